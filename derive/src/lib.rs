@@ -1,0 +1,1 @@
+//! The `Record` derive macro. Use it through `arrowset`.

@@ -1,0 +1,76 @@
+//! The unit of data that operators pass on.
+
+use super::column::compose;
+use super::{Column, Rows};
+
+/// Columns of equal length, and optionally the rows of them that are still in play.
+///
+/// A filter only narrows the selection, so a column that nobody reads afterwards is never touched.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    columns: Vec<Column>,
+    /// The rows in play. A chunk may have rows but no columns, as under a count.
+    len: usize,
+    selection: Option<Rows>,
+}
+
+impl Chunk {
+    pub fn new(columns: Vec<Column>, len: usize) -> Self {
+        debug_assert!(columns.iter().all(|column| column.len() == len));
+        Self { columns, len, selection: None }
+    }
+
+    pub fn from_arrays(arrays: impl IntoIterator<Item = arrow::array::ArrayRef>, len: usize) -> Self {
+        Self::new(arrays.into_iter().map(Column::Flat).collect(), len)
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// The rows in play of one column.
+    pub fn column(&self, index: usize) -> Column {
+        match &self.selection {
+            Some(rows) => self.columns[index].select(rows),
+            None => self.columns[index].clone(),
+        }
+    }
+
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = Column> {
+        (0..self.width()).map(|index| self.column(index))
+    }
+
+    /// The given rows, counted among those in play. They may repeat and come in any order.
+    pub fn select(self, rows: Rows) -> Self {
+        let len = rows.len();
+        let selection = Some(self.selection.map_or_else(|| rows.clone(), |earlier| compose(&earlier, &rows)));
+        Self { columns: self.columns, len, selection }
+    }
+
+    /// The given columns.
+    pub fn project(&self, columns: &[usize]) -> Self {
+        let columns = columns.iter().map(|&index| self.columns[index].clone()).collect();
+        Self { columns, len: self.len, selection: self.selection.clone() }
+    }
+
+    pub fn slice(&self, offset: usize, len: usize) -> Self {
+        match &self.selection {
+            _ if len == self.len => self.clone(),
+            Some(rows) => Self { columns: self.columns.clone(), len, selection: Some(rows.slice(offset, len)) },
+            None => Self::new(self.columns.iter().map(|column| column.slice(offset, len)).collect(), len),
+        }
+    }
+
+    /// Consecutive slices of at most `rows` rows.
+    pub fn batches(&self, rows: usize) -> impl Iterator<Item = Self> {
+        (0..self.len).step_by(rows).map(move |offset| self.slice(offset, rows.min(self.len - offset)))
+    }
+}

@@ -1,0 +1,19 @@
+//! What every other folder may use: logical types, the chunks that operators exchange, and pooled memory.
+
+mod array;
+mod chunk;
+mod column;
+mod pool;
+mod pool_vec;
+mod shape;
+mod text;
+mod types;
+
+pub(crate) use array::{Native, bool_array, null_array, values, with_native};
+pub(crate) use chunk::Chunk;
+pub(crate) use column::{Column, Rows};
+pub(crate) use pool::BufferPool;
+pub(crate) use pool_vec::PoolVec;
+pub(crate) use shape::{Member, Shape};
+pub(crate) use text::{INLINE_BYTES, TextBuilder, View, text_array};
+pub(crate) use types::{ColumnType, Field, MAX_DECIMAL_DIGITS};

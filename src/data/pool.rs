@@ -1,0 +1,239 @@
+//! The buffer pool, which is also where an environment's memory is counted.
+//!
+//! Touching fresh memory costs a page fault every 4 KiB, which is more than most kernels spend on the data. So freed
+//! blocks are kept by size class and handed out again. Every block is counted once, however many arrays share it.
+//!
+//! A thread allocates from the pool that it has [entered](BufferPool::enter), which lets kernels stay plain functions.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use memmap2::MmapMut;
+use parking_lot::Mutex;
+
+/// The allocator recycles smaller blocks well enough by itself.
+const SMALLEST_POOLED: usize = 1 << 10;
+/// From here on a block is mapped directly, with huge pages, which makes random access into it much cheaper.
+const SMALLEST_MAPPED: usize = 2 << 20;
+/// The most that a pool keeps for reuse.
+const MAX_IDLE_BYTES: usize = u32::MAX as usize;
+/// Four size classes per power of two, so that rounding wastes at most a fifth of a block.
+const CLASSES: usize = 4 * usize::BITS as usize;
+
+thread_local! {
+    static CURRENT: RefCell<Option<Arc<Shard>>> = const { RefCell::new(None) };
+}
+
+/// The memory of one environment.
+pub struct BufferPool {
+    /// One per worker, so that no lock is contended.
+    shards: Vec<Arc<Shard>>,
+    ledger: Arc<Ledger>,
+}
+
+struct Ledger {
+    /// Bytes in use or idle. It changes only when the system is asked, so it is cheap to read often.
+    held: AtomicUsize,
+    peak_in_use: AtomicUsize,
+    limit: usize,
+    idle: Vec<Mutex<IdleBlocks>>,
+}
+
+/// One worker's way into the pool, with a reference count of its own.
+#[repr(align(128))]
+struct Shard {
+    ledger: Arc<Ledger>,
+    index: usize,
+}
+
+#[derive(Default)]
+#[repr(align(128))]
+struct IdleBlocks {
+    by_class: Vec<Vec<Memory>>,
+    bytes: usize,
+    /// Set once the environment is gone, so that a result which outlives it pins nothing else.
+    closed: bool,
+}
+
+impl BufferPool {
+    pub fn new(workers: usize, limit: usize) -> Self {
+        let idle = (0..workers).map(|_| Mutex::default()).collect();
+        let ledger = Arc::new(Ledger { held: 0.into(), peak_in_use: 0.into(), limit, idle });
+        Self { shards: (0..workers).map(|index| Arc::new(Shard { ledger: ledger.clone(), index })).collect(), ledger }
+    }
+
+    /// Makes this thread allocate from the pool until the guard is dropped.
+    pub fn enter(&self, worker: usize) -> impl Drop + use<> {
+        struct Entered(Option<Arc<Shard>>);
+        impl Drop for Entered {
+            fn drop(&mut self) {
+                CURRENT.set(self.0.take());
+            }
+        }
+        Entered(CURRENT.replace(Some(self.shards[worker].clone())))
+    }
+
+    pub fn limit(&self) -> usize {
+        self.ledger.limit
+    }
+
+    /// Whether the blocks in use pass the limit. Idle ones are given back first.
+    pub fn is_over_limit(&self) -> bool {
+        let excess = || self.ledger.held.load(Relaxed).saturating_sub(self.ledger.limit);
+        excess() > 0 && {
+            self.ledger.release_idle(excess());
+            excess() > 0
+        }
+    }
+}
+
+impl Drop for BufferPool {
+    fn drop(&mut self) {
+        for idle in &self.ledger.idle {
+            *idle.lock() = IdleBlocks { closed: true, ..IdleBlocks::default() };
+        }
+    }
+}
+
+impl Ledger {
+    fn acquire(&self, home: usize, class: usize) -> Memory {
+        let mut idle_bytes = 0;
+        for shard in (home..self.idle.len()).chain(0..home) {
+            let mut idle = self.idle[shard].lock();
+            if let Some(memory) = idle.by_class.get_mut(class).and_then(Vec::pop) {
+                idle.bytes -= class_size(class);
+                return memory;
+            }
+            idle_bytes += idle.bytes;
+        }
+        // Idle blocks of other sizes must not push the peak far past what the jobs need.
+        let size = class_size(class);
+        let held = self.held.fetch_add(size, Relaxed) + size;
+        let in_use = held.saturating_sub(idle_bytes);
+        let peak = self.peak_in_use.fetch_max(in_use, Relaxed).max(in_use);
+        self.release_idle(held.saturating_sub((peak + peak / 2 + (32 << 20)).min(self.limit)));
+        Memory::new(size)
+    }
+
+    fn give_back(&self, home: usize, class: usize, memory: Memory) {
+        let mut idle = self.idle[home].lock();
+        if idle.closed || idle.bytes + class_size(class) > MAX_IDLE_BYTES / self.idle.len() {
+            self.held.fetch_sub(class_size(class), Relaxed);
+            return;
+        }
+        idle.by_class.resize_with(CLASSES, Vec::new);
+        idle.by_class[class].push(memory);
+        idle.bytes += class_size(class);
+    }
+
+    fn release_idle(&self, mut bytes: usize) {
+        for idle in &self.idle {
+            let mut idle = idle.lock();
+            for class in (0..idle.by_class.len()).rev() {
+                while bytes > 0 && idle.by_class[class].pop().is_some() {
+                    idle.bytes -= class_size(class);
+                    self.held.fetch_sub(class_size(class), Relaxed);
+                    bytes = bytes.saturating_sub(class_size(class));
+                }
+            }
+        }
+    }
+}
+
+fn class_of(bytes: usize) -> usize {
+    let power = (bytes - 1).ilog2() as usize;
+    4 * power + ((bytes - 1) >> (power - 2) & 3)
+}
+
+fn class_size(class: usize) -> usize {
+    (5 + class % 4) << (class / 4 - 2)
+}
+
+/// Initialized bytes, aligned for any value that a column holds.
+enum Memory {
+    Heap(Vec<u128>),
+    Mapped(MmapMut),
+}
+
+impl Memory {
+    fn new(bytes: usize) -> Self {
+        if bytes >= SMALLEST_MAPPED
+            && let Ok(map) = MmapMut::map_anon(bytes)
+        {
+            #[cfg(target_os = "linux")]
+            let _only_a_hint = map.advise(memmap2::Advice::HugePage);
+            return Self::Mapped(map);
+        }
+        Self::Heap(vec![0; bytes.div_ceil(size_of::<u128>())])
+    }
+}
+
+/// Memory that returns to its pool when dropped. It holds whatever its last user left there.
+pub(super) struct Block {
+    memory: Memory,
+    home: Option<(Arc<Shard>, usize)>,
+}
+
+impl Block {
+    /// At least `bytes` bytes.
+    pub fn new(bytes: usize) -> Self {
+        let shard = if bytes < SMALLEST_POOLED { None } else { CURRENT.with_borrow(Clone::clone) };
+        let Some(shard) = shard else { return Self { memory: Memory::new(bytes), home: None } };
+        let class = class_of(bytes);
+        Self { memory: shard.ledger.acquire(shard.index, class), home: Some((shard, class)) }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        match &mut self.memory {
+            Memory::Heap(words) => bytemuck::cast_slice_mut(words),
+            Memory::Mapped(map) => map,
+        }
+    }
+}
+
+// A block has no operation that a panic could leave half done. Arrow asks this of a buffer's owner.
+impl std::panic::RefUnwindSafe for Block {}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if let Some((shard, class)) = self.home.take() {
+            let memory = std::mem::replace(&mut self.memory, Memory::Heap(Vec::new()));
+            shard.ledger.give_back(shard.index, class, memory);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_class_is_the_smallest_that_fits() {
+        for bytes in (SMALLEST_POOLED..70_000).chain([(1 << 30) - 1, 1 << 30, (1 << 30) + 1]) {
+            let class = class_of(bytes);
+            assert!(class_size(class - 1) < bytes && bytes <= class_size(class), "{bytes}");
+        }
+    }
+
+    #[test]
+    fn a_freed_block_is_reused_by_any_worker() {
+        let pool = BufferPool::new(2, usize::MAX);
+        let address_from = |worker| {
+            let _entered = pool.enter(worker);
+            Block::new(50_000).bytes_mut().as_ptr()
+        };
+        assert_eq!(address_from(0), address_from(1));
+        assert_eq!(pool.ledger.held.load(Relaxed), class_size(class_of(50_000)));
+    }
+
+    #[test]
+    fn only_blocks_in_use_count_against_the_limit() {
+        let pool = BufferPool::new(1, 100_000);
+        let _entered = pool.enter(0);
+        let blocks = [Block::new(60_000), Block::new(60_000)];
+        assert!(pool.is_over_limit());
+        drop(blocks);
+        assert!(!pool.is_over_limit());
+    }
+}

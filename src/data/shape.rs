@@ -1,0 +1,91 @@
+//! How a record type is laid out as a flat list of leaf columns.
+
+use super::{ColumnType, Field};
+
+/// The structure of a record type. Its leaves, depth first, are the columns of a plan.
+///
+/// `Optional` of a `Leaf` is that leaf, nullable. `Optional` of anything else is a *presence* column, a `Bool` that is
+/// `true` or null, and then the inner leaves. In both cases the value is `None` where the first leaf is null, and
+/// there **every** leaf is null. So an outer join makes a record absent just by padding it with nulls.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Leaf(ColumnType),
+    Optional(Box<Shape>),
+    Tuple(Vec<Shape>),
+    Struct { name: &'static str, members: Vec<Member> },
+}
+
+/// A field of a struct.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Member {
+    pub name: &'static str,
+    pub shape: Shape,
+    /// `#[record(flatten)]`: in files, the inner fields stand beside this struct's own.
+    pub flatten: bool,
+}
+
+impl Shape {
+    /// Whether `Optional` of this shape needs a presence column.
+    pub fn needs_presence(&self) -> bool {
+        !matches!(self, Self::Leaf(_))
+    }
+
+    pub fn leaf_count(&self) -> usize {
+        match self {
+            Self::Leaf(_) => 1,
+            Self::Optional(inner) => usize::from(inner.needs_presence()) + inner.leaf_count(),
+            Self::Tuple(items) => items.iter().map(Self::leaf_count).sum(),
+            Self::Struct { members, .. } => members.iter().map(|member| member.shape.leaf_count()).sum(),
+        }
+    }
+
+    /// The leaf columns, named as plans and error messages show them: `price`, `address.city`, `_0`.
+    pub fn leaves(&self) -> Vec<Field> {
+        let mut leaves = Vec::new();
+        self.push_leaves("", false, &mut leaves);
+        leaves
+    }
+
+    fn push_leaves(&self, path: &str, nullable: bool, leaves: &mut Vec<Field>) {
+        let below = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+        match self {
+            Self::Leaf(ty) => {
+                leaves.push(Field::new(if path.is_empty() { "value" } else { path }, ty.clone(), nullable));
+            }
+            Self::Optional(inner) => {
+                if inner.needs_presence() {
+                    leaves.push(Field::new(below("is_some"), ColumnType::Bool, true));
+                }
+                inner.push_leaves(path, true, leaves);
+            }
+            Self::Tuple(items) => {
+                for (position, item) in items.iter().enumerate() {
+                    let path = if item.is_struct() { path.to_owned() } else { below(&format!("_{position}")) };
+                    item.push_leaves(&path, nullable, leaves);
+                }
+            }
+            Self::Struct { members, .. } => {
+                for member in members {
+                    let path = if member.flatten { path.to_owned() } else { below(member.name) };
+                    member.shape.push_leaves(&path, nullable, leaves);
+                }
+            }
+        }
+    }
+
+    /// Whether this is a number, string or the like, optional or not.
+    pub fn is_single_value(&self) -> bool {
+        match self {
+            Self::Optional(inner) => inner.is_single_value(),
+            other => matches!(other, Self::Leaf(_)),
+        }
+    }
+
+    /// Whether this is a struct, optional or not.
+    pub fn is_struct(&self) -> bool {
+        match self {
+            Self::Optional(inner) => inner.is_struct(),
+            other => matches!(other, Self::Struct { .. }),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! String views, and a builder of string arrays in pooled memory.
+//!
+//! ```text
+//! up to 12 bytes:  | length: u32 | the bytes, then zeros                       |
+//! longer:          | length: u32 | first 4 bytes | buffer: u32 | offset: u32   |
+//! ```
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, StringViewArray, make_view};
+use arrow::buffer::{Buffer, NullBuffer, ScalarBuffer};
+
+use super::PoolVec;
+
+/// The longest string that lies wholly inside its view.
+pub const INLINE_BYTES: usize = 12;
+
+/// Reads the parts of a string view.
+pub trait View {
+    fn text_len(&self) -> usize;
+
+    #[inline]
+    fn is_inline(&self) -> bool {
+        self.text_len() <= INLINE_BYTES
+    }
+
+    /// The string, given the data buffers of the array that holds this view.
+    fn text<'a>(&'a self, buffers: &'a [Buffer]) -> &'a [u8];
+}
+
+impl View for u128 {
+    #[inline]
+    fn text_len(&self) -> usize {
+        *self as u32 as usize
+    }
+
+    #[inline]
+    fn text<'a>(&'a self, buffers: &'a [Buffer]) -> &'a [u8] {
+        if self.is_inline() {
+            &bytemuck::bytes_of(self)[4..4 + self.text_len()]
+        } else {
+            let offset = (*self >> 96) as usize;
+            &buffers[(*self >> 64) as u32 as usize][offset..offset + self.text_len()]
+        }
+    }
+}
+
+/// A string array that is not validated again.
+///
+/// # Safety
+/// Every view, at null positions too, must be well formed and lead to valid UTF-8 within `buffers`.
+pub unsafe fn text_array(views: ScalarBuffer<u128>, buffers: Arc<[Buffer]>, nulls: Option<NullBuffer>) -> ArrayRef {
+    if cfg!(debug_assertions) {
+        return Arc::new(StringViewArray::new(views, buffers, nulls));
+    }
+    // SAFETY: the caller's promise. Validating costs more than the kernels that move views.
+    Arc::new(unsafe { StringViewArray::new_unchecked(views, buffers, nulls) })
+}
+
+/// Builds a string array by copying each string.
+#[derive(Default)]
+pub struct TextBuilder {
+    views: PoolVec<u128>,
+    full: Vec<Buffer>,
+    open: PoolVec<u8>,
+}
+
+impl TextBuilder {
+    /// Keeps offsets within 32 bits, and bounds the copying when a buffer grows.
+    const BUFFER_BYTES: usize = 1 << 20;
+
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { views: PoolVec::with_capacity(rows), ..Self::default() }
+    }
+
+    /// # Panics
+    /// If the string has 4 GiB or more, which a view cannot express.
+    #[inline]
+    pub fn push(&mut self, text: &str) {
+        if text.len() <= INLINE_BYTES {
+            return self.views.push(make_view(text.as_bytes(), 0, 0));
+        }
+        assert!(u32::try_from(text.len()).is_ok(), "a string must be shorter than 4 GiB");
+        if self.open.len() + text.len() > Self::BUFFER_BYTES {
+            self.close_buffer();
+        }
+        self.views.push(make_view(text.as_bytes(), self.full.len() as u32, self.open.len() as u32));
+        self.open.extend_from_slice(text.as_bytes());
+    }
+
+    pub fn finish(mut self, nulls: Option<NullBuffer>) -> ArrayRef {
+        self.close_buffer();
+        // SAFETY: `push` made every view from a `str` that it copied to the place that the view names.
+        unsafe { text_array(self.views.into_scalars(), self.full.into(), nulls) }
+    }
+
+    fn close_buffer(&mut self) {
+        if !self.open.is_empty() {
+            self.full.push(std::mem::take(&mut self.open).into_buffer());
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Which column of a file holds which leaf of a record. Stored files depend on these rules.
+//!
+//! | Record | File |
+//! |---|---|
+//! | struct | a column per field, found by name |
+//! | struct or tuple in a field | a group: nested in Parquet and Arrow, `outer.inner` in CSV |
+//! | `#[record(flatten)]` field | its fields, beside the outer ones |
+//! | tuple or bare value | found by position, and flattened: structs give their fields, other values `_0`, `_1`, `_1_0` |
+//! | `Option` of a record | the same columns, nullable; `None` where the group is null or else all its columns are |
+
+use std::ops::Range;
+
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+
+use crate::data::{Chunk, Column, ColumnType, Shape, bool_array};
+use crate::error::{Error, ErrorKind, Result};
+
+/// The file columns of a record type.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// In the order of the record's leaves.
+    pub columns: Vec<FileColumn>,
+    /// Inner ones come before the one that holds them.
+    pub optional_records: Vec<OptionalRecord>,
+    /// Whether columns are found by position, not by name.
+    pub by_position: bool,
+    pub leaf_count: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct FileColumn {
+    /// The groups that hold the column, then its own name.
+    pub path: Vec<String>,
+    pub leaf: usize,
+    pub ty: ColumnType,
+    /// Whether the field itself is an `Option`.
+    pub optional: bool,
+    /// The presence leaf of the nearest `Option` of a record around the field.
+    pub within: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct OptionalRecord {
+    /// Its presence leaf, then all the leaves inside it.
+    pub leaves: Range<usize>,
+    /// The path of the group that stands for it, unless its columns are flattened.
+    pub group: Option<Vec<String>>,
+}
+
+/// A null in a field that is not an `Option`.
+#[derive(Debug)]
+pub struct MissingValue {
+    /// A position in [`Layout::columns`].
+    pub column: usize,
+    pub row: usize,
+}
+
+impl FileColumn {
+    pub fn name(&self) -> String {
+        self.path.join(".")
+    }
+
+    pub fn is_nullable(&self) -> bool {
+        self.optional || self.within.is_some()
+    }
+}
+
+impl Layout {
+    pub fn of(shape: &Shape) -> Self {
+        let by_position = !shape.is_struct();
+        let mut layout = Self { columns: Vec::new(), optional_records: Vec::new(), by_position, leaf_count: 0 };
+        layout.add(shape, &[], Name::Position(String::new()), None);
+        layout
+    }
+
+    /// Gives the columns other names, which also makes them flat.
+    pub fn renamed(mut self, names: &[String]) -> Result<Self> {
+        if names.len() != self.columns.len() {
+            let own = self.columns.iter().map(FileColumn::name).collect::<Vec<_>>().join(", ");
+            let message = format!("expected {} column names, found {}", self.columns.len(), names.len());
+            return Err(Error::plan(message).with_help(format!("give `column_names` one name for each of: {own}")));
+        }
+        self.columns.iter_mut().zip(names).for_each(|(column, name)| column.path = vec![name.clone()]);
+        self.optional_records.iter_mut().for_each(|record| record.group = None);
+        Ok(self)
+    }
+
+    /// Fails unless a reader could tell the columns apart by name.
+    pub fn check_names_differ(&self) -> Result<()> {
+        for (position, pair) in self.columns.windows(2).enumerate() {
+            let path = &pair[1].path;
+            // Columns may share a group only if they stand together, and never a whole path.
+            let open = pair[0].path.iter().zip(path).take_while(|(a, b)| a == b).count();
+            let taken = &path[..path.len().min(pair[0].path.len()).min(open + 1)];
+            if self.columns[..=position].iter().any(|earlier| earlier.path.starts_with(taken)) {
+                return Err(Error::plan(format!("two columns would be named `{}`", taken.join(".")))
+                    .with_help("name the columns with `.column_names([..])`, or select into a struct first"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The positions in `columns` that a scan of `leaves` must read. An optional record is read whole or not at all.
+    pub fn columns_for(&self, leaves: &[usize]) -> Vec<usize> {
+        let records: Vec<_> = self.records_for(leaves).collect();
+        let is_needed = |leaf| leaves.contains(&leaf) || records.iter().any(|record| record.leaves.contains(&leaf));
+        (0..self.columns.len()).filter(|&position| is_needed(self.columns[position].leaf)).collect()
+    }
+
+    /// Makes the chunk of `leaves` from what was read, and checks it for nulls in plain fields.
+    ///
+    /// `read` has a slot per leaf of the record. A reader fills those of [`columns_for`](Self::columns_for), null wherever
+    /// a group around them is, and may fill the presence leaf of a group.
+    pub fn assemble(
+        &self,
+        leaves: &[usize],
+        mut read: Vec<Option<Column>>,
+        rows: usize,
+    ) -> Result<Chunk, MissingValue> {
+        let valid_rows =
+            |column: &Column| column.validity().map_or(BooleanBuffer::new_set(rows), NullBuffer::into_inner);
+        for record in &self.optional_records {
+            let (presence, inner) = read[record.leaves.clone()].split_at_mut(1);
+            if presence[0].is_none() {
+                let any_value = inner.iter().flatten().map(valid_rows).reduce(|a, b| &a | &b);
+                presence[0] =
+                    any_value.map(|present| bool_array(BooleanBuffer::new_set(rows), Some(present.into())).into());
+            }
+        }
+        for (position, column) in self.columns.iter().enumerate().filter(|(_, column)| !column.optional) {
+            let Some(valid) = read[column.leaf].as_ref().and_then(Column::validity) else { continue };
+            let mut missing = !valid.inner();
+            if let Some(presence) = column.within.and_then(|leaf| read[leaf].as_ref()) {
+                missing = &missing & &valid_rows(presence);
+            }
+            if let Some(row) = missing.set_indices().next() {
+                return Err(MissingValue { column: position, row });
+            }
+        }
+        Ok(Chunk::new(leaves.iter().filter_map(|&leaf| read[leaf].take()).collect(), rows))
+    }
+
+    /// Finds a column among a file's names: exactly, or else in any letter case.
+    pub fn find_name<S: AsRef<str>>(wanted: &str, names: &[S]) -> Result<usize> {
+        let positions = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            (0..names.len()).filter(|&position| is_match(names[position].as_ref())).collect()
+        };
+        let mut found = positions(&|name| name == wanted);
+        if found.is_empty() {
+            found = positions(&|name| name.to_lowercase() == wanted.to_lowercase());
+        }
+        match found[..] {
+            [position] => Ok(position),
+            [] => Err(Error::new(ErrorKind::Schema, format!("no column `{wanted}`; found {}", listing(names)))
+                .with_help("name the field after one of these columns, or read a tuple to take them by position")),
+            [first, second, ..] => {
+                let message = format!("columns {} and {} are both named `{wanted}`", first + 1, second + 1);
+                Err(Error::new(ErrorKind::Schema, message)
+                    .with_help("rename one of them, or read a tuple to take the columns by position"))
+            }
+        }
+    }
+
+    fn records_for(&self, leaves: &[usize]) -> impl Iterator<Item = &OptionalRecord> {
+        self.optional_records.iter().filter(|record| leaves.iter().any(|leaf| record.leaves.contains(leaf)))
+    }
+
+    fn add(&mut self, shape: &Shape, groups: &[String], name: Name, within: Option<usize>) {
+        let own_path = |name: &str| [groups, &[if name.is_empty() { "_0" } else { name }.to_owned()]].concat();
+        let group = match &name {
+            Name::Field(name) => Some(own_path(name)),
+            Name::Position(_) => None,
+        };
+        let inside = group.as_deref().unwrap_or(groups);
+        let (Name::Field(text) | Name::Position(text)) = &name;
+        match shape {
+            Shape::Leaf(ty) => {
+                let leaf = self.next_leaf();
+                self.columns.push(FileColumn { path: own_path(text), leaf, ty: ty.clone(), optional: false, within });
+            }
+            Shape::Optional(inner) if inner.needs_presence() => {
+                let presence = self.next_leaf();
+                let group = group.filter(|_| !matches!(**inner, Shape::Optional(_)));
+                self.add(inner, groups, name, Some(presence));
+                self.optional_records.push(OptionalRecord { leaves: presence..self.leaf_count, group });
+            }
+            Shape::Optional(leaf) => {
+                self.add(leaf, groups, name, within);
+                self.columns.last_mut().into_iter().for_each(|column| column.optional = true);
+            }
+            Shape::Tuple(items) => {
+                let prefix = if group.is_some() { "" } else { text };
+                for (position, item) in items.iter().enumerate() {
+                    self.add(item, inside, Name::Position(format!("{prefix}_{position}")), within);
+                }
+            }
+            Shape::Struct { members, .. } => {
+                for member in members {
+                    let name = match member.flatten && !member.shape.is_single_value() {
+                        true => Name::Position(String::new()),
+                        false => Name::Field(member.name.to_owned()),
+                    };
+                    self.add(&member.shape, inside, name, within);
+                }
+            }
+        }
+    }
+
+    fn next_leaf(&mut self) -> usize {
+        self.leaf_count += 1;
+        self.leaf_count - 1
+    }
+}
+
+/// What a part of a record is called by the part that holds it.
+enum Name {
+    /// A struct or tuple with this name is a group.
+    Field(String),
+    /// A struct or tuple with this name is flattened.
+    Position(String),
+}
+
+fn listing<S: AsRef<str>>(names: &[S]) -> String {
+    const SHOWN: usize = 40;
+    let shown = names.iter().take(SHOWN).map(|name| format!("`{:.60}`", name.as_ref().escape_debug().to_string()));
+    let rest = (names.len() > SHOWN).then(|| format!("and {} more", names.len() - SHOWN));
+    if names.is_empty() { "none".to_owned() } else { shown.chain(rest).collect::<Vec<_>>().join(", ") }
+}

@@ -1,0 +1,39 @@
+//! Reads and writes files and Arrow batches, and maps a record's leaves to their columns.
+
+mod in_order;
+mod layout;
+mod output;
+mod paths;
+
+use std::sync::Arc;
+
+pub(crate) use layout::Layout;
+pub(crate) use output::PendingFile;
+
+use crate::error::Result;
+use crate::runtime::{Job, Source, Stream};
+
+/// What a scan reads. Making one touches nothing and cannot fail; each job opens it afresh.
+pub trait Table: Send + Sync {
+    /// A few words for a printed plan, such as `parquet "items/*.parquet"`.
+    fn describe(&self) -> String;
+
+    /// Finds the files and checks their columns against every field of the record, read or not.
+    fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>>;
+}
+
+pub trait OpenTable: Send + Sync {
+    /// Exact where that is free, and otherwise a guess. The same on every rank.
+    fn estimated_rows(&self) -> u64;
+
+    /// The given leaves of the record, which ascend and may be none. Every morsel can be read on any rank.
+    fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>>;
+}
+
+/// How records become the bytes of a file.
+pub trait FileFormat: Send + Sync {
+    /// Runs `stream`, whose columns are all the leaves of the record, and writes its rows to `file` in order.
+    ///
+    /// `path` is the file's final name, for messages.
+    fn write(&self, job: &Job, stream: &Stream, file: &std::fs::File, path: &std::path::Path) -> Result<()>;
+}

@@ -1,0 +1,63 @@
+//! Copies chosen rows into a new array, which is how every physical form becomes flat.
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::datatypes::DataType;
+
+use crate::data::{Chunk, Column, PoolVec, TextBuilder, bool_array, text_array, values, with_native};
+
+/// The column as a plain array. Free if it is one already.
+pub fn flatten(column: &Column) -> ArrayRef {
+    match column {
+        Column::Flat(array) => array.clone(),
+        Column::Constant { value, len: 1 } => value.clone(),
+        Column::Constant { value, len } => gather(value, &PoolVec::filled(0, *len), column.validity()),
+        Column::Indexed { values, rows, .. } => gather(values, rows, column.validity()),
+    }
+}
+
+/// The chunk in the form in which it may be kept for long: flat, and pinning little that it does not show.
+pub fn retain(chunk: &Chunk) -> Chunk {
+    /// Beyond this, the source is a join's table or a sorted run, which lives on anyway.
+    const LARGEST_BATCH: usize = 1 << 14;
+    let arrays = chunk.columns().map(|column| {
+        let (array, source) = (flatten(&column), column.source());
+        let mostly_dropped = source.len() <= LARGEST_BATCH && array.len() < source.len() / 4;
+        if mostly_dropped { compact(&array) } else { array }
+    });
+    Chunk::from_arrays(arrays, chunk.len())
+}
+
+/// The same array, with its strings copied out of the buffers that they share with others.
+pub fn compact(array: &ArrayRef) -> ArrayRef {
+    match array.as_string_view_opt() {
+        Some(texts) if !texts.data_buffers().is_empty() => {
+            let mut builder = TextBuilder::with_capacity(texts.len());
+            texts.iter().for_each(|text| builder.push(text.unwrap_or_default()));
+            builder.finish(texts.nulls().cloned())
+        }
+        _ => array.clone(),
+    }
+}
+
+#[inline]
+pub fn gather_values<T: bytemuck::Pod>(values: &[T], rows: &[u32]) -> PoolVec<T> {
+    PoolVec::from_exact(rows.iter().map(|&row| values[row as usize]))
+}
+
+pub fn gather_bits(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
+    BooleanBuffer::collect_bool(rows.len(), |i| bits.value(rows[i] as usize))
+}
+
+fn gather(array: &ArrayRef, rows: &[u32], nulls: Option<NullBuffer>) -> ArrayRef {
+    with_native!(array.data_type(),
+        T => gather_values(values::<T>(array), rows).into_array(nulls),
+        DataType::Boolean => bool_array(gather_bits(array.as_boolean().values(), rows), nulls),
+        _ => {
+            let texts = array.as_string_view();
+            let views = gather_values(texts.views(), rows).into_scalars();
+            // SAFETY: each view comes unchanged from a valid array, whose buffers stay with it.
+            unsafe { text_array(views, texts.data_buffers().clone(), nulls) }
+        }
+    )
+}

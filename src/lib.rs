@@ -1,0 +1,11 @@
+//! Flink's batch DataSet API for Rust.
+
+mod data;
+mod error;
+mod io;
+mod kernels;
+mod runtime;
+mod stack;
+
+pub use arrow;
+pub use error::{Error, ErrorKind, Result};

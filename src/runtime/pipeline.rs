@@ -1,0 +1,108 @@
+//! The three parts of a pipeline: a [`Source`] pushes chunks through [`Operator`]s into a [`Sink`].
+//!
+//! A source is cut into numbered *morsels*. One worker takes a morsel through the whole pipeline, a chunk at a time, so
+//! a chunk is still in cache when the next operator sees it. The order of a stream's rows is the order of its morsels.
+
+use std::sync::Arc;
+
+use crate::data::Chunk;
+use crate::error::{Error, Result};
+
+/// Why a morsel ends early.
+#[derive(Debug)]
+pub enum Halt {
+    /// The sink needs no more of this morsel.
+    Enough,
+    Failed(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// Producers pass a [`Halt`] up with `?`, without caring which it is.
+pub type Pushed = Result<(), Halt>;
+
+/// The rest of the pipeline. It ignores an empty chunk and cuts up one that is too large.
+pub type Output<'a> = &'a mut dyn FnMut(Chunk) -> Pushed;
+
+pub trait Source: Send + Sync {
+    /// The same number on every rank. A morsel that another rank owns is empty here.
+    fn morsels(&self) -> usize;
+
+    /// Pushes a morsel's rows in order. Calls overlap, and each morsel is read at most once.
+    fn read(&self, morsel: usize, output: Output) -> Pushed;
+}
+
+/// A step that keeps nothing from one chunk to the next. Calls overlap.
+pub trait Operator: Send + Sync {
+    fn push(&self, chunk: Chunk, output: Output) -> Pushed;
+}
+
+/// The end of a pipeline. Each worker fills a state of its own, and [`Job::run`](super::Job::run) returns them all.
+///
+/// A worker takes its morsels in rising order. It pushes a morsel's chunks in order and then ends the morsel, even if it
+/// was empty.
+pub trait Sink: Sync {
+    type Local: Send;
+
+    /// What to call this in an error, such as "the sort".
+    fn name(&self) -> &str;
+
+    fn start(&self) -> Self::Local;
+
+    /// The chunk is never empty.
+    fn push(&self, local: &mut Self::Local, morsel: usize, chunk: Chunk) -> Pushed;
+
+    fn end_morsel(&self, _local: &mut Self::Local, _morsel: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the morsels that no worker has taken yet can be skipped.
+    fn is_satisfied(&self) -> bool {
+        false
+    }
+}
+
+/// A pipeline that still lacks its sink. Nothing has been read yet.
+///
+/// A stream is itself a source, so that a union can put several in a row.
+pub struct Stream {
+    source: Arc<dyn Source>,
+    operators: Vec<Arc<dyn Operator>>,
+    batch_rows: usize,
+}
+
+impl Stream {
+    pub(super) fn new(source: Arc<dyn Source>, batch_rows: usize) -> Self {
+        Self { source, operators: Vec::new(), batch_rows }
+    }
+
+    pub fn then(mut self, operator: impl Operator + 'static) -> Self {
+        self.operators.push(Arc::new(operator));
+        self
+    }
+
+    fn feed(&self, operators: &[Arc<dyn Operator>], chunk: Chunk, output: Output) -> Pushed {
+        if chunk.len() > self.batch_rows {
+            return chunk.batches(self.batch_rows).try_for_each(|batch| self.feed(operators, batch, output));
+        }
+        match operators {
+            _ if chunk.is_empty() => Ok(()),
+            [] => output(chunk),
+            [next, rest @ ..] => crate::stack::grow(|| next.push(chunk, &mut |chunk| self.feed(rest, chunk, output))),
+        }
+    }
+}
+
+impl Source for Stream {
+    fn morsels(&self) -> usize {
+        self.source.morsels()
+    }
+
+    fn read(&self, morsel: usize, output: Output) -> Pushed {
+        crate::stack::grow(|| self.source.read(morsel, &mut |chunk| self.feed(&self.operators, chunk, output)))
+    }
+}
