@@ -3,6 +3,7 @@
 mod array;
 mod chunk;
 mod column;
+mod decimal_text;
 mod pool;
 mod pool_vec;
 mod shape;
@@ -12,6 +13,7 @@ mod types;
 pub(crate) use array::{Native, bool_array, null_array, values, with_native};
 pub(crate) use chunk::Chunk;
 pub(crate) use column::{Column, Rows};
+pub(crate) use decimal_text::{parse_decimal, write_decimal};
 pub(crate) use pool::BufferPool;
 pub(crate) use pool_vec::PoolVec;
 pub(crate) use shape::{Member, Shape};
