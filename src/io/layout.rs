@@ -93,8 +93,16 @@ impl Layout {
             let open = pair[0].path.iter().zip(path).take_while(|(a, b)| a == b).count();
             let taken = &path[..path.len().min(pair[0].path.len()).min(open + 1)];
             if self.columns[..=position].iter().any(|earlier| earlier.path.starts_with(taken)) {
-                return Err(Error::plan(format!("two columns would be named `{}`", taken.join(".")))
-                    .with_help("name the columns with `.column_names([..])`, or select into a struct first"));
+                return Err(name_clash(taken));
+            }
+        }
+        // Two groups of one name that stand together would merge, and one's nulls would hide the other's values.
+        for record in &self.optional_records {
+            let mut outside = self.columns.iter().filter(|column| !record.leaves.contains(&column.leaf));
+            if let Some(group) = &record.group
+                && outside.any(|column| column.path.starts_with(group))
+            {
+                return Err(name_clash(group));
             }
         }
         Ok(())
@@ -118,7 +126,7 @@ impl Layout {
         rows: usize,
     ) -> Result<Chunk, MissingValue> {
         let valid_rows =
-            |column: &Column| column.validity().map_or(BooleanBuffer::new_set(rows), NullBuffer::into_inner);
+            |column: &Column| column.validity().map_or_else(|| BooleanBuffer::new_set(rows), NullBuffer::into_inner);
         for record in &self.optional_records {
             let (presence, inner) = read[record.leaves.clone()].split_at_mut(1);
             if presence[0].is_none() {
@@ -137,7 +145,9 @@ impl Layout {
                 return Err(MissingValue { column: position, row });
             }
         }
-        Ok(Chunk::new(leaves.iter().filter_map(|&leaf| read[leaf].take()).collect(), rows))
+        // Only the presence of a record without any column is still unknown.
+        let take = |&leaf: &usize| read[leaf].take().unwrap_or_else(|| Column::nulls(&ColumnType::Bool, rows));
+        Ok(Chunk::new(leaves.iter().map(take).collect(), rows))
     }
 
     /// Finds a column among a file's names: exactly, or else in any letter case.
@@ -220,9 +230,85 @@ enum Name {
     Position(String),
 }
 
+fn name_clash(path: &[String]) -> Error {
+    Error::plan(format!("two columns would be named `{}`", path.join(".")))
+        .with_help("name the columns with `.column_names([..])`, or select into a struct first")
+}
+
 fn listing<S: AsRef<str>>(names: &[S]) -> String {
     const SHOWN: usize = 40;
     let shown = names.iter().take(SHOWN).map(|name| format!("`{:.60}`", name.as_ref().escape_debug().to_string()));
     let rest = (names.len() > SHOWN).then(|| format!("and {} more", names.len() - SHOWN));
     if names.is_empty() { "none".to_owned() } else { shown.chain(rest).collect::<Vec<_>>().join(", ") }
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::{ArrayRef, create_array};
+
+    use super::*;
+    use crate::data::Member;
+    use crate::io::batches::tests::{leaf, optional, record};
+
+    fn int() -> Shape {
+        leaf(ColumnType::Int32)
+    }
+
+    fn names(shape: &Shape) -> Vec<String> {
+        Layout::of(shape).columns.iter().map(FileColumn::name).collect()
+    }
+
+    #[test]
+    fn fields_make_groups_and_positions_are_flattened() {
+        let (pair, point) = (Shape::Tuple(vec![int(), int()]), record([("x", int())]));
+        assert_eq!(names(&int()), ["_0"]);
+        assert_eq!(
+            names(&Shape::Tuple(vec![int(), pair.clone(), optional(point.clone())])),
+            ["_0", "_1_0", "_1_1", "x"]
+        );
+        assert_eq!(names(&record([("p", optional(point.clone())), ("t", pair)])), ["p.x", "t._0", "t._1"]);
+        let flattened =
+            Shape::Struct { name: "Test", members: vec![Member { name: "p", shape: point, flatten: true }] };
+        assert_eq!(names(&record([("g", flattened)])), ["g.x"]);
+    }
+
+    #[test]
+    fn names_that_a_reader_would_confuse_are_refused() {
+        let differ = |items: &[&Shape]| {
+            Layout::of(&Shape::Tuple(items.iter().copied().cloned().collect())).check_names_differ().is_ok()
+        };
+        let (x, y) = (record([("x", int())]), record([("y", int())]));
+        let (g_x, g_y) = (record([("g", x.clone())]), record([("g", y.clone())]));
+        assert!(differ(&[&x, &y, &g_x]));
+        assert!(!differ(&[&x, &y, &x]));
+        assert!(!differ(&[&g_x, &x, &g_y]));
+        assert!(!differ(&[&g_x, &record([("g", int())])]));
+        assert!(!differ(&[&g_x, &record([("g", optional(y))])]));
+    }
+
+    #[test]
+    fn a_flattened_record_is_absent_where_all_its_columns_are_null() {
+        let layout = Layout::of(&Shape::Tuple(vec![int(), optional(record([("a", int()), ("b", optional(int()))]))]));
+        assert_eq!((layout.columns_for(&[0]), layout.columns_for(&[1])), (vec![0], vec![1, 2]));
+        let assemble =
+            |a: ArrayRef, b: ArrayRef| layout.assemble(&[1], vec![None, None, Some(a.into()), Some(b.into())], 2);
+        let chunk = assemble(create_array!(Int32, [Some(1), None]), create_array!(Int32, [None, None])).unwrap();
+        assert_eq!(Vec::from_iter(&chunk.column(0).validity().unwrap()), [true, false]);
+        let missing = assemble(create_array!(Int32, [Some(1), None]), create_array!(Int32, [5, 6])).unwrap_err();
+        assert_eq!((missing.column, missing.row), (1, 1));
+    }
+
+    #[test]
+    fn a_record_without_columns_still_gets_its_presence_leaf() {
+        let layout = Layout::of(&optional(record([])));
+        assert_eq!(layout.assemble(&[0], vec![None], 2).unwrap().width(), 1);
+    }
+
+    #[test]
+    fn an_exact_name_wins_over_another_letter_case() {
+        assert_eq!(Layout::find_name("id", &["ID", "id"]).unwrap(), 1);
+        assert_eq!(Layout::find_name("id", &["x", "ID"]).unwrap(), 1);
+        assert!(Layout::find_name("id", &["ID", "Id"]).unwrap_err().to_string().contains("both named"));
+        assert!(Layout::find_name("id", &["x"]).unwrap_err().to_string().contains("no column `id`; found `x`"));
+    }
 }

@@ -1,5 +1,6 @@
 //! Reads and writes files and Arrow batches, and maps a record's leaves to their columns.
 
+mod batches;
 mod in_order;
 mod layout;
 mod output;
@@ -7,6 +8,7 @@ mod paths;
 
 use std::sync::Arc;
 
+pub(crate) use batches::{BatchEncoder, BatchTable};
 pub(crate) use layout::Layout;
 pub(crate) use output::PendingFile;
 

@@ -1,0 +1,16 @@
+//! The border between the engine's physical arrays and Arrow as other programs see it.
+//!
+//! Inwards, a [`Binding`] finds a record's columns in a schema and gives each a [`Conversion`]. Outwards, a
+//! [`BatchEncoder`] puts the labels and the nesting back. Neither copies a column whose type already fits.
+
+mod binding;
+mod conversion;
+mod encoder;
+mod table;
+#[cfg(test)]
+pub(super) mod tests;
+
+pub(super) use binding::{Binding, BoundColumn, missing_value};
+pub(super) use conversion::{Conversion, Dictionaries, view_of};
+pub(crate) use encoder::BatchEncoder;
+pub(crate) use table::BatchTable;

@@ -1,0 +1,123 @@
+//! A table over a user's Arrow batches. Morsels are equal ranges of rows, however those are cut into batches.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::Fields;
+use hashbrown::HashMap;
+
+use super::{Binding, Dictionaries, missing_value};
+use crate::data::Chunk;
+use crate::error::Result;
+use crate::io::{Layout, OpenTable, Table};
+use crate::runtime::{Job, Output, Pushed, Sizes, Source};
+
+pub struct BatchTable {
+    batches: Arc<[RecordBatch]>,
+    layout: Arc<Layout>,
+}
+
+struct OpenBatches {
+    batches: Arc<[RecordBatch]>,
+    layout: Arc<Layout>,
+    /// One per distinct schema.
+    bindings: Vec<Binding>,
+    /// One per batch.
+    places: Vec<Place>,
+    rows: usize,
+}
+
+struct Place {
+    /// The batch's rows among those of the table.
+    rows: Range<usize>,
+    binding: usize,
+}
+
+struct BatchScan {
+    table: Arc<OpenBatches>,
+    leaves: Vec<usize>,
+    columns: Vec<usize>,
+    dictionaries: Dictionaries,
+    sizes: Sizes,
+}
+
+impl BatchTable {
+    pub fn new(batches: Vec<RecordBatch>, layout: Layout) -> Self {
+        Self { batches: batches.into(), layout: Arc::new(layout) }
+    }
+}
+
+impl Table for BatchTable {
+    fn describe(&self) -> String {
+        format!("{} rows in memory", self.batches.iter().map(RecordBatch::num_rows).sum::<usize>())
+    }
+
+    fn open(&self, _job: &Job) -> Result<Arc<dyn OpenTable>> {
+        let (mut bindings, mut places, mut rows) = (Vec::new(), Vec::with_capacity(self.batches.len()), 0);
+        let mut known = HashMap::<&Fields, usize>::new();
+        let mut previous: Option<(&Fields, usize)> = None;
+        for (index, batch) in self.batches.iter().enumerate() {
+            let fields = batch.schema_ref().fields();
+            let binding = match previous {
+                Some((same, binding)) if std::ptr::eq(&fields[..], &same[..]) => binding,
+                _ => *known.entry(fields).or_insert(bindings.len()),
+            };
+            if binding == bindings.len() {
+                bindings.push(Binding::new(&self.layout, fields).map_err(|error| error.at(format!("batch {index}")))?);
+            }
+            previous = Some((fields, binding));
+            places.push(Place { rows: rows..rows + batch.num_rows(), binding });
+            rows += batch.num_rows();
+        }
+        Ok(Arc::new(OpenBatches { batches: self.batches.clone(), layout: self.layout.clone(), bindings, places, rows }))
+    }
+}
+
+impl OpenTable for OpenBatches {
+    fn estimated_rows(&self) -> u64 {
+        self.rows as u64
+    }
+
+    fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
+        let (columns, dictionaries) = (self.layout.columns_for(leaves), Dictionaries::default());
+        Ok(Arc::new(BatchScan { table: self, leaves: leaves.to_vec(), columns, dictionaries, sizes: job.sizes() }))
+    }
+}
+
+impl Source for BatchScan {
+    fn morsels(&self) -> usize {
+        self.table.rows.div_ceil(self.sizes.morsel_rows)
+    }
+
+    fn read(&self, morsel: usize, output: Output) -> Pushed {
+        let places = &self.table.places;
+        let mut row = morsel * self.sizes.morsel_rows;
+        let end = self.table.rows.min(row + self.sizes.morsel_rows);
+        while row < end {
+            let batch = places.partition_point(|place| place.rows.end <= row);
+            let len = self.sizes.batch_rows.min(end.min(places[batch].rows.end) - row);
+            output(self.chunk(batch, row - places[batch].rows.start, len)?)?;
+            row += len;
+        }
+        Ok(())
+    }
+}
+
+impl BatchScan {
+    fn chunk(&self, index: usize, offset: usize, len: usize) -> Result<Chunk> {
+        let OpenBatches { batches, layout, bindings, places, .. } = &*self.table;
+        let bound = &bindings[places[index].binding].columns;
+        let mut slots = vec![None; layout.leaf_count];
+        for column in self.columns.iter().map(|&position| &bound[position]) {
+            let whole = batches[index].column(column.path[0]);
+            let array = if len == whole.len() { whole } else { &whole.slice(offset, len) };
+            let place = || format!("batch {index}, column `{}`", column.name);
+            column.read(array, &self.dictionaries, &mut slots).map_err(|error| error.at(place()))?;
+        }
+        layout.assemble(&self.leaves, slots, len).map_err(|missing| {
+            let place = format!("batch {index}, row {}, column `{}`", offset + missing.row, bound[missing.column].name);
+            missing_value(&layout.columns[missing.column]).at(place)
+        })
+    }
+}
