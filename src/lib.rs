@@ -2,6 +2,7 @@
 
 mod data;
 mod error;
+mod expr;
 mod io;
 mod kernels;
 mod runtime;

@@ -9,6 +9,7 @@ mod pool_vec;
 mod shape;
 mod text;
 mod types;
+pub(crate) mod unscaled;
 
 pub(crate) use array::{Native, bool_array, null_array, values, with_native};
 pub(crate) use chunk::Chunk;

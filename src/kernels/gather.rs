@@ -1,9 +1,10 @@
 //! Copies chosen rows into a new array, which is how every physical form becomes flat.
 
 use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 
+pub use super::bits::gather_bits;
 use crate::data::{Chunk, Column, PoolVec, TextBuilder, bool_array, text_array, values, with_native};
 
 /// The column as a plain array. Free if it is one already.
@@ -43,10 +44,6 @@ pub fn compact(array: &ArrayRef) -> ArrayRef {
 #[inline]
 pub fn gather_values<T: bytemuck::Pod>(values: &[T], rows: &[u32]) -> PoolVec<T> {
     PoolVec::from_exact(rows.iter().map(|&row| values[row as usize]))
-}
-
-pub fn gather_bits(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
-    BooleanBuffer::collect_bool(rows.len(), |i| bits.value(rows[i] as usize))
 }
 
 fn gather(array: &ArrayRef, rows: &[u32], nulls: Option<NullBuffer>) -> ArrayRef {

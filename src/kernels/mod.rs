@@ -1,3 +1,10 @@
 //! Pure functions and tables over arrays. Each dispatches on type once and then runs a typed loop.
 
+pub(crate) mod arithmetic;
+pub(crate) mod bits;
+pub(crate) mod cast;
+pub(crate) mod compare;
+pub(crate) mod elementwise;
 pub(crate) mod gather;
+pub(crate) mod logic;
+pub(crate) mod simd;

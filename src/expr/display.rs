@@ -1,0 +1,88 @@
+//! How expressions appear in plans and errors: infix, with the names of columns.
+
+use std::fmt;
+
+use super::node::Op;
+use super::{ArithmeticOp, Expr};
+
+/// A larger expression shows only its top levels, so that the text stays short however large it is.
+const LARGEST_IN_FULL: usize = 200;
+const LEVELS_OF_A_LARGE_ONE: usize = 3;
+
+/// How tightly an operator binds, loosest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Binding {
+    Or,
+    And,
+    Not,
+    Comparison,
+    Sum,
+    Product,
+    Cast,
+    Atom,
+}
+
+impl Expr {
+    fn binding(&self) -> Binding {
+        match self.op() {
+            Op::Or => Binding::Or,
+            Op::And => Binding::And,
+            Op::Not => Binding::Not,
+            Op::Compare(_) => Binding::Comparison,
+            Op::Arithmetic(ArithmeticOp::Add | ArithmeticOp::Subtract) => Binding::Sum,
+            Op::Arithmetic(_) => Binding::Product,
+            Op::Cast => Binding::Cast,
+            _ => Binding::Atom,
+        }
+    }
+
+    fn write(&self, depth: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.size() > LARGEST_IN_FULL && depth >= LEVELS_OF_A_LARGE_ONE {
+            return f.write_str("..");
+        }
+        let bare = |index: usize| fmt::from_fn(move |f| self.args()[index].write(depth + 1, f));
+        let operand = |index: usize| {
+            let (inner, outer) = (self.args()[index].binding(), self.binding());
+            let chains = index == 0 && outer != Binding::Comparison;
+            let needs_brackets = inner < outer || (inner == outer && !chains);
+            fmt::from_fn(
+                move |f| if needs_brackets { write!(f, "({})", bare(index)) } else { write!(f, "{}", bare(index)) },
+            )
+        };
+        match self.op() {
+            Op::Column { name, .. } => f.write_str(&name.0),
+            Op::Literal { value, .. } => write!(f, "{}", value.display(self.ty())),
+            Op::Cast => write!(f, "{} as {}", operand(0), self.ty()),
+            Op::Arithmetic(op) => write!(f, "{} {op} {}", operand(0), operand(1)),
+            Op::Compare(op) => write!(f, "{} {op} {}", operand(0), operand(1)),
+            Op::And => write!(f, "{} and {}", operand(0), operand(1)),
+            Op::Or => write!(f, "{} or {}", operand(0), operand(1)),
+            Op::Not => write!(f, "not {}", operand(0)),
+            Op::IsNull => write!(f, "{}.is_none()", operand(0)),
+            Op::UnwrapOr => write!(f, "{}.unwrap_or({})", operand(0), bare(1)),
+            Op::Expect(message) => write!(f, "{}.expect({message:?})", operand(0)),
+            Op::Call { function, output } => {
+                write!(f, "{}(", function.0.name())?;
+                for index in 0..self.args().len() {
+                    write!(f, "{}{}", if index > 0 { ", " } else { "" }, bare(index))?;
+                }
+                match function.0.outputs() {
+                    [_] => f.write_str(")"),
+                    outputs => write!(f, ").{}", outputs[*output].name),
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Display for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        crate::stack::grow(|| self.write(0, f))
+    }
+}
+
+impl fmt::Debug for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}: {}", self.ty())
+    }
+}

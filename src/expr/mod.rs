@@ -1,0 +1,27 @@
+//! Untyped expressions over the leaf columns of a plan, and their evaluation a chunk at a time.
+//!
+//! Building an expression settles its type and inserts every cast, so evaluation only picks a kernel for each node.
+//! Nodes are shared and may nest to any depth: every walk visits a node once and grows the stack as it needs.
+
+mod aggregate;
+mod build;
+mod display;
+mod evaluate;
+mod filter;
+mod node;
+mod numbers;
+mod operation;
+mod scalar;
+mod sort;
+mod walk;
+
+pub(crate) use aggregate::{Aggregate, AggregateFunction};
+pub(crate) use evaluate::evaluate;
+pub(crate) use filter::filter;
+pub(crate) use node::{Expr, RowFunction};
+pub(crate) use numbers::common_key_type;
+pub(crate) use scalar::Scalar;
+pub(crate) use sort::SortExpr;
+
+pub(crate) use crate::kernels::arithmetic::ArithmeticOp;
+pub(crate) use crate::kernels::compare::CompareOp;

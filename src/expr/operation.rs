@@ -1,0 +1,130 @@
+//! Runs one node on the values of its arguments, in the cheapest physical form that gives the right answer.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use arrow::array::{Array, ArrayRef};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+
+use super::node::Op;
+use super::{ArithmeticOp, Expr, Scalar};
+use crate::data::{Column, ColumnType, bool_array};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernels::elementwise::{Checked, FailedRow};
+use crate::kernels::gather::flatten;
+use crate::kernels::{arithmetic, cast, compare, logic};
+
+/// The result of a node. However many kernels need it flat, it is gathered once.
+pub(super) struct Value {
+    pub column: Column,
+    flat: OnceCell<ArrayRef>,
+}
+
+impl Value {
+    pub fn new(column: Column) -> Rc<Self> {
+        Rc::new(Self { column, flat: OnceCell::new() })
+    }
+
+    pub fn flat(&self) -> &ArrayRef {
+        self.flat.get_or_init(|| flatten(&self.column))
+    }
+
+    /// The array for a kernel, to which a single value stands for all rows.
+    pub fn operand(&self) -> &ArrayRef {
+        match &self.column {
+            Column::Constant { value, .. } => value,
+            _ => self.flat(),
+        }
+    }
+}
+
+/// The values of a node that is neither a leaf nor a call.
+pub(super) fn apply(expr: &Expr, args: &[Rc<Value>]) -> Result<Column> {
+    let first = &args[0].column;
+    match expr.op() {
+        Op::IsNull => {
+            let is_null =
+                first.validity().map_or_else(|| BooleanBuffer::new_unset(first.len()), |valid| !valid.inner());
+            Ok(bool_array(is_null, None).into())
+        }
+        Op::Expect(message) if first.validity().is_some() => {
+            Err(Error::new(ErrorKind::Data, format!("{message}: expected a value, found None"))
+                .at(format_args!("`{}`", expr.args()[0]))
+                .with_help("filter on `is_some()` first, or give a default with `unwrap_or`"))
+        }
+        Op::Expect(_) => Ok(first.clone()),
+        op => combine(args, op.propagates_null(), &|operands| run_kernel(expr, operands))
+            .map_err(|FailedRow(row)| failure(expr, args, row)),
+    }
+}
+
+/// Runs a kernel once for constants, on the dictionary if the arguments have a small one, and otherwise on every row.
+pub(super) fn combine(
+    args: &[Rc<Value>],
+    propagates_null: bool,
+    kernel: &dyn Fn(&[&ArrayRef]) -> Checked,
+) -> Result<Column, FailedRow> {
+    let varying = || args.iter().map(|arg| &arg.column).filter(|column| !matches!(column, Column::Constant { .. }));
+    let on_sources = || kernel(&args.iter().map(|arg| arg.column.source()).collect::<Vec<_>>());
+    match varying().next() {
+        None => return Ok(Column::Constant { value: on_sources()?, len: args[0].column.len() }),
+        Some(Column::Indexed { values, rows, .. }) if values.len() < rows.len() => {
+            let mut all_nulls = None;
+            let share_codes = varying().all(|column| match column {
+                Column::Indexed { values: other_values, rows: other_rows, nulls } => {
+                    all_nulls = NullBuffer::union(all_nulls.as_ref(), nulls.as_ref());
+                    other_rows.ptr_eq(rows) && other_values.len() == values.len()
+                }
+                _ => false,
+            });
+            // A failure may come from an entry that no row uses, so only the rows can confirm it.
+            if share_codes
+                && (propagates_null || all_nulls.is_none())
+                && let Ok(values) = on_sources()
+            {
+                return Ok(Column::Indexed { values, rows: rows.clone(), nulls: all_nulls });
+            }
+        }
+        Some(_) => {}
+    }
+    kernel(&args.iter().map(|arg| arg.operand()).collect::<Vec<_>>()).map(Column::Flat)
+}
+
+fn run_kernel(expr: &Expr, operands: &[&ArrayRef]) -> Checked {
+    let ty = |index: usize| expr.args()[index].ty();
+    match (expr.op(), operands) {
+        (Op::Cast, [array]) => cast::cast(array, ty(0), expr.ty()),
+        (Op::Arithmetic(op), [left, right]) => match (ty(0), ty(1)) {
+            (&ColumnType::Decimal(a), &ColumnType::Decimal(b)) => arithmetic::decimals(*op, (left, a), (right, b)),
+            _ => arithmetic::numbers(*op, left, right),
+        },
+        (Op::Compare(op), [left, right]) => Ok(compare::compare(*op, (left, ty(0)), (right, ty(1)))),
+        (Op::And, [left, right]) => Ok(logic::connect(false, left, right)),
+        (Op::Or, [left, right]) => Ok(logic::connect(true, left, right)),
+        (Op::Not, [booleans]) => Ok(logic::not(booleans)),
+        (Op::UnwrapOr, [array, fallback]) => Ok(logic::fill_nulls(array, fallback)),
+        _ => unreachable!("`{expr}` has no kernel"),
+    }
+}
+
+/// Only casts and arithmetic fail in a kernel.
+fn failure(expr: &Expr, args: &[Rc<Value>], row: usize) -> Error {
+    let ty = |index: usize| expr.args()[index].ty();
+    let value = |index: usize| Scalar::first_of(&flatten(&args[index].column.slice(row, 1)), ty(index));
+    let shown = |index: usize| value(index).display(ty(index)).to_string();
+    let (message, help) = match expr.op() {
+        Op::Arithmetic(op @ (ArithmeticOp::Divide | ArithmeticOp::Remainder)) if value(1) == Scalar::Exact(0) => (
+            format!("division by zero: {} {op} {}", shown(0), shown(1)),
+            "filter out the rows whose divisor is zero, or cast to `f64` first",
+        ),
+        Op::Arithmetic(op) => (
+            format!("overflow: {} {op} {} does not fit {}", shown(0), shown(1), expr.ty()),
+            "cast an operand to a type with more room first",
+        ),
+        _ => (
+            format!("failed cast: {} does not fit {}", shown(0), expr.ty()),
+            "filter out such rows first, or cast to a type with more room",
+        ),
+    };
+    Error::new(ErrorKind::Arithmetic, message).at(format_args!("`{expr}`")).with_help(help)
+}

@@ -1,0 +1,53 @@
+//! Walks over expressions. Each takes time in proportion to the distinct nodes, however often they are shared.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::Expr;
+use super::node::{Op, SMALL};
+use crate::stack::grow;
+
+impl Expr {
+    /// The conditions that this one joins with AND, from left to right. A repeated one is listed once.
+    pub fn conjuncts(&self) -> Vec<Expr> {
+        let (mut conjuncts, mut pending, mut met) = (Vec::new(), vec![self], HashSet::new());
+        while let Some(expr) = pending.pop() {
+            match expr.op() {
+                _ if !met.insert(expr) => {}
+                Op::And => pending.extend(expr.args().iter().rev()),
+                _ => conjuncts.push(expr.clone()),
+            }
+        }
+        conjuncts
+    }
+
+    /// Visits every column that this reads, some perhaps more than once.
+    pub fn for_each_column(&self, visit: &mut dyn FnMut(usize)) {
+        let (mut pending, mut met) = (vec![self], HashSet::new());
+        while let Some(expr) = pending.pop() {
+            if let Some(index) = expr.as_column() {
+                visit(index);
+            } else if self.size() <= SMALL || met.insert(expr.address()) {
+                pending.extend(expr.args().iter().rev());
+            }
+        }
+    }
+
+    /// This expression with each column replaced by an expression of the same type.
+    pub fn substitute(&self, replacement: &dyn Fn(usize) -> Expr) -> Expr {
+        self.substitute_once(replacement, &mut HashMap::new())
+    }
+
+    fn substitute_once(&self, replacement: &dyn Fn(usize) -> Expr, done: &mut HashMap<usize, Expr>) -> Expr {
+        match self.op() {
+            Op::Column { index, .. } => replacement(*index),
+            Op::Literal { .. } => self.clone(),
+            _ if done.contains_key(&self.address()) => done[&self.address()].clone(),
+            op => {
+                let args = grow(|| self.args().iter().map(|arg| arg.substitute_once(replacement, done)).collect());
+                let rebuilt = Expr::new(op.clone(), args, self.ty().clone());
+                done.insert(self.address(), rebuilt.clone());
+                rebuilt
+            }
+        }
+    }
+}
