@@ -5,6 +5,10 @@ mod error;
 mod expr;
 mod io;
 mod kernels;
+mod lower;
+mod operators;
+mod optimize;
+mod plan;
 mod runtime;
 mod stack;
 

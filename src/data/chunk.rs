@@ -36,6 +36,10 @@ impl Chunk {
         self.columns.len()
     }
 
+    pub fn selection(&self) -> Option<&Rows> {
+        self.selection.as_ref()
+    }
+
     /// The rows in play of one column.
     pub fn column(&self, index: usize) -> Column {
         match &self.selection {

@@ -80,12 +80,27 @@ impl TextBuilder {
         if text.len() <= INLINE_BYTES {
             return self.views.push(make_view(text.as_bytes(), 0, 0));
         }
+        self.push_long(text);
+    }
+
+    /// Adds a string that does not fit its view, and returns the view.
+    #[inline]
+    pub fn push_long(&mut self, text: &str) -> u128 {
         assert!(u32::try_from(text.len()).is_ok(), "a string must be shorter than 4 GiB");
         if self.open.len() + text.len() > Self::BUFFER_BYTES {
             self.close_buffer();
         }
-        self.views.push(make_view(text.as_bytes(), self.full.len() as u32, self.open.len() as u32));
+        let view = make_view(text.as_bytes(), self.full.len() as u32, self.open.len() as u32);
+        self.views.push(view);
         self.open.extend_from_slice(text.as_bytes());
+        view
+    }
+
+    /// The string of a view that [`push_long`](Self::push_long) returned.
+    #[inline]
+    pub fn long_text(&self, view: u128) -> &[u8] {
+        let buffer = self.full.get((view >> 64) as u32 as usize).map_or(&*self.open, Buffer::as_slice);
+        &buffer[(view >> 96) as usize..][..view.text_len()]
     }
 
     pub fn finish(mut self, nulls: Option<NullBuffer>) -> ArrayRef {

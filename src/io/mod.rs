@@ -3,6 +3,7 @@
 mod batches;
 mod in_order;
 mod layout;
+mod memory;
 mod output;
 mod paths;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 pub(crate) use batches::{BatchEncoder, BatchTable};
 pub(crate) use layout::Layout;
+pub(crate) use memory::MemoryTable;
 pub(crate) use output::PendingFile;
 
 use crate::error::Result;

@@ -19,14 +19,15 @@ pub fn flatten(column: &Column) -> ArrayRef {
 
 /// The chunk in the form in which it may be kept for long: flat, and pinning little that it does not show.
 pub fn retain(chunk: &Chunk) -> Chunk {
-    /// Beyond this, the source is a join's table or a sorted run, which lives on anyway.
-    const LARGEST_BATCH: usize = 1 << 14;
-    let arrays = chunk.columns().map(|column| {
-        let (array, source) = (flatten(&column), column.source());
-        let mostly_dropped = source.len() <= LARGEST_BATCH && array.len() < source.len() / 4;
-        if mostly_dropped { compact(&array) } else { array }
-    });
-    Chunk::from_arrays(arrays, chunk.len())
+    Chunk::from_arrays(chunk.columns().map(|column| retain_column(&column)), chunk.len())
+}
+
+pub fn retain_column(column: &Column) -> ArrayRef {
+    /// Beyond this, the source is a join's table or a sorted bucket, whose strings live on anyway.
+    const LARGEST_BATCH: usize = 1 << 13;
+    let (array, source) = (flatten(column), column.source());
+    let mostly_dropped = source.len() <= LARGEST_BATCH && array.len() < source.len() / 4;
+    if mostly_dropped { compact(&array) } else { array }
 }
 
 /// The same array, with its strings copied out of the buffers that they share with others.

@@ -3,8 +3,15 @@
 pub(crate) mod arithmetic;
 pub(crate) mod bits;
 pub(crate) mod cast;
+pub(crate) mod combine;
 pub(crate) mod compare;
 pub(crate) mod elementwise;
 pub(crate) mod gather;
+pub(crate) mod group;
+pub(crate) mod hash;
+pub(crate) mod join;
 pub(crate) mod logic;
 pub(crate) mod simd;
+pub(crate) mod sort;
+pub(crate) mod word;
+pub(crate) mod workers;

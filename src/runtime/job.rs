@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use super::exchange::Transport;
 use super::{Halt, Resources, Sink, Sizes, Source, Stream};
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernels::workers::Workers;
 
 /// One run of one action.
 #[derive(Clone)]
@@ -80,6 +81,11 @@ impl Job {
         Ok(slots.into_iter().filter_map(|slot| slot.into_inner().1).collect())
     }
 
+    /// The sum of every rank's `count`.
+    pub fn total(&self, count: usize) -> Result<usize> {
+        Ok(self.transport().all_gather(count as u64)?.iter().sum::<u64>() as usize)
+    }
+
     /// Fails if the environment's memory limit is passed. `holder` names what was growing.
     pub fn check_memory(&self, holder: &str) -> Result<()> {
         let memory = &self.resources.memory;
@@ -113,6 +119,16 @@ impl Job {
             }),
             _ => worker(),
         }
+    }
+}
+
+impl Workers for Job {
+    fn map<I: Send, T: Send>(&self, items: Vec<I>, task: impl Fn(I) -> Result<T> + Sync) -> Result<Vec<T>> {
+        Job::map(self, items, task)
+    }
+
+    fn rows_per_task(&self) -> usize {
+        self.sizes().morsel_rows
     }
 }
 

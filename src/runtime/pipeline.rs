@@ -3,6 +3,7 @@
 //! A source is cut into numbered *morsels*. One worker takes a morsel through the whole pipeline, a chunk at a time, so
 //! a chunk is still in cache when the next operator sees it. The order of a stream's rows is the order of its morsels.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::data::Chunk;
@@ -69,19 +70,43 @@ pub trait Sink: Sync {
 /// A pipeline that still lacks its sink. Nothing has been read yet.
 ///
 /// A stream is itself a source, so that a union can put several in a row.
+///
+/// Its logical partitions are runs of morsels. They cost nothing until an operator that works per partition asks.
 pub struct Stream {
     source: Arc<dyn Source>,
+    morsels: usize,
     operators: Vec<Arc<dyn Operator>>,
+    partitions: Vec<Range<usize>>,
     batch_rows: usize,
 }
 
 impl Stream {
     pub(super) fn new(source: Arc<dyn Source>, batch_rows: usize) -> Self {
-        Self { source, operators: Vec::new(), batch_rows }
+        Self { morsels: source.morsels(), source, operators: Vec::new(), partitions: Vec::new(), batch_rows }
+            .in_partitions(1)
     }
 
-    pub fn then(mut self, operator: impl Operator + 'static) -> Self {
-        self.operators.push(Arc::new(operator));
+    pub fn then(mut self, operator: Arc<dyn Operator>) -> Self {
+        self.operators.push(operator);
+        self
+    }
+
+    /// The morsels of each logical partition.
+    pub fn partitions(&self) -> &[Range<usize>] {
+        &self.partitions
+    }
+
+    /// Deals the morsels out evenly.
+    pub fn in_partitions(self, count: usize) -> Self {
+        let morsels = self.morsels();
+        let start = |partition: usize| (partition * morsels).div_ceil(count);
+        self.with_partition_sizes((0..count).map(|partition| start(partition + 1) - start(partition)))
+    }
+
+    /// Takes the number of morsels in each partition.
+    pub fn with_partition_sizes(mut self, sizes: impl IntoIterator<Item = usize>) -> Self {
+        let ranges = sizes.into_iter().scan(0, |next, size| Some(std::mem::replace(next, *next + size)..*next));
+        self.partitions = ranges.collect();
         self
     }
 
@@ -97,9 +122,28 @@ impl Stream {
     }
 }
 
+/// Streams nest as deep as a plan's joins and unions do.
+impl Drop for Stream {
+    fn drop(&mut self) {
+        crate::stack::grow(|| self.source = Arc::new(Nothing));
+    }
+}
+
+struct Nothing;
+
+impl Source for Nothing {
+    fn morsels(&self) -> usize {
+        0
+    }
+
+    fn read(&self, _: usize, _: Output) -> Pushed {
+        Ok(())
+    }
+}
+
 impl Source for Stream {
     fn morsels(&self) -> usize {
-        self.source.morsels()
+        self.morsels
     }
 
     fn read(&self, morsel: usize, output: Output) -> Pushed {

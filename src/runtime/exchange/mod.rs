@@ -3,6 +3,19 @@
 //! Every rank runs the same program and so makes the same calls here in the same order. Anything that shapes the rest
 //! of a job, such as a number of buckets or the bounds of a range, is decided from what all ranks gathered.
 
+mod by_hash;
+mod by_range;
+mod collect;
+mod in_process;
+mod routes;
+mod wire;
+
+pub use by_hash::{HashPartitioner, partition_by_hash};
+pub use by_range::{EqualKeys, Ranges};
+pub use collect::{collect, rows_in};
+pub use in_process::InProcessRank;
+pub use routes::{Buckets, broadcast, gather, owner, split_into_buckets};
+
 use crate::data::Chunk;
 use crate::error::{Error, Result};
 

@@ -1,0 +1,177 @@
+//! Makes one array of many, with the rows end to end or each at a place of its own.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanBufferBuilder, StringViewArray};
+use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
+use arrow::datatypes::DataType;
+use bytemuck::Pod;
+use hashbrown::HashMap;
+
+use super::gather::flatten;
+use super::word::widen;
+use super::workers::{ThisThread, Workers, split_mut};
+use crate::data::{Chunk, Field, PoolVec, View, bool_array, null_array, text_array, values, with_native};
+use crate::error::{Error, ErrorKind, Result};
+
+/// The chunks end to end, as flat columns.
+pub fn concat_chunks(chunks: &[Chunk], fields: &[Field], workers: &impl Workers) -> Result<Chunk> {
+    let rows = chunks.iter().map(Chunk::len).sum();
+    if rows >= u32::MAX as usize {
+        return Err(Error::new(
+            ErrorKind::Limit,
+            format!("{rows} rows must be held as one table; the limit is 2^32 - 2"),
+        )
+        .with_help("use a key with more distinct values, or a repartition hint for a join"));
+    }
+    let concat_column = |(column, field): (usize, &Field)| match chunks {
+        [] => Ok(null_array(&field.ty, 0)),
+        _ => combine(&parts_of(chunks, column), None, workers),
+    };
+    Ok(Chunk::from_arrays(fields.iter().enumerate().map(concat_column).collect::<Result<Vec<_>>>()?, rows))
+}
+
+/// At least one array, end to end.
+pub fn concat(parts: &[ArrayRef]) -> Result<ArrayRef> {
+    combine(parts, None, &ThisThread)
+}
+
+/// The rows of at least one chunk, with the `i`th of them all at `places[i]`.
+///
+/// Unlike a gather this reads in order, so it is fast when the places form a few rising runs, as those of buckets do.
+pub fn scatter_chunks(chunks: &[Chunk], places: &Places) -> Result<Chunk> {
+    let arrays = (0..chunks[0].width()).map(|column| combine(&parts_of(chunks, column), Some(places), &ThisThread));
+    Ok(Chunk::from_arrays(arrays.collect::<Result<Vec<_>>>()?, places.of_row.len()))
+}
+
+/// A permutation that brings the rows of each bucket together and keeps their order.
+pub struct Places {
+    of_row: PoolVec<u32>,
+    /// Where each bucket starts, and then where the last one ends.
+    starts: Vec<u32>,
+}
+
+impl Places {
+    pub fn new<B: Copy + Into<u32>>(bucket_of_row: &[B], buckets: usize) -> Self {
+        let mut starts = vec![0_u32; buckets + 1];
+        bucket_of_row.iter().for_each(|&bucket| starts[bucket.into() as usize + 1] += 1);
+        (0..buckets).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
+        let mut next = starts.clone();
+        let of_row = PoolVec::from_exact(bucket_of_row.iter().map(|&bucket| {
+            let place = &mut next[bucket.into() as usize];
+            *place += 1;
+            *place - 1
+        }));
+        Self { of_row, starts }
+    }
+
+    /// The places of each bucket.
+    pub fn ranges(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        self.starts.windows(2).map(|pair| pair[0] as usize..pair[1] as usize)
+    }
+
+    /// The items, one per row, each at its row's place.
+    pub fn arrange<T: Pod>(&self, items: impl Iterator<Item = T>) -> PoolVec<T> {
+        let mut arranged = PoolVec::scratch(self.of_row.len());
+        let slots = &mut *arranged;
+        items.zip(&*self.of_row).for_each(|(item, &place)| slots[place as usize] = item);
+        arranged
+    }
+}
+
+fn parts_of(chunks: &[Chunk], column: usize) -> Vec<ArrayRef> {
+    chunks.iter().map(|chunk| flatten(&chunk.column(column))).collect()
+}
+
+fn combine(parts: &[ArrayRef], places: Option<&Places>, workers: &impl Workers) -> Result<ArrayRef> {
+    if let ([only], None) = (parts, places) {
+        return Ok(only.clone());
+    }
+    if parts.iter().any(|part| part.data_type() != parts[0].data_type()) {
+        return combine(&parts.iter().map(widen).collect::<Vec<_>>(), places, workers);
+    }
+    let nulls = parts.iter().any(|part| part.null_count() > 0).then(|| {
+        let validity = |part: &ArrayRef| part.nulls().cloned().unwrap_or_else(|| NullBuffer::new_valid(part.len()));
+        combine_bits(parts.iter().map(|part| validity(part).into_inner()), places).into()
+    });
+    Ok(with_native!(parts[0].data_type(),
+        T => {
+            let slices = parts.iter().map(|part| (values::<T>(part), |value| value)).collect();
+            combine_values(slices, places, workers)?.into_array(nulls)
+        },
+        DataType::Boolean => {
+            bool_array(combine_bits(parts.iter().map(|part| part.as_boolean().values().clone()), places), nulls)
+        },
+        _ => {
+            let texts: Vec<_> = parts.iter().map(|part| part.as_string_view()).collect();
+            let (buffers, renumberings) = merge_buffers(&texts);
+            let slices = texts.iter().zip(&renumberings).map(|(part, new)| (&**part.views(), |view| renumber(view, new)));
+            let views = combine_values(slices.collect(), places, workers)?.into_scalars();
+            // SAFETY: `places` is a permutation, so every view is written. Each comes from a valid array, and still
+            // names its own buffer under the new number.
+            unsafe { text_array(views, buffers, nulls) }
+        }
+    ))
+}
+
+/// Each part comes with a function that its values pass through.
+fn combine_values<T: Pod + Send + Sync>(
+    parts: Vec<(&[T], impl Fn(T) -> T + Send)>,
+    places: Option<&Places>,
+    workers: &impl Workers,
+) -> Result<PoolVec<T>> {
+    let mut combined = PoolVec::scratch(parts.iter().map(|(part, _)| part.len()).sum());
+    let slots = &mut *combined;
+    if let Some(places) = places {
+        let mut places = &*places.of_row;
+        for (part, convert) in parts {
+            let (here, later) = places.split_at(part.len());
+            part.iter().zip(here).for_each(|(&value, &place)| slots[place as usize] = convert(value));
+            places = later;
+        }
+    } else {
+        let pieces = split_mut(slots, parts.iter().map(|(part, _)| part.len()));
+        workers.map(pieces.into_iter().zip(parts).collect(), |(piece, (part, convert))| {
+            piece.iter_mut().zip(part).for_each(|(slot, &value)| *slot = convert(value));
+            Ok(())
+        })?;
+    }
+    Ok(combined)
+}
+
+fn combine_bits(parts: impl Iterator<Item = BooleanBuffer>, places: Option<&Places>) -> BooleanBuffer {
+    let mut builder = BooleanBufferBuilder::new(0);
+    parts.for_each(|part| builder.append_buffer(&part));
+    let bits = builder.finish();
+    let Some(places) = places else { return bits };
+    let bytes = places.arrange(bits.iter().map(u8::from));
+    BooleanBuffer::collect_bool(bytes.len(), |row| bytes[row] != 0)
+}
+
+/// The distinct data buffers of some arrays, and for each array the new numbers of its own.
+fn merge_buffers(parts: &[&StringViewArray]) -> (Arc<[Buffer]>, Vec<Arc<[u32]>>) {
+    let mut merged = Vec::new();
+    let mut by_address = HashMap::new();
+    let mut by_list = HashMap::new();
+    let mut number = |buffer: &Buffer| {
+        *by_address.entry((buffer.as_ptr(), buffer.len())).or_insert_with(|| {
+            merged.push(buffer.clone());
+            merged.len() as u32 - 1
+        })
+    };
+    let renumberings = parts.iter().map(|part| {
+        let list = part.data_buffers();
+        by_list.entry(Arc::as_ptr(list)).or_insert_with(|| list.iter().map(&mut number).collect::<Arc<_>>()).clone()
+    });
+    let renumberings = renumberings.collect();
+    (merged.into(), renumberings)
+}
+
+#[inline]
+fn renumber(view: u128, numbers: &[u32]) -> u128 {
+    if view.is_inline() {
+        return view;
+    }
+    let old = (view >> 64) as u32;
+    view ^ (u128::from(old ^ numbers[old as usize]) << 64)
+}

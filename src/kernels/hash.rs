@@ -1,0 +1,79 @@
+//! Hashes keys by value, with a fixed seed, so that equal keys meet whatever their form, chunk or rank.
+//!
+//! The top [`BUCKET_BITS`] of a hash choose a bucket, and tables take their slots from the bits below.
+
+use arrow::array::{Array, ArrayRef, AsArray};
+
+use super::word::{fill_nulls, words};
+use crate::data::{PoolVec, View};
+
+pub const BUCKET_BITS: u32 = 8;
+
+const ODD: [u64; 3] = [0x9e37_79b9_7f4a_7c15, 0xd6e8_feb8_6659_fd93, 0xa076_1d64_78bd_642f];
+
+/// The hash of each row of `keys`. For a single key of up to 64 bits, equal hashes mean equal values or a null.
+pub fn hash_rows(keys: &[ArrayRef], rows: usize) -> PoolVec<u64> {
+    let mut columns = keys.iter().map(|key| digests(key));
+    let mut hashes = columns.next().unwrap_or_else(|| PoolVec::filled(0, rows));
+    hashes.iter_mut().for_each(|hash| *hash = mix(*hash));
+    for column in columns {
+        hashes.iter_mut().zip(&*column).for_each(|(hash, digest)| *hash = mix(hash.rotate_left(29) ^ digest));
+    }
+    hashes
+}
+
+/// A bijection whose upper bits depend on every bit of the input.
+#[inline]
+pub fn mix(word: u64) -> u64 {
+    let word = word.wrapping_mul(ODD[0]);
+    (word ^ (word >> 32)).wrapping_mul(ODD[1])
+}
+
+#[inline]
+pub fn hash_words(words: &[u64]) -> u64 {
+    let digest = |pair: &[u64]| pair.get(1).map_or(pair[0], |&second| fold(pair[0], second));
+    words.chunks(2).fold(0, |hash, pair| mix(hash.rotate_left(29) ^ digest(pair)))
+}
+
+/// For a string that is too long to lie in its view.
+#[inline]
+pub fn hash_long_text(text: &[u8]) -> u64 {
+    let word_at = |at: usize| bytemuck::pod_read_unaligned::<u64>(&text[at..at + 8]);
+    let mut hash = text.len() as u64;
+    let mut at = 0;
+    while at + 16 < text.len() {
+        hash = fold(word_at(at) ^ hash, word_at(at + 8));
+        at += 16;
+    }
+    fold(word_at(text.len().saturating_sub(16)) ^ hash.rotate_left(7), word_at(text.len() - 8))
+}
+
+#[inline]
+fn fold(first: u64, second: u64) -> u64 {
+    let product = u128::from(first ^ ODD[1]) * u128::from(second ^ ODD[2]);
+    product as u64 ^ (product >> 64) as u64
+}
+
+fn digests(array: &dyn Array) -> PoolVec<u64> {
+    let Some(texts) = array.as_string_view_opt() else { return words(array) };
+    let buffers = texts.data_buffers();
+    let mut digests = PoolVec::from_exact(texts.views().iter().map(|view| match view.is_inline() {
+        true => fold(*view as u64, (view >> 64) as u64),
+        false => hash_long_text(view.text(buffers)),
+    }));
+    fill_nulls(&mut digests, array, 0);
+    digests
+}
+
+/// Starts to load the cache line of `items[index]`, if there is such an item.
+#[inline]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever the address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (items, index);
+}

@@ -1,0 +1,62 @@
+//! The index for unique keys that lie close together: an array of rows, indexed by key.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use arrow::array::ArrayRef;
+
+use super::pairs::{PairBuffer, PairSink};
+use crate::data::PoolVec;
+use crate::error::Result;
+use crate::kernels::word::{bounds, words};
+use crate::kernels::workers::Workers;
+
+const NO_ROW: u32 = u32::MAX;
+
+pub(super) struct DenseIndex {
+    least: u64,
+    /// Ends with a `NO_ROW` that every key out of range is sent to.
+    rows: PoolVec<u32>,
+}
+
+impl DenseIndex {
+    /// `None` unless the keys, which have no nulls, suit this index.
+    pub fn build(key: &ArrayRef, workers: &impl Workers) -> Result<Option<Self>> {
+        let step = workers.rows_per_task();
+        let pieces: Vec<_> =
+            (0..key.len()).step_by(step).map(|at| (at, key.slice(at, step.min(key.len() - at)))).collect();
+        let piece_bounds = workers.map(pieces.iter().collect(), |(_, piece)| Ok(bounds(&words(piece))))?;
+        let Some((least, greatest)) = piece_bounds.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
+            return Ok(None);
+        };
+        // Up to here the array is about as small as a hashed index, and it saves a dependent load.
+        let span = greatest - least;
+        if span > 8 * key.len() as u64 + 64 || span < key.len() as u64 - 1 {
+            return Ok(None);
+        }
+
+        let mut rows = PoolVec::scratch(span as usize + 2);
+        workers.map(rows.chunks_mut(step).collect(), |piece| Ok(piece.fill(NO_ROW)))?;
+        // SAFETY: `AtomicU32` has the size and alignment of `u32`, and the unique borrow rules out any other access.
+        let slots = unsafe { &*(std::ptr::from_mut::<[u32]>(&mut rows) as *const [AtomicU32]) };
+        workers.map(pieces, |(first, piece)| {
+            for (row, word) in words(&piece).iter().enumerate() {
+                slots[(word - least) as usize].store((first + row) as u32, Relaxed);
+            }
+            Ok(())
+        })?;
+        // Rows of one key overwrote each other.
+        let filled =
+            workers.map(rows.chunks(step).collect(), |piece| Ok(piece.iter().filter(|&&row| row != NO_ROW).count()))?;
+        Ok((filled.iter().sum::<usize>() == key.len()).then_some(Self { least, rows }))
+    }
+
+    pub fn probe<E>(&self, key: &ArrayRef, sink: PairSink<E>) -> Result<(), E> {
+        let (rows, beyond) = (&*self.rows, self.rows.len() as u64 - 1);
+        let mut pairs = PairBuffer::new(key.len());
+        for (probe, word) in words(key).iter().enumerate() {
+            let build = rows[word.wrapping_sub(self.least).min(beyond) as usize];
+            pairs.offer(probe, build, build != NO_ROW);
+        }
+        pairs.finish(sink)
+    }
+}

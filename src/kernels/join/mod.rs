@@ -1,0 +1,20 @@
+//! Finds the pairs of rows whose keys are equal, by a table or by merging sorted keys.
+
+mod dense;
+mod hashed;
+mod merge;
+mod pairs;
+mod table;
+
+pub use merge::merge_pairs;
+pub use pairs::{Matches, PairSink, Pairs};
+pub use table::JoinTable;
+
+use arrow::array::ArrayRef;
+use arrow::buffer::NullBuffer;
+
+/// The rows whose key can match at all, or `None` for every row.
+pub fn matchable_rows(keys: &[ArrayRef], nulls_equal: bool) -> Option<NullBuffer> {
+    let nullable = keys.iter().filter(|key| !nulls_equal && key.null_count() > 0);
+    NullBuffer::union_many(nullable.map(|key| key.nulls()))
+}

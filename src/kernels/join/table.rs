@@ -1,0 +1,140 @@
+//! A join's table, whose index is chosen once all its keys are known.
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+
+use super::dense::DenseIndex;
+use super::hashed::HashedIndex;
+use super::matchable_rows;
+use super::pairs::{Matches, PairSink, Pairs};
+use crate::data::{Column, ColumnType, PoolVec, View};
+use crate::error::Result;
+use crate::kernels::gather::{flatten, gather_bits};
+use crate::kernels::hash::hash_rows;
+use crate::kernels::word::{wide_words, words};
+use crate::kernels::workers::Workers;
+
+/// The keys of a join's build side. It is never changed, so any number of threads can probe it.
+pub struct JoinTable {
+    index: Index,
+    keys: Vec<ArrayRef>,
+    types: Vec<ColumnType>,
+    nulls_equal: bool,
+    /// Whether the index finds only true matches. Otherwise the keys of each pair are compared.
+    is_exact: bool,
+}
+
+enum Index {
+    Dense(DenseIndex),
+    Hashed(HashedIndex),
+}
+
+impl JoinTable {
+    /// With no keys at all, every row matches every row.
+    pub fn build(
+        keys: Vec<ArrayRef>,
+        types: Vec<ColumnType>,
+        rows: usize,
+        nulls_equal: bool,
+        workers: &impl Workers,
+    ) -> Result<Self> {
+        let is_exact = types.is_empty() || matches!(&types[..], [only] if only.width() <= 8 && !nulls_equal);
+        let matchable = matchable_rows(&keys, nulls_equal);
+        let dense = match &keys[..] {
+            [key] if is_exact && matchable.is_none() => DenseIndex::build(key, workers)?,
+            _ => None,
+        };
+        let index = match dense {
+            Some(dense) => Index::Dense(dense),
+            None => Index::Hashed(HashedIndex::build(&keys, rows, matchable.as_ref(), workers)?),
+        };
+        Ok(Self { index, keys, types, nulls_equal, is_exact })
+    }
+
+    /// Gives the matches of `rows` probe rows, about `batch` at a time.
+    pub fn probe<E>(
+        &self,
+        keys: &[ArrayRef],
+        rows: usize,
+        matches: Matches,
+        batch: usize,
+        sink: PairSink<E>,
+    ) -> Result<(), E> {
+        let matchable = matchable_rows(keys, self.nulls_equal);
+        let mut collided = PoolVec::new();
+        self.candidates(keys, rows, matches, batch, &mut |pairs| {
+            let Some(is_true) = self.true_matches(&pairs, keys, matchable.as_ref()) else { return sink(pairs) };
+            if matches == Matches::First && !self.is_exact {
+                let failed = !&is_true;
+                let failed = failed.set_indices().map(|pair| pairs.probe[pair]);
+                collided
+                    .extend(failed.filter(|&row| matchable.as_ref().is_none_or(|rows| rows.is_valid(row as usize))));
+            }
+            sink(pairs.select(&is_true.set_indices_u32().collect::<PoolVec<_>>()))
+        })?;
+        // The first row with an equal hash had another key, which takes a collision in all 64 bits.
+        collided.iter().try_for_each(|&row| {
+            let key: Vec<_> = keys.iter().map(|key| key.slice(row as usize, 1)).collect();
+            let mut found = false;
+            self.probe(&key, 1, Matches::All, batch, &mut |pairs| match pairs.len() > 0 && !found {
+                true => {
+                    found = true;
+                    sink(Pairs { probe: vec![row].into(), build: pairs.build.slice(0, 1) })
+                }
+                false => Ok(()),
+            })
+        })
+    }
+
+    fn candidates<E>(
+        &self,
+        keys: &[ArrayRef],
+        rows: usize,
+        matches: Matches,
+        batch: usize,
+        sink: PairSink<E>,
+    ) -> Result<(), E> {
+        match &self.index {
+            Index::Dense(index) => index.probe(&keys[0], sink),
+            Index::Hashed(index) => index.probe(&hash_rows(keys, rows), matches, batch, sink),
+        }
+    }
+
+    /// Which candidates really match, or `None` if all do.
+    fn true_matches(&self, pairs: &Pairs, keys: &[ArrayRef], matchable: Option<&NullBuffer>) -> Option<BooleanBuffer> {
+        let not_null = matchable.map(|rows| gather_bits(rows.inner(), &pairs.probe));
+        let compared = keys.iter().zip(&self.keys).zip(&self.types).filter(|_| !self.is_exact);
+        let equal = compared.map(|((probe, build), ty)| {
+            let pick = |key: &ArrayRef, rows| flatten(&Column::Flat(key.clone()).select(rows));
+            equal_as_keys(&pick(probe, &pairs.probe), &pick(build, &pairs.build), ty)
+        });
+        equal.chain(not_null).reduce(|a, b| &a & &b).filter(BooleanBuffer::has_false)
+    }
+}
+
+/// Row by row, with a null equal to a null.
+fn equal_as_keys(left: &ArrayRef, right: &ArrayRef, ty: &ColumnType) -> BooleanBuffer {
+    let equal_words =
+        |left: &[u64], right: &[u64]| BooleanBuffer::collect_bool(left.len(), |row| left[row] == right[row]);
+    let equal = match ty {
+        ColumnType::String => {
+            let (left, right) = (left.as_string_view(), right.as_string_view());
+            BooleanBuffer::collect_bool(left.len(), |row| match (&left.views()[row], &right.views()[row]) {
+                (a, b) if a.is_inline() => a == b,
+                (a, b) => a.text(left.data_buffers()) == b.text(right.data_buffers()),
+            })
+        }
+        ColumnType::Decimal(_) => {
+            let (left, right) = (wide_words(left), wide_words(right));
+            &equal_words(&left[0], &right[0]) & &equal_words(&left[1], &right[1])
+        }
+        _ => equal_words(&words(left), &words(right)),
+    };
+    if left.null_count() + right.null_count() == 0 {
+        return equal;
+    }
+    BooleanBuffer::collect_bool(left.len(), |row| match (left.is_null(row), right.is_null(row)) {
+        (false, false) => equal.value(row),
+        (left, right) => left == right,
+    })
+}

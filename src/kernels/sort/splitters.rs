@@ -1,0 +1,115 @@
+//! Places rows among a few sorted ones, a digit at a time, so that each loop handles one type.
+
+use arrow::buffer::BooleanBuffer;
+
+use super::digits::{Digit, Digits, TextDigits};
+use crate::data::PoolVec;
+
+/// Up to 255 rows in order, which cut all others into ranges.
+pub struct Splitters(Digits);
+
+/// How many splitters are less than a row, and how many are less than or equal to it.
+pub type Standing = [u8; 2];
+
+impl Splitters {
+    pub fn new(sorted: Digits) -> Self {
+        assert!(sorted.rows() <= usize::from(u8::MAX));
+        Self(sorted)
+    }
+
+    pub fn standings(&self, rows: &Digits) -> PoolVec<Standing> {
+        self.standings_of(rows, PoolVec::from_exact(0..rows.rows() as u32))
+    }
+
+    /// The rows that are less than the first splitter. Quick when they are few.
+    pub fn rows_before_all(&self, rows: &Digits) -> PoolVec<u32> {
+        let mut candidates = PoolVec::from_exact(0..rows.rows() as u32);
+        if let (Some(Digit::Word(first)), Some(Digit::Word(words))) = (self.0.keys.first(), rows.keys.first()) {
+            let may_be_before = BooleanBuffer::collect_bool(words.len(), |row| words[row] <= first[0]);
+            candidates = may_be_before.set_indices_u32().collect();
+        }
+        let standings = self.standings_of(rows, PoolVec::from_exact(candidates.iter().copied()));
+        candidates.iter().copied().filter(|&row| standings[row as usize][1] == 0).collect()
+    }
+
+    /// Settles the `tied` rows: those that equal some splitters in every digit so far.
+    fn standings_of(&self, rows: &Digits, mut tied: PoolVec<u32>) -> PoolVec<Standing> {
+        let mut standings = PoolVec::filled([0, self.0.rows() as u8], rows.rows());
+        for pair in self.0.keys.iter().zip(&rows.keys) {
+            tied = match pair {
+                (Digit::Word(splitters), Digit::Word(words)) => {
+                    narrow(splitters, |row| words[row], tied, &mut standings)
+                }
+                (Digit::Text(splitters), Digit::Text(texts)) => {
+                    self.narrow_by_text(splitters, texts, tied, &mut standings)
+                }
+                _ => unreachable!("digits of different orders"),
+            };
+        }
+        standings
+    }
+
+    fn narrow_by_text(
+        &self,
+        splitters: &TextDigits,
+        texts: &TextDigits,
+        mut tied: PoolVec<u32>,
+        standings: &mut [Standing],
+    ) -> PoolVec<u32> {
+        let mut equal = PoolVec::new();
+        let mut digits: Vec<u64> = (0..self.0.rows()).map(|row| splitters.digit(row, 0)).collect();
+        for depth in 0.. {
+            tied = narrow(&digits, |row| texts.digit(row, depth), tied, standings);
+            let mut going_on = 0;
+            for position in 0..tied.len() {
+                let row = tied[position];
+                if splitters.goes_on_after(digits[usize::from(standings[row as usize][0])]) {
+                    tied[going_on] = row;
+                    going_on += 1;
+                } else {
+                    equal.push(row);
+                }
+            }
+            tied.truncate(going_on);
+            if tied.is_empty() {
+                break;
+            }
+            // No row is still tied with a splitter that has ended, so its digit may stay as it is.
+            for (row, digit) in digits.iter_mut().enumerate().filter(|(_, digit)| splitters.goes_on_after(**digit)) {
+                *digit = splitters.digit(row, depth + 1);
+            }
+        }
+        equal
+    }
+}
+
+/// Narrows the standing of each tied row by one digit, and returns the rows that are still tied.
+#[inline]
+fn narrow(
+    splitters: &[u64],
+    digit_of: impl Fn(usize) -> u64,
+    mut tied: PoolVec<u32>,
+    standings: &mut [Standing],
+) -> PoolVec<u32> {
+    let mut end_of_equals = [0_u8; 256];
+    for at in (0..splitters.len()).rev() {
+        let equals_next = splitters.get(at + 1) == Some(&splitters[at]);
+        end_of_equals[at] = if equals_next { end_of_equals[at + 1] } else { at as u8 + 1 };
+    }
+    let rows = &mut *tied;
+    let mut still_tied = 0;
+    for position in 0..rows.len() {
+        let row = rows[position];
+        let digit = digit_of(row as usize);
+        let [start, end] = standings[row as usize];
+        let candidates = &splitters[usize::from(start)..usize::from(end)];
+        let less = candidates.partition_point(|&splitter| splitter < digit);
+        let is_tied = candidates.get(less) == Some(&digit);
+        let less = start + less as u8;
+        standings[row as usize] = [less, if is_tied { end_of_equals[usize::from(less)].min(end) } else { less }];
+        rows[still_tied] = row;
+        still_tied += usize::from(is_tied);
+    }
+    tied.truncate(still_tied);
+    tied
+}

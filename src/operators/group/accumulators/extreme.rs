@@ -1,0 +1,85 @@
+//! Minimum and maximum, in the order that keys have.
+
+use arrow::array::{ArrayRef, AsArray};
+use arrow::buffer::BooleanBuffer;
+
+use super::Accumulator;
+use crate::data::{PoolVec, TextBuilder, bool_array, values};
+use crate::error::Result;
+use crate::kernels::word::{KeyWord, widen};
+
+pub struct Number<T, const IS_MAX: bool>(PoolVec<T>);
+
+impl<T: KeyWord, const IS_MAX: bool> Default for Number<T, IS_MAX> {
+    fn default() -> Self {
+        Self(PoolVec::new())
+    }
+}
+
+impl<T: KeyWord, const IS_MAX: bool> Accumulator for Number<T, IS_MAX> {
+    fn grow(&mut self, groups: usize) {
+        self.0.resize(groups, if IS_MAX { T::LEAST } else { T::GREATEST });
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        let input = if size_of::<T>() == size_of::<i128>() { widen(&input[0]) } else { input[0].clone() };
+        let extremes = &mut *self.0;
+        for (&group, &value) in groups.iter().zip(values::<T>(&input)) {
+            let extreme = &mut extremes[group as usize];
+            let is_beyond = if IS_MAX { extreme.is_before(value) } else { value.is_before(*extreme) };
+            *extreme = std::hint::select_unpredictable(is_beyond, value, *extreme);
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        Ok(self.0.into_array(None))
+    }
+}
+
+#[derive(Default)]
+pub struct Flag<const IS_MAX: bool>(Vec<bool>);
+
+impl<const IS_MAX: bool> Accumulator for Flag<IS_MAX> {
+    fn grow(&mut self, groups: usize) {
+        self.0.resize(groups, !IS_MAX);
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        for (&group, value) in groups.iter().zip(input[0].as_boolean().values()) {
+            let extreme = &mut self.0[group as usize];
+            *extreme = if IS_MAX { *extreme | value } else { *extreme & value };
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        Ok(bool_array(BooleanBuffer::from(self.0), None))
+    }
+}
+
+/// Strings have no greatest value to start from, so a group without one has a null state.
+#[derive(Default)]
+pub struct Text<const IS_MAX: bool>(Vec<Option<String>>);
+
+impl<const IS_MAX: bool> Accumulator for Text<IS_MAX> {
+    fn grow(&mut self, groups: usize) {
+        self.0.resize(groups, None);
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        for (&group, value) in groups.iter().zip(input[0].as_string_view()) {
+            let (extreme, Some(value)) = (&mut self.0[group as usize], value) else { continue };
+            if extreme.as_deref().is_none_or(|extreme| if IS_MAX { extreme < value } else { value < extreme }) {
+                value.clone_into(extreme.get_or_insert_default());
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        let mut texts = TextBuilder::with_capacity(self.0.len());
+        self.0.iter().for_each(|text| texts.push(text.as_deref().unwrap_or_default()));
+        Ok(texts.finish(self.0.contains(&None).then(|| self.0.iter().map(Option::is_some).collect())))
+    }
+}

@@ -1,0 +1,101 @@
+//! Standard deviation and median, of values that come as `f64`.
+
+use arrow::array::ArrayRef;
+use arrow::buffer::NullBuffer;
+
+use super::Accumulator;
+use crate::data::{PoolVec, values};
+use crate::error::Result;
+use crate::kernels::combine::Places;
+use crate::kernels::word::KeyWord;
+
+/// Sums are taken around a group's first value. That avoids the cancellation of a plain sum of squares, and the
+/// division per row of a running mean.
+#[derive(Default)]
+pub struct Moments(PoolVec<[f64; 4]>);
+
+impl Moments {
+    /// Adds `count` values with the given mean and sum of squared deviations from it.
+    #[inline]
+    fn add(&mut self, group: u32, count: f64, mean: f64, squares: f64) {
+        let [seen, origin, offsets, squared_offsets] = &mut self.0[group as usize];
+        *origin = if *seen == 0.0 { mean } else { *origin };
+        let offset = mean - *origin;
+        *seen += count;
+        *offsets += count * offset;
+        *squared_offsets += squares + count * offset * offset;
+    }
+
+    /// One column, from each group's count, mean and sum of squared deviations.
+    fn column(&self, value: impl Fn([f64; 3]) -> f64, nulls: Option<NullBuffer>) -> ArrayRef {
+        let summaries = self.0.iter().map(|&[count, origin, offsets, squared_offsets]| {
+            let squares = squared_offsets - offsets * offsets / count;
+            value([count, origin + offsets / count, if squares < 0.0 { 0.0 } else { squares }])
+        });
+        PoolVec::from_exact(summaries).into_array(nulls)
+    }
+}
+
+impl Accumulator for Moments {
+    fn grow(&mut self, groups: usize) {
+        self.0.resize(groups, [0.0; 4]);
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        groups.iter().zip(values(&input[0])).for_each(|(&group, &value)| self.add(group, 1.0, value, 0.0));
+        Ok(())
+    }
+
+    fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
+        let [counts, means, squares] = [0, 1, 2].map(|column| values::<f64>(&partial[column]));
+        for (row, &group) in groups.iter().enumerate().filter(|&(row, _)| counts[row] > 0.0) {
+            self.add(group, counts[row], means[row], squares[row]);
+        }
+        Ok(())
+    }
+
+    fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>> {
+        Ok((0..3).map(|column| self.column(|summary| summary[column], None)).collect())
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        let has_two_values = self.0.iter().map(|[count, ..]| *count >= 2.0).collect();
+        Ok(self.column(|[count, _, squares]| (squares / (count - 1.0)).sqrt(), Some(has_two_values)))
+    }
+}
+
+/// Keeps every value, so it has no partial form and runs only in the buckets.
+#[derive(Default)]
+pub struct Median {
+    groups: usize,
+    group_of_value: PoolVec<u32>,
+    words: PoolVec<u64>,
+}
+
+impl Accumulator for Median {
+    fn grow(&mut self, groups: usize) {
+        self.groups = groups;
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        self.group_of_value.extend_from_slice(groups);
+        self.words.extend_from_slice(&crate::kernels::word::words(&input[0]));
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        let places = Places::new(&self.group_of_value, self.groups);
+        let mut words = places.arrange(self.words.iter().copied());
+        Ok(places.ranges().map(|group| middle(&mut words[group])).collect::<PoolVec<_>>().into_array(None))
+    }
+}
+
+fn middle(words: &mut [u64]) -> f64 {
+    if words.is_empty() {
+        return f64::NAN;
+    }
+    let is_odd = words.len() % 2 == 1;
+    let (lower, &mut upper, _) = words.select_nth_unstable(words.len() / 2);
+    let lower = if is_odd { upper } else { lower.iter().copied().max().unwrap_or(upper) };
+    f64::from_word(lower).midpoint(f64::from_word(upper))
+}

@@ -1,0 +1,180 @@
+//! Which running states a list of aggregates needs, and those states for a table of groups.
+//!
+//! Aggregates share states: a mean is the sum and the count that others may want too. No accumulator sees a null; a
+//! count of the values tells afterwards which groups had none.
+
+use arrow::array::ArrayRef;
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+
+use super::accumulators::{Accumulator, StateKind, mean, narrow_sum};
+use crate::data::{Chunk, Column, ColumnType, Field, PoolVec, values};
+use crate::error::Result;
+use crate::expr::{Aggregate, AggregateFunction, Expr};
+use crate::kernels::gather::{flatten, gather_values};
+use crate::kernels::group::GroupTable;
+
+pub struct Aggregation {
+    /// The keys, then each distinct argument.
+    inputs: Vec<Expr>,
+    keys: Vec<Field>,
+    states: Vec<State>,
+    results: Vec<Outcome>,
+}
+
+#[derive(PartialEq)]
+struct State {
+    kind: StateKind,
+    input: Option<usize>,
+}
+
+struct Outcome {
+    aggregate: Aggregate,
+    state: usize,
+    /// The state that counts the argument's values, where the result depends on it.
+    count: Option<usize>,
+}
+
+impl Aggregation {
+    pub fn new(keys: &[Expr], aggregates: &[Aggregate]) -> Self {
+        let key_fields = keys.iter().map(|key| Field::new("key", key.ty().clone(), key.nullable())).collect();
+        let mut this = Self { inputs: keys.to_vec(), keys: key_fields, states: Vec::new(), results: Vec::new() };
+        for aggregate in aggregates {
+            let argument = aggregate.argument.clone();
+            let as_float = || aggregate.argument.as_ref().map(|argument| argument.cast(&ColumnType::Float64));
+            let counted = argument.clone().filter(Expr::nullable);
+            let state = match aggregate.function {
+                AggregateFunction::Count => this.state(StateKind::Count, counted.clone()),
+                AggregateFunction::Sum | AggregateFunction::Mean => this.state(StateKind::Sum, argument),
+                AggregateFunction::Min => this.state(StateKind::Min, argument),
+                AggregateFunction::Max => this.state(StateKind::Max, argument),
+                AggregateFunction::Any => this.state(StateKind::Any, argument),
+                AggregateFunction::Median => this.state(StateKind::Median, as_float()),
+                AggregateFunction::StdDev => this.state(StateKind::Moments, as_float()),
+            };
+            let needs_count = match aggregate.function {
+                AggregateFunction::Mean => true,
+                AggregateFunction::Count | AggregateFunction::Any | AggregateFunction::StdDev => false,
+                _ => counted.is_some(),
+            };
+            let count = needs_count.then(|| this.state(StateKind::Count, counted));
+            this.results.push(Outcome { aggregate: aggregate.clone(), state, count });
+        }
+        this
+    }
+
+    /// What to compute from each row before it is aggregated.
+    pub fn inputs(&self) -> &[Expr] {
+        &self.inputs
+    }
+
+    pub(super) fn keys(&self) -> &[Field] {
+        &self.keys
+    }
+
+    /// Whether rows can be combined before all those of their group have met.
+    pub fn has_partial_form(&self) -> bool {
+        self.states.iter().all(|state| state.kind != StateKind::Median)
+    }
+
+    fn state(&mut self, kind: StateKind, argument: Option<Expr>) -> usize {
+        let input = argument.map(|argument| position_or_push(&mut self.inputs, argument));
+        position_or_push(&mut self.states, State { kind, input })
+    }
+}
+
+fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    items.iter().position(|known| *known == item).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
+}
+
+/// Groups and their running states.
+pub(super) struct Groups<'a> {
+    aggregation: &'a Aggregation,
+    table: GroupTable,
+    accumulators: Vec<Box<dyn Accumulator>>,
+}
+
+impl<'a> Groups<'a> {
+    pub fn new(aggregation: &'a Aggregation, table: GroupTable) -> Self {
+        let accumulator = |state: &State| state.kind.accumulator(state.input.map(|input| &aggregation.inputs[input]));
+        Self { aggregation, table, accumulators: aggregation.states.iter().map(accumulator).collect() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.table.len()
+    }
+
+    /// Adds rows of [`Aggregation::inputs`].
+    pub fn update(&mut self, chunk: &Chunk) -> Result<()> {
+        let groups = self.assign(chunk);
+        let mut flattened: Vec<Option<ArrayRef>> = vec![None; chunk.width()];
+        for (state, accumulator) in self.aggregation.states.iter().zip(&mut self.accumulators) {
+            let input =
+                state.input.map(|input| flattened[input].get_or_insert_with(|| flatten(&chunk.column(input))).clone());
+            match input.as_ref().filter(|input| input.null_count() > 0 && state.kind != StateKind::Any) {
+                None => accumulator.update(&groups, input.as_slice())?,
+                Some(input) => {
+                    let valid: PoolVec<u32> =
+                        input.nulls().iter().flat_map(|nulls| nulls.inner().set_indices_u32()).collect();
+                    let groups = gather_values(&groups, &valid);
+                    accumulator
+                        .update(&groups, &[flatten(&Column::Flat(input.clone()).select(&valid.into_scalars()))])?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds rows that [`into_partial`](Self::into_partial) gave.
+    pub fn merge(&mut self, chunk: &Chunk) -> Result<()> {
+        let groups = self.assign(chunk);
+        let mut columns = chunk.columns().skip(self.aggregation.keys.len()).map(|column| flatten(&column));
+        for (state, accumulator) in self.aggregation.states.iter().zip(&mut self.accumulators) {
+            accumulator.merge(&groups, &columns.by_ref().take(state.kind.partial_columns()).collect::<Vec<_>>())?;
+        }
+        Ok(())
+    }
+
+    /// The keys and the states.
+    pub fn into_partial(self) -> Result<Chunk> {
+        let len = self.len();
+        let mut arrays = self.table.into_keys();
+        for accumulator in self.accumulators {
+            arrays.extend(accumulator.into_partial()?);
+        }
+        Ok(Chunk::from_arrays(arrays, len))
+    }
+
+    /// The keys and the aggregates.
+    pub fn finish(self) -> Result<Chunk> {
+        let len = self.len();
+        let states = self.accumulators.into_iter().map(Accumulator::finish).collect::<Result<Vec<_>>>()?;
+        let mut arrays = self.table.into_keys();
+        for Outcome { aggregate, state, count } in &self.aggregation.results {
+            let counts = count.map(|count| values::<i64>(&states[count]));
+            let result = match (&aggregate.function, &aggregate.argument, counts) {
+                (AggregateFunction::Sum, ..) => narrow_sum(&states[*state], aggregate)?,
+                (AggregateFunction::Mean, Some(argument), Some(counts)) => mean(&states[*state], counts, argument.ty()),
+                _ => states[*state].clone(),
+            };
+            arrays.push(match counts.filter(|counts| counts.contains(&0)) {
+                Some(counts) => {
+                    let has_values = NullBuffer::new(BooleanBuffer::collect_bool(len, |group| counts[group] > 0));
+                    let every_row = PoolVec::from_exact(0..len as u32).into_scalars();
+                    flatten(&Column::Indexed { values: result, rows: every_row, nulls: Some(has_values) })
+                }
+                None => result,
+            });
+        }
+        Ok(Chunk::from_arrays(arrays, len))
+    }
+
+    fn assign(&mut self, chunk: &Chunk) -> PoolVec<u32> {
+        let keys: Vec<_> = chunk.columns().take(self.aggregation.keys.len()).collect();
+        let groups = self.table.assign(&keys, chunk.len());
+        self.accumulators.iter_mut().for_each(|accumulator| accumulator.grow(self.table.len()));
+        groups
+    }
+}

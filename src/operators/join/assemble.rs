@@ -1,0 +1,114 @@
+//! Makes a join's result from its matching pairs.
+//!
+//! No value is copied here. A result column names rows of an input column, and is gathered only if someone reads it.
+
+use super::{Join, JoinInput, JoinKind, Side};
+use crate::data::{Chunk, Column, PoolVec};
+use crate::error::Result;
+use crate::expr;
+use crate::kernels::join::{Matches, PairSink, Pairs};
+use crate::runtime::{Halt, Output, Pushed};
+
+pub(super) struct Assembler<'a> {
+    join: &'a Join,
+    build: &'a Chunk,
+    /// A flag per row, if the build side is preserved.
+    matched_build: PoolVec<u8>,
+}
+
+impl<'a> Assembler<'a> {
+    pub fn new(join: &'a Join, build: &'a Chunk) -> Self {
+        let flags = if join.kind.preserves(join.build_side) { build.len() } else { 0 };
+        Self { join, build, matched_build: PoolVec::filled(0, flags) }
+    }
+
+    /// A semi or anti join asks only whether there is a match.
+    pub fn matches(&self) -> Matches {
+        if self.join.kind.yields_pairs() || !self.join.condition.is_empty() { Matches::All } else { Matches::First }
+    }
+
+    /// Pushes all that comes of the `probe` rows, whose pairs `find` gives.
+    pub fn probe(&mut self, probe: &Chunk, output: Output, find: impl FnOnce(PairSink<Halt>) -> Pushed) -> Pushed {
+        let probe_side = self.join.build_side.other();
+        let is_preserved = self.join.kind.preserves(probe_side);
+        let mut matched = PoolVec::filled(0, if is_preserved { probe.len() } else { 0 });
+        find(&mut |pairs| {
+            let pairs = self.meeting_condition(probe, pairs)?;
+            set_flags(&mut matched, &pairs.probe);
+            set_flags(&mut self.matched_build, &pairs.build);
+            if self.join.kind.yields_pairs() { output(self.paired(probe, &pairs)) } else { Ok(()) }
+        })?;
+        if is_preserved { output(self.alone(probe_side, probe, &matched)) } else { Ok(()) }
+    }
+
+    /// After [`Matches::First`], only one build row of each key is flagged. `firsts` pairs the others with it.
+    pub fn share_flags(&mut self, firsts: &Pairs) {
+        for (&row, &first) in firsts.probe.iter().zip(&firsts.build) {
+            self.matched_build[row as usize] = self.matched_build[first as usize];
+        }
+    }
+
+    /// Pushes the build rows that come out on their own, once every probe row has been seen.
+    pub fn finish(self, output: Output) -> Pushed {
+        match self.join.kind.preserves(self.join.build_side) {
+            true => output(self.alone(self.join.build_side, self.build, &self.matched_build)),
+            false => Ok(()),
+        }
+    }
+
+    fn meeting_condition(&self, probe: &Chunk, pairs: Pairs) -> Result<Pairs> {
+        if self.join.condition.is_empty() {
+            return Ok(pairs);
+        }
+        Ok(match expr::filter(&self.join.condition, self.paired(probe, &pairs))?.selection() {
+            Some(kept) => pairs.select(kept),
+            None => pairs,
+        })
+    }
+
+    fn paired(&self, probe: &Chunk, pairs: &Pairs) -> Chunk {
+        // The usual join on a foreign key matches each probe row once.
+        let is_one_each = pairs.len() == probe.len() && pairs.probe.is_sorted_by(|a, b| a < b);
+        let probe = if is_one_each { probe.clone() } else { probe.clone().select(pairs.probe.clone()) };
+        let build = self.build.clone().select(pairs.build.clone());
+        side_by_side(
+            self.join.build_side,
+            payload(&self.join.build, &build),
+            payload(&self.join.probe, &probe),
+            pairs.len(),
+        )
+    }
+
+    /// The matched rows of a semi join, and otherwise the unmatched ones, padded with nulls if there are pairs.
+    fn alone(&self, side: Side, rows: &Chunk, matched: &[u8]) -> Chunk {
+        let wanted = u8::from(self.join.kind == JoinKind::Semi);
+        let mut picked = PoolVec::scratch(matched.len());
+        let mut len = 0;
+        for (row, &flag) in matched.iter().enumerate() {
+            picked[len] = row as u32;
+            len += usize::from(flag == wanted);
+        }
+        picked.truncate(len);
+        let Join { build, probe, build_side, .. } = self.join;
+        let (own, other) = if side == *build_side { (build, probe) } else { (probe, build) };
+        let padding = other.fields[..other.payload].iter().filter(|_| self.join.kind.yields_pairs());
+        let padding = padding.map(|field| Column::nulls(&field.ty, len)).collect();
+        side_by_side(side, payload(own, &rows.clone().select(picked.into_scalars())), padding, len)
+    }
+}
+
+fn set_flags(flags: &mut [u8], rows: &[u32]) {
+    if !flags.is_empty() {
+        rows.iter().for_each(|&row| flags[row as usize] = 1);
+    }
+}
+
+fn payload(input: &JoinInput, rows: &Chunk) -> Vec<Column> {
+    rows.columns().take(input.payload).collect()
+}
+
+fn side_by_side(side: Side, own: Vec<Column>, other: Vec<Column>, rows: usize) -> Chunk {
+    let (mut left, right) = if side == Side::Left { (own, other) } else { (other, own) };
+    left.extend(right);
+    Chunk::new(left, rows)
+}

@@ -1,0 +1,68 @@
+//! The sort-merge join. Both sides are cut at the same keys, so their buckets merge independently.
+//!
+//! Order is found in the rows, not promised by the plan: a sorted input is sliced into buckets and never sorted again.
+
+use std::sync::Arc;
+
+use super::assemble::Assembler;
+use super::{Join, JoinInput, Side};
+use crate::data::{Chunk, Field};
+use crate::error::Result;
+use crate::kernels::combine::concat_chunks;
+use crate::kernels::join::{matchable_rows, merge_pairs};
+use crate::kernels::sort::{Digits, SortColumn, sorted_rows};
+use crate::kernels::workers::ThisThread;
+use crate::operators::PerBucket;
+use crate::runtime::exchange::{EqualKeys, Parcel, Ranges};
+use crate::runtime::{Job, Source};
+
+pub fn sort_merge(job: &Job, join: &Join, build: Vec<Parcel>, probe: Vec<Parcel>) -> Result<Arc<dyn Source>> {
+    // A merge treats both sides alike, except that it can stop at a probe row's first match, as a semi join wants.
+    if join.build_side == Side::Left {
+        return sort_merge(job, &join.clone().building(Side::Right), probe, build);
+    }
+    let (build_order, probe_order) = (key_order(join, &join.build), key_order(join, &join.probe));
+    let ranges = Ranges::fitting(job, &[(&build, &build_order), (&probe, &probe_order)])?;
+    let build = ranges.exchange(job, build, &build_order, EqualKeys::Together)?;
+    let probe = ranges.exchange(job, probe, &probe_order, EqualKeys::Together)?;
+
+    let (join, batch_rows) = (join.clone(), job.sizes().batch_rows);
+    Ok(PerBucket::source(build.len(), move |bucket, output| {
+        let (build, build_keys) = in_order(build.take(bucket), &join.build, &build_order)?;
+        let (probe, probe_keys) = in_order(probe.take(bucket), &join.probe, &probe_order)?;
+        let matchable = matchable_rows(&join.probe.key_arrays(&probe), join.nulls_equal);
+        let mut assembler = Assembler::new(&join, &build);
+        let matches = assembler.matches();
+        assembler.probe(&probe, output, |sink| {
+            merge_pairs(&probe_keys, &build_keys, matchable.as_ref(), matches, batch_rows, sink)
+        })?;
+        assembler.finish(output)
+    }))
+}
+
+/// Whether a side looks sorted on every rank. Only some rows are tested, since a merge is right either way.
+pub fn are_sorted(job: &Job, join: &Join, input: &JoinInput, parcels: &[Parcel]) -> Result<bool> {
+    const TESTED_CHUNKS: usize = 16;
+    let order = key_order(join, input);
+    let tested = parcels.iter().step_by(parcels.len().div_ceil(TESTED_CHUNKS).max(1));
+    let is_sorted = tested.into_iter().all(|parcel| Digits::new(&parcel.chunk, &order).is_sorted());
+    Ok(job.total(usize::from(!is_sorted))? == 0)
+}
+
+/// Both sides need the same digits, so a key counts as nullable if it is on either.
+fn key_order(join: &Join, input: &JoinInput) -> Vec<SortColumn> {
+    let key_at = |(position, &column): (usize, &usize)| {
+        let nullable = [&join.build, &join.probe].iter().any(|side| side.fields[side.keys[position]].nullable);
+        SortColumn::ascending(column, Field { nullable, ..input.fields[column].clone() })
+    };
+    input.keys.iter().enumerate().map(key_at).collect()
+}
+
+fn in_order(chunks: Vec<Chunk>, input: &JoinInput, order: &[SortColumn]) -> Result<(Chunk, Digits)> {
+    let rows = concat_chunks(&chunks, &input.fields, &ThisThread)?;
+    let keys = Digits::new(&rows, order);
+    let Some(sorted) = sorted_rows(&keys) else { return Ok((rows, keys)) };
+    let rows = rows.select(sorted);
+    let keys = Digits::new(&rows, order);
+    Ok((rows, keys))
+}

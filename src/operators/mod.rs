@@ -1,0 +1,15 @@
+//! The sources, streaming operators and sinks that pipelines are made of.
+//!
+//! An operator that needs all its input, such as a sort, is a function: it runs its input into a sink, exchanges the
+//! rows, and returns the source of the next pipeline. That source does the rest of the work, a bucket per morsel.
+
+pub(crate) mod group;
+pub(crate) mod join;
+mod limit;
+pub(crate) mod sort;
+mod sources;
+mod streaming;
+
+pub(crate) use limit::first_rows;
+pub(crate) use sources::{Chained, Dealt, PerBucket, Stored};
+pub(crate) use streaming::{Filter, Pick, Project};

@@ -1,0 +1,90 @@
+//! The first rows of a sort, in memory that does not grow with the input.
+//!
+//! Each worker keeps its best rows so far, and the last of them turns away almost every row that follows.
+
+use std::sync::Arc;
+
+use crate::data::{Chunk, Column, ColumnType, Field, PoolVec};
+use crate::error::Result;
+use crate::kernels::combine::concat_chunks;
+use crate::kernels::gather::{compact, flatten};
+use crate::kernels::sort::{Digits, SortColumn, Splitters, sort_chunk};
+use crate::kernels::workers::ThisThread;
+use crate::operators::PerBucket;
+use crate::runtime::exchange::{Parcel, gather};
+use crate::runtime::{Job, Pushed, Sink, Source, Stream};
+
+/// `limit` must be at least 1.
+pub fn top_k(
+    job: &Job,
+    input: &Stream,
+    fields: &[Field],
+    order: &[SortColumn],
+    limit: usize,
+) -> Result<Arc<dyn Source>> {
+    // Kept rows note their morsel, so that ties between workers fall as in a stable sort.
+    let morsel = Field::new("morsel", ColumnType::UInt64, false);
+    let stable_order = [order, &[SortColumn::ascending(fields.len(), morsel.clone())]].concat();
+    let sink = TopK { fields: [fields, &[morsel]].concat(), order, stable_order, limit };
+
+    let kept = job.run(input, &sink)?.into_iter().flat_map(|best| best.chunks);
+    let kept = gather(job, kept.map(|chunk| Parcel { bucket: 0, morsel: 0, chunk }).collect())?;
+    let best = sink.best_of(&kept.into_iter().map(|parcel| parcel.chunk).collect::<Vec<_>>())?;
+    let best = best.project(&(0..fields.len()).collect::<Vec<_>>());
+    Ok(PerBucket::source(1, move |_, output| output(best.clone())))
+}
+
+struct TopK<'a> {
+    fields: Vec<Field>,
+    order: &'a [SortColumn],
+    stable_order: Vec<SortColumn>,
+    limit: usize,
+}
+
+#[derive(Default)]
+struct Best {
+    chunks: Vec<Chunk>,
+    rows: usize,
+    /// The last of `limit` rows. A row that only equals it came later, and so loses.
+    to_beat: Option<Splitters>,
+}
+
+impl TopK<'_> {
+    fn best_of(&self, chunks: &[Chunk]) -> Result<Chunk> {
+        let sorted = sort_chunk(concat_chunks(chunks, &self.fields, &ThisThread)?, &self.stable_order);
+        let best = sorted.slice(0, self.limit.min(sorted.len()));
+        Ok(Chunk::from_arrays(best.columns().map(|column| compact(&flatten(&column))), best.len()))
+    }
+}
+
+impl Sink for TopK<'_> {
+    type Local = Best;
+
+    fn name(&self) -> &str {
+        "a top-k sort"
+    }
+
+    fn start(&self) -> Best {
+        Best::default()
+    }
+
+    fn push(&self, best: &mut Best, morsel: usize, mut chunk: Chunk) -> Pushed {
+        if let Some(to_beat) = &best.to_beat {
+            let better = to_beat.rows_before_all(&Digits::new(&chunk, self.order));
+            if better.is_empty() {
+                return Ok(());
+            }
+            chunk = chunk.select(better.into_scalars());
+        }
+        let morsel = Column::Flat(PoolVec::filled(morsel as u64, chunk.len()).into_array(None));
+        let columns = chunk.columns().map(|column| compact(&flatten(&column)).into());
+        best.chunks.push(Chunk::new(columns.chain([morsel]).collect(), chunk.len()));
+        best.rows += chunk.len();
+        if best.rows >= 2 * self.limit {
+            let kept = self.best_of(&best.chunks)?;
+            let to_beat = Some(Splitters::new(Digits::new(&kept.slice(self.limit - 1, 1), self.order)));
+            *best = Best { rows: kept.len(), chunks: vec![kept], to_beat };
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! Sources that are made from rows in memory or from other sources.
+
+use std::sync::Arc;
+
+use crate::data::Chunk;
+use crate::runtime::exchange::{Parcel, owner};
+use crate::runtime::{Job, Output, Pushed, Source};
+
+/// Chunks in memory, by morsel. They can be read any number of times.
+pub struct Stored(Vec<Vec<Chunk>>);
+
+impl Stored {
+    /// Keeps the morsel numbers that the parcels had in a stream of `morsels`.
+    pub fn from_parcels(parcels: Vec<Parcel>, morsels: usize) -> Self {
+        let mut stored = vec![Vec::new(); morsels];
+        parcels.into_iter().for_each(|parcel| stored[parcel.morsel].push(parcel.chunk));
+        Self(stored)
+    }
+
+    /// Cuts the chunks into morsels of about `rows` rows.
+    pub fn from_chunks(chunks: impl IntoIterator<Item = Chunk>, rows: usize) -> Self {
+        let mut morsels: Vec<Vec<Chunk>> = Vec::new();
+        let mut filled = rows;
+        for chunk in chunks {
+            for piece in chunk.batches(rows) {
+                if filled >= rows {
+                    morsels.push(Vec::new());
+                    filled = 0;
+                }
+                filled += piece.len();
+                morsels.last_mut().into_iter().for_each(|morsel| morsel.push(piece.clone()));
+            }
+        }
+        Self(morsels)
+    }
+}
+
+impl Source for Stored {
+    fn morsels(&self) -> usize {
+        self.0.len()
+    }
+
+    fn read(&self, morsel: usize, output: Output) -> Pushed {
+        self.0[morsel].iter().cloned().try_for_each(output)
+    }
+}
+
+/// A source that every rank could read whole, of which each reads only its share.
+pub struct Dealt {
+    pub source: Arc<dyn Source>,
+    pub job: Job,
+}
+
+impl Source for Dealt {
+    fn morsels(&self) -> usize {
+        self.source.morsels()
+    }
+
+    fn read(&self, morsel: usize, output: Output) -> Pushed {
+        let is_ours = owner(&self.job, morsel, self.morsels()) == self.job.transport().rank();
+        if is_ours { self.source.read(morsel, output) } else { Ok(()) }
+    }
+}
+
+/// Sources one after the other.
+pub struct Chained {
+    sources: Vec<Arc<dyn Source>>,
+    /// The first morsel of each source, and then their number.
+    starts: Vec<usize>,
+}
+
+impl Chained {
+    pub fn new(sources: Vec<Arc<dyn Source>>) -> Self {
+        let mut starts = vec![0];
+        sources.iter().for_each(|source| starts.push(starts[starts.len() - 1] + source.morsels()));
+        Self { sources, starts }
+    }
+}
+
+impl Source for Chained {
+    fn morsels(&self) -> usize {
+        self.starts[self.sources.len()]
+    }
+
+    fn read(&self, morsel: usize, output: Output) -> Pushed {
+        let source = self.starts.partition_point(|&start| start <= morsel) - 1;
+        self.sources[source].read(morsel - self.starts[source], output)
+    }
+}
+
+/// The second half of a sort, join or grouping: a function that finishes one bucket.
+pub struct PerBucket<F> {
+    buckets: usize,
+    finish: F,
+}
+
+impl<F: Fn(usize, Output) -> Pushed + Send + Sync + 'static> PerBucket<F> {
+    pub fn source(buckets: usize, finish: F) -> Arc<dyn Source> {
+        Arc::new(Self { buckets, finish })
+    }
+}
+
+impl<F: Fn(usize, Output) -> Pushed + Send + Sync> Source for PerBucket<F> {
+    fn morsels(&self) -> usize {
+        self.buckets
+    }
+
+    fn read(&self, bucket: usize, output: Output) -> Pushed {
+        (self.finish)(bucket, output)
+    }
+}

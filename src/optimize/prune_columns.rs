@@ -1,0 +1,176 @@
+//! Drops every column that nothing above it reads, down to the scans.
+//!
+//! A key is always read: `distinct` on `(a, b)` needs `b` even if only `a` is used afterwards.
+
+use std::collections::BTreeSet;
+
+use crate::data::Field;
+use crate::expr::{Aggregate, Expr, SortExpr};
+use crate::plan::{JoinOp, Op, Plan, Query};
+
+pub(super) fn rewrite(query: &mut Query) {
+    let mut pruner = Pruner { reused: vec![BTreeSet::new(); query.shared.len()] };
+    for plan in &mut query.outputs {
+        *plan = pruner.exactly(plan, &all_of(plan));
+    }
+    // Last first, so that every consumer of a set has had its say.
+    for (number, set) in query.shared.iter_mut().enumerate().rev() {
+        set.columns = pruner.reused[number].iter().copied().collect();
+        set.plan = pruner.exactly(&set.plan, &set.columns);
+    }
+}
+
+struct Pruner {
+    /// The columns that are read from each shared set.
+    reused: Vec<BTreeSet<usize>>,
+}
+
+/// A plan that yields at least the columns asked of it.
+struct Pruned {
+    plan: Plan,
+    /// The former numbers of its columns, ascending.
+    columns: Vec<usize>,
+}
+
+impl Pruner {
+    fn exactly(&mut self, plan: &Plan, needed: &[usize]) -> Plan {
+        let pruned = self.prune(plan, needed);
+        pruned.plan.pick(&needed.iter().map(|&column| pruned.position(column)).collect::<Vec<_>>())
+    }
+
+    /// For an operator that holds its input, and so should not be given a column too many.
+    fn held<'a>(&mut self, input: &Plan, needed: &[usize], exprs: impl IntoIterator<Item = &'a Expr>) -> Pruned {
+        let columns = with_columns_of(needed, exprs);
+        Pruned { plan: self.exactly(input, &columns), columns }
+    }
+
+    fn prune(&mut self, plan: &Plan, needed: &[usize]) -> Pruned {
+        crate::stack::grow(|| self.prune_node(plan, needed))
+    }
+
+    fn prune_node(&mut self, plan: &Plan, needed: &[usize]) -> Pruned {
+        let yielding = |op: Op, inputs: Vec<Plan>, columns: Vec<usize>| {
+            let fields: Vec<Field> = pick(&plan.fields, &columns);
+            Pruned { plan: Plan::new(op, inputs, fields, plan.partitions), columns }
+        };
+        let passing = |op: Op, input: Pruned| yielding(op, vec![input.plan], input.columns);
+        match &plan.op {
+            Op::Scan { table, leaves } => {
+                yielding(Op::Scan { table: table.clone(), leaves: pick(leaves, needed) }, Vec::new(), needed.to_vec())
+            }
+            Op::Reuse { set, columns } => {
+                self.reused[*set].extend(pick(columns, needed));
+                yielding(Op::Reuse { set: *set, columns: pick(columns, needed) }, Vec::new(), needed.to_vec())
+            }
+            Op::Project(exprs) => {
+                let exprs = pick(exprs, needed);
+                let input = self.prune(&plan.inputs[0], &with_columns_of(&[], &exprs));
+                yielding(Op::Project(input.remap_all(&exprs)), vec![input.plan], needed.to_vec())
+            }
+            Op::Filter(conjuncts) => {
+                let input = self.prune(&plan.inputs[0], &with_columns_of(needed, conjuncts));
+                passing(Op::Filter(input.remap_all(conjuncts)), input)
+            }
+            Op::Closure { .. } => yielding(
+                plan.op.clone(),
+                plan.inputs.iter().map(|input| self.exactly(input, &all_of(input))).collect(),
+                all_of(plan),
+            ),
+            Op::Union | Op::First(_) => yielding(
+                plan.op.clone(),
+                plan.inputs.iter().map(|input| self.exactly(input, needed)).collect(),
+                needed.to_vec(),
+            ),
+            Op::Sort { order, per_partition } => {
+                let input = self.held(&plan.inputs[0], needed, exprs_of(order));
+                passing(Op::Sort { order: input.remap_order(order), per_partition: *per_partition }, input)
+            }
+            Op::TopK { order, limit } => {
+                let input = self.held(&plan.inputs[0], needed, exprs_of(order));
+                passing(Op::TopK { order: input.remap_order(order), limit: *limit }, input)
+            }
+            Op::FirstPerGroup { keys, order, limit } => {
+                let input = self.held(&plan.inputs[0], needed, keys.iter().chain(exprs_of(order)));
+                passing(
+                    Op::FirstPerGroup { keys: input.remap_all(keys), order: input.remap_order(order), limit: *limit },
+                    input,
+                )
+            }
+            Op::Aggregate { keys, aggregates } => {
+                let results: Vec<_> = needed.iter().filter_map(|column| column.checked_sub(keys.len())).collect();
+                let aggregates = pick(aggregates, &results);
+                let arguments = aggregates.iter().filter_map(|aggregate| aggregate.argument.as_ref());
+                let input = self.prune(&plan.inputs[0], &with_columns_of(&[], keys.iter().chain(arguments)));
+                let remap = |old: &Aggregate| Aggregate {
+                    argument: old.argument.as_ref().map(|argument| input.remap(argument)),
+                    ..old.clone()
+                };
+                let op =
+                    Op::Aggregate { keys: input.remap_all(keys), aggregates: aggregates.iter().map(remap).collect() };
+                yielding(
+                    op,
+                    vec![input.plan],
+                    (0..keys.len()).chain(results.iter().map(|result| keys.len() + result)).collect(),
+                )
+            }
+            Op::Join(join) => self.prune_join(plan, join, needed),
+        }
+    }
+
+    fn prune_join(&mut self, plan: &Plan, join: &JoinOp, needed: &[usize]) -> Pruned {
+        let left_width = plan.inputs[0].width();
+        let read = with_columns_of(needed, &join.condition);
+        let (of_left, of_right) = read.split_at(read.partition_point(|&column| column < left_width));
+        let of_right: Vec<_> = of_right.iter().map(|column| column - left_width).collect();
+        let left = self.held(&plan.inputs[0], of_left, &join.keys[0]);
+        let right = self.held(&plan.inputs[1], &of_right, &join.keys[1]);
+
+        let in_pair = |column: usize| match column.checked_sub(left_width) {
+            None => left.plan.column(left.position(column)),
+            Some(column) => Expr::column(left.columns.len() + right.position(column), &plan.inputs[1].fields[column]),
+        };
+        let condition = join.condition.iter().map(|conjunct| conjunct.substitute(&in_pair)).collect();
+        let keys = [left.remap_all(&join.keys[0]), right.remap_all(&join.keys[1])];
+        let of_right = right.columns.iter().map(|column| left_width + column).filter(|_| join.kind.yields_pairs());
+        let columns = left.columns.iter().copied().chain(of_right).collect();
+        Pruned { plan: JoinOp { keys, condition, ..*join }.over(left.plan, right.plan, plan.partitions), columns }
+    }
+}
+
+impl Pruned {
+    fn position(&self, former: usize) -> usize {
+        self.columns.partition_point(|&column| column < former)
+    }
+
+    fn remap(&self, expr: &Expr) -> Expr {
+        expr.substitute(&|column| self.plan.column(self.position(column)))
+    }
+
+    fn remap_all(&self, exprs: &[Expr]) -> Vec<Expr> {
+        exprs.iter().map(|expr| self.remap(expr)).collect()
+    }
+
+    fn remap_order(&self, order: &[SortExpr]) -> Vec<SortExpr> {
+        order.iter().map(|key| SortExpr { expr: self.remap(&key.expr), ..*key }).collect()
+    }
+}
+
+fn all_of(plan: &Plan) -> Vec<usize> {
+    (0..plan.width()).collect()
+}
+
+fn pick<T: Clone>(items: &[T], positions: &[usize]) -> Vec<T> {
+    positions.iter().map(|&position| items[position].clone()).collect()
+}
+
+fn exprs_of(order: &[SortExpr]) -> impl Iterator<Item = &Expr> {
+    order.iter().map(|key| &key.expr)
+}
+
+fn with_columns_of<'a>(columns: &[usize], exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<usize> {
+    let mut columns = columns.to_vec();
+    exprs.into_iter().for_each(|expr| expr.for_each_column(&mut |column| columns.push(column)));
+    columns.sort_unstable();
+    columns.dedup();
+    columns
+}

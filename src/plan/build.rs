@@ -1,0 +1,57 @@
+//! Puts an operator on top of a plan, and works out the columns and partitions of its result.
+
+use std::sync::Arc;
+
+use super::{Op, Plan};
+use crate::data::Field;
+use crate::expr::{Aggregate, Expr};
+
+impl Plan {
+    /// For an operator that keeps its input's columns and partitions.
+    pub fn then(&self, op: Op) -> Self {
+        self.then_in(op, self.partitions)
+    }
+
+    /// For an operator that keeps its input's columns.
+    pub fn then_in(&self, op: Op, partitions: usize) -> Self {
+        Self::new(op, vec![self.clone()], self.fields.clone(), partitions)
+    }
+
+    pub fn project(&self, exprs: Vec<Expr>, fields: impl Into<Arc<[Field]>>) -> Self {
+        Self::new(Op::Project(exprs), vec![self.clone()], fields, self.partitions)
+    }
+
+    /// The given columns, with no operator if those are all of them.
+    pub fn pick(&self, columns: &[usize]) -> Self {
+        if columns.iter().copied().eq(0..self.width()) {
+            return self.clone();
+        }
+        let fields: Vec<_> = columns.iter().map(|&column| self.fields[column].clone()).collect();
+        self.project(columns.iter().map(|&column| self.column(column)).collect(), fields)
+    }
+
+    pub fn filter(&self, conjuncts: Vec<Expr>) -> Self {
+        if conjuncts.is_empty() { self.clone() } else { self.then(Op::Filter(conjuncts)) }
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        let parts = |plan: &Self| if matches!(plan.op, Op::Union) { plan.inputs.clone() } else { vec![plan.clone()] };
+        let fields = self.fields.iter().zip(&*other.fields);
+        let fields: Vec<_> = fields.map(|(a, b)| Field { nullable: a.nullable || b.nullable, ..a.clone() }).collect();
+        Self::new(Op::Union, [parts(self), parts(other)].concat(), fields, self.partitions.max(other.partitions))
+    }
+
+    pub fn aggregate(&self, keys: Vec<Expr>, aggregates: Vec<Aggregate>, partitions: usize) -> Self {
+        let results = aggregates
+            .iter()
+            .map(|aggregate| Field::new(aggregate.to_string(), aggregate.ty().clone(), aggregate.nullable()));
+        let fields: Vec<_> = keys.iter().map(field_of).chain(results).collect();
+        let partitions = if keys.is_empty() { 1 } else { partitions };
+        Self::new(Op::Aggregate { keys, aggregates }, vec![self.clone()], fields, partitions)
+    }
+}
+
+/// A column that is named after the expression that computes it.
+pub(crate) fn field_of(expr: &Expr) -> Field {
+    Field::new(expr.to_string(), expr.ty().clone(), expr.nullable())
+}

@@ -1,0 +1,84 @@
+//! The logical join, and the hints that choose its algorithm.
+
+use super::{Op, Plan};
+use crate::data::Field;
+use crate::error::{Error, Result};
+use crate::expr::Expr;
+use crate::operators::join::{JoinKind, Side};
+
+/// Which algorithm a join uses. A hint is obeyed, and never changes the rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum JoinHint {
+    /// The engine chooses from the sizes of the inputs.
+    #[default]
+    OptimizerChooses,
+    /// The first input becomes one hash table that all threads share. Best when it is small.
+    BroadcastHashFirst,
+    /// The second input becomes one hash table that all threads share. Best when it is small.
+    BroadcastHashSecond,
+    /// Both inputs are partitioned by key, and the first becomes a hash table per partition. Best when both are large.
+    RepartitionHashFirst,
+    /// Both inputs are partitioned by key, and the second becomes a hash table per partition.
+    RepartitionHashSecond,
+    /// Both inputs are sorted by key, unless they already are, and merged.
+    RepartitionSortMerge,
+}
+
+impl JoinHint {
+    const ALL: [Self; 6] = [
+        Self::OptimizerChooses,
+        Self::BroadcastHashFirst,
+        Self::BroadcastHashSecond,
+        Self::RepartitionHashFirst,
+        Self::RepartitionHashSecond,
+        Self::RepartitionSortMerge,
+    ];
+
+    /// No one holder of a broadcast side sees all the matches of its rows, so that side cannot be preserved.
+    pub(crate) fn suits(self, kind: JoinKind) -> bool {
+        match self {
+            Self::BroadcastHashFirst => !kind.preserves(Side::Left),
+            Self::BroadcastHashSecond => !kind.preserves(Side::Right),
+            _ => true,
+        }
+    }
+}
+
+/// Its result has the left input's columns and then, if it yields pairs, the right's.
+#[derive(Clone)]
+pub(crate) struct JoinOp {
+    pub kind: JoinKind,
+    /// Of the left input and of the right, pairwise of one type.
+    pub keys: [Vec<Expr>; 2],
+    /// Conjuncts that a pair must also meet, over the columns of both inputs.
+    pub condition: Vec<Expr>,
+    pub nulls_equal: bool,
+    pub hint: JoinHint,
+}
+
+impl JoinOp {
+    pub fn check_hint(&self) -> Result<()> {
+        if self.hint.suits(self.kind) {
+            return Ok(());
+        }
+        let valid = JoinHint::ALL.iter().filter(|hint| hint.suits(self.kind)).map(|hint| format!("{hint:?}"));
+        let message = format!(
+            "the {} join cannot take {:?}, which would broadcast a side that it preserves",
+            self.kind, self.hint
+        );
+        Err(Error::plan(message).with_help(format!("use one of {}", super::list(valid))))
+    }
+
+    pub fn over(self, left: Plan, right: Plan, partitions: usize) -> Plan {
+        let padded = |input: &Plan, other: Side| -> Vec<Field> {
+            let is_padded = self.kind.preserves(other);
+            input.fields.iter().map(|field| Field { nullable: field.nullable || is_padded, ..field.clone() }).collect()
+        };
+        let mut fields = padded(&left, Side::Right);
+        if self.kind.yields_pairs() {
+            fields.extend(padded(&right, Side::Left));
+        }
+        Plan::new(Op::Join(self), vec![left, right], fields, partitions)
+    }
+}

@@ -1,0 +1,68 @@
+//! The plans of one job, with what they share taken out so that it is computed once.
+
+use hashbrown::HashMap;
+
+use super::{Node, Op, Plan};
+
+/// Every plan here is a tree, so a rewrite never has to think of a second consumer.
+pub(crate) struct Query {
+    /// Each may reuse those before it.
+    pub shared: Vec<SharedSet>,
+    pub outputs: Vec<Plan>,
+}
+
+pub(crate) struct SharedSet {
+    pub plan: Plan,
+    /// Which of the set's original columns the plan still yields.
+    pub columns: Vec<usize>,
+}
+
+impl Query {
+    pub fn new(outputs: &[Plan]) -> Self {
+        let mut uses: HashMap<_, usize> = HashMap::new();
+        let mut unvisited: Vec<_> = outputs.iter().collect();
+        while let Some(plan) = unvisited.pop() {
+            let count = uses.entry(plan.address()).or_default();
+            *count += 1;
+            if *count == 1 {
+                unvisited.extend(&plan.inputs);
+            }
+        }
+        let mut splitter = Splitter { uses, reuses: HashMap::new(), shared: Vec::new() };
+        let outputs = outputs.iter().map(|plan| splitter.split(plan)).collect();
+        Self { shared: splitter.shared, outputs }
+    }
+
+    pub fn rewrite(&mut self, rule: impl Fn(&Plan) -> Plan) {
+        let shared = self.shared.iter_mut().map(|set| &mut set.plan);
+        shared.chain(&mut self.outputs).for_each(|plan| *plan = rule(plan));
+    }
+}
+
+struct Splitter {
+    uses: HashMap<*const Node, usize>,
+    reuses: HashMap<*const Node, Plan>,
+    shared: Vec<SharedSet>,
+}
+
+impl Splitter {
+    fn split(&mut self, plan: &Plan) -> Plan {
+        // Scanning twice, each time just what is needed, is cheaper than holding a file in memory.
+        if plan.inputs.is_empty() {
+            return plan.clone();
+        }
+        if let Some(reuse) = self.reuses.get(&plan.address()) {
+            return reuse.clone();
+        }
+        let tree = plan.map_inputs(|input| self.split(input));
+        if self.uses[&plan.address()] == 1 {
+            return tree;
+        }
+        let columns: Vec<_> = (0..plan.width()).collect();
+        let reuse = Op::Reuse { set: self.shared.len(), columns: columns.clone() };
+        let reuse = Plan::new(reuse, Vec::new(), plan.fields.clone(), plan.partitions);
+        self.shared.push(SharedSet { plan: tree, columns });
+        self.reuses.insert(plan.address(), reuse.clone());
+        reuse
+    }
+}

@@ -1,0 +1,123 @@
+//! Range partitioning: rows go to buckets by where their keys stand among a sorted sample.
+
+use super::{Buckets, Parcel, broadcast, rows_in, split_into_buckets};
+use crate::data::{Chunk, Field, PoolVec};
+use crate::error::Result;
+use crate::kernels::combine::concat_chunks;
+use crate::kernels::gather::retain;
+use crate::kernels::hash::mix;
+use crate::kernels::sort::{Digits, SortColumn, Splitters, sort_chunk};
+use crate::kernels::workers::ThisThread;
+use crate::runtime::Job;
+
+/// Enough that the buckets come out within about a fifth of one size.
+const SAMPLES_PER_BUCKET: usize = 24;
+
+/// What becomes of rows whose key is so common that it spans several buckets.
+#[derive(Clone, Copy)]
+pub enum EqualKeys {
+    /// They share a bucket, as a join needs.
+    Together,
+    /// They are spread in order by their place among this many morsels, which keeps a sort stable and its buckets even.
+    Spread { morsels: usize },
+}
+
+/// The bounds between buckets, the same on every rank.
+pub struct Ranges {
+    splitters: Splitters,
+    buckets: usize,
+}
+
+impl Ranges {
+    pub const MOST: usize = 256;
+
+    /// Bounds that cut the rows of all `inputs` into buckets that fit the cache.
+    pub fn fitting(job: &Job, inputs: &[(&[Parcel], &[SortColumn])]) -> Result<Self> {
+        let rows = job.total(inputs.iter().map(|(parcels, _)| rows_in(parcels)).sum())?;
+        let buckets = rows.div_ceil(job.sizes().bucket_rows).clamp(1, Self::MOST);
+        let stride = (rows / (buckets * SAMPLES_PER_BUCKET)).max(1);
+        let samples = inputs.iter().filter(|_| buckets > 1).flat_map(|(parcels, order)| sample(parcels, order, stride));
+        let samples: Vec<_> = broadcast(job, samples.collect())?.into_iter().map(|parcel| parcel.chunk).collect();
+
+        let order = inputs[0].1.iter().enumerate().map(|(column, key)| SortColumn { column, ..key.clone() });
+        let order: Vec<_> = order.collect();
+        let fields: Vec<Field> = order.iter().map(|key| key.field.clone()).collect();
+        let sorted = sort_chunk(concat_chunks(&samples, &fields, &ThisThread)?, &order);
+        let buckets = buckets.min(sorted.len() + 1);
+        let picks = (1..buckets).map(|bucket| (bucket * sorted.len() / buckets) as u32).collect();
+        Ok(Self { splitters: Splitters::new(Digits::new(&sorted.select(picks), &order)), buckets })
+    }
+
+    /// Exchanges `parcels`, which are in order. Runs that are sorted already are not copied.
+    pub fn exchange(&self, job: &Job, parcels: Vec<Parcel>, order: &[SortColumn], equal: EqualKeys) -> Result<Buckets> {
+        let cut = job.map(runs_of(parcels, 2 * job.sizes().morsel_rows), |run| {
+            let mut buckets = PoolVec::with_capacity(rows_in(&run));
+            run.iter().for_each(|parcel| self.classify(parcel, order, equal, &mut buckets));
+            let morsel = run[0].morsel;
+            let chunks: Vec<Chunk> = run.into_iter().map(|parcel| parcel.chunk).collect();
+            let cut = split_into_buckets(morsel, &chunks, &buckets, self.buckets)?;
+            job.check_memory("a sort").map(|()| cut)
+        })?;
+        Buckets::exchange(job, cut.into_iter().flatten().collect(), self.buckets)
+    }
+
+    fn classify(&self, parcel: &Parcel, order: &[SortColumn], equal: EqualKeys, buckets: &mut PoolVec<u8>) {
+        let (chunk, filled) = (&parcel.chunk, buckets.len());
+        if self.buckets == 1 {
+            return buckets.resize(filled + chunk.len(), 0);
+        }
+        let share = match equal {
+            EqualKeys::Together => 0,
+            EqualKeys::Spread { morsels } => (256 * parcel.morsel / morsels) as u32,
+        };
+        let buckets_of = |digits: &Digits| {
+            let bucket = |&[less, not_more]: &[u8; 2]| less + ((u32::from(not_more - less) + 1) * share / 256) as u8;
+            PoolVec::from_exact(self.splitters.standings(digits).iter().map(bucket))
+        };
+        let digits = Digits::new(chunk, order);
+        if digits.is_sorted() {
+            let ends = buckets_of(&Digits::new(&chunk.clone().select(vec![0, chunk.len() as u32 - 1].into()), order));
+            if ends[0] == ends[1] {
+                return buckets.resize(filled + chunk.len(), ends[0]);
+            }
+        }
+        buckets.extend_from_slice(&buckets_of(&digits));
+    }
+}
+
+/// The keys of one row in every `stride`, at a varying offset so that periodic data does not fool it.
+fn sample(parcels: &[Parcel], order: &[SortColumn], stride: usize) -> Vec<Parcel> {
+    let keys: Vec<_> = order.iter().map(|key| key.column).collect();
+    let mut picks = (0..).map(|nth| nth * stride + (mix(nth as u64) >> 32) as usize % stride).peekable();
+    let mut first = 0;
+    let mut samples = Vec::new();
+    for parcel in parcels {
+        let end = first + parcel.chunk.len();
+        let rows: Vec<u32> =
+            std::iter::from_fn(|| picks.next_if(|&row| row < end)).map(|row| (row - first) as u32).collect();
+        if !rows.is_empty() {
+            samples.push(Parcel { chunk: retain(&parcel.chunk.project(&keys).select(rows.into())), ..*parcel });
+        }
+        first = end;
+    }
+    samples
+}
+
+/// Runs of about `rows` rows with no morsel of another rank in between, so that one morsel number orders each.
+fn runs_of(parcels: Vec<Parcel>, rows: usize) -> Vec<Vec<Parcel>> {
+    let mut runs: Vec<Vec<Parcel>> = Vec::new();
+    let (mut run_rows, mut last_morsel) = (0, 0);
+    for parcel in parcels {
+        let follows = parcel.morsel <= std::mem::replace(&mut last_morsel, parcel.morsel) + 1;
+        let len = parcel.chunk.len();
+        match runs.last_mut() {
+            Some(run) if follows && run_rows < rows => run.push(parcel),
+            _ => {
+                runs.push(vec![parcel]);
+                run_rows = 0;
+            }
+        }
+        run_rows += len;
+    }
+    runs
+}
