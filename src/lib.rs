@@ -14,3 +14,4 @@ mod stack;
 
 pub use arrow;
 pub use error::{Error, ErrorKind, Result};
+pub use io::{CsvReadOptions, CsvWriteOptions};

@@ -44,16 +44,42 @@ fn wide_magnitude(whole: &[u8], fraction: &[u8], padding: u32) -> Option<i128> {
 /// Appends the value with exactly `scale` digits after the point, and no point if there are none.
 #[inline]
 pub fn write_decimal(unscaled: i128, scale: u8, out: &mut Vec<u8>) {
+    if unscaled < 0 {
+        out.push(b'-');
+    }
+    match unscaled.unsigned_abs() {
+        short @ ..100_000_000 if scale < 8 => write_short(short as u64, scale.into(), out),
+        long => write_long(long, scale, out),
+    }
+}
+
+/// Works on all eight digits in one word, with no branch on their number.
+#[inline]
+fn write_short(magnitude: u64, scale: usize, out: &mut Vec<u8>) {
+    let fours = (magnitude / 10_000) | (magnitude % 10_000) << 32;
+    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
+    let pairs = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    let digits = tens | (pairs - 10 * tens) << 8;
+    let leading_zeros = (digits.trailing_zeros() as usize / 8).min(7 - scale);
+    let text = digits | u64::from_le_bytes([b'0'; 8]);
+    let mut append = |word: u64, len: usize| {
+        out.extend_from_slice(&word.to_le_bytes());
+        out.truncate(out.len() - 8 + len);
+    };
+    append(text >> (8 * leading_zeros), 8 - scale - leading_zeros);
+    if scale > 0 {
+        append((text >> (8 * (7 - scale))) & !0xff | u64::from(b'.'), 1 + scale);
+    }
+}
+
+fn write_long(magnitude: u128, scale: u8, out: &mut Vec<u8>) {
     let mut buffer = itoa::Buffer::new();
-    let magnitude = unscaled.unsigned_abs();
     let digits = match u64::try_from(magnitude) {
         Ok(narrow) => buffer.format(narrow),
         Err(_) => buffer.format(magnitude),
     };
     let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale.into()));
-    if unscaled < 0 {
-        out.push(b'-');
-    }
     out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
     if scale > 0 {
         out.push(b'.');
@@ -102,7 +128,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
             let bound = 10_i128.pow(random.u32(1..=38));
-            let (unscaled, scale) = (random.i128(1 - bound..bound), random.u8(..=38));
+            let (unscaled, scale) = (random.i128(1 - bound..bound), random.u8(..=38) >> random.u8(..4));
             assert_eq!(parse_decimal(written(unscaled, scale).as_bytes(), scale), Some(unscaled));
         }
     }

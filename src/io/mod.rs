@@ -1,18 +1,23 @@
 //! Reads and writes files and Arrow batches, and maps a record's leaves to their columns.
 
 mod batches;
+mod csv;
 mod in_order;
 mod layout;
 mod memory;
 mod output;
 mod paths;
+mod text;
 
 use std::sync::Arc;
 
 pub(crate) use batches::{BatchEncoder, BatchTable};
+pub(crate) use csv::{CsvFormat, CsvTable};
+pub use csv::{CsvReadOptions, CsvWriteOptions};
 pub(crate) use layout::Layout;
 pub(crate) use memory::MemoryTable;
 pub(crate) use output::PendingFile;
+pub(crate) use text::{RowPrinter, TextFormat, TextTable};
 
 use crate::error::Result;
 use crate::runtime::{Job, Source, Stream};

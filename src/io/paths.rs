@@ -7,9 +7,16 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// The files of a path, sorted: the file itself, those in a directory, or those that a glob pattern matches.
 pub fn list_files(path: &Path) -> Result<Vec<PathBuf>> {
+    list_files_below(path, false)
+}
+
+/// The same, and if `recursive` also the files of a directory's subdirectories, at any depth.
+pub fn list_files_below(path: &Path, recursive: bool) -> Result<Vec<PathBuf>> {
     let pattern = path.to_str().filter(|text| text.contains(['*', '?', '[']));
     let mut files = match (path.metadata(), pattern) {
-        (Ok(metadata), _) if metadata.is_dir() => files_in(path).map_err(|cause| io_error("list", path, cause))?,
+        (Ok(metadata), _) if metadata.is_dir() => {
+            files_in(path, recursive).map_err(|cause| io_error("list", path, cause))?
+        }
         (Ok(_), _) => vec![path.to_owned()],
         (Err(_), Some(pattern)) => files_matching(pattern)?,
         (Err(cause), None) => return Err(io_error("read", path, cause)),
@@ -36,13 +43,19 @@ fn where_to_look(path: &Path) -> String {
     }
 }
 
-/// Leaves out subdirectories, and the `_SUCCESS` and `.crc` files that other engines put beside their output.
-fn files_in(directory: &Path) -> io::Result<Vec<PathBuf>> {
+/// Leaves out the `_SUCCESS` and `.crc` files that other engines put beside their output, and links to directories,
+/// which may form a cycle.
+fn files_in(directory: &Path, recursive: bool) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in directory.read_dir()? {
         let entry = entry?;
-        if !matches!(entry.file_name().as_encoded_bytes(), [b'_' | b'.', ..]) && !entry.path().is_dir() {
+        if matches!(entry.file_name().as_encoded_bytes(), [b'_' | b'.', ..]) {
+            continue;
+        }
+        if !entry.path().is_dir() {
             files.push(entry.path());
+        } else if recursive && entry.file_type()?.is_dir() {
+            files.extend(files_in(&entry.path(), true)?);
         }
     }
     Ok(files)

@@ -1,0 +1,27 @@
+//! Reads and writes CSV in parallel. `docs/csv.md` has the rules that users rely on.
+//!
+//! Reading goes through these steps, all of which follow one [`syntax`]:
+//!
+//! 1. [`header`] binds the columns of the record to the fields of each file.
+//! 2. [`split`] finds the first record of a morsel, without reading the file from its start.
+//! 3. [`index`] finds the records and fields in a window of the morsel, through [`masks`] where it can.
+//! 4. [`parse`] turns the wanted fields into arrays, a column at a time.
+//! 5. [`scan`] drives the last three and drops or reports bad rows, in the words of [`faults`].
+
+mod faults;
+mod header;
+mod index;
+mod masks;
+mod options;
+mod parse;
+mod scan;
+mod split;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod values;
+mod write;
+
+pub use options::{CsvReadOptions, CsvWriteOptions};
+pub(crate) use scan::CsvTable;
+pub(crate) use write::CsvFormat;

@@ -1,0 +1,180 @@
+//! Turns one field of some records into an array, in a loop compiled for its type.
+
+use arrow::array::{ArrayRef, BooleanBufferBuilder};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+use bytemuck::Pod;
+
+use super::CsvReadOptions;
+use super::index::{Index, Record};
+use super::syntax::Syntax;
+use super::values;
+use crate::data::{ColumnType, Native, PoolVec, bool_array, parse_decimal};
+use crate::io::text::input::PADDING;
+use crate::io::text::strings::UncheckedStrings;
+
+pub struct FieldParser<'a> {
+    pub syntax: &'a Syntax,
+    pub options: &'a CsvReadOptions,
+    /// The window, with its padding.
+    pub padded: &'a [u8],
+    pub index: &'a Index,
+    /// Each has the field.
+    pub records: &'a [Record],
+    pub field: usize,
+    pub is_nullable: bool,
+}
+
+impl FieldParser<'_> {
+    /// Adds the rows that hold no value of the type to `rejected`. The array has an arbitrary value there.
+    pub fn parse(&self, ty: &ColumnType, rejected: &mut Vec<usize>) -> ArrayRef {
+        match *ty {
+            ColumnType::Bool => {
+                let parse = |text: &[u8]| values::boolean(text).map(u8::from);
+                let (flags, nulls) = self.values(|padded, len| parse(&padded[..len]), parse, rejected);
+                bool_array(BooleanBuffer::collect_bool(flags.len(), |row| flags[row] == 1), nulls)
+            }
+            ColumnType::Int8 => self.integers::<i8>(rejected),
+            ColumnType::Int16 => self.integers::<i16>(rejected),
+            ColumnType::Int32 => self.integers::<i32>(rejected),
+            ColumnType::Int64 => self.integers::<i64>(rejected),
+            ColumnType::UInt8 => self.integers::<u8>(rejected),
+            ColumnType::UInt16 => self.integers::<u16>(rejected),
+            ColumnType::UInt32 => self.integers::<u32>(rejected),
+            ColumnType::UInt64 => self.integers::<u64>(rejected),
+            ColumnType::Float32 => self.floats::<f32>(rejected),
+            ColumnType::Float64 => self.floats::<f64>(rejected),
+            ColumnType::Decimal(scale) => self.decimals(scale, rejected),
+            ColumnType::Date => self.array(values::quick_date, values::date, rejected),
+            ColumnType::String => self.strings(rejected),
+        }
+    }
+
+    fn integers<T: Native + TryFrom<i64> + TryFrom<i128>>(&self, rejected: &mut Vec<usize>) -> ArrayRef {
+        let quick = |padded: &[u8], len| T::try_from(values::quick_integer(padded, len)?).ok();
+        self.array(quick, |text| T::try_from(values::integer(text)?).ok(), rejected)
+    }
+
+    fn floats<T: Native + fast_float2::FastFloat>(&self, rejected: &mut Vec<usize>) -> ArrayRef {
+        let parse = |text: &[u8]| fast_float2::parse::<T, _>(text).ok();
+        self.array(|padded, len| parse(&padded[..len]), parse, rejected)
+    }
+
+    fn decimals(&self, scale: u8, rejected: &mut Vec<usize>) -> ArrayRef {
+        let unit = 10_i64.checked_pow(scale.into());
+        let quick = |padded: &[u8], len| values::quick_decimal(padded, len, scale.into(), unit?);
+        let mut left_over = Vec::new();
+        let narrow = self.array(quick, |text| i64::try_from(parse_decimal(text, scale)?).ok(), &mut left_over);
+        let needs_128_bits = |&row: &usize| parse_decimal(self.bare(self.text(self.records[row])), scale).is_some();
+        if left_over.iter().any(needs_128_bits) {
+            return self.array(|_, _| None, |text| parse_decimal(text, scale), rejected);
+        }
+        rejected.append(&mut left_over);
+        narrow
+    }
+
+    fn array<T: Native>(
+        &self,
+        quick: impl Fn(&[u8], usize) -> Option<T>,
+        plain: impl Fn(&[u8]) -> Option<T>,
+        rejected: &mut Vec<usize>,
+    ) -> ArrayRef {
+        let (values, nulls) = self.values(quick, plain, rejected);
+        values.into_array(nulls)
+    }
+
+    /// `quick` sees each field as it stands. What it leaves goes to `plain`, without quotes and spaces.
+    #[inline(never)]
+    fn values<T: Pod>(
+        &self,
+        quick: impl Fn(&[u8], usize) -> Option<T>,
+        plain: impl Fn(&[u8]) -> Option<T>,
+        rejected: &mut Vec<usize>,
+    ) -> (PoolVec<T>, Option<NullBuffer>) {
+        let mut values = PoolVec::scratch(self.records.len());
+        let (mut left_over, mut nulls) = (Vec::new(), Nulls::new(values.len()));
+        let has_null_values = !self.options.null_values.is_empty();
+        for (row, (&record, slot)) in self.records.iter().zip(values.iter_mut()).enumerate() {
+            let field = self.index.field(record, self.field);
+            match quick(&self.padded[field.start..], field.end - field.start) {
+                Some(value) if !(has_null_values && self.options.is_null_value(&self.padded[field])) => *slot = value,
+                _ => left_over.push(row),
+            }
+        }
+        for row in left_over {
+            let text = self.bare(self.text(self.records[row]));
+            let is_missing = text.is_empty() || self.options.is_null_value(text);
+            let value = if is_missing { None } else { self.quickly(text, &quick).or_else(|| plain(text)) };
+            values[row] = value.unwrap_or(T::zeroed());
+            match value {
+                Some(_) => {}
+                None if is_missing && self.is_nullable => nulls.set(row),
+                None => rejected.push(row),
+            }
+        }
+        (values, nulls.finish())
+    }
+
+    /// Applies a `quick` form to a part of the window, for files that quote or indent every value.
+    fn quickly<T>(&self, part: &[u8], quick: impl Fn(&[u8], usize) -> Option<T>) -> Option<T> {
+        quick(&self.padded[part.as_ptr().addr() - self.padded.as_ptr().addr()..], part.len())
+    }
+
+    /// A null keeps its text, for the case that it turns out to be a plain field of a record that is present.
+    fn strings(&self, rejected: &mut Vec<usize>) -> ArrayRef {
+        let fields = self.records.iter().map(|&record| self.index.field(record, self.field));
+        let mut strings = UncheckedStrings::new(fields.clone().map(|field| field.len()));
+        let (mut nulls, mut undoubled) = (Nulls::new(self.records.len()), Vec::new());
+        for (row, field) in fields.enumerate() {
+            let (padded, text) = (&self.padded[field.start..], &self.padded[field]);
+            match self.syntax.inside_quotes(text) {
+                None => {
+                    strings.push(padded, text.len());
+                    if self.is_nullable && (text.is_empty() || self.options.is_null_value(text)) {
+                        nulls.set(row);
+                    }
+                }
+                Some(inside) if self.index.has_doubled_quotes && inside.contains(&text[0]) => {
+                    undoubled.clear();
+                    self.syntax.undouble(inside, &mut undoubled);
+                    undoubled.extend_from_slice(&[0; PADDING]);
+                    strings.push(&undoubled, undoubled.len() - PADDING);
+                }
+                Some(inside) => strings.push(&padded[1..], inside.len()),
+            }
+        }
+        strings.finish(nulls.finish(), |row| rejected.push(row))
+    }
+
+    fn text(&self, record: Record) -> &[u8] {
+        &self.padded[self.index.field(record, self.field)]
+    }
+
+    fn bare<'t>(&self, text: &'t [u8]) -> &'t [u8] {
+        self.syntax.inside_quotes(text).unwrap_or(text).trim_ascii()
+    }
+}
+
+/// A null buffer that costs nothing until a null appears.
+struct Nulls {
+    rows: usize,
+    valid: Option<BooleanBufferBuilder>,
+}
+
+impl Nulls {
+    fn new(rows: usize) -> Self {
+        Self { rows, valid: None }
+    }
+
+    fn set(&mut self, row: usize) {
+        let all_valid = || {
+            let mut valid = BooleanBufferBuilder::new(self.rows);
+            valid.append_n(self.rows, true);
+            valid
+        };
+        self.valid.get_or_insert_with(all_valid).set_bit(row, false);
+    }
+
+    fn finish(self) -> Option<NullBuffer> {
+        self.valid.map(|mut valid| valid.finish().into())
+    }
+}

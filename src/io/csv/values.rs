@@ -1,0 +1,127 @@
+//! Parses single values. The `quick` forms take the common spellings eight digits at a time, and leave the rest.
+//!
+//! A `quick` form gets the field as the first `len` bytes of `padded`, which goes on for at least 16 more.
+
+use chrono::NaiveDate;
+
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+
+#[inline(always)]
+fn word(padded: &[u8]) -> u64 {
+    u64::from_le(bytemuck::pod_read_unaligned(&padded[..8]))
+}
+
+/// The first `len` bytes of a word, 1 to 8 of them, as numbers from 0 to 9 in its last bytes.
+#[inline(always)]
+fn digit_bytes(word: u64, len: usize) -> Option<u64> {
+    let digits = (word ^ (ONES * u64::from(b'0'))) << (64 - 8 * len);
+    ((digits | digits.wrapping_add(ONES * (0x80 - 10))) & (ONES * 0x80) == 0).then_some(digits)
+}
+
+/// Every other byte of the result is the number that a digit and the next one make.
+#[inline(always)]
+fn digit_pairs(digits: u64) -> u64 {
+    (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff
+}
+
+#[inline(always)]
+fn short_number(word: u64, len: usize) -> Option<i64> {
+    let fours = (digit_pairs(digit_bytes(word, len)?).wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64)
+}
+
+#[inline(always)]
+fn unsigned(padded: &[u8], len: usize) -> Option<i64> {
+    match len {
+        1..=8 => short_number(word(padded), len),
+        9..=16 => Some(short_number(word(padded), len - 8)? * 100_000_000 + short_number(word(&padded[len - 8..]), 8)?),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+fn signed(padded: &[u8], len: usize, magnitude: impl Fn(&[u8], usize) -> Option<i64>) -> Option<i64> {
+    let is_negative = padded[0] == b'-';
+    let value = magnitude(&padded[usize::from(is_negative)..], len.checked_sub(is_negative.into())?)?;
+    Some(if is_negative { -value } else { value })
+}
+
+#[inline(always)]
+pub fn quick_integer(padded: &[u8], len: usize) -> Option<i64> {
+    signed(padded, len, unsigned)
+}
+
+/// A whole number, or one with exactly `scale` digits after the point. `unit` is 10 to the power of `scale`.
+#[inline(always)]
+pub fn quick_decimal(padded: &[u8], len: usize, scale: usize, unit: i64) -> Option<i64> {
+    signed(padded, len, |padded, len| match len.checked_sub(scale + 1) {
+        Some(point) if padded[point] == b'.' => {
+            unsigned(padded, point)?.checked_mul(unit)?.checked_add(unsigned(&padded[point + 1..], scale)?)
+        }
+        _ => unsigned(padded, len)?.checked_mul(unit),
+    })
+}
+
+/// `YYYY-MM-DD`, as days since 1970.
+#[inline(always)]
+pub fn quick_date(padded: &[u8], len: usize) -> Option<i32> {
+    let (head, tail) = (word(padded), word(&padded[2..]));
+    if len != 10 || head & 0xff00_00ff_0000_0000 != u64::from_le_bytes(*b"\0\0\0\0-\0\0-") {
+        return None;
+    }
+    let packed = head & 0xffff_ffff | (head >> 8) & 0xffff_0000_0000 | tail & 0xffff_0000_0000_0000;
+    let [century, _, year, _, month, _, day, _] = digit_pairs(digit_bytes(packed, 8)?).to_le_bytes();
+    let date = NaiveDate::from_ymd_opt(100 * i32::from(century) + i32::from(year), month.into(), day.into())?;
+    Some(date.to_epoch_days())
+}
+
+pub fn integer(text: &[u8]) -> Option<i128> {
+    std::str::from_utf8(text).ok()?.parse().ok()
+}
+
+/// Only the ISO form, since chrono would also take `03-04-24` for a day in the year 3.
+pub fn date(text: &[u8]) -> Option<i32> {
+    let date: NaiveDate = std::str::from_utf8(text).ok()?.parse().ok()?;
+    (date.to_string().as_bytes() == text).then(|| date.to_epoch_days())
+}
+
+#[inline]
+pub fn boolean(text: &[u8]) -> Option<bool> {
+    let is = |word: &[u8], digit: &[u8]| text == digit || text.eq_ignore_ascii_case(word);
+    if is(b"true", b"1") { Some(true) } else { is(b"false", b"0").then_some(false) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::parse_decimal;
+
+    #[test]
+    fn quick_forms_agree_with_the_plain_ones() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let mut taken = [0; 3];
+        for _ in 0..30_000 {
+            let mut text = match random.u8(..3) {
+                0 => (random.i64(..) >> random.u32(..64)).to_string(),
+                1 => format!("{}.{:02}", random.i64(..) >> random.u32(..64), random.u8(..100)),
+                _ => format!("{:04}-{:02}-{:02}", random.u16(..10_000), random.u8(..14), random.u8(..33)),
+            }
+            .into_bytes();
+            if random.u8(..4) == 0 {
+                let at = random.usize(..text.len());
+                text[at] = random.choice(*b"-./: 0\xb5\xff").unwrap();
+            }
+            let padded = [&text[..], b"-123.45678901234567"].concat();
+            let pairs = [
+                (quick_integer(&padded, text.len()), integer(&text)),
+                (quick_decimal(&padded, text.len(), 2, 100), parse_decimal(&text, 2)),
+                (quick_date(&padded, text.len()).map(Into::into), date(&text).map(Into::into)),
+            ];
+            for ((quick, plain), taken) in pairs.into_iter().zip(&mut taken) {
+                assert!(quick.is_none() || quick.map(i128::from) == plain, "{}", text.escape_ascii());
+                *taken += usize::from(quick.is_some());
+            }
+        }
+        assert!(taken.iter().all(|&count| count > 3000), "{taken:?}");
+    }
+}

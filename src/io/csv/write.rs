@@ -1,0 +1,109 @@
+//! Writes CSV that the reader takes back to the same rows. `None` is an empty field, so an empty string is quoted.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use arrow::buffer::NullBuffer;
+
+use super::CsvWriteOptions;
+use super::syntax::Syntax;
+use crate::data::{Chunk, ColumnType};
+use crate::error::Result;
+use crate::io::layout::FileColumn;
+use crate::io::paths::io_error;
+use crate::io::text::cells::{Cells, Joined};
+use crate::io::text::input::BYTE_ORDER_MARK;
+use crate::io::text::output::write_in_order;
+use crate::io::{FileFormat, Layout};
+use crate::runtime::{Job, Stream};
+
+const QUOTE: u8 = b'"';
+
+pub struct CsvFormat {
+    layout: Layout,
+    options: CsvWriteOptions,
+}
+
+impl FileFormat for CsvFormat {
+    fn write(&self, job: &Job, stream: &Stream, mut file: &File, path: &Path) -> Result<()> {
+        // Delimiters that could not be read back are refused.
+        Syntax::new(&self.options.field_delimiter, &self.options.row_delimiter, Some(QUOTE.into()), None)?;
+        if self.options.header.unwrap_or(!self.layout.by_position) {
+            self.layout.check_names_differ()?;
+            file.write_all(self.header().concatenated()).map_err(|cause| io_error("write", path, cause))?;
+        }
+        write_in_order(job, stream, file, path, |chunk, draft| {
+            let columns: Vec<_> = self.layout.columns.iter().map(|column| self.cells(chunk, column)).collect();
+            draft.append(&self.rows(&columns, chunk.len()));
+        })
+    }
+}
+
+impl CsvFormat {
+    pub fn new(layout: Layout, options: CsvWriteOptions) -> Self {
+        Self { layout, options }
+    }
+
+    fn header(&self) -> Cells {
+        let name = |column: &FileColumn| {
+            let cells = Cells::build(1, |_, out| out.extend_from_slice(column.name().as_bytes()));
+            let is_misread = cells.get(0).trim_ascii() != cells.get(0) || is_misread_text(cells.get(0));
+            self.quoted(cells, Vec::from_iter(is_misread.then_some(0)))
+        };
+        self.rows(&self.layout.columns.iter().map(name).collect::<Vec<_>>(), 1).to_cells()
+    }
+
+    fn rows<'a>(&'a self, columns: &'a [Cells], rows: usize) -> Joined<'a> {
+        let (separator, close) = (self.options.field_delimiter.as_bytes(), self.options.row_delimiter.as_bytes());
+        Joined { rows, open: b"", columns, separator, close }
+    }
+
+    fn cells(&self, chunk: &Chunk, column: &FileColumn) -> Cells {
+        let values = chunk.column(column.leaf);
+        let (cells, mut misread) = (Cells::format(&values, &column.ty, b""), Vec::new());
+        if column.ty == ColumnType::String {
+            let valid = values.validity();
+            let is_valid = |row| valid.as_ref().is_none_or(|valid: &NullBuffer| valid.is_valid(row));
+            misread.extend((0..cells.rows()).filter(|&row| is_misread_text(cells.get(row)) && is_valid(row)));
+        }
+        self.quoted(cells, misread)
+    }
+
+    /// Quotes the given rows, and those with a quote, a line break or a delimiter. One search covers a whole column.
+    fn quoted(&self, cells: Cells, mut rows: Vec<usize>) -> Cells {
+        let all = cells.concatenated();
+        rows.extend(cells.locate(memchr::memchr3_iter(QUOTE, b'\n', b'\r', all)).map(|(row, _)| row));
+        let delimiters = [&self.options.field_delimiter, &self.options.row_delimiter].map(String::as_bytes);
+        let candidates = cells.locate(memchr::memchr2_iter(delimiters[0][0], delimiters[1][0], all));
+        // The start of a delimiter at the end of a cell counts, since what follows the cell may complete it.
+        let is_delimiter = |rest: &[u8]| delimiters.iter().any(|whole| whole.iter().zip(rest).all(|(a, b)| a == b));
+        rows.extend(candidates.filter(|(_, rest)| is_delimiter(rest)).map(|(row, _)| row));
+        if rows.is_empty() {
+            return cells;
+        }
+        let mut is_quoted = vec![false; cells.rows()];
+        rows.iter().for_each(|&row| is_quoted[row] = true);
+        Cells::build(cells.rows(), |row, out| match is_quoted[row] {
+            true => write_quoted(cells.get(row), out),
+            false => out.extend_from_slice(cells.get(row)),
+        })
+    }
+}
+
+/// Whether a string would be taken for a null, or lose its first character at the start of a file.
+#[inline]
+fn is_misread_text(text: &[u8]) -> bool {
+    text.is_empty() || text.starts_with(BYTE_ORDER_MARK)
+}
+
+fn write_quoted(mut text: &[u8], out: &mut Vec<u8>) {
+    out.push(QUOTE);
+    while let Some(quote) = memchr::memchr(QUOTE, text) {
+        out.extend_from_slice(&text[..=quote]);
+        out.push(QUOTE);
+        text = &text[quote + 1..];
+    }
+    out.extend_from_slice(text);
+    out.push(QUOTE);
+}

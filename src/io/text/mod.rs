@@ -1,0 +1,13 @@
+//! Text files: lines in, printed rows out, and the parts of both that CSV builds on.
+
+pub(super) mod cells;
+pub(super) mod input;
+mod lines;
+pub(super) mod output;
+mod printer;
+pub(super) mod strings;
+#[cfg(test)]
+pub(super) mod testing;
+
+pub(crate) use lines::TextTable;
+pub(crate) use printer::{RowPrinter, TextFormat};

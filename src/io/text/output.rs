@@ -1,0 +1,116 @@
+//! Writes a stream as text. Every worker formats its own morsels, and the bytes reach the file in the stream's order.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+use super::cells::{FORMAT_ROWS, Joined};
+use super::input::PADDING;
+use crate::data::{Chunk, PoolVec};
+use crate::error::Result;
+use crate::io::in_order::InOrder;
+use crate::io::paths::io_error;
+use crate::runtime::{Job, Pushed, Sink, Stream};
+
+/// Large enough to make the cost of a system call vanish, and small enough to be in cache when it is written.
+const PIECE_BYTES: usize = 512 << 10;
+/// A worker that is too far ahead waits no longer than this for the file to move. The morsel at its head may have
+/// failed, or may need this very thread for a job of its own.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+/// The text that a worker has formatted and not yet handed over.
+#[derive(Default)]
+pub struct Draft {
+    bytes: PoolVec<u8>,
+    /// The bytes that the worker has handed over and that still wait for their turn.
+    backlog: Arc<AtomicUsize>,
+}
+
+impl Draft {
+    pub fn append(&mut self, rows: &Joined) {
+        let start = self.bytes.len();
+        self.bytes.resize_scratch(start + rows.padded_len());
+        rows.write(&mut self.bytes[start..], |_| {});
+        self.bytes.truncate(self.bytes.len() - PADDING);
+    }
+}
+
+/// Runs `stream` into `file`. `format` appends a chunk of at most [`FORMAT_ROWS`] rows.
+pub fn write_in_order(
+    job: &Job,
+    stream: &Stream,
+    mut file: &File,
+    path: &Path,
+    format: impl Fn(&Chunk, &mut Draft) + Sync,
+) -> Result<()> {
+    let progress = (Mutex::new(()), Condvar::new());
+    let pieces = InOrder::new(|piece: Draft| {
+        file.write_all(&piece.bytes).map_err(|cause| io_error("write", path, cause))?;
+        let _guard = progress.0.lock();
+        piece.backlog.fetch_sub(piece.bytes.len(), Relaxed);
+        progress.1.notify_all();
+        Ok(())
+    });
+    let max_backlog = 8 * job.sizes().morsel_bytes;
+    job.run(stream, &TextSink { format, pieces, progress: &progress, max_backlog }).map(drop)
+}
+
+struct TextSink<'a, F, C> {
+    format: F,
+    pieces: InOrder<Draft, C>,
+    /// Signalled whenever a piece has been written.
+    progress: &'a (Mutex<()>, Condvar),
+    max_backlog: usize,
+}
+
+impl<F, C: FnMut(Draft) -> Result<()>> TextSink<'_, F, C> {
+    fn hand_over(&self, draft: &mut Draft, morsel: usize) -> Result<()> {
+        if draft.bytes.is_empty() {
+            return Ok(());
+        }
+        draft.backlog.fetch_add(draft.bytes.len(), Relaxed);
+        let fresh = PoolVec::with_capacity(draft.bytes.len().min(2 * PIECE_BYTES));
+        let bytes = std::mem::replace(&mut draft.bytes, fresh);
+        self.pieces.add(morsel, Draft { bytes, backlog: draft.backlog.clone() })?;
+        // Without this, a slow disk would leave the whole output waiting in memory.
+        let mut guard = self.progress.0.lock();
+        while draft.backlog.load(Relaxed) > self.max_backlog {
+            if self.progress.1.wait_for(&mut guard, PATIENCE).timed_out() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<F: Fn(&Chunk, &mut Draft) + Sync, C: FnMut(Draft) -> Result<()> + Send> Sink for TextSink<'_, F, C> {
+    type Local = Draft;
+
+    fn name(&self) -> &str {
+        "writing the file"
+    }
+
+    fn start(&self) -> Draft {
+        Draft::default()
+    }
+
+    fn push(&self, draft: &mut Draft, morsel: usize, chunk: Chunk) -> Pushed {
+        for batch in chunk.batches(FORMAT_ROWS) {
+            (self.format)(&batch, draft);
+            if draft.bytes.len() >= PIECE_BYTES {
+                self.hand_over(draft, morsel)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn end_morsel(&self, draft: &mut Draft, morsel: usize) -> Result<()> {
+        self.hand_over(draft, morsel)?;
+        self.pieces.end_morsel(morsel)
+    }
+}
