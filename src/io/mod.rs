@@ -6,6 +6,7 @@ mod in_order;
 mod layout;
 mod memory;
 mod output;
+mod parquet;
 mod paths;
 mod text;
 
@@ -17,6 +18,7 @@ pub use csv::{CsvReadOptions, CsvWriteOptions};
 pub(crate) use layout::Layout;
 pub(crate) use memory::MemoryTable;
 pub(crate) use output::PendingFile;
+pub(crate) use parquet::{ParquetFormat, ParquetTable};
 pub(crate) use text::{RowPrinter, TextFormat, TextTable};
 
 use crate::error::Result;

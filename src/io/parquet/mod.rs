@@ -1,0 +1,23 @@
+//! Parquet files. The `parquet` crate handles footers and rare encodings; the pages that matter for speed are ours.
+//!
+//! ```text
+//! file -> row groups -> a chunk per column -> [dictionary page] data pages
+//! data page: | definition levels: which rows are null | the other rows' values, plain or as dictionary codes |
+//! ```
+
+mod read;
+mod runs;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub(crate) use read::ParquetTable;
+pub(crate) use write::ParquetFormat;
+
+use crate::error::{Error, ErrorKind};
+
+/// The error for bytes that break the format.
+fn corrupt(what: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Data, format!("not valid Parquet: {what}"))
+        .with_help("check that this is a Parquet file, and that it was written and copied to its end")
+}

@@ -1,0 +1,115 @@
+//! One column of one row group, shared by the morsels that the row group is cut into.
+//!
+//! However the cuts fall, each page is decoded once, and is dropped when the last morsel that needs it has moved on.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use arrow::array::ArrayRef;
+use parking_lot::Mutex;
+use parquet::file::metadata::ColumnChunkMetaData;
+
+use super::header::{PageHeader, PageKind};
+use super::input::Input;
+use super::page::{Page, PageDecoder};
+use crate::error::Result;
+use crate::io::parquet::corrupt;
+
+/// A page may be this large even if the footer says that its whole chunk is smaller, as some writers leave that size out.
+const ALWAYS_BELIEVED_BYTES: i64 = 128 << 20;
+
+/// The headers of a chunk's pages, checked against the footer.
+pub struct PageList {
+    dictionary: Option<PageHeader>,
+    data: Vec<DataPage>,
+}
+
+struct DataPage {
+    header: PageHeader,
+    /// Within the row group.
+    rows: Range<usize>,
+    shared: Mutex<SharedPage>,
+}
+
+struct SharedPage {
+    unclaimed_rows: usize,
+    decoded: Option<Page>,
+}
+
+/// A chunk that our own decoder reads.
+pub struct FlatChunk {
+    pages: PageList,
+    decoder: PageDecoder,
+    dictionary: OnceLock<Result<ArrayRef>>,
+}
+
+impl PageList {
+    pub fn read(input: &Input, chunk: &ColumnChunkMetaData, rows: usize) -> Result<Self> {
+        // Writers mark a page that does not exist with an offset of 0.
+        let offsets = chunk.dictionary_page_offset().into_iter().chain([chunk.data_page_offset()]);
+        let start = offsets.filter(|&offset| offset > 0).min().ok_or_else(|| corrupt("a column has no pages"))?;
+        let largest = chunk.uncompressed_size().max(ALWAYS_BELIEVED_BYTES) as usize;
+        let mut list = Self { dictionary: None, data: Vec::new() };
+        let (mut position, mut row) = (start as u64, 0);
+        while row < rows {
+            let header = PageHeader::read(input, position)?;
+            position = header.position + header.stored_bytes as u64;
+            if header.decompressed_bytes > largest {
+                return Err(corrupt(format!(
+                    "a page of {} bytes is larger than its column",
+                    header.decompressed_bytes
+                )));
+            }
+            match header.kind {
+                PageKind::Dictionary if list.dictionary.is_some() => {
+                    return Err(corrupt("a column has two dictionaries"));
+                }
+                PageKind::Dictionary if header.values > 8 * header.decompressed_bytes => {
+                    return Err(corrupt(format!("a dictionary is too short for its {} values", header.values)));
+                }
+                PageKind::Dictionary => list.dictionary = Some(header),
+                _ if header.values == 0 => {}
+                _ => {
+                    let shared = Mutex::new(SharedPage { unclaimed_rows: header.values, decoded: None });
+                    list.data.push(DataPage { header, rows: row..row + header.values, shared });
+                    row += header.values;
+                }
+            }
+        }
+        if row > rows {
+            return Err(corrupt(format!("expected {rows} rows, found pages with {row}")));
+        }
+        Ok(list)
+    }
+}
+
+impl FlatChunk {
+    /// `None` if some page needs the stock reader.
+    pub fn new(pages: PageList, decoder: PageDecoder) -> Option<Self> {
+        let mut headers = pages.dictionary.iter().chain(pages.data.iter().map(|page| &page.header));
+        headers.all(|header| decoder.can_decode(header)).then(|| Self { pages, decoder, dictionary: OnceLock::new() })
+    }
+
+    /// The same array every time, so that operators can cache on its identity.
+    pub fn dictionary(&self, input: &Input) -> Result<ArrayRef> {
+        let decode = || match &self.pages.dictionary {
+            Some(header) => self.decoder.dictionary(input, header),
+            None => Err(corrupt("a column has dictionary codes but no dictionary")),
+        };
+        self.dictionary.get_or_init(decode).clone()
+    }
+
+    /// The page that holds the first of the `wanted` rows, and which of its own rows are among them.
+    pub fn claim(&self, input: &Input, wanted: &Range<usize>) -> Result<(Page, Range<usize>)> {
+        let data = &self.pages.data;
+        let DataPage { header, rows, shared } = &data[data.partition_point(|page| page.rows.end <= wanted.start)];
+        let claimed = wanted.start - rows.start..wanted.end.min(rows.end) - rows.start;
+        let mut shared = shared.lock();
+        let page = shared.decoded.take().map_or_else(|| self.decoder.data(input, header), Ok)?;
+        shared.unclaimed_rows = shared.unclaimed_rows.saturating_sub(claimed.len());
+        if shared.unclaimed_rows > 0 {
+            shared.decoded = Some(page.clone());
+        }
+        Ok((page, claimed))
+    }
+}

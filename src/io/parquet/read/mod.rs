@@ -1,0 +1,15 @@
+//! Reads Parquet. A job parses each footer once, and a morsel then decodes a range of one row group's rows.
+//!
+//! Every size that a file states is checked before it is believed, and only the pages in use are in memory.
+
+mod chunk;
+mod flat;
+mod footer;
+mod header;
+mod input;
+mod page;
+mod plain;
+mod scan;
+mod stock;
+
+pub(crate) use scan::ParquetTable;

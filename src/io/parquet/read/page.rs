@@ -1,0 +1,134 @@
+//! From the stored bytes of a page to its nulls and values, in pooled memory.
+
+use arrow::array::ArrayRef;
+use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
+use parquet::basic::Compression;
+
+use super::header::{Encoding, PageHeader, PageKind};
+use super::input::Input;
+use super::plain::Plain;
+use crate::data::{PoolVec, bool_array};
+use crate::error::Result;
+use crate::io::batches::Conversion;
+use crate::io::parquet::corrupt;
+use crate::io::parquet::runs::RunDecoder;
+
+/// Decodes the pages of one chunk of a column that lies in no group.
+pub struct PageDecoder {
+    pub codec: Codec,
+    pub plain: Plain,
+    pub is_optional: bool,
+    pub conversion: Conversion,
+}
+
+#[derive(Clone, Copy)]
+pub enum Codec {
+    Uncompressed,
+    Snappy,
+    Zstd,
+}
+
+/// A decoded data page. Clones share its memory, and each has a position of its own among the codes.
+#[derive(Clone)]
+pub struct Page {
+    pub nulls: Option<NullBuffer>,
+    /// Of the rows that are not null.
+    pub values: Values,
+}
+
+#[derive(Clone)]
+pub enum Values {
+    Plain(ArrayRef),
+    Codes(RunDecoder),
+}
+
+impl PageDecoder {
+    pub fn can_decode(&self, header: &PageHeader) -> bool {
+        match (header.kind, header.encoding) {
+            (PageKind::DataV1 { level_encoding }, _) if self.is_optional && level_encoding != Encoding::Runs => false,
+            (_, Encoding::Plain | Encoding::Dictionary) => true,
+            (_, Encoding::Runs) => matches!(self.plain, Plain::Bits),
+            (_, Encoding::Other) => false,
+        }
+    }
+
+    pub fn dictionary(&self, input: &Input, header: &PageHeader) -> Result<ArrayRef> {
+        let bytes =
+            self.codec.decompress(input.read(header.position, header.stored_bytes)?, header.decompressed_bytes)?;
+        self.conversion.array(&self.plain.decode(bytes, header.values)?)
+    }
+
+    pub fn data(&self, input: &Input, header: &PageHeader) -> Result<Page> {
+        let (levels, bytes) = self.levels_and_values(input.read(header.position, header.stored_bytes)?, header)?;
+        let valid = if self.is_optional { RunDecoder::bits(levels, header.values)? } else { None };
+        let nulls = valid.map(NullBuffer::new).filter(|nulls| nulls.null_count() > 0);
+        let count = header.values - nulls.as_ref().map_or(0, NullBuffer::null_count);
+        let values = match header.encoding {
+            Encoding::Dictionary if count > 0 => {
+                let (width, codes) = split(&bytes, 1)?;
+                Values::Codes(RunDecoder::new(codes, width[0])?)
+            }
+            Encoding::Runs if count > 0 => {
+                let bits = RunDecoder::bits(split_after_length(&bytes)?.0, count)?;
+                Values::Plain(bool_array(bits.unwrap_or_else(|| BooleanBuffer::new_set(count)), None))
+            }
+            _ => Values::Plain(self.conversion.array(&self.plain.decode(bytes, count)?)?),
+        };
+        Ok(Page { nulls, values })
+    }
+
+    fn levels_and_values(&self, stored: Buffer, header: &PageHeader) -> Result<(Buffer, Buffer)> {
+        let PageKind::DataV2 { repetition_bytes, definition_bytes, is_compressed } = header.kind else {
+            let bytes = self.codec.decompress(stored, header.decompressed_bytes)?;
+            return if self.is_optional {
+                split_after_length(&bytes)
+            } else {
+                Ok((bytes.slice_with_length(0, 0), bytes))
+            };
+        };
+        let (levels, values) = split(&stored, repetition_bytes + definition_bytes)?;
+        let codec = if is_compressed { self.codec } else { Codec::Uncompressed };
+        let values = codec.decompress(values, header.decompressed_bytes.saturating_sub(levels.len()))?;
+        Ok((levels.slice(repetition_bytes), values))
+    }
+}
+
+impl Codec {
+    /// `None` for the codecs that are left to the stock reader.
+    pub fn of(compression: Compression) -> Option<Self> {
+        match compression {
+            Compression::UNCOMPRESSED => Some(Self::Uncompressed),
+            Compression::SNAPPY => Some(Self::Snappy),
+            Compression::ZSTD(_) => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
+    fn decompress(self, stored: Buffer, len: usize) -> Result<Buffer> {
+        let decompress: fn(&[u8], &mut [u8]) -> std::io::Result<usize> = match self {
+            Self::Uncompressed => return Ok(stored),
+            _ if len == 0 => return Ok(stored.slice_with_length(0, 0)),
+            Self::Snappy => |stored, bytes| Ok(snap::raw::Decoder::new().decompress(stored, bytes)?),
+            Self::Zstd => zstd::bulk::decompress_to_buffer,
+        };
+        let mut bytes = PoolVec::scratch(len);
+        match decompress(&stored, &mut bytes) {
+            Ok(found) if found == len => Ok(bytes.into_buffer()),
+            Ok(found) => Err(corrupt(format!("expected a page of {len} bytes, found {found}"))),
+            Err(cause) => Err(corrupt(format!("a page does not decompress: {cause}"))),
+        }
+    }
+}
+
+fn split(bytes: &Buffer, len: usize) -> Result<(Buffer, Buffer)> {
+    if len > bytes.len() {
+        return Err(corrupt(format!("expected {len} more bytes in a page, found {}", bytes.len())));
+    }
+    Ok((bytes.slice_with_length(0, len), bytes.slice(len)))
+}
+
+/// Splits off as many bytes as the first four say.
+fn split_after_length(bytes: &Buffer) -> Result<(Buffer, Buffer)> {
+    let (len, rest) = split(bytes, size_of::<u32>())?;
+    split(&rest, u32::from_le(bytemuck::pod_read_unaligned(&len)) as usize)
+}

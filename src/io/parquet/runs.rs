@@ -1,0 +1,258 @@
+//! Parquet's hybrid of run-length encoding and bit-packing, which holds levels, dictionary codes and booleans.
+//!
+//! ```text
+//! repeated: | varint: count * 2      | the value, in whole bytes                           |
+//! packed:   | varint: groups * 2 + 1 | groups of 8 values of `width` bits, lowest bit first |
+//! ```
+
+use arrow::array::BooleanBufferBuilder;
+use arrow::buffer::{BooleanBuffer, Buffer};
+
+use super::corrupt;
+use crate::data::PoolVec;
+use crate::error::Result;
+
+const GROUP: usize = 8;
+
+/// A position in a sequence of runs.
+#[derive(Clone)]
+pub struct RunDecoder {
+    bytes: Buffer,
+    width: usize,
+    next_header: usize,
+    run: Run,
+    left_in_run: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Run {
+    Repeated(u32),
+    /// The byte at which the run starts, and how many of its values are behind us.
+    Packed {
+        start: usize,
+        taken: usize,
+    },
+}
+
+impl RunDecoder {
+    pub fn new(bytes: Buffer, width: u8) -> Result<Self> {
+        if width > 32 {
+            return Err(corrupt(format!("expected codes of at most 32 bits, found {width}")));
+        }
+        Ok(Self { bytes, width: width.into(), next_header: 0, run: Run::Repeated(0), left_in_run: 0 })
+    }
+
+    /// Fills `out` with the next values.
+    pub fn read(&mut self, mut out: &mut [u32]) -> Result<()> {
+        while !out.is_empty() {
+            let (run, len) = self.advance(out.len())?;
+            let (filled, rest) = out.split_at_mut(len);
+            match run {
+                Run::Repeated(value) => filled.fill(value),
+                Run::Packed { start, taken } => UNPACKERS[self.width - 1](&self.bytes[start..], taken, filled),
+            }
+            out = rest;
+        }
+        Ok(())
+    }
+
+    pub fn skip(&mut self, mut count: usize) -> Result<()> {
+        while count > 0 {
+            count -= self.advance(count)?.1;
+        }
+        Ok(())
+    }
+
+    /// The first `count` values of runs whose width is 1, or `None` if a single run says that all are set.
+    pub fn bits(bytes: Buffer, count: usize) -> Result<Option<BooleanBuffer>> {
+        let (mut runs, mut bits) = (Self::new(bytes, 1)?, BooleanBufferBuilder::new(0));
+        while bits.len() < count {
+            match runs.advance(count - bits.len())? {
+                (Run::Repeated(1), len) if len == count => return Ok(None),
+                (Run::Repeated(bit @ (0 | 1)), len) => bits.append_n(len, bit == 1),
+                (Run::Repeated(other), _) => return Err(corrupt(format!("expected a bit, found {other}"))),
+                (Run::Packed { start, taken }, len) => {
+                    bits.append_packed_range(taken..taken + len, &runs.bytes[start..])
+                }
+            }
+        }
+        Ok(Some(bits.finish()))
+    }
+
+    /// Takes up to `most` values, all of one run, and says how many.
+    #[inline]
+    fn advance(&mut self, most: usize) -> Result<(Run, usize)> {
+        while self.left_in_run == 0 {
+            self.start_run().ok_or_else(|| corrupt("a page ends before its last value"))?;
+        }
+        let (run, len) = (self.run, most.min(self.left_in_run));
+        self.left_in_run -= len;
+        if let Run::Packed { taken, .. } = &mut self.run {
+            *taken += len;
+        }
+        Ok((run, len))
+    }
+
+    #[inline]
+    fn start_run(&mut self) -> Option<()> {
+        let mut rest = self.bytes.get(self.next_header..)?;
+        let header = u32::try_from(read_varint(&mut rest)?).ok()? as usize;
+        let (count, start) = (header / 2, self.bytes.len() - rest.len());
+        let size;
+        (self.run, self.left_in_run, size) = match (header % 2, self.width) {
+            (0, width) => {
+                let value = rest.get(..width.div_ceil(8))?;
+                (Run::Repeated(little_endian(value) as u32), count, value.len())
+            }
+            (_, 0) => (Run::Repeated(0), count * GROUP, 0),
+            // Some writers leave out the padding of the last group.
+            (_, width) => (Run::Packed { start, taken: 0 }, (count * GROUP).min(rest.len() * 8 / width), count * width),
+        };
+        self.next_header = start + size;
+        Some(())
+    }
+}
+
+type Unpacker = fn(&[u8], usize, &mut [u32]);
+
+macro_rules! unpackers {
+    ($($width:literal)*) => { [$(unpack::<$width>),*] };
+}
+
+/// One per width, so that every shift and offset is a constant.
+const UNPACKERS: [Unpacker; 32] =
+    unpackers!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32);
+
+/// Fills `out` with packed values from the `first` on. `bytes` may go on past them, which saves care at the end.
+fn unpack<const WIDTH: usize>(bytes: &[u8], first: usize, out: &mut [u32]) {
+    let extract = |word: u64, bit: usize| (word >> (bit % 8) & ((1 << WIDTH) - 1)) as u32;
+    let one_by_one = |first: usize, out: &mut [u32]| {
+        for (slot, bit) in out.iter_mut().zip((first * WIDTH..).step_by(WIDTH)) {
+            *slot = extract(little_endian(&bytes[bit / 8..(bit + WIDTH).div_ceil(8)]), bit);
+        }
+    };
+    let (head, out) = out.split_at_mut((first.next_multiple_of(GROUP) - first).min(out.len()));
+    one_by_one(first, head);
+    let first = first + head.len();
+    let mut done = 0;
+    let windows = bytes[first / GROUP * WIDTH..].windows(WIDTH + size_of::<u64>()).step_by(WIDTH);
+    for (group, window) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(windows) {
+        *group = std::array::from_fn(|index| {
+            let bit = index * WIDTH;
+            extract(u64::from_le(bytemuck::pod_read_unaligned(&window[bit / 8..][..8])), bit)
+        });
+        done += GROUP;
+    }
+    one_by_one(first + done, &mut out[done..]);
+}
+
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+/// Takes a number of 7 bits a byte, lowest first, from the front of `bytes`.
+#[inline]
+pub fn read_varint(bytes: &mut &[u8]) -> Option<u64> {
+    let mut value = 0;
+    for shift in (0..u64::BITS).step_by(7) {
+        let byte = *bytes.split_off_first()?;
+        value |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    None
+}
+
+/// Appends `values`, which have at most `width` bits, as runs.
+pub fn write_runs(values: &[u16], width: u8, out: &mut PoolVec<u8>) {
+    /// A shorter repeat saves little, and slows the reader down.
+    const SHORTEST_REPEAT: usize = 4 * GROUP;
+    let (mut written, mut position) = (0, 0);
+    while let Some(block) = values[position..].first_chunk::<SHORTEST_REPEAT>() {
+        if block.iter().fold(0, |differing, value| differing | (value ^ block[0])) != 0 {
+            position += SHORTEST_REPEAT;
+            continue;
+        }
+        let count = values[position..].iter().take_while(|&&value| value == block[0]).count();
+        write_packed(&values[written..position], width.into(), out);
+        write_repeated(block[0], count, width, out);
+        position += count;
+        written = position;
+    }
+    write_packed(&values[written..], width.into(), out);
+}
+
+pub fn write_repeated(value: u16, count: usize, width: u8, out: &mut PoolVec<u8>) {
+    write_varint(count * 2, out);
+    out.extend_from_slice(&value.to_le_bytes()[..width.div_ceil(8).into()]);
+}
+
+fn write_packed(values: &[u16], width: usize, out: &mut PoolVec<u8>) {
+    if values.is_empty() {
+        return;
+    }
+    let groups = values.len().div_ceil(GROUP);
+    write_varint(groups * 2 + 1, out);
+    let start = out.len();
+    out.resize_scratch(start + groups * width + size_of::<u128>());
+    let packed = &mut out[start..];
+    let mut write_group = |index: usize, group: &[u16; GROUP]| {
+        let half =
+            |values: &[u16]| u128::from(values.iter().rev().fold(0, |word, &value| word << width | u64::from(value)));
+        let word = half(&group[..4]) | half(&group[4..]) << (4 * width);
+        packed[index * width..][..size_of::<u128>()].copy_from_slice(&word.to_le_bytes());
+    };
+    let (whole, rest) = values.as_chunks();
+    whole.iter().enumerate().for_each(|(index, group)| write_group(index, group));
+    write_group(whole.len(), &std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0)));
+    out.truncate(start + groups * width);
+}
+
+fn write_varint(mut value: usize, out: &mut PoolVec<u8>) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_width_unpacks_from_any_position() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for width in 1..=32 {
+            let bytes: Vec<u8> = (0..9 * width).map(|_| random.u8(..)).collect();
+            let bit = |index: usize| u32::from(bytes[index / 8] >> (index % 8) & 1);
+            let value = |index: usize| (0..width).map(|place| bit(index * width + place) << place).sum::<u32>();
+            for first in 0..72 {
+                let mut found = vec![0; random.usize(..=72 - first)];
+                UNPACKERS[width - 1](&bytes, first, &mut found);
+                assert_eq!(found, Vec::from_iter((first..first + found.len()).map(value)), "{width} bits");
+            }
+        }
+    }
+
+    #[test]
+    fn written_runs_read_back_after_any_skip() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for width in (1..=16).cycle().take(200) {
+            let mut values = Vec::new();
+            for _ in 0..random.usize(1..40) {
+                let count = if random.u8(..4) == 0 { random.usize(..100) } else { 1 };
+                values.extend(std::iter::repeat_n(random.u16(..) >> (16 - width), count));
+            }
+            let mut bytes = PoolVec::new();
+            write_runs(&values, width, &mut bytes);
+            let mut runs = RunDecoder::new(bytes.into_buffer(), width).unwrap();
+            let skipped = random.usize(..=values.len());
+            let mut found = vec![0; values.len() - skipped];
+            runs.skip(skipped).and_then(|()| runs.read(&mut found)).unwrap();
+            assert_eq!(found, Vec::from_iter(values[skipped..].iter().map(|&value| u32::from(value))));
+            assert!(runs.skip(GROUP).is_err());
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Cuts a stream into row groups of a useful size, whatever the size of its morsels.
+//!
+//! A morsel with enough rows is encoded by the worker that reads it. Smaller ones are first put in order and gathered,
+//! and whichever worker comes by next encodes them. Either way no encoding happens under a lock.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use arrow::array::AsArray;
+use parking_lot::Mutex;
+
+use super::column::ColumnEncoder;
+use super::pages::EncodedChunk;
+use crate::data::Chunk;
+use crate::error::Result;
+use crate::io::in_order::InOrder;
+use crate::kernels::gather::retain;
+use crate::runtime::{Job, Pushed, Sink, Source, Stream};
+
+/// The most that a row group aims to take in memory before it is encoded.
+const ROW_GROUP_BYTES: usize = 64 << 20;
+/// About what an array costs beside its values, which counts when a filter leaves a few rows of each chunk.
+const ARRAY_BYTES: usize = 256;
+
+type RowGroup = Vec<EncodedChunk>;
+type Consumer<'a, P> = &'a mut (dyn FnMut(P) -> Result<()> + Send);
+
+/// Runs `stream`, and hands its row groups to `append` in order.
+pub fn write_all(job: &Job, stream: &Stream, encoders: &[ColumnEncoder], append: Consumer<RowGroup>) -> Result<()> {
+    let target_rows = job.sizes().morsel_rows;
+    let (append, unwritten, numbered) = (Mutex::new(append), AtomicUsize::new(0), Mutex::new(VecDeque::new()));
+    let mut gatherer = Gatherer { rows: Buffered::default(), target_rows, next_number: 0, numbered: &numbered };
+    let mut write = |row_group| {
+        unwritten.fetch_sub(1, Relaxed);
+        append.lock()(row_group)
+    };
+    let wait_for_disk = || {
+        while unwritten.load(Relaxed) > 2 * job.threads() && append.is_locked() {
+            drop(append.lock());
+        }
+    };
+    let mut gather = |piece| {
+        gatherer.add(piece);
+        Ok(())
+    };
+    let sink = RowGroupSink {
+        encoders,
+        target_rows,
+        pieces: InOrder::new(&mut gather),
+        numbered: &numbered,
+        file: InOrder::new(&mut write),
+        unwritten: &unwritten,
+        wait_for_disk: &wait_for_disk,
+    };
+    job.run(stream, &sink)?;
+    sink.pieces.add(stream.morsels(), Piece::End)?;
+    let rest = Vec::from(std::mem::take(&mut *numbered.lock()));
+    job.map(rest, |(number, piece)| sink.write(number, piece)).map(|_| ())
+}
+
+/// Consecutive rows of the stream.
+enum Piece {
+    Encoded(RowGroup),
+    Rows(Buffered),
+    End,
+}
+
+struct RowGroupSink<'a> {
+    encoders: &'a [ColumnEncoder],
+    target_rows: usize,
+    /// In by morsel, and out to the [`Gatherer`].
+    pieces: InOrder<Piece, Consumer<'a, Piece>>,
+    /// Whole row groups that know their place in the file.
+    numbered: &'a Mutex<VecDeque<(usize, Piece)>>,
+    file: InOrder<RowGroup, Consumer<'a, RowGroup>>,
+    /// How many row groups are encoded and not yet in the file.
+    unwritten: &'a AtomicUsize,
+    /// Holds a worker back while a slow disk is behind. It never waits for a morsel.
+    wait_for_disk: &'a (dyn Fn() + Sync),
+}
+
+impl Sink for RowGroupSink<'_> {
+    type Local = Buffered;
+
+    fn name(&self) -> &str {
+        "the Parquet writer"
+    }
+
+    fn start(&self) -> Buffered {
+        Buffered::default()
+    }
+
+    fn push(&self, buffered: &mut Buffered, morsel: usize, chunk: Chunk) -> Pushed {
+        let chunk = retain(&chunk);
+        buffered.push(memory_of(&chunk), chunk);
+        // Half a row group stays behind, so that the morsel never ends in a small one.
+        if buffered.fullness(self.target_rows) >= 1.5 {
+            self.pieces.add(morsel, Piece::Encoded(self.encode(buffered.take_row_group(self.target_rows))?))?;
+            self.write_numbered()?;
+        }
+        Ok(())
+    }
+
+    fn end_morsel(&self, buffered: &mut Buffered, morsel: usize) -> Result<()> {
+        let rest = std::mem::take(buffered);
+        let is_enough = rest.fullness(self.target_rows) >= 0.5;
+        self.pieces.add(morsel, if is_enough { Piece::Encoded(self.encode(rest)?) } else { Piece::Rows(rest) })?;
+        self.pieces.end_morsel(morsel)?;
+        self.write_numbered()
+    }
+}
+
+impl RowGroupSink<'_> {
+    fn encode(&self, rows: Buffered) -> Result<RowGroup> {
+        (self.wait_for_disk)();
+        let chunks: Vec<_> = rows.chunks.into_iter().map(|(_, chunk)| chunk).collect();
+        let row_group = self.encoders.iter().map(|encoder| encoder.encode(&chunks)).collect::<Result<_>>()?;
+        self.unwritten.fetch_add(1, Relaxed);
+        Ok(row_group)
+    }
+
+    /// Encodes at most one row group, so that a backlog is spread over the workers.
+    fn write_numbered(&self) -> Result<()> {
+        loop {
+            let Some((number, piece)) = self.numbered.lock().pop_front() else { return Ok(()) };
+            let takes_long = matches!(piece, Piece::Rows(_));
+            self.write(number, piece)?;
+            if takes_long {
+                return Ok(());
+            }
+        }
+    }
+
+    fn write(&self, number: usize, piece: Piece) -> Result<()> {
+        match piece {
+            Piece::Encoded(row_group) => self.file.add(number, row_group)?,
+            Piece::Rows(rows) => self.file.add(number, self.encode(rows)?)?,
+            Piece::End => {}
+        }
+        self.file.end_morsel(number)
+    }
+}
+
+/// Sees the pieces in order, joins small ones, and numbers the row groups.
+struct Gatherer<'a> {
+    rows: Buffered,
+    target_rows: usize,
+    next_number: usize,
+    numbered: &'a Mutex<VecDeque<(usize, Piece)>>,
+}
+
+impl Gatherer<'_> {
+    fn add(&mut self, piece: Piece) {
+        if let Piece::Rows(more) = piece {
+            more.chunks.into_iter().for_each(|(bytes, chunk)| self.rows.push(bytes, chunk));
+            if self.rows.fullness(self.target_rows) >= 1.0 {
+                self.flush();
+            }
+        } else {
+            self.flush();
+            self.number(piece);
+        }
+    }
+
+    fn flush(&mut self) {
+        if self.rows.len > 0 {
+            let rows = std::mem::take(&mut self.rows);
+            self.number(Piece::Rows(rows));
+        }
+    }
+
+    fn number(&mut self, piece: Piece) {
+        self.numbered.lock().push_back((self.next_number, piece));
+        self.next_number += 1;
+    }
+}
+
+/// Flat chunks that wait to be encoded, each with its size in bytes.
+#[derive(Default)]
+struct Buffered {
+    chunks: VecDeque<(usize, Chunk)>,
+    len: usize,
+    bytes: usize,
+}
+
+impl Buffered {
+    fn push(&mut self, bytes: usize, chunk: Chunk) {
+        self.len += chunk.len();
+        self.bytes += bytes;
+        self.chunks.push_back((bytes, chunk));
+    }
+
+    /// How many row groups these rows are worth.
+    fn fullness(&self, target_rows: usize) -> f64 {
+        f64::max(self.len as f64 / target_rows as f64, self.bytes as f64 / ROW_GROUP_BYTES as f64)
+    }
+
+    fn take_row_group(&mut self, target_rows: usize) -> Self {
+        let mut taken = Self::default();
+        while taken.fullness(target_rows) < 1.0
+            && let Some((bytes, chunk)) = self.chunks.pop_front()
+        {
+            self.len -= chunk.len();
+            self.bytes -= bytes;
+            taken.push(bytes, chunk);
+        }
+        taken
+    }
+}
+
+fn memory_of(flat: &Chunk) -> usize {
+    let arrays = flat.columns().map(|column| match column.source().as_string_view_opt() {
+        Some(texts) if texts.data_buffers().is_empty() => size_of::<u128>() * flat.len(),
+        Some(texts) => size_of::<u128>() * flat.len() + texts.total_buffer_bytes_used(),
+        None => column.source().data_type().primitive_width().unwrap_or(1) * flat.len(),
+    });
+    arrays.map(|bytes| ARRAY_BYTES + bytes).sum()
+}
