@@ -42,35 +42,41 @@ fn wide_magnitude(whole: &[u8], fraction: &[u8], padding: u32) -> Option<i128> {
 }
 
 /// Appends the value with exactly `scale` digits after the point, and no point if there are none.
-#[inline]
+#[inline(always)]
 pub fn write_decimal(unscaled: i128, scale: u8, out: &mut Vec<u8>) {
     if unscaled < 0 {
         out.push(b'-');
     }
     match unscaled.unsigned_abs() {
-        short @ ..100_000_000 if scale < 8 => write_short(short as u64, scale.into(), out),
+        short @ ..100_000_000 if scale < 8 => write_short(short as usize, scale.into(), out),
         long => write_long(long, scale, out),
     }
 }
 
+/// The digits of each number below 10,000, one in each byte and the first in the lowest.
+static FOUR_DIGITS: [u32; 10_000] = {
+    let mut table = [0; 10_000];
+    let mut value = 0;
+    while value < 10_000 {
+        table[value as usize] = (value / 1000) | (value / 100 % 10) << 8 | (value / 10 % 10) << 16 | (value % 10) << 24;
+        value += 1;
+    }
+    table
+};
+
 /// Works on all eight digits in one word, with no branch on their number.
-#[inline]
-fn write_short(magnitude: u64, scale: usize, out: &mut Vec<u8>) {
-    let fours = (magnitude / 10_000) | (magnitude % 10_000) << 32;
-    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
-    let pairs = hundreds | (fours - 100 * hundreds) << 16;
-    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
-    let digits = tens | (pairs - 10 * tens) << 8;
+#[inline(always)]
+fn write_short(magnitude: usize, scale: usize, out: &mut Vec<u8>) {
+    let (high, low) = (FOUR_DIGITS[magnitude / 10_000], FOUR_DIGITS[magnitude % 10_000]);
+    let digits = u64::from(high) | u64::from(low) << 32;
     let leading_zeros = (digits.trailing_zeros() as usize / 8).min(7 - scale);
     let text = digits | u64::from_le_bytes([b'0'; 8]);
-    let mut append = |word: u64, len: usize| {
-        out.extend_from_slice(&word.to_le_bytes());
-        out.truncate(out.len() - 8 + len);
-    };
-    append(text >> (8 * leading_zeros), 8 - scale - leading_zeros);
-    if scale > 0 {
-        append((text >> (8 * (7 - scale))) & !0xff | u64::from(b'.'), 1 + scale);
-    }
+    let (start, whole_len) = (out.len(), 8 - scale - leading_zeros);
+    out.extend_from_slice(&[0; 16]);
+    let room = &mut out[start..];
+    room[..8].copy_from_slice(&(text >> (8 * leading_zeros)).to_le_bytes());
+    room[whole_len..][..8].copy_from_slice(&((text >> (8 * (7 - scale))) & !0xff | u64::from(b'.')).to_le_bytes());
+    out.truncate(start + whole_len + usize::from(scale > 0) + scale);
 }
 
 fn write_long(magnitude: u128, scale: u8, out: &mut Vec<u8>) {

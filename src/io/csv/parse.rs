@@ -103,7 +103,7 @@ impl FieldParser<'_> {
         for row in left_over {
             let text = self.bare(self.text(self.records[row]));
             let is_missing = text.is_empty() || self.options.is_null_value(text);
-            let value = if is_missing { None } else { self.quickly(text, &quick).or_else(|| plain(text)) };
+            let value = if is_missing { None } else { plain(text) };
             values[row] = value.unwrap_or(T::zeroed());
             match value {
                 Some(_) => {}
@@ -114,12 +114,8 @@ impl FieldParser<'_> {
         (values, nulls.finish())
     }
 
-    /// Applies a `quick` form to a part of the window, for files that quote or indent every value.
-    fn quickly<T>(&self, part: &[u8], quick: impl Fn(&[u8], usize) -> Option<T>) -> Option<T> {
-        quick(&self.padded[part.as_ptr().addr() - self.padded.as_ptr().addr()..], part.len())
-    }
-
     /// A null keeps its text, for the case that it turns out to be a plain field of a record that is present.
+    #[inline(never)]
     fn strings(&self, rejected: &mut Vec<usize>) -> ArrayRef {
         let fields = self.records.iter().map(|&record| self.index.field(record, self.field));
         let mut strings = UncheckedStrings::new(fields.clone().map(|field| field.len()));

@@ -5,6 +5,8 @@
 use chrono::NaiveDate;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
+const DAYS_BEFORE_MONTH: [i32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+const DAYS_BEFORE_1970: i32 = 719_528;
 
 #[inline(always)]
 fn word(padded: &[u8]) -> u64 {
@@ -39,30 +41,38 @@ fn unsigned(padded: &[u8], len: usize) -> Option<i64> {
     }
 }
 
+/// The sign as a factor, and the field after it.
 #[inline(always)]
-fn signed(padded: &[u8], len: usize, magnitude: impl Fn(&[u8], usize) -> Option<i64>) -> Option<i64> {
-    let is_negative = padded[0] == b'-';
-    let value = magnitude(&padded[usize::from(is_negative)..], len.checked_sub(is_negative.into())?)?;
-    Some(if is_negative { -value } else { value })
+fn split_sign(padded: &[u8], len: usize) -> Option<(i64, &[u8], usize)> {
+    let sign_len = usize::from(padded[0] == b'-');
+    Some((1 - 2 * sign_len as i64, &padded[sign_len..], len.checked_sub(sign_len)?))
 }
 
 #[inline(always)]
 pub fn quick_integer(padded: &[u8], len: usize) -> Option<i64> {
-    signed(padded, len, unsigned)
+    let (sign, padded, len) = split_sign(padded, len)?;
+    Some(sign * unsigned(padded, len)?)
 }
 
 /// A whole number, or one with exactly `scale` digits after the point. `unit` is 10 to the power of `scale`.
 #[inline(always)]
 pub fn quick_decimal(padded: &[u8], len: usize, scale: usize, unit: i64) -> Option<i64> {
-    signed(padded, len, |padded, len| match len.checked_sub(scale + 1) {
-        Some(point) if padded[point] == b'.' => {
-            unsigned(padded, point)?.checked_mul(unit)?.checked_add(unsigned(&padded[point + 1..], scale)?)
+    let (sign, padded, len) = split_sign(padded, len)?;
+    let magnitude = match len.checked_sub(scale + 1).filter(|&point| padded[point] == b'.') {
+        Some(point) if scale > 0 && len <= 8 => {
+            // The whole digits move up over the point, and a zero takes the place of the first.
+            let (word, through_point) = (word(padded), u64::MAX >> (56 - 8 * point));
+            short_number(word & !through_point | (word << 8 | u64::from(b'0')) & through_point, len)?
         }
-        _ => unsigned(padded, len)?.checked_mul(unit),
-    })
+        Some(point) => {
+            unsigned(padded, point)?.checked_mul(unit)?.checked_add(unsigned(&padded[point + 1..], scale)?)?
+        }
+        None => unsigned(padded, len)?.checked_mul(unit)?,
+    };
+    Some(sign * magnitude)
 }
 
-/// `YYYY-MM-DD`, as days since 1970.
+/// `YYYY-MM-DD`, as days since 1970. A field of that length needs no padding.
 #[inline(always)]
 pub fn quick_date(padded: &[u8], len: usize) -> Option<i32> {
     let (head, tail) = (word(padded), word(&padded[2..]));
@@ -71,16 +81,25 @@ pub fn quick_date(padded: &[u8], len: usize) -> Option<i32> {
     }
     let packed = head & 0xffff_ffff | (head >> 8) & 0xffff_0000_0000 | tail & 0xffff_0000_0000_0000;
     let [century, _, year, _, month, _, day, _] = digit_pairs(digit_bytes(packed, 8)?).to_le_bytes();
-    let date = NaiveDate::from_ymd_opt(100 * i32::from(century) + i32::from(year), month.into(), day.into())?;
-    Some(date.to_epoch_days())
+    let year = 100 * i32::from(century) + i32::from(year);
+    let is_leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0));
+    let month_start = |month: u8| Some(DAYS_BEFORE_MONTH.get(usize::from(month))? + i32::from(is_leap & (month >= 2)));
+    let (start, end) = (month_start(month.checked_sub(1)?)?, month_start(month)?);
+    let leap_years_before = (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
+    let day_of_year = start + i32::from(day) - 1;
+    (start..end).contains(&day_of_year).then_some(365 * year + leap_years_before + day_of_year - DAYS_BEFORE_1970)
 }
 
 pub fn integer(text: &[u8]) -> Option<i128> {
     std::str::from_utf8(text).ok()?.parse().ok()
 }
 
-/// Only the ISO form, since chrono would also take `03-04-24` for a day in the year 3.
 pub fn date(text: &[u8]) -> Option<i32> {
+    if text.len() == 10 { quick_date(text, text.len()) } else { any_year_date(text) }
+}
+
+/// Only the ISO form, since chrono would also take `03-04-24` for a day in the year 3.
+fn any_year_date(text: &[u8]) -> Option<i32> {
     let date: NaiveDate = std::str::from_utf8(text).ok()?.parse().ok()?;
     (date.to_string().as_bytes() == text).then(|| date.to_epoch_days())
 }
@@ -95,6 +114,14 @@ pub fn boolean(text: &[u8]) -> Option<bool> {
 mod tests {
     use super::*;
     use crate::data::parse_decimal;
+
+    #[test]
+    fn takes_every_day_of_a_leap_cycle() {
+        for days in -73_000..74_000 {
+            assert_eq!(date(NaiveDate::from_epoch_days(days).unwrap().to_string().as_bytes()), Some(days));
+        }
+        assert_eq!(date(b"1900-02-29"), None);
+    }
 
     #[test]
     fn quick_forms_agree_with_the_plain_ones() {
@@ -115,7 +142,7 @@ mod tests {
             let pairs = [
                 (quick_integer(&padded, text.len()), integer(&text)),
                 (quick_decimal(&padded, text.len(), 2, 100), parse_decimal(&text, 2)),
-                (quick_date(&padded, text.len()).map(Into::into), date(&text).map(Into::into)),
+                (quick_date(&padded, text.len()).map(Into::into), any_year_date(&text).map(Into::into)),
             ];
             for ((quick, plain), taken) in pairs.into_iter().zip(&mut taken) {
                 assert!(quick.is_none() || quick.map(i128::from) == plain, "{}", text.escape_ascii());

@@ -25,7 +25,7 @@ pub struct Cells {
 
 impl Cells {
     /// `write` appends the text of a row.
-    #[inline]
+    #[inline(never)]
     pub fn build(rows: usize, mut write: impl FnMut(usize, &mut Vec<u8>)) -> Self {
         let (mut bytes, mut offsets) = (Vec::with_capacity(16 * rows + PADDING), vec![0; rows + 1]);
         for (row, end) in offsets[1..].iter_mut().enumerate() {
@@ -96,7 +96,10 @@ fn format_values(array: &dyn Array, ty: &ColumnType) -> Cells {
         ColumnType::Decimal(scale) => exact::<i128>(array, scale),
         ColumnType::Float32 => each(array, write_float::<f32>),
         ColumnType::Float64 => each(array, write_float::<f64>),
-        ColumnType::Date => each(array, write_date),
+        ColumnType::Date => {
+            let days = values::<i32>(array);
+            Cells::build(days.len(), |row, out| write_date(days[row], out))
+        }
         ColumnType::String => {
             let (views, buffers) = (array.as_string_view().views(), array.as_string_view().data_buffers());
             Cells::build(views.len(), |row, out| match &views[row] {
@@ -111,7 +114,6 @@ fn format_values(array: &dyn Array, ty: &ColumnType) -> Cells {
     }
 }
 
-#[inline]
 fn each<T: Native>(array: &dyn Array, write: impl Fn(T, &mut Vec<u8>)) -> Cells {
     let values = values::<T>(array);
     Cells::build(values.len(), |row, out| write(values[row], out))
@@ -133,36 +135,44 @@ fn write_float<F: zmij::Float + Into<f64> + Debug + Copy>(value: F, out: &mut Ve
 }
 
 /// ISO 8601, for any number of days since 1970, which is more than chrono's dates cover.
-#[inline]
+#[inline(always)]
 fn write_date(days: i32, out: &mut Vec<u8>) {
-    const DAYS_IN_400_YEARS: i64 = 146_097;
-    // Counted from 1 March of year 0, a leap day is the last of its year and month lengths follow a line.
-    let days = i64::from(days) + 719_468;
-    let quarter_days = 4 * days.rem_euclid(DAYS_IN_400_YEARS) as u32 + 3;
-    let (century, quarter_days) = (quarter_days / 146_097, (quarter_days % 146_097) | 3);
-    let (year, day_of_year) = (100 * century + quarter_days / 1461, quarter_days % 1461 / 4);
-    let (month, day) = ((5 * day_of_year + 2) / 153 + 3, (5 * day_of_year + 2) % 153 / 5 + 1);
-    let (year, month) = if month > 12 { (year + 1, month - 12) } else { (year, month) };
-    let year = 400 * days.div_euclid(DAYS_IN_400_YEARS) + i64::from(year);
+    const DAYS_IN_400_YEARS: u64 = 146_097;
+    const DAYS_IN_4_YEARS: u32 = 1461;
+    /// Whole cycles of 400 years, enough to make every day positive.
+    const CYCLES: i64 = 15_000;
+    // Years are counted from 1 March here, so that a leap day is the last of its year.
+    let quarter_days = 4 * (i64::from(days) + 719_468 + CYCLES * DAYS_IN_400_YEARS as i64) as u64 + 3;
+    let (century, quarter_days) = (quarter_days / DAYS_IN_400_YEARS, (quarter_days % DAYS_IN_400_YEARS) as u32 | 3);
+    let (year, day) = (quarter_days / DAYS_IN_4_YEARS, quarter_days % DAYS_IN_4_YEARS / 4);
+    let year = 100 * century as i64 + i64::from(year) + i64::from(day >= DAYS_FROM_MARCH_TO_JANUARY) - 400 * CYCLES;
     if let 0..=9999 = year {
-        let pair = |value: u32| DIGIT_PAIRS[value as usize];
-        let ([y0, y1], [y2, y3]) = (pair(year as u32 / 100), pair(year as u32 % 100));
-        let ([m0, m1], [d0, d1]) = (pair(month), pair(day));
-        out.extend_from_slice(&[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1]);
+        let ([a, b], [c, d]) = (two_digits(year as u32 / 100), two_digits(year as u32 % 100));
+        out.extend_from_slice(&[a, b, c, d]);
     } else {
-        write!(out, "{year:+05}-{month:02}-{day:02}").expect("a Vec takes every write");
+        write!(out, "{year:+05}").expect("a Vec takes every write");
     }
+    out.extend_from_slice(&MONTHS_AND_DAYS[day as usize]);
 }
 
-const DIGIT_PAIRS: [[u8; 2]; 100] = {
-    let mut pairs = [[0; 2]; 100];
-    let mut value = 0;
-    while value < 100 {
-        pairs[value as usize] = [b'0' + value / 10, b'0' + value % 10];
-        value += 1;
+const DAYS_FROM_MARCH_TO_JANUARY: u32 = 306;
+
+/// `-MM-DD` by the days since 1 March, from which on every five months have 153 days.
+static MONTHS_AND_DAYS: [[u8; 6]; 366] = {
+    let mut table = [[0; 6]; 366];
+    let mut day = 0;
+    while day < 366 {
+        let ([a, b], [c, d]) =
+            (two_digits(((5 * day + 2) / 153 + 2) % 12 + 1), two_digits((5 * day + 2) % 153 / 5 + 1));
+        table[day as usize] = [b'-', a, b, b'-', c, d];
+        day += 1;
     }
-    pairs
+    table
 };
+
+const fn two_digits(value: u32) -> [u8; 2] {
+    [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
+}
 
 /// Rows of the form `open cell separator cell .. close`.
 pub struct Joined<'a> {
@@ -234,6 +244,7 @@ mod tests {
         for days in (-1000..20_000).chain((-90_000_000..90_000_000).step_by(9973)) {
             assert_eq!(written(days, write_date), NaiveDate::from_epoch_days(days).unwrap().to_string());
         }
+        assert_eq!(written(i32::MIN, write_date), "-5877641-06-23");
         assert_eq!(written(i32::MAX, write_date), "+5881580-07-11");
     }
 
