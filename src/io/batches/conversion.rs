@@ -158,7 +158,7 @@ fn widening(from: &ColumnType, to: &ColumnType) -> Option<fn(&dyn Array) -> Arra
     }
 }
 
-pub(super) fn widen<A: Native, B: Native + From<A>>(array: &dyn Array) -> ArrayRef {
+fn widen<A: Native, B: Native + From<A>>(array: &dyn Array) -> ArrayRef {
     convert_each(array.as_primitive::<A::Arrow>(), B::from)
 }
 
@@ -249,13 +249,19 @@ fn past_limit(message: &str) -> Error {
 /// The view of a string in `bytes`, which is the first buffer of its array and shorter than 4 GiB.
 #[inline]
 pub fn view_of(bytes: &[u8], offset: usize, len: usize) -> u128 {
+    const FIRST_BYTES: [u128; INLINE_BYTES + 1] = {
+        let (mut masks, mut len) = ([0; INLINE_BYTES + 1], 1);
+        while len <= INLINE_BYTES {
+            masks[len] = (1 << (8 * len)) - 1;
+            len += 1;
+        }
+        masks
+    };
     match bytes[offset..].first_chunk::<16>() {
-        // One load and a mask, where a copy of `len` bytes would be a call.
+        // One load and a mask, where a copy of `len` bytes would be a call. Short and long strings come mixed.
         Some(&window) => {
-            let window = u128::from_le_bytes(window);
-            let inline = window & ((1 << (8 * len.min(INLINE_BYTES))) - 1);
-            let outside = u128::from(window as u32) | (offset as u128) << 64;
-            (if len <= INLINE_BYTES { inline } else { outside }) << 32 | len as u128
+            let (kept, place) = std::hint::select_unpredictable(len <= INLINE_BYTES, (len, 0), (4, offset));
+            (place as u128) << 96 | (u128::from_le_bytes(window) & FIRST_BYTES[kept]) << 32 | len as u128
         }
         None => arrow::array::make_view(&bytes[offset..offset + len], 0, offset as u32),
     }

@@ -6,12 +6,12 @@ use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, RecordBatchOptions, St
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{DataType, Date32Type, Decimal128Type, Field, Fields, Int32Type, Schema, SchemaRef};
 
-use super::conversion::widen;
 use crate::data::{Chunk, ColumnType, MAX_DECIMAL_DIGITS};
 use crate::error::{Error, Result};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
 use crate::kernels::gather::flatten;
+use crate::kernels::word::widen;
 
 pub struct BatchEncoder {
     schema: SchemaRef,
@@ -89,8 +89,7 @@ fn labelled(array: ArrayRef, ty: &DataType) -> ArrayRef {
     match ty {
         DataType::Date32 => Arc::new(array.as_primitive::<Int32Type>().reinterpret_cast::<Date32Type>()),
         DataType::Decimal128(..) => {
-            let wide = if array.data_type() == &DataType::Int64 { widen::<i64, i128>(&array) } else { array };
-            Arc::new(wide.as_primitive::<Decimal128Type>().clone().with_data_type(ty.clone()))
+            Arc::new(widen(&array).as_primitive::<Decimal128Type>().clone().with_data_type(ty.clone()))
         }
         _ => array,
     }

@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::io::parquet::corrupt;
 use crate::kernels::combine::concat;
 use crate::kernels::gather::flatten;
+use crate::kernels::simd::vectorized;
 
 pub struct FlatReader<'a> {
     chunk: &'a FlatChunk,
@@ -89,9 +90,12 @@ impl Cursor {
 }
 
 fn check_codes(codes: &[u32], entries: usize) -> Result<()> {
-    // A page header counts its values in 31 bits. No early exit, so that the loop is vectorized.
-    let limit = entries as u32;
-    if limit == 0 || codes.iter().fold(false, |any, &code| any | (code >= limit)) {
+    if vectorized(
+        #[inline(always)]
+        || codes.iter().fold(0, |most, &code| code.max(most)),
+    ) as usize
+        >= entries
+    {
         return Err(corrupt(format!("a code lies outside its dictionary of {entries} values")));
     }
     Ok(())
