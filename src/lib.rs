@@ -1,5 +1,27 @@
-//! Flink's batch DataSet API for Rust.
+//! Flink's batch DataSet API for Rust: a typed, parallel query engine on Apache Arrow.
+//!
+//! A program makes [`DataSet`]s of its own [`Record`] types from an [`Environment`], composes operators over them, and
+//! runs the result with an action such as [`collect`](DataSet::collect) or through a [`Sink`].
+//!
+//! ```
+//! use arrowset::prelude::*;
+//!
+//! #[derive(Record)]
+//! struct Sale {
+//!     shop: String,
+//!     amount: Decimal<2>,
+//! }
+//!
+//! let sale = |shop: &str, amount| Sale { shop: shop.to_owned(), amount };
+//! let env = Environment::new();
+//! let sales = env.from_elements([sale("north", dec!(4.50)), sale("south", dec!(0.20)), sale("north", dec!(1.25))]);
+//!
+//! let totals = sales.filter_by(|s| s.amount.ge(1)).group_by(|s| s.shop).select(|g| (g.key, g.sum(|s| s.amount)));
+//! assert_eq!(totals.collect()?, [("north".to_owned(), dec!(5.75))]);
+//! # Ok::<(), arrowset::Error>(())
+//! ```
 
+mod api;
 mod data;
 mod error;
 mod expr;
@@ -11,7 +33,37 @@ mod optimize;
 mod plan;
 mod runtime;
 mod stack;
+mod typed;
 
+pub use api::{
+    AggregateDataSet, Aggregation, DataSet, Environment, EnvironmentBuilder, GroupedDataSet, JobResult, JoinBuilder,
+    KeyedJoinBuilder, Sink,
+};
 pub use arrow;
+pub use arrowset_derive::Record;
+pub use chrono;
+pub use data::Decimal;
 pub use error::{Error, ErrorKind, Result};
 pub use io::{CsvReadOptions, CsvWriteOptions};
+pub use plan::JoinHint;
+pub use typed::{
+    Col, Collector, Cols, Columns, Condition, Filled, Group, IntoRecord, JoinsWith, OptionCols, Record, SingleColumn,
+    Slot, SortKey, SortOrder, SummableColumn, Value, View, lit,
+};
+
+/// The names that most programs use.
+pub mod prelude {
+    pub use chrono::{Datelike, NaiveDate};
+
+    pub use crate::{
+        AggregateDataSet, Aggregation, Col, Collector, Cols, Columns, CsvReadOptions, CsvWriteOptions, DataSet,
+        Decimal, Environment, IntoRecord, JobResult, JoinHint, Record, Sink, SortKey, dec, lit,
+    };
+}
+
+/// What macros and this project's tests refer to. None of it is a stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::api::testing::Way;
+    pub use crate::typed::private::*;
+}

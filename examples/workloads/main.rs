@@ -1,0 +1,39 @@
+//! Runs one benchmark workload: `workloads WORKLOAD DATA RESULT RUNS`. See `docs/performance.md`.
+
+mod files;
+mod group;
+mod join;
+mod runner;
+mod sort;
+mod tables;
+mod tpch;
+
+use std::process::ExitCode;
+
+use runner::{Outcome, Runner};
+
+fn main() -> ExitCode {
+    match run(&std::env::args().skip(1).collect::<Vec<_>>()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: &[String]) -> Outcome {
+    let [workload, data, result, runs] = arguments else {
+        return Err("usage: workloads WORKLOAD DATA RESULT RUNS".into());
+    };
+    let runs = runs.parse().map_err(|_| format!("RUNS: expected a whole number, found {runs:?}"))?;
+    let runner = Runner::new(data.into(), result.into(), runs);
+    match workload.split_once('/') {
+        Some(("files", name)) => files::run(name, &runner),
+        Some(("group", name)) => group::run(name, &runner),
+        Some(("join", name)) => join::run(name, &runner),
+        Some(("sort", name)) => sort::run(name, &runner),
+        Some(("tpch", name)) => tpch::run(name, &runner),
+        _ => runner::unknown(workload),
+    }
+}

@@ -1,0 +1,81 @@
+//! Loads tables, times a workload and stores its result.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use arrowset::Sink;
+use arrowset::arrow::array::RecordBatch;
+use arrowset::prelude::*;
+
+pub type Outcome = Result<(), Box<dyn std::error::Error>>;
+
+pub fn unknown(name: &str) -> Outcome {
+    Err(format!("there is no workload `{name}`").into())
+}
+
+pub struct Runner {
+    pub env: Environment,
+    data: PathBuf,
+    result: PathBuf,
+    /// With 0, one job streams from the input files into the result.
+    runs: usize,
+    loaded: RefCell<HashMap<String, Option<Vec<RecordBatch>>>>,
+}
+
+impl Runner {
+    pub fn new(data: PathBuf, result: PathBuf, runs: usize) -> Self {
+        Self { env: Environment::new(), data, result, runs, loaded: RefCell::default() }
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.data.join(file)
+    }
+
+    /// A table that the job reads from its Parquet file.
+    pub fn file<T: Record>(&self, name: &str) -> DataSet<T> {
+        self.env.read_parquet(self.path(&format!("{name}.parquet")))
+    }
+
+    /// A table that is loaded into Arrow batches before the clock starts.
+    pub fn table<T: Record>(&self, name: &str) -> DataSet<T> {
+        // If loading fails, the job reads the file and reports why.
+        let load = || (self.runs > 0).then(|| self.file::<T>(name).collect_batches().ok()).flatten();
+        match self.loaded.borrow_mut().entry(name.to_owned()).or_insert_with(load) {
+            Some(batches) => self.env.from_batches(batches.clone()),
+            None => self.file(name),
+        }
+    }
+
+    /// Times building the query and collecting its result as Arrow batches.
+    pub fn query<T: Record, D: Into<DataSet<T>>>(&self, build: impl Fn() -> D) -> Outcome {
+        if self.runs == 0 {
+            return self.sink(|path| build().into().write_parquet(path));
+        }
+        let _loads_the_tables = build();
+        let mut batches = Vec::new();
+        for _ in 0..self.runs {
+            batches.clear();
+            batches = timed(|| build().into().collect_batches())?;
+        }
+        self.env.from_batches::<T>(batches).write_parquet(&self.result).overwrite().run()?;
+        Ok(())
+    }
+
+    /// Times building the sink and writing it.
+    pub fn sink(&self, build: impl Fn(&Path) -> Sink) -> Outcome {
+        let _loads_the_tables = build(&self.result);
+        for _ in 0..self.runs.max(1) {
+            timed(|| build(&self.result).overwrite().run())?;
+        }
+        Ok(())
+    }
+}
+
+fn timed<T>(job: impl FnOnce() -> arrowset::Result<T>) -> arrowset::Result<T> {
+    let started = Instant::now();
+    let result = job()?;
+    println!("{}", started.elapsed().as_secs_f64());
+    Ok(result)
+}

@@ -1,0 +1,222 @@
+//! Flink's aggregations, which keep the record type and replace some of its fields.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+
+use super::sources::layout_of;
+use super::{DataSet, GroupedDataSet};
+use crate::data::{ColumnType, Field};
+use crate::error::{Error, Result};
+use crate::expr::{Aggregate, AggregateFunction, Expr};
+use crate::io::Layout;
+use crate::plan::{Plan, field_of};
+use crate::typed::{self, Cols, Columns, Record, SingleColumn, SummableColumn};
+
+/// What [`DataSet::aggregate`] computes over a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Aggregation {
+    /// The sum, in the field's own type. It is an error if it does not fit.
+    Sum,
+    /// The least value.
+    Min,
+    /// The greatest value.
+    Max,
+}
+
+/// A row per group, or one for a whole set that is not empty, in which some fields are aggregates.
+///
+/// The other fields all come from one row of the group, and which is not promised. It dereferences to a [`DataSet`].
+///
+/// ```
+/// # use arrowset::prelude::*;
+/// let readings = Environment::new().from_elements([(1, 10, 0.5), (1, 30, 2.5)]);
+/// let summary = readings.group_by(|r| r.0).sum(|r| r.1).and_max(|r| r.2);
+/// assert_eq!(summary.collect()?, [(1, 40, 2.5)]);
+/// # Ok::<(), arrowset::Error>(())
+/// ```
+#[must_use = "a data set does nothing until an action such as `collect` runs it"]
+pub struct AggregateDataSet<T> {
+    result: DataSet<T>,
+    input: DataSet<T>,
+    recipe: Result<Recipe>,
+}
+
+#[derive(Clone)]
+struct Recipe {
+    keys: Vec<Expr>,
+    /// By leaf, so that naming a field again replaces its aggregate.
+    aggregations: BTreeMap<usize, Aggregation>,
+}
+
+/// The three shorthands, under the names and attributes given, for a type with the method `$general`.
+macro_rules! shorthands {
+    ($general:ident: $(#[$on_sum:meta])* $sum:ident, $(#[$on_min:meta])* $min:ident, $(#[$on_max:meta])* $max:ident) => {
+        $(#[$on_sum])*
+        pub fn $sum<C: SummableColumn>(&self, field: impl FnOnce(Cols<T>) -> C) -> AggregateDataSet<T> {
+            self.$general(Aggregation::Sum, field)
+        }
+
+        $(#[$on_min])*
+        pub fn $min<C: SingleColumn>(&self, field: impl FnOnce(Cols<T>) -> C) -> AggregateDataSet<T> {
+            self.$general(Aggregation::Min, field)
+        }
+
+        $(#[$on_max])*
+        pub fn $max<C: SingleColumn>(&self, field: impl FnOnce(Cols<T>) -> C) -> AggregateDataSet<T> {
+            self.$general(Aggregation::Max, field)
+        }
+    };
+}
+
+impl<T: Record> DataSet<T> {
+    /// Aggregates a field over the whole set. An empty set gives no row.
+    pub fn aggregate<C: SingleColumn>(
+        &self,
+        aggregation: Aggregation,
+        field: impl FnOnce(Cols<T>) -> C,
+    ) -> AggregateDataSet<T> {
+        AggregateDataSet::new(self, Ok(Recipe::by(Vec::new())), aggregation, field)
+    }
+
+    shorthands! { aggregate:
+        /// Sums a field over the whole set.
+        sum,
+        /// Takes a field's least value over the whole set.
+        min,
+        /// Takes a field's greatest value over the whole set.
+        max
+    }
+}
+
+impl<T: Record, K: Columns> GroupedDataSet<T, K> {
+    /// Aggregates a field over each group.
+    pub fn aggregate<C: SingleColumn>(
+        &self,
+        aggregation: Aggregation,
+        field: impl FnOnce(Cols<T>) -> C,
+    ) -> AggregateDataSet<T> {
+        AggregateDataSet::new(
+            &self.input,
+            self.grouping.clone().map(|grouping| Recipe::by(grouping.keys)),
+            aggregation,
+            field,
+        )
+    }
+
+    shorthands! { aggregate:
+        /// Sums a field over each group.
+        sum,
+        /// Takes a field's least value in each group.
+        min,
+        /// Takes a field's greatest value in each group.
+        max
+    }
+}
+
+impl<T: Record> AggregateDataSet<T> {
+    /// Aggregates another field over the same groups.
+    pub fn and<C: SingleColumn>(&self, aggregation: Aggregation, field: impl FnOnce(Cols<T>) -> C) -> Self {
+        Self::new(&self.input, self.recipe.clone(), aggregation, field)
+    }
+
+    shorthands! { and:
+        /// Also sums a field over the same groups.
+        and_sum,
+        /// Also takes a field's least value in the same groups.
+        and_min,
+        /// Also takes a field's greatest value in the same groups.
+        and_max
+    }
+
+    shorthands! { aggregate:
+        /// Sums a field over the aggregated rows, which is seldom what is meant.
+        #[deprecated(note = "this aggregates the aggregated rows again; use `and_sum`, or convert to a `DataSet` first")]
+        sum,
+        /// Takes a field's least value over the aggregated rows, which is seldom what is meant.
+        #[deprecated(note = "this aggregates the aggregated rows again; use `and_min`, or convert to a `DataSet` first")]
+        min,
+        /// Takes a field's greatest value over the aggregated rows, which is seldom what is meant.
+        #[deprecated(note = "this aggregates the aggregated rows again; use `and_max`, or convert to a `DataSet` first")]
+        max
+    }
+
+    fn new<C: SingleColumn>(
+        input: &DataSet<T>,
+        recipe: Result<Recipe>,
+        aggregation: Aggregation,
+        field: impl FnOnce(Cols<T>) -> C,
+    ) -> Self {
+        let recipe =
+            recipe.and_then(|recipe| recipe.with(aggregation, &typed::trace::<T, C>(field)?[0], &layout_of::<T>()));
+        let result = input.derive(|plan| Ok(recipe.clone()?.over(plan, input.env.parallelism())));
+        Self { result, input: input.clone(), recipe }
+    }
+}
+
+impl Recipe {
+    fn by(keys: Vec<Expr>) -> Self {
+        Self { keys, aggregations: BTreeMap::new() }
+    }
+
+    fn with(mut self, aggregation: Aggregation, field: &Expr, layout: &Layout) -> Result<Self> {
+        // The record around a field must exist in whichever row gives the other fields.
+        let is_own_field =
+            |&leaf: &usize| layout.columns.iter().any(|column| column.leaf == leaf && column.within.is_none());
+        let Some(leaf) = field.as_column().filter(is_own_field) else {
+            return Err(Error::plan(format!(
+                "cannot aggregate `{field}` in place: it is not a field that every row has"
+            ))
+            .with_help("`select` it into a field first, or use `group_by(..).select(..)`"));
+        };
+        let ty = field.ty();
+        if aggregation == Aggregation::Sum
+            && !(ty.is_integer() || ty.is_float() || matches!(ty, ColumnType::Decimal(_)))
+        {
+            return Err(Error::plan(format!("cannot sum `{field}`: expected a number, found {ty}"))
+                .with_help("use `Aggregation::Min` or `Max`, or sum another field"));
+        }
+        self.aggregations.insert(leaf, aggregation);
+        Ok(self)
+    }
+
+    fn over(self, input: &Plan, partitions: usize) -> Plan {
+        let mut aggregates = Vec::new();
+        let mut result_for = |(leaf, field): (usize, &Field)| {
+            let key = self.keys.iter().position(|key| key.as_column() == Some(leaf));
+            let function = match (self.aggregations.get(&leaf), key) {
+                (None, Some(key)) => return Expr::column(key, &field_of(&self.keys[key])),
+                (None, None) => AggregateFunction::Any,
+                (Some(Aggregation::Sum), _) => AggregateFunction::Sum,
+                (Some(Aggregation::Min), _) => AggregateFunction::Min,
+                (Some(Aggregation::Max), _) => AggregateFunction::Max,
+            };
+            let aggregate = Aggregate { function, argument: Some(input.column(leaf)) };
+            let result = Field::new(aggregate.to_string(), aggregate.ty().clone(), aggregate.nullable());
+            aggregates.push(aggregate);
+            Expr::column(self.keys.len() + aggregates.len() - 1, &result).cast(&field.ty)
+        };
+        let results = input.fields.iter().enumerate().map(&mut result_for).collect();
+        input.aggregate(self.keys, aggregates, partitions).project(results, input.fields.clone())
+    }
+}
+
+impl<T> Deref for AggregateDataSet<T> {
+    type Target = DataSet<T>;
+
+    fn deref(&self) -> &DataSet<T> {
+        &self.result
+    }
+}
+
+impl<T> From<AggregateDataSet<T>> for DataSet<T> {
+    fn from(aggregated: AggregateDataSet<T>) -> Self {
+        aggregated.result
+    }
+}
+
+impl<T> Clone for AggregateDataSet<T> {
+    fn clone(&self) -> Self {
+        Self { result: self.result.clone(), input: self.input.clone(), recipe: self.recipe.clone() }
+    }
+}

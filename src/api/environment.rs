@@ -1,0 +1,141 @@
+//! The environment: where data sets start, and whose threads and memory their jobs use.
+
+use std::fmt;
+use std::num::NonZero;
+use std::sync::Arc;
+
+use super::engine::{Engine, Tuning};
+use super::settings;
+use crate::error::{Error, Result};
+use crate::runtime::Resources;
+
+/// The start of every program: it makes sources, and owns the threads and memory that jobs run on.
+///
+/// It is a cheap handle. Clones are equal to each other, and data sets can be combined only within one environment.
+///
+/// ```
+/// use arrowset::prelude::*;
+///
+/// let env = Environment::new();
+/// assert_eq!(env.from_elements([1, 2, 3]).filter_by(|n| n.gt(1)).collect()?, [2, 3]);
+/// # Ok::<(), arrowset::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Environment(Arc<Shared>);
+
+struct Shared {
+    parallelism: usize,
+    /// A bad setting is reported by the first action, like any other fault in building a program.
+    engine: Result<Engine>,
+}
+
+/// The settings of an [`Environment`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct EnvironmentBuilder {
+    threads: Option<usize>,
+    parallelism: Option<usize>,
+    memory_limit: Option<usize>,
+}
+
+/// Far above any machine or cluster, and low enough that a slip of the keyboard does not exhaust one.
+const MOST_THREADS_OR_PARTITIONS: usize = 1 << 15;
+
+impl Environment {
+    /// An environment with the default settings.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    /// Starts from the default settings.
+    pub fn builder() -> EnvironmentBuilder {
+        EnvironmentBuilder::default()
+    }
+
+    /// The number of logical partitions that files, joins and groupings have.
+    pub fn parallelism(&self) -> usize {
+        self.0.parallelism
+    }
+
+    pub(super) fn engine(&self) -> Result<&Engine> {
+        self.0.engine.as_ref().map_err(Clone::clone)
+    }
+
+    pub(super) fn check_is(&self, other: &Self) -> Result<()> {
+        if self == other {
+            return Ok(());
+        }
+        Err(Error::plan("a job mixes data sets of two environments")
+            .with_help("make every source from one `Environment`, or from clones of it"))
+    }
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl PartialEq for Environment {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Environment {}
+
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Environment").field("parallelism", &self.0.parallelism).finish_non_exhaustive()
+    }
+}
+
+impl EnvironmentBuilder {
+    /// The threads that a job runs on, its caller's included. By default `ARROWSET_THREADS`, or else the core count.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// The number of logical partitions. By default the core count, whatever [`threads`](Self::threads) says.
+    ///
+    /// Only operators that work per partition, such as [`sort_partition`](super::DataSet::sort_partition), show it.
+    pub fn parallelism(self, partitions: usize) -> Self {
+        Self { parallelism: Some(partitions), ..self }
+    }
+
+    /// The bytes that columns and tables may take. A job that needs more fails.
+    ///
+    /// By default `ARROWSET_MEMORY_LIMIT` (such as `256MiB`), or else no limit.
+    pub fn memory_limit(self, bytes: usize) -> Self {
+        Self { memory_limit: Some(bytes), ..self }
+    }
+
+    /// Starts the environment. If a setting is invalid, every action fails and says so.
+    pub fn build(self) -> Environment {
+        self.build_tuned(Tuning::default())
+    }
+
+    pub(super) fn build_tuned(self, tuning: Tuning) -> Environment {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        let parallelism = self.parallelism.unwrap_or_else(cores);
+        let start = || {
+            check_count("parallelism", parallelism)?;
+            let threads =
+                self.threads.map_or_else(settings::threads, |threads| Ok(Some(threads)))?.unwrap_or_else(cores);
+            check_count("threads", threads)?;
+            let limit = self.memory_limit.map_or_else(settings::memory_limit, |limit| Ok(Some(limit)))?;
+            let resources =
+                Resources::new(threads, limit.unwrap_or(usize::MAX), tuning.sizes, tuning.transport.clone())?;
+            Ok(Engine { resources: Arc::new(resources), tuning })
+        };
+        Environment(Arc::new(Shared { parallelism, engine: start() }))
+    }
+}
+
+pub(super) fn check_count(setting: &str, count: usize) -> Result<()> {
+    if (1..=MOST_THREADS_OR_PARTITIONS).contains(&count) {
+        return Ok(());
+    }
+    Err(Error::plan(format!("{setting}: expected 1 to {MOST_THREADS_OR_PARTITIONS}, found {count}"))
+        .with_help("leave it unset to get the core count"))
+}

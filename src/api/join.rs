@@ -1,0 +1,173 @@
+//! Joins: the kind first, then any options, then the keys.
+
+use std::marker::PhantomData;
+
+use super::{DataSet, Environment};
+use crate::data::{ColumnType, Field, Shape};
+use crate::error::{Error, Result};
+use crate::expr::{Expr, common_key_type};
+use crate::operators::join::{JoinKind, Side};
+use crate::plan::{JoinHint, JoinOp, Plan};
+use crate::typed::{self, Cols, Columns, JoinsWith, Record, shape_of};
+
+/// A join of `L` with `R` that will yield `O`, and still needs its keys.
+#[must_use = "a join needs `where_` and `equal_to`"]
+pub struct JoinBuilder<L, R, O> {
+    env: Environment,
+    draft: Result<Draft>,
+    records: PhantomData<fn(L, R) -> O>,
+}
+
+/// A join whose first key is `K`, and which still needs the second.
+#[must_use = "a join needs `equal_to`"]
+pub struct KeyedJoinBuilder<L, R, O, K> {
+    join: JoinBuilder<L, R, O>,
+    key: PhantomData<fn() -> K>,
+}
+
+struct Draft {
+    inputs: [Plan; 2],
+    shapes: [Shape; 2],
+    op: JoinOp,
+}
+
+impl<T: Record> DataSet<T> {
+    /// Pairs each row with every row of `other` that has an equal key. The result has no particular order.
+    ///
+    /// A key is a column or a tuple of them. A `None` in a key matches nothing.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let env = Environment::new();
+    /// let orders = env.from_elements([(7, 250), (8, 90)]);
+    /// let customers = env.from_elements([(7, "Ada")]);
+    /// let named = orders.join(&customers).where_(|o| o.0).equal_to(|c| c.0).select(|(o, c)| (c.1, o.1));
+    /// assert_eq!(named.collect()?, [("Ada".to_owned(), 250)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (T, R)> {
+        self.join_as(JoinKind::Inner, other)
+    }
+
+    /// As [`join`](Self::join), and a row of this set without a match is paired with `None`.
+    pub fn left_outer_join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (T, Option<R>)> {
+        self.join_as(JoinKind::LeftOuter, other)
+    }
+
+    /// As [`join`](Self::join), and a row of `other` without a match is paired with `None`.
+    pub fn right_outer_join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (Option<T>, R)> {
+        self.join_as(JoinKind::RightOuter, other)
+    }
+
+    /// As [`join`](Self::join), and a row of either set without a match is paired with `None`.
+    pub fn full_outer_join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (Option<T>, Option<R>)> {
+        self.join_as(JoinKind::FullOuter, other)
+    }
+
+    /// The rows of this set that have a match in `other`, once each.
+    pub fn semi_join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, T> {
+        self.join_as(JoinKind::Semi, other)
+    }
+
+    /// The rows of this set that have no match in `other`.
+    pub fn anti_join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, T> {
+        self.join_as(JoinKind::Anti, other)
+    }
+
+    fn join_as<R: Record, O>(&self, kind: JoinKind, other: &DataSet<R>) -> JoinBuilder<T, R, O> {
+        let draft = self.plan().and_then(|left| {
+            let op = JoinOp {
+                kind,
+                keys: Default::default(),
+                condition: Vec::new(),
+                nulls_equal: false,
+                hint: JoinHint::default(),
+            };
+            Ok(Draft {
+                inputs: [left.clone(), self.plan_of(other)?.clone()],
+                shapes: [shape_of::<T>(), shape_of::<R>()],
+                op,
+            })
+        });
+        JoinBuilder { env: self.env.clone(), draft, records: PhantomData }
+    }
+}
+
+impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
+    /// Chooses the algorithm. A hint that would broadcast a side whose unmatched rows are kept is an error.
+    pub fn hint(self, hint: JoinHint) -> Self {
+        self.edit(|op| {
+            op.hint = hint;
+            op.check_hint()
+        })
+    }
+
+    /// The key of the first input.
+    pub fn where_<K: Columns>(self, key: impl FnOnce(Cols<L>) -> K) -> KeyedJoinBuilder<L, R, O, K> {
+        KeyedJoinBuilder {
+            join: self.edit(|op| typed::trace::<L, K>(key).map(|key| op.keys[0] = key)),
+            key: PhantomData,
+        }
+    }
+
+    fn edit(self, change: impl FnOnce(&mut JoinOp) -> Result<()>) -> Self {
+        Self { draft: self.draft.and_then(|mut draft| change(&mut draft.op).map(|()| draft)), ..self }
+    }
+
+    fn finish(self) -> DataSet<O> {
+        DataSet::new(&self.env, self.draft.map(|draft| draft.into_plan(self.env.parallelism())))
+    }
+}
+
+impl<L: Record, R: Record, O, K: Columns> KeyedJoinBuilder<L, R, O, K> {
+    /// The key of the second input. Its types must be the first key's, except for `Option` and the widths of integers.
+    pub fn equal_to<K2: Columns>(self, key: impl FnOnce(Cols<R>) -> K2) -> DataSet<O>
+    where
+        K: JoinsWith<K2>,
+    {
+        let join = self.join.edit(|op| {
+            op.keys[1] = typed::trace::<R, K2>(key)?;
+            align_keys(&mut op.keys)
+        });
+        join.finish()
+    }
+}
+
+/// Casts each pair of keys to one type.
+pub(super) fn align_keys([left, right]: &mut [Vec<Expr>; 2]) -> Result<()> {
+    let types: Option<Vec<_>> = left.iter().zip(&*right).map(|(a, b)| common_key_type(a.ty(), b.ty())).collect();
+    let Some(types) = types.filter(|_| left.len() == right.len()) else {
+        let describe = |keys: &[Expr]| crate::plan::list(keys.iter().map(|key| format!("{key}: {}", key.ty())));
+        return Err(Error::plan(format!("the keys ({}) and ({}) cannot be compared", describe(left), describe(right)))
+            .with_help("list the fields of each key in a tuple, with the same types in the same order"));
+    };
+    for keys in [left, right] {
+        keys.iter_mut().zip(&types).for_each(|(key, ty)| *key = key.cast(ty));
+    }
+    Ok(())
+}
+
+impl Draft {
+    fn into_plan(mut self, partitions: usize) -> Plan {
+        for (index, side) in [Side::Left, Side::Right].into_iter().enumerate() {
+            let is_optional = self.op.kind.yields_pairs() && self.op.kind.preserves(side.other());
+            if is_optional && self.shapes[index].needs_presence() {
+                self.add_presence(index);
+            }
+        }
+        let [left, right] = self.inputs;
+        self.op.over(left, right, partitions)
+    }
+
+    /// Puts `true` before an input's columns. The join's padding then makes it the presence column of an `Option`.
+    fn add_presence(&mut self, index: usize) {
+        let first_in_pair = if index == 0 { 0 } else { self.inputs[0].width() };
+        let pair = [&*self.inputs[0].fields, &*self.inputs[1].fields].concat();
+        let input = &mut self.inputs[index];
+        let fields = [&[Field::new("is_some", ColumnType::Bool, false)], &*input.fields].concat();
+        *input = input.project([Expr::boolean(true)].into_iter().chain(input.columns()).collect(), fields);
+        self.op.keys[index].iter_mut().for_each(|key| *key = key.substitute(&|column| input.column(column + 1)));
+        let in_pair = |column: usize| Expr::column(column + usize::from(column >= first_in_pair), &pair[column]);
+        self.op.condition.iter_mut().for_each(|conjunct| *conjunct = conjunct.substitute(&in_pair));
+    }
+}

@@ -1,0 +1,67 @@
+//! Where data sets come from.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+
+use super::{DataSet, Environment};
+use crate::data::Shape;
+use crate::io::{BatchTable, CsvReadOptions, CsvTable, Layout, MemoryTable, ParquetTable, Table};
+use crate::plan::{Op, Plan};
+use crate::runtime::Sizes;
+use crate::typed::{self, IntoRecord, Record, shape_of};
+
+#[expect(clippy::wrong_self_convention, reason = "these are Flink's names")]
+impl Environment {
+    /// A set of the given values, in one partition. Borrowed values such as `&str` are copied.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let pets: DataSet<(i32, String)> = Environment::new().from_elements([(2, "cat"), (4, "dog")]);
+    /// assert_eq!(pets.count()?, 2);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn from_elements<V: IntoRecord>(&self, elements: impl IntoIterator<Item = V>) -> DataSet<V::Record> {
+        let chunks = typed::chunks_of(elements.into_iter(), Sizes::NORMAL.batch_rows);
+        self.source(MemoryTable(chunks.into()), 1)
+    }
+
+    /// A set over Arrow batches, in one partition. Columns whose type already fits are not copied.
+    ///
+    /// A struct takes columns by name, and a tuple by position.
+    pub fn from_batches<T: Record>(&self, batches: impl IntoIterator<Item = RecordBatch>) -> DataSet<T> {
+        self.source(BatchTable::new(batches.into_iter().collect(), layout_of::<T>()), 1)
+    }
+
+    /// The rows of a Parquet file, of the files in a directory, or of those that a glob pattern matches.
+    ///
+    /// A struct takes columns by name, and a tuple by position. Only the columns that the job uses are read.
+    pub fn read_parquet<T: Record>(&self, path: impl AsRef<Path>) -> DataSet<T> {
+        self.source(ParquetTable::new(path.as_ref().to_owned(), layout_of::<T>()), self.parallelism())
+    }
+
+    /// The rows of a CSV file, of the files in a directory, or of those that a glob pattern matches.
+    ///
+    /// A struct takes columns by the names in the header. A tuple takes them by position, and expects no header.
+    pub fn read_csv<T: Record>(&self, path: impl AsRef<Path>) -> DataSet<T> {
+        self.read_csv_with(path, CsvReadOptions::new())
+    }
+
+    /// As [`read_csv`](Self::read_csv), for another dialect.
+    pub fn read_csv_with<T: Record>(&self, path: impl AsRef<Path>, options: CsvReadOptions) -> DataSet<T> {
+        self.source(CsvTable::new(path.as_ref().to_owned(), layout_of::<T>(), options), self.parallelism())
+    }
+
+    fn source<T: Record>(&self, table: impl Table + 'static, partitions: usize) -> DataSet<T> {
+        DataSet::new(self, Ok(scan(Arc::new(table), &shape_of::<T>(), partitions)))
+    }
+}
+
+pub(super) fn layout_of<T: Record>() -> Layout {
+    Layout::of(&shape_of::<T>())
+}
+
+fn scan(table: Arc<dyn Table>, shape: &Shape, partitions: usize) -> Plan {
+    Plan::new(Op::Scan { table, leaves: (0..shape.leaf_count()).collect() }, Vec::new(), shape.leaves(), partitions)
+}

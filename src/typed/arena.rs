@@ -1,0 +1,140 @@
+//! Where the expressions of a column closure live while it runs.
+//!
+//! Each running closure has a scope on its thread's stack of scopes, and a [`Handle`] is a position in one. That makes
+//! columns `Copy` and free of lifetimes. Operators on columns cannot return an error, so a scope remembers its first.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::data::Field;
+use crate::error::{Error, Result};
+use crate::expr::{Aggregate, Expr};
+
+thread_local! {
+    static SCOPES: RefCell<Vec<Scope>> = const { RefCell::new(Vec::new()) };
+}
+
+/// One leaf column of a column closure. The leaves of a record have consecutive handles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handle {
+    scope: u64,
+    index: usize,
+}
+
+impl Handle {
+    /// The result of an operation that failed or had no scope to run in.
+    const INVALID: Self = Self { scope: 0, index: 0 };
+
+    /// Returns this handle and moves on to the next.
+    pub(super) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self { index: self.index + 1, ..*self })
+    }
+}
+
+struct Scope {
+    id: u64,
+    exprs: Vec<Expr>,
+    /// The number of input columns. Those of the aggregates come after them.
+    inputs: usize,
+    aggregates: Vec<Aggregate>,
+    error: Option<Error>,
+}
+
+/// What a column closure returned, and the aggregates that it asked for.
+pub struct Traced {
+    pub exprs: Vec<Expr>,
+    pub aggregates: Vec<Aggregate>,
+}
+
+/// Leaves a scope, even if its closure panics.
+struct Entered;
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        // Dropped outside the borrow, since an expression may own a closure, and that may own anything.
+        drop(SCOPES.with_borrow_mut(Vec::pop));
+    }
+}
+
+/// Runs `closure` in a new scope, with the handle of the first input column.
+pub fn in_scope(inputs: &[Field], closure: Box<dyn FnOnce(Handle) -> Vec<Handle> + '_>) -> Result<Traced> {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(Handle::INVALID.scope + 1);
+    let id = NEXT_ID.fetch_add(1, Relaxed);
+    let columns = inputs.iter().enumerate().map(|(index, field)| Expr::column(index, field)).collect();
+    let scope = Scope { id, exprs: columns, inputs: inputs.len(), aggregates: Vec::new(), error: None };
+    SCOPES.with_borrow_mut(|scopes| scopes.push(scope));
+    let _entered = Entered;
+    let exprs = exprs(&closure(Handle { scope: id, index: 0 }));
+    let finish = |scope: &mut Scope| match scope.error.take() {
+        Some(error) => Err(error),
+        None => Ok(Traced { exprs: exprs?, aggregates: std::mem::take(&mut scope.aggregates) }),
+    };
+    in_innermost(finish).expect("the scope lasts until `_entered` is dropped")
+}
+
+/// The expression of a handle of the innermost scope. A literal may also come from a scope around that.
+pub fn expr(handle: Handle) -> Result<Expr> {
+    SCOPES.with_borrow(|scopes| {
+        let depth = scopes.iter().rev().position(|scope| scope.id == handle.scope).ok_or_else(foreign_column)?;
+        let expr = &scopes[scopes.len() - 1 - depth].exprs[handle.index];
+        if depth == 0 || expr.is_literal() { Ok(expr.clone()) } else { Err(outer_column(expr)) }
+    })
+}
+
+pub fn exprs(handles: &[Handle]) -> Result<Vec<Expr>> {
+    handles.iter().map(|&handle| expr(handle)).collect()
+}
+
+pub fn add(expr: Result<Expr>) -> Handle {
+    add_all(expr.map(|expr| vec![expr]))
+}
+
+/// Returns the handle of the first.
+pub fn add_all(exprs: Result<Vec<Expr>>) -> Handle {
+    let add = |scope: &mut Scope| match exprs {
+        Ok(exprs) => {
+            let first = Handle { scope: scope.id, index: scope.exprs.len() };
+            scope.exprs.extend(exprs);
+            first
+        }
+        Err(error) => {
+            scope.error.get_or_insert(error);
+            Handle::INVALID
+        }
+    };
+    in_innermost(add).unwrap_or(Handle::INVALID)
+}
+
+/// The column of an aggregate over the group whose scope `group` belongs to. Equal aggregates share one.
+pub fn add_aggregate(group: Handle, aggregate: Result<Aggregate>) -> Handle {
+    let register = |scope: &mut Scope| {
+        let aggregate = aggregate?;
+        if scope.id != group.scope {
+            return Err(Error::plan(format!("`{aggregate}` is used outside the closure that received its group"))
+                .with_help("aggregates do not nest: select this one with the key, and join it back to the rows"));
+        }
+        let field = Field::new(aggregate.to_string(), aggregate.ty(), aggregate.nullable());
+        let position = scope.aggregates.iter().position(|known| *known == aggregate).unwrap_or_else(|| {
+            scope.aggregates.push(aggregate);
+            scope.aggregates.len() - 1
+        });
+        Ok(Expr::column(scope.inputs + position, &field))
+    };
+    in_innermost(register).map_or(Handle::INVALID, add)
+}
+
+fn in_innermost<T>(step: impl FnOnce(&mut Scope) -> T) -> Option<T> {
+    SCOPES.with_borrow_mut(|scopes| scopes.last_mut().map(step))
+}
+
+fn foreign_column() -> Error {
+    Error::plan("a column is used outside the closure that received or made it").with_help(
+        "a column, even one from `lit`, is valid only in its own closure and thread; \
+         a row's column reaches its group only through an aggregate",
+    )
+}
+
+fn outer_column(expr: &Expr) -> Error {
+    Error::plan(format!("`{expr}` belongs to an outer closure, and is used inside another"))
+        .with_help("use only the columns that the inner closure receives; to combine two sets or levels, join them")
+}

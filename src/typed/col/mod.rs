@@ -1,0 +1,150 @@
+//! `Col<T>`, the typed handle on one column.
+//!
+//! [`value`] and [`numbers`] tell the compiler which operands go together and what type results. [`operand`] applies
+//! that to columns and plain values, and [`term`] builds the untyped expression.
+
+mod numbers;
+mod operand;
+mod ops;
+mod term;
+mod value;
+
+use std::marker::PhantomData;
+
+pub use numbers::{FloatKey, IntegerKey};
+pub use value::{Condition, Nullable, Same, SingleColumn, SummableColumn, Value};
+
+use self::numbers::CastsTo;
+use self::operand::{Comparand, Fallback};
+use self::term::{Term, literals};
+use self::value::Plain;
+use super::arena::{self, Handle};
+use super::{Cols, Columns, IntoRecord, SortKey, SortOrder};
+use crate::expr::CompareOp;
+
+/// A column of `T`, inside a column closure.
+///
+/// The closure runs once, while the plan is built, so operators and methods here describe work and do none. They take
+/// other columns or plain values: `item.price * (1 - item.discount)`, `item.quantity.lt(24) & item.mode.eq("AIR")`.
+/// A result is optional if an operand is, and `None` where an operand is, except that `&` and `|` are three-valued as in
+/// SQL. Their left side guards their right side, which cannot fail for a row that the left has settled.
+///
+/// | Operands of `+ - * / %` | Result |
+/// |---|---|
+/// | Two integers | The narrowest type that holds both; `u64` with a signed type gives `i64` |
+/// | Decimals, or a decimal and an integer | The larger scale, the sum of the scales for `*`, and `f64` for `/` |
+/// | A float and any number | The float, or the wider of two |
+/// | A column and a plain integer or float | The column's type, except that a decimal divides to `f64` |
+///
+/// Overflow and division by zero of integers and decimals fail the job. A plain value on the left of an operator is an
+/// `i64`, an `f64`, a `Decimal` or a `bool`; wrap another in [`lit`]. Using a column outside its closure is a plan error.
+#[must_use]
+pub struct Col<T> {
+    handle: Handle,
+    value: PhantomData<fn() -> T>,
+}
+
+/// Columns that hold `value` in every row, as in `(row.word, lit(1))`. Call it inside the closure that uses them.
+pub fn lit<V: IntoRecord>(value: V) -> Cols<V::Record> {
+    Columns::take_handles(&mut arena::add_all(Ok(literals(value))))
+}
+
+impl<T> Col<T> {
+    pub(super) fn new(handle: Handle) -> Self {
+        Self { handle, value: PhantomData }
+    }
+
+    fn term(self) -> Term {
+        Term::Column(self.handle)
+    }
+}
+
+macro_rules! comparisons {
+    ($($(#[$doc:meta])* $method:ident: $op:ident,)*) => {$(
+        $(#[$doc])*
+        pub fn $method<R: Comparand<T>>(self, other: R) -> Col<R::Output> {
+            Col::new(term::compare(CompareOp::$op, self.term(), other.into_term()))
+        }
+    )*};
+}
+
+impl<T: Value> Col<T> {
+    comparisons! {
+        /// `self == other`. Any two numbers compare, and floats do as in Rust.
+        eq: Equal,
+        /// `self != other`.
+        ne: NotEqual,
+        /// `self < other`. Strings order by their bytes.
+        lt: Less,
+        /// `self <= other`.
+        le: LessOrEqual,
+        /// `self > other`.
+        gt: Greater,
+        /// `self >= other`.
+        ge: GreaterOrEqual,
+    }
+
+    /// Converts a number or a `bool` to a number type. A value outside that type's range fails the job.
+    ///
+    /// An integer takes the whole part, a decimal rounds half away from zero, and a float takes the nearest value.
+    pub fn cast<U: Plain>(self) -> Col<Nullable<T, U>>
+    where
+        T::Plain: CastsTo<U>,
+    {
+        Col::new(term::cast(self.handle, &U::record_shape()))
+    }
+
+    /// The same values as an optional column. One that is optional already stays as it is.
+    pub fn some(self) -> Col<Option<T::Plain>> {
+        Col::new(self.handle)
+    }
+}
+
+impl<T: Plain> Col<Option<T>> {
+    /// Whether there is a value.
+    pub fn is_some(self) -> Col<bool> {
+        !self.is_none()
+    }
+
+    /// Whether the value is `None`.
+    pub fn is_none(self) -> Col<bool> {
+        Col::new(term::is_null(self.handle))
+    }
+
+    /// The value, or else `fallback`, which is a plain value or a `Col<T>`.
+    pub fn unwrap_or(self, fallback: impl Fallback<T>) -> Col<T> {
+        Col::new(term::unwrap_or(self.handle, fallback.into_term()))
+    }
+
+    /// The value. A `None` fails the job with `message`.
+    pub fn expect(self, message: &str) -> Col<T> {
+        Col::new(term::expect(self.handle, message))
+    }
+}
+
+impl<T> Clone for Col<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Col<T> {}
+
+impl<T: Value> Columns for Col<T> {
+    type Record = T;
+    type JoinKey = <T::Plain as Plain>::JoinKey;
+
+    fn take_handles(next: &mut Handle) -> Self {
+        Self::new(next.take())
+    }
+
+    fn push_handles(column: &Self, handles: &mut Vec<Handle>) {
+        handles.push(column.handle);
+    }
+}
+
+impl<T: Value> SortKey for Col<T> {
+    fn push_orders(key: Self, orders: &mut Vec<SortOrder>) {
+        orders.push(key.asc());
+    }
+}

@@ -1,0 +1,159 @@
+//! The untyped half of each operation on columns, where a plain value takes the type of the column beside it.
+
+use arrow::array::ArrayRef;
+
+use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, Shape, unscaled};
+use crate::error::{Error, ErrorKind, Result};
+use crate::expr::{ArithmeticOp, CompareOp, Expr, Scalar};
+use crate::typed::arena::{self, Handle};
+use crate::typed::rows::RowBuffer;
+use crate::typed::{IntoRecord, shape_of};
+
+/// What `&` or `|` guards is evaluated on rows of its own and shares nothing, so its size as a tree is its cost.
+const LARGEST_GUARDED: usize = 100_000;
+
+pub enum Term {
+    Column(Handle),
+    Literal(Expr),
+}
+
+impl Term {
+    pub fn literal(value: impl IntoRecord) -> Self {
+        Self::Literal(literals(value).remove(0))
+    }
+
+    fn expr(&self) -> Result<Expr> {
+        match self {
+            Self::Column(handle) => arena::expr(*handle),
+            Self::Literal(literal) => Ok(literal.clone()),
+        }
+    }
+
+    /// The expression, after `adapt` has brought a literal to the type of `other`.
+    fn beside(&self, other: &Self, adapt: fn(&Expr, &Expr) -> Result<Expr>) -> Result<Expr> {
+        match self {
+            Self::Column(_) => self.expr(),
+            Self::Literal(literal) => adapt(literal, &other.expr()?),
+        }
+    }
+}
+
+/// A literal for each leaf of the value.
+pub fn literals<V: IntoRecord>(value: V) -> Vec<Expr> {
+    fn of_leaves(arrays: &[ArrayRef], shape: &Shape) -> Vec<Expr> {
+        let types = shape.leaves().into_iter().map(|field| field.ty);
+        arrays.iter().zip(types).map(|(array, ty)| Expr::literal(Scalar::first_of(array, &ty), &ty)).collect()
+    }
+    let mut row = RowBuffer::with_capacity(1);
+    row.push(value);
+    of_leaves(&row.into_leaves(), &shape_of::<V::Record>())
+}
+
+pub fn arithmetic(op: ArithmeticOp, left: Term, right: Term) -> Handle {
+    build(|| {
+        let result = Expr::arithmetic(op, left.beside(&right, as_operand)?, right.beside(&left, as_operand)?);
+        match (left, right) {
+            (Term::Column(column), Term::Literal(_)) | (Term::Literal(_), Term::Column(column))
+                if *arena::expr(column)?.ty() == ColumnType::Float32 =>
+            {
+                Ok(result.cast(&ColumnType::Float32))
+            }
+            _ => Ok(result),
+        }
+    })
+}
+
+pub fn negate(column: Handle) -> Handle {
+    build(|| {
+        let column = arena::expr(column)?;
+        let ty = column.ty().clone();
+        // `0.0 - x` would lose the sign of a zero.
+        Ok(match ty.is_float() {
+            true => Expr::arithmetic(ArithmeticOp::Multiply, Expr::literal(Scalar::float(-1.0), &ty), column),
+            false => Expr::arithmetic(ArithmeticOp::Subtract, Expr::literal(Scalar::Exact(0), &ty), column),
+        })
+    })
+}
+
+pub fn compare(op: CompareOp, left: Term, right: Term) -> Handle {
+    build(|| {
+        Ok(Expr::compare(op, left.expr()?, right.beside(&left, |literal, column| Ok(as_written(literal, column)))?))
+    })
+}
+
+pub fn connect(connect: fn(&Expr, Expr) -> Expr, left: Term, right: Term) -> Handle {
+    build(|| {
+        let (left, right) = (left.expr()?, right.expr()?);
+        if right.can_fail() && right.size() > LARGEST_GUARDED {
+            let message = format!("the right side of `&` or `|` can fail and has over {LARGEST_GUARDED} operations");
+            return Err(Error::new(ErrorKind::Limit, message).with_help("compute its parts in an earlier `select`"));
+        }
+        Ok(connect(&left, right))
+    })
+}
+
+pub fn not(column: Handle) -> Handle {
+    build(|| Ok(arena::expr(column)?.not()))
+}
+
+pub fn is_null(column: Handle) -> Handle {
+    build(|| Ok(arena::expr(column)?.is_null()))
+}
+
+pub fn cast(column: Handle, target: &Shape) -> Handle {
+    build(|| Ok(arena::expr(column)?.cast(&target.leaves()[0].ty)))
+}
+
+pub fn unwrap_or(column: Handle, fallback: Term) -> Handle {
+    build(|| Ok(arena::expr(column)?.unwrap_or(fallback.beside(&Term::Column(column), in_type_of)?)))
+}
+
+pub fn expect(column: Handle, message: &str) -> Handle {
+    build(|| Ok(arena::expr(column)?.expect(message)))
+}
+
+fn build(expr: impl FnOnce() -> Result<Expr>) -> Handle {
+    arena::add(expr())
+}
+
+/// A decimal on either side follows the table of mixed numbers. What an `f32` cannot hold is computed as an `f64`.
+fn as_operand(literal: &Expr, column: &Expr) -> Result<Expr> {
+    match (literal.ty(), column.ty()) {
+        (ColumnType::Decimal(_), _) | (_, ColumnType::Decimal(_)) => Ok(literal.clone()),
+        (_, ColumnType::Float32) => {
+            in_type_of(literal, column).or_else(|error| literal.literal_as(&ColumnType::Float64).ok_or(error))
+        }
+        _ => in_type_of(literal, column),
+    }
+}
+
+fn in_type_of(literal: &Expr, column: &Expr) -> Result<Expr> {
+    as_written(literal, column).literal_as(column.ty()).ok_or_else(|| {
+        Error::plan(format!("{literal} does not fit {}, the type of `{column}`", column.ty()))
+            .with_help("a plain value takes the type of its column; `cast` the column to a type that holds the value")
+    })
+}
+
+/// A float literal as the digits that were written: 0.05 beside a decimal is exactly 0.05, and beside an `f32` `0.05_f32`.
+fn as_written(literal: &Expr, column: &Expr) -> Expr {
+    let Some(&Scalar::Float(bits)) = literal.as_literal() else { return literal.clone() };
+    let value = f64::from_bits(bits);
+    let converted = match (literal.ty(), column.ty()) {
+        (ColumnType::Float32, ColumnType::Decimal(_)) => unscaled::shortest_digits(value as f32).and_then(decimal),
+        (_, ColumnType::Decimal(_)) => unscaled::shortest_digits(value).and_then(decimal),
+        (_, ColumnType::Float32) if value.is_nan() || (value as f32).to_string().parse() == Ok(value) => {
+            Some(Expr::literal(Scalar::float((value as f32).into()), column.ty()))
+        }
+        _ => None,
+    };
+    converted.unwrap_or_else(|| literal.clone())
+}
+
+/// `digits` × 10^`exponent`. A number beyond every decimal becomes an infinity, which none of them can round to.
+fn decimal((digits, exponent): (i128, i32)) -> Option<Expr> {
+    let scale = u8::try_from(-exponent.min(0)).ok().filter(|&scale| scale <= MAX_DECIMAL_DIGITS)?;
+    Some(match 10_i128.checked_pow(exponent.max(0) as u32).and_then(|power| unscaled::multiply(digits, power)) {
+        Some(unscaled) => Expr::literal(Scalar::Exact(unscaled), &ColumnType::Decimal(scale)),
+        None => Expr::literal(Scalar::float(f64::INFINITY.copysign(digits as f64)), &ColumnType::Float64),
+    })
+}

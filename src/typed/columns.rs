@@ -1,0 +1,166 @@
+//! What column closures receive and return: handles, arranged like the record that they stand for.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::apply::apply;
+use super::arena::Handle;
+use super::col::Same;
+use super::{Col, Cols, Filled, IntoRecord, Record, Slot, SortKey, SortOrder, View};
+
+/// The columns of a record: a [`Col`], the [`Cols`] of a struct, an [`OptionCols`], or a tuple of these.
+#[diagnostic::on_unimplemented(
+    message = "a column closure must return columns, but `{Self}` is not a column",
+    label = "expected a column, a tuple of columns or `Cols::<Struct> {{ .. }}`",
+    note = "wrap a constant in `lit(..)`; to run ordinary Rust on each row, use `apply` or `map`"
+)]
+pub trait Columns: Copy + SortKey {
+    /// The record that these columns hold.
+    type Record: Record;
+
+    /// Equal for the columns that can be joined with each other.
+    #[doc(hidden)]
+    type JoinKey;
+
+    #[doc(hidden)]
+    fn take_handles(next: &mut Handle) -> Self;
+
+    #[doc(hidden)]
+    fn push_handles(columns: &Self, handles: &mut Vec<Handle>);
+
+    /// Sorts by these columns, smallest first.
+    fn asc(self) -> SortOrder {
+        SortOrder::new(self, false)
+    }
+
+    /// Sorts by these columns, largest first.
+    fn desc(self) -> SortOrder {
+        SortOrder::new(self, true)
+    }
+
+    /// Runs ordinary Rust on each row of just these columns, as in `row.name.apply(|name| name.len() as i64)`.
+    ///
+    /// The closure gets a [`View`], so strings are borrowed. It may not run if its result is not needed.
+    fn apply<U: IntoRecord>(
+        self,
+        function: impl Fn(View<'_, Self::Record>) -> U + Send + Sync + 'static,
+    ) -> Cols<U::Record> {
+        apply::<Self::Record, _>("apply", self, move |row, slot| slot.set(function(row)))
+    }
+
+    /// Like [`apply`](Self::apply), for a result that borrows: `row.name.apply_into(|name, out| out.set(name.trim()))`.
+    fn apply_into<U: Record>(
+        self,
+        function: impl Fn(View<'_, Self::Record>, Slot<'_, U>) -> Filled + Send + Sync + 'static,
+    ) -> Cols<U> {
+        apply::<Self::Record, _>("apply_into", self, function)
+    }
+
+    /// Like [`apply`](Self::apply), and lends the closure a shared value such as a lookup table.
+    fn apply_with<S: Send + Sync + ?Sized + 'static, U: IntoRecord>(
+        self,
+        shared: &Arc<S>,
+        function: impl Fn(View<'_, Self::Record>, &S) -> U + Send + Sync + 'static,
+    ) -> Cols<U::Record> {
+        let shared = shared.clone();
+        apply::<Self::Record, _>("apply_with", self, move |row, slot| slot.set(function(row, &shared)))
+    }
+}
+
+pub(super) fn handles_of<C: Columns>(columns: C) -> Vec<Handle> {
+    let mut handles = Vec::new();
+    C::push_handles(&columns, &mut handles);
+    handles
+}
+
+/// Join keys that match: the same types in the same order.
+///
+/// Any integer matches any integer, `f32` matches `f64`, and a single column may be an `Option` on either side.
+#[diagnostic::on_unimplemented(
+    message = "the join keys do not match: `{Self}` on the left, `{Right}` on the right",
+    label = "mismatched join keys",
+    note = "both keys need the same types in the same order, though widths and `Option` may differ; `cast` converts a number"
+)]
+pub trait JoinsWith<Right: Columns>: Columns<JoinKey: Same<Right::JoinKey>> {}
+
+#[diagnostic::do_not_recommend]
+impl<Left: Columns<JoinKey: Same<Right::JoinKey>>, Right: Columns> JoinsWith<Right> for Left {}
+
+/// A record whose `Option` has a presence column.
+pub trait Composite: Record {
+    /// The columns of the fields, when the record may be absent.
+    type Fields: Copy;
+
+    /// Takes the leaves of the fields from `next` on.
+    fn nullable_fields(presence: Handle, next: &mut Handle) -> Self::Fields;
+}
+
+/// The columns of an optional struct or tuple, such as the right side of a left outer join.
+///
+/// It has the fields of `T`, each as an optional column. A field that was an `Option` already stays one `Option`.
+#[must_use]
+pub struct OptionCols<T: Composite> {
+    presence: Handle,
+    /// The first leaf of `T`, and the one past its last.
+    leaves: (Handle, Handle),
+    /// Reached only through `Deref`, because a changed field would disagree with `presence`.
+    fields: T::Fields,
+}
+
+impl<T: Composite> OptionCols<T> {
+    /// Whether the record is there.
+    pub fn is_some(self) -> Col<bool> {
+        !self.is_none()
+    }
+
+    /// Whether the record is missing.
+    pub fn is_none(self) -> Col<bool> {
+        Col::<Option<bool>>::new(self.presence).is_none()
+    }
+
+    #[doc(hidden)]
+    pub fn with_presence(presence: Handle, next: &mut Handle) -> Self {
+        let first = *next;
+        let fields = T::nullable_fields(presence, next);
+        Self { presence, leaves: (first, *next), fields }
+    }
+}
+
+impl<T: Composite> Deref for OptionCols<T> {
+    type Target = T::Fields;
+
+    fn deref(&self) -> &T::Fields {
+        &self.fields
+    }
+}
+
+impl<T: Composite> Clone for OptionCols<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Composite> Copy for OptionCols<T> {}
+
+impl<T: Composite> Columns for OptionCols<T> {
+    type Record = Option<T>;
+    type JoinKey = Option<T>;
+
+    fn take_handles(next: &mut Handle) -> Self {
+        Self::with_presence(next.take(), next)
+    }
+
+    fn push_handles(columns: &Self, handles: &mut Vec<Handle>) {
+        handles.push(columns.presence);
+        let (mut next, end) = columns.leaves;
+        while next != end {
+            handles.push(next.take());
+        }
+    }
+}
+
+impl<T: Composite> SortKey for OptionCols<T> {
+    fn push_orders(key: Self, orders: &mut Vec<SortOrder>) {
+        orders.push(key.asc());
+    }
+}

@@ -1,0 +1,41 @@
+//! Where Rust types meet columns.
+//!
+//! [`record`] moves values into leaf arrays and back. [`col`] gives column closures typed handles, and [`trace`] runs
+//! such a closure once to get its expressions. [`operators`] and [`apply`] hold the loops that call row closures.
+//! Generic code here is compiled in every user's build, so it hands over to plain functions as early as it can.
+
+mod apply;
+mod arena;
+mod col;
+mod collector;
+mod columns;
+mod group;
+mod operators;
+#[expect(missing_docs, reason = "its helper traits are public only for the derive")]
+mod record;
+mod rows;
+mod sort_key;
+mod trace;
+
+pub use apply::{Filled, Slot};
+pub use col::{Col, Condition, SingleColumn, SummableColumn, Value, lit};
+pub use collector::Collector;
+pub use columns::{Columns, JoinsWith, OptionCols};
+pub use group::Group;
+pub(crate) use operators::{filter_operator, flat_map_into_operator, flat_map_operator, map_operator};
+pub(crate) use record::shape_of;
+pub use record::{Cols, IntoRecord, Record, View};
+pub(crate) use rows::{append_rows, chunks_of};
+pub use sort_key::{SortKey, SortOrder};
+pub(crate) use trace::{trace, trace_group, trace_order, trace_pair};
+
+/// What the code that `#[derive(Record)]` and `dec!` write refers to. None of it is a stable interface.
+pub mod private {
+    pub use super::arena::Handle;
+    pub use super::columns::Composite;
+    pub use super::record::{LeafSink, LeafSource, Reader, Writer, member, struct_shape, tuple_shape};
+
+    /// The structure of a record.
+    pub type Shape = crate::data::Shape;
+    pub use crate::data::parse_literal;
+}

@@ -1,0 +1,221 @@
+//! The records that are one column each.
+
+use arrow::array::{Array, AsArray, StringViewArray};
+use arrow::buffer::BooleanBuffer;
+use chrono::NaiveDate;
+
+use super::{IntoRecord, LeafSink, LeafSource, Reader, Record, Writer};
+use crate::data::{ColumnType, Decimal, Native, PoolVec, Shape, TextBuilder, bool_array, values};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernels::bits::test_each;
+use crate::kernels::elementwise::{is_narrow, narrow};
+use crate::typed::arena::Handle;
+use crate::typed::col::{FloatKey, IntegerKey};
+use crate::typed::{Col, Columns};
+
+/// An integer or a float.
+///
+/// These share one impl of each trait. That lets the compiler see a column in `(2, "a")` before it knows the type of `2`.
+pub trait Primitive: Native {
+    const TYPE: ColumnType;
+    type Key;
+}
+
+/// Implemented for `[T; 0]` where `T` is primitive. For all the compiler knows, another crate could make a reference
+/// `Primitive`, and then two impls of `IntoRecord` would overlap. No other crate can implement this.
+pub trait NoReference {}
+
+macro_rules! primitives {
+    ($Key:ty: $($primitive:ty => $variant:ident),*) => {$(
+        impl Primitive for $primitive {
+            const TYPE: ColumnType = ColumnType::$variant;
+            type Key = $Key;
+        }
+
+        impl NoReference for [$primitive; 0] {}
+    )*};
+}
+
+primitives!(IntegerKey: i8 => Int8, i16 => Int16, i32 => Int32, i64 => Int64);
+primitives!(IntegerKey: u8 => UInt8, u16 => UInt16, u32 => UInt32, u64 => UInt64);
+primitives!(FloatKey: f32 => Float32, f64 => Float64);
+
+macro_rules! leaf {
+    (
+        impl[$($generics:tt)*] $T:ty $(where [$($bounds:tt)*])?: $ty:expr,
+        view: $View:ty, reader: $Reader:ty, writer: $Writer:ty, stored: |$value:ident| $stored:expr
+    ) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> IntoRecord for $T $(where $($bounds)*)? {
+            type Record = $T;
+
+            #[inline]
+            fn write_leaves($value: &Self, writer: &mut $Writer) {
+                writer.0.push($stored);
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Record for $T $(where $($bounds)*)? {
+            type Cols = Col<$T>;
+            type View<'a> = $View;
+            type OptionalCols = Col<Option<$T>>;
+            type NullableCols = Col<Option<$T>>;
+            type LeafReader<'a> = $Reader;
+            type LeafWriter = $Writer;
+            const NEEDS_PRESENCE: bool = false;
+
+            fn record_shape() -> Shape {
+                Shape::Leaf($ty)
+            }
+
+            fn nullable_cols(_: Handle, next: &mut Handle) -> Self::NullableCols {
+                Col::take_handles(next)
+            }
+        }
+    };
+}
+
+leaf!(impl[T: Primitive] T where [[T; 0]: NoReference]: T::TYPE,
+    view: T, reader: &'a [T], writer: NativeWriter<T>, stored: |value| *value);
+leaf!(impl[] bool: ColumnType::Bool,
+    view: bool, reader: &'a BooleanBuffer, writer: BoolWriter, stored: |value| u8::from(*value));
+leaf!(impl[] String: ColumnType::String,
+    view: &'a str, reader: &'a StringViewArray, writer: TextWriter, stored: |value| value);
+leaf!(impl[] NaiveDate: ColumnType::Date,
+    view: NaiveDate, reader: DateReader<'a>, writer: NativeWriter<i32>, stored: |value| value.to_epoch_days());
+leaf!(impl[const S: u8] Decimal<S>: ColumnType::Decimal(Self::SCALE),
+    view: Decimal<S>, reader: DecimalReader<'a, S>, writer: DecimalWriter, stored: |value| value.0);
+
+impl IntoRecord for str {
+    type Record = String;
+
+    #[inline]
+    fn write_leaves(value: &Self, writer: &mut TextWriter) {
+        writer.0.push(value);
+    }
+}
+
+/// The items of a [`Reader`] whose view is the value itself.
+macro_rules! read_by_copy {
+    ($T:ty, |$reader:ident, $row:ident| $value:expr) => {
+        type Row = $T;
+        type View = $T;
+
+        #[inline]
+        fn view(&self, row: usize) -> $T {
+            self.read(row)
+        }
+
+        #[inline]
+        fn read(&self, $row: usize) -> $T {
+            let $reader = self;
+            $value
+        }
+    };
+}
+
+impl<'a, T: Native> Reader<'a> for &'a [T] {
+    read_by_copy!(T, |values, row| values[row]);
+
+    fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
+        Ok(values(leaves.take()))
+    }
+}
+
+impl<'a> Reader<'a> for &'a BooleanBuffer {
+    read_by_copy!(bool, |bits, row| bits.value(row));
+
+    fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
+        Ok(leaves.take().as_boolean().values())
+    }
+}
+
+impl<'a> Reader<'a> for &'a StringViewArray {
+    type Row = String;
+    type View = &'a str;
+
+    fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
+        Ok(leaves.take().as_string_view())
+    }
+
+    #[inline]
+    fn view(&self, row: usize) -> &'a str {
+        self.value(row)
+    }
+
+    #[inline]
+    fn read(&self, row: usize) -> String {
+        self.value(row).to_owned()
+    }
+
+    #[inline]
+    fn read_into(&self, row: usize, target: &mut String) {
+        self.value(row).clone_into(target);
+    }
+}
+
+pub struct DateReader<'a>(&'a [i32]);
+
+impl<'a> Reader<'a> for DateReader<'a> {
+    read_by_copy!(NaiveDate, |days, row| NaiveDate::from_epoch_days(days.0[row]).expect("`open` checked the range"));
+
+    fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
+        let (array, range) = (leaves.take(), NaiveDate::MIN.to_epoch_days()..=NaiveDate::MAX.to_epoch_days());
+        let days = values::<i32>(array);
+        match test_each(days, |day| !range.contains(day)).set_indices().find(|&row| array.is_valid(row)) {
+            None => Ok(Self(days)),
+            Some(row) => {
+                let (first, last, found) = (NaiveDate::MIN, NaiveDate::MAX, days[row]);
+                let message =
+                    format!("expected a NaiveDate, from {first} to {last}, found day {found} after 1970-01-01");
+                Err(Error::new(ErrorKind::Data, message)
+                    .with_help("drop such rows with `filter_by`, which compares any date"))
+            }
+        }
+    }
+}
+
+pub enum DecimalReader<'a, const S: u8> {
+    Narrow(&'a [i64]),
+    Wide(&'a [i128]),
+}
+
+impl<'a, const S: u8> Reader<'a> for DecimalReader<'a, S> {
+    read_by_copy!(Decimal<S>, |decimals, row| Decimal(match decimals {
+        Self::Narrow(values) => values[row].into(),
+        Self::Wide(values) => values[row],
+    }));
+
+    fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
+        let array = leaves.take();
+        Ok(if is_narrow(array) { Self::Narrow(values(array)) } else { Self::Wide(values(array)) })
+    }
+}
+
+macro_rules! writer {
+    ($Writer:ident $(<$T:ident>)? ($Builder:ty), absent: $absent:expr, |$built:ident, $nulls:ident| $array:expr) => {
+        pub struct $Writer$(<$T>)?($Builder);
+
+        impl$(<$T: Native>)? Writer for $Writer$(<$T>)? {
+            fn with_capacity(rows: usize) -> Self {
+                Self(<$Builder>::with_capacity(rows))
+            }
+
+            #[inline]
+            fn push_absent(&mut self) {
+                self.0.push($absent);
+            }
+
+            fn finish(self, leaves: &mut LeafSink) {
+                let $built = self.0;
+                leaves.push(|$nulls| $array);
+            }
+        }
+    };
+}
+
+writer!(NativeWriter<T>(PoolVec<T>), absent: T::default(), |values, nulls| values.into_array(nulls));
+writer!(BoolWriter(PoolVec<u8>), absent: 0, |bytes, nulls| bool_array(test_each(&bytes, |&byte| byte != 0), nulls));
+writer!(TextWriter(TextBuilder), absent: "", |texts, nulls| texts.finish(nulls));
+writer!(DecimalWriter(PoolVec<i128>), absent: 0, |values, nulls| narrow(values.into_array(nulls)));

@@ -1,0 +1,81 @@
+//! Rows to chunks and back, and the guard that every row closure runs under.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use arrow::array::ArrayRef;
+
+use super::record::{LeafSink, LeafSource, Reader, Writer};
+use super::{IntoRecord, Record};
+use crate::data::Chunk;
+use crate::error::{Error, ErrorKind, Result, panic_text};
+use crate::kernels::gather::flatten;
+
+/// Rows on their way into columns.
+pub struct RowBuffer<T: Record> {
+    writer: T::LeafWriter,
+    len: usize,
+}
+
+impl<T: Record> RowBuffer<T> {
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { writer: Writer::with_capacity(rows), len: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn push<V: IntoRecord<Record = T>>(&mut self, row: V) {
+        V::write_leaves(&row, &mut self.writer);
+        self.len += 1;
+    }
+
+    pub fn into_leaves(self) -> Vec<ArrayRef> {
+        let mut leaves = LeafSink::default();
+        self.writer.finish(&mut leaves);
+        leaves.arrays
+    }
+
+    pub fn into_chunk(self) -> Chunk {
+        let len = self.len;
+        Chunk::from_arrays(self.into_leaves(), len)
+    }
+}
+
+pub fn flat_leaves(chunk: &Chunk) -> Vec<ArrayRef> {
+    chunk.columns().map(|column| flatten(&column)).collect()
+}
+
+/// Fails if a column holds a value that its Rust type cannot.
+pub fn reader_of<T: Record>(leaves: &[ArrayRef]) -> Result<T::LeafReader<'_>> {
+    Reader::open(&mut LeafSource(leaves))
+}
+
+pub fn append_rows<T: Record>(chunk: &Chunk, rows: &mut Vec<T>) -> Result<()> {
+    let leaves = flat_leaves(chunk);
+    let reader = reader_of::<T>(&leaves)?;
+    rows.extend((0..chunk.len()).map(|row| reader.read(row)));
+    Ok(())
+}
+
+/// No chunk is empty.
+pub fn chunks_of<V: IntoRecord>(rows: impl Iterator<Item = V>, batch_rows: usize) -> Vec<Chunk> {
+    let (mut rows, mut chunks) = (rows.fuse(), Vec::new());
+    loop {
+        let mut buffer = RowBuffer::with_capacity(rows.size_hint().0.min(batch_rows));
+        rows.by_ref().take(batch_rows).for_each(|row| buffer.push(row));
+        if buffer.len() == 0 {
+            return chunks;
+        }
+        chunks.push(buffer.into_chunk());
+    }
+}
+
+/// Runs a loop that calls the closure given to `operator`, and turns a panic into an error.
+pub fn guard_closure(operator: &str, calls: &mut dyn FnMut()) -> Result<()> {
+    catch_unwind(AssertUnwindSafe(calls)).map_err(|panic| {
+        Error::new(ErrorKind::Closure, format!("the closure panicked: {}", panic_text(&*panic)))
+            .at(format_args!("`{operator}`"))
+    })
+}

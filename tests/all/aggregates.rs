@@ -1,0 +1,193 @@
+//! Grouping, aggregates and `distinct`.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+
+use arrowset::ErrorKind;
+use arrowset::prelude::*;
+
+use crate::harness::{Harness, Random, assert_fails, assert_rows, succeeded};
+
+fn assert_groups<K: Record + Clone + Debug + Ord + Sync>(key: impl Fn(&mut Random) -> K) {
+    let rows = Random::seeded(3).rows(120, |random, _| (key(random), random.maybe(|random| random.0.i32(-9..9))));
+    let mut groups: BTreeMap<K, Vec<Option<i32>>> = BTreeMap::new();
+    rows.iter().for_each(|(key, value)| groups.entry(key.clone()).or_default().push(*value));
+    let expected = groups.into_iter().map(|(key, all)| {
+        let values = || all.iter().flatten().copied();
+        let sum = values().map(i64::from).reduce(|a, b| a + b);
+        (
+            key,
+            all.len() as i64,
+            sum,
+            values().min(),
+            values().max(),
+            sum.map(|sum| sum as f64 / values().count() as f64),
+        )
+    });
+    let query = |env: &Environment| {
+        let groups = env.from_elements(rows.clone()).group_by(|r| r.0);
+        groups
+            .select(|g| (g.key, g.count(), g.sum(|r| r.1), g.min(|r| r.1), g.max(|r| r.1), g.mean(|r| r.1)))
+            .map(|row| row)
+    };
+    assert_rows(query, expected);
+}
+
+#[test]
+fn small_integer_keys_whose_range_grows() {
+    assert_groups(|random| (random.maybe(|random| random.0.i8(-3..3)), random.0.u16(65_530..)));
+}
+
+#[test]
+fn sparse_integer_keys() {
+    assert_groups(|random| random.maybe(|random| random.one_of(&[i64::MIN, -1, 0, 1, 1 << 50, i64::MAX])));
+}
+
+#[test]
+fn short_and_long_string_keys() {
+    assert_groups(|random| random.maybe(Random::text));
+}
+
+#[test]
+fn wide_composite_keys() {
+    assert_groups(|random| {
+        (random.text(), random.maybe(Random::decimal), random.0.bool(), random.maybe(|r| (r.0.bool(), 1_u64)))
+    });
+}
+
+#[test]
+fn keys_that_a_join_left_as_row_numbers() {
+    let query = |env: &Environment| {
+        let names = env.from_elements([(0, Some("zero")), (1, Some("one, written at length")), (2, None)]);
+        let named = env.from_elements(0..400).left_outer_join(&names).where_(|n| n % 4).equal_to(|name| name.0);
+        named.group_by(|(_, name)| name.1).select(|g| (g.key, g.count()))
+    };
+    assert_rows(query, [(Some("zero"), 100_i64), (Some("one, written at length"), 100), (None, 200)]);
+}
+
+#[test]
+fn float_keys_put_the_zeros_together_and_the_nans() {
+    let keys = [0.0, -0.0, f64::NAN, f64::from_bits(0xfff8_0000_0000_0123), 2.5];
+    assert_rows(
+        |env| env.from_elements(keys).group_by(|k| k).select(|g| (g.key, g.count())),
+        [(0.0, 2_i64), (f64::NAN, 2), (2.5, 1)],
+    );
+    assert_rows(|env| env.from_elements(keys).distinct(), [0.0, f64::NAN, 2.5]);
+}
+
+#[test]
+fn min_and_max_of_every_kind_of_value() {
+    let day = |day| NaiveDate::from_ymd_opt(2024, 2, day).unwrap();
+    let rows = [
+        (1, Some("pear"), 1.5, dec!(2.50), day(9), true),
+        (1, Some("apple, with its stalk"), f64::NAN, dec!(-7.25), day(29), false),
+        (1, None, -3.0, dec!(100000000000000000000.00), day(1), true),
+        (2, None, 4.0, dec!(1.00), day(2), true),
+    ];
+    let groups = |env: &Environment| env.from_elements(rows).group_by(|r| r.0);
+    assert_rows(
+        |env| groups(env).select(|g| (g.min(|r| r.1), g.min(|r| r.2), g.min(|r| r.3), g.min(|r| r.4), g.min(|r| r.5))),
+        [(Some("apple, with its stalk"), -3.0, dec!(-7.25), day(1), false), (None, 4.0, dec!(1.00), day(2), true)],
+    );
+    assert_rows(
+        |env| groups(env).select(|g| (g.max(|r| r.1), g.max(|r| r.2), g.max(|r| r.3), g.max(|r| r.4), g.max(|r| r.5))),
+        [(Some("pear"), f64::NAN, rows[2].3, day(29), true), (None, 4.0, dec!(1.00), day(2), true)],
+    );
+}
+
+#[test]
+fn median_of_odd_even_and_no_values() {
+    let rows = [(1, Some(9)), (1, Some(1)), (1, None), (1, Some(4)), (2, Some(1)), (2, Some(4)), (3, None)];
+    let query =
+        |env: &Environment| env.from_elements(rows).group_by(|r| r.0).select(|g| (g.key, g.median(|r| r.1), g.count()));
+    assert_rows(query, [(1, Some(4.0), 4_i64), (2, Some(2.5), 2), (3, None, 1)]);
+}
+
+#[test]
+fn standard_deviation_is_accurate_far_from_zero() {
+    let rows = [2.0, 4.0, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0].map(|value| (1, value + 1e9));
+    let query = |env: &Environment| {
+        let all = env.from_elements(rows).union(&env.from_elements([(2, 1.0)]));
+        all.group_by(|r| r.0).select(|g| (g.key, g.std_dev(|r| r.1))).sort_by(|r| r.0)
+    };
+    for (way, rows) in Harness::default().collect(query) {
+        let rows = succeeded(way, rows);
+        assert!((rows[0].1.unwrap() - (32.0_f64 / 7.0).sqrt()).abs() < 1e-6, "{way:?}: {rows:?}");
+        assert_eq!(rows[1], (2, None));
+    }
+}
+
+#[test]
+fn a_sum_is_wider_than_its_values_and_may_pass_the_limit_on_the_way() {
+    let sum = |values: Vec<i64>| move |env: &Environment| env.from_elements(values.clone()).sum(|v| v).into();
+    assert_rows(sum(vec![i64::MAX, 2, -5]), [i64::MAX - 3]);
+    assert_fails::<i64>(sum(vec![i64::MAX, 2]), ErrorKind::Arithmetic, &["overflow", "sum(value)", "i64"]);
+
+    let narrow = [(1, 2_000_000_000), (1, 2_000_000_000), (1, -5)];
+    assert_rows(|env| env.from_elements(narrow).group_by(|r| r.0).select(|g| g.sum(|r| r.1)), [3_999_999_995_i64]);
+    assert_fails(
+        |env| DataSet::from(env.from_elements(narrow).sum(|r| r.1)),
+        ErrorKind::Arithmetic,
+        &["sum(_1)", "i32"],
+    );
+}
+
+#[test]
+fn decimal_sums_and_means() {
+    let rows = [(1, dec!(0.10)), (1, dec!(0.20)), (2, dec!(90000000000000000.00)), (2, dec!(90000000000000000.00))];
+    let query =
+        |env: &Environment| env.from_elements(rows).group_by(|r| r.0).select(|g| (g.sum(|r| r.1), g.mean(|r| r.1)));
+    assert_rows(query, [(dec!(0.30), 0.15), (dec!(180000000000000000.00), 9e16)]);
+}
+
+#[test]
+fn no_rows_give_no_aggregate() {
+    let none = |env: &Environment| env.from_elements([(4, 6)]).filter_by(|r| r.0.gt(9));
+    assert_rows(|env| none(env).sum(|r| r.0).and_min(|r| r.1).into(), Vec::<(i32, i32)>::new());
+    assert_rows(|env| none(env).group_by(|_| lit(1)).select(|g| g.count()), Vec::<i64>::new());
+    assert_eq!(none(&Environment::new()).count().unwrap(), 0);
+}
+
+#[test]
+fn fields_that_are_not_aggregated_come_from_one_row() {
+    let rows: Vec<_> =
+        (0..40).map(|n| (n % 3, 1, n, (n % 2 == 0).then(|| (format!("row number {n:05}"), n)))).collect();
+    for (way, result) in
+        Harness::default().collect(|env| env.from_elements(rows.clone()).group_by(|r| r.0).sum(|r| r.1).into())
+    {
+        let result: Vec<(i32, i32, i32, Option<(String, i32)>)> = succeeded(way, result);
+        assert_eq!(result.iter().map(|r| r.1).sum::<i32>(), 40);
+        assert!(result.iter().all(|r| (r.0, &r.3) == (rows[r.2 as usize].0, &rows[r.2 as usize].3)), "{way:?}");
+    }
+}
+
+#[test]
+fn only_a_field_can_be_aggregated_in_place() {
+    assert_fails(
+        |env| DataSet::from(env.from_elements([(1, 2)]).sum(|r| r.0 + r.1)),
+        ErrorKind::Plan,
+        &["_0 + _1", "select"],
+    );
+}
+
+#[test]
+fn distinct_reads_columns_that_are_dropped_afterwards() {
+    assert_rows(|env| env.from_elements([(7, "p"), (7, "q"), (7, "p")]).distinct().select(|r| r.0), [7, 7]);
+}
+
+#[test]
+fn first_of_sorted_groups_breaks_ties_by_input_order() {
+    let rows = Random::seeded(5).rows(90, |random, number| (random.text(), random.0.i32(0..3), number));
+    let mut sorted = rows.clone();
+    sorted.sort_by_key(|row| (row.0.clone(), std::cmp::Reverse(row.1)));
+    let expected = sorted.chunk_by(|a, b| a.0 == b.0).flat_map(|group| group.iter().take(2).cloned());
+    assert_rows(|env| env.from_elements(rows.clone()).group_by(|r| r.0).sort_group(|r| r.1.desc()).first(2), expected);
+}
+
+#[test]
+fn more_groups_than_a_worker_keeps() {
+    let env = Environment::builder().threads(2).build();
+    let counts = env.from_elements((0..900_000_i64).map(|n| n % 600_000 * 31)).group_by(|k| k).select(|g| g.count());
+    let histogram = counts.group_by(|n| n).select(|g| (g.key, g.count())).sort_by(|h| h.0);
+    assert_eq!(histogram.collect().unwrap(), [(1, 300_000), (2, 300_000)]);
+}

@@ -1,0 +1,12 @@
+//! The integration tests. They are one binary, because each binary links Arrow and Parquet again.
+
+mod aggregates;
+mod compile_errors;
+mod files;
+mod harness;
+mod jobs;
+mod joins;
+mod optimizer;
+mod real_files;
+mod sorts;
+mod transforms;
