@@ -35,7 +35,7 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     ///
     /// ```
     /// # use arrowset::prelude::*;
-    /// let sales = Environment::new().from_elements([(1, 10), (2, 5), (1, 30)]);
+    /// let sales = Environment::new().from_elements([(1, 10_i64), (2, 5), (1, 30)]);
     /// let totals = sales.group_by(|s| s.0).select(|g| (g.key, g.sum(|s| s.1), g.count()));
     /// assert_eq!(totals.sort_by(|t| t.0).collect()?, [(1, 40, 2), (2, 5, 1)]);
     /// # Ok::<(), arrowset::Error>(())

@@ -148,7 +148,7 @@ mod tests {
         assert!(ascending.map(|value| (value as f32).word()).is_sorted());
         for value in ascending {
             assert_eq!(f64::from_word(value.word()).to_bits(), value.to_bits());
-            assert_eq!(f32::from_word((value as f32).word()).to_bits(), (value as f32).to_bits());
+            assert_eq!(f32::from_word((value as f32).word()).to_bits(), (value as f32 + 0.0).to_bits());
         }
     }
 
