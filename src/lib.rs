@@ -48,7 +48,7 @@ pub use io::{CsvReadOptions, CsvWriteOptions};
 pub use plan::JoinHint;
 pub use typed::{
     Col, Collector, Cols, Columns, Condition, Filled, Group, IntoRecord, JoinsWith, OptionCols, Record, SingleColumn,
-    Slot, SortKey, SortOrder, SummableColumn, Value, View, lit,
+    Slot, SortKey, SortOrder, SummableColumn, Value, View, When, lit, when,
 };
 
 /// The names that most programs use.
@@ -57,7 +57,7 @@ pub mod prelude {
 
     pub use crate::{
         AggregateDataSet, Aggregation, Col, Collector, Cols, Columns, CsvReadOptions, CsvWriteOptions, DataSet,
-        Decimal, Environment, IntoRecord, JobResult, JoinHint, Record, Sink, SortKey, dec, lit,
+        Decimal, Environment, IntoRecord, JobResult, JoinHint, Record, Sink, SortKey, dec, lit, when,
     };
 }
 

@@ -6,6 +6,8 @@ use super::node::{Function, Ignored, Op};
 use super::numbers::{arithmetic_types, comparison_types};
 use super::{ArithmeticOp, CompareOp, Expr, RowFunction, Scalar};
 use crate::data::{ColumnType, Field};
+use crate::kernels::cast::cast;
+use crate::kernels::membership::ValueSet;
 
 impl Expr {
     pub fn column(index: usize, field: &Field) -> Self {
@@ -36,6 +38,12 @@ impl Expr {
             return Some(self.clone());
         }
         Some(Self::literal(value.exactly(self.ty(), ty)?, ty))
+    }
+
+    /// This literal in another type, if it is a literal that `cast` converts without failing.
+    pub fn literal_cast(&self, ty: &ColumnType) -> Option<Self> {
+        let converted = cast(&self.as_literal()?.to_array(self.ty()), self.ty(), ty).ok()?;
+        Some(Self::literal(Scalar::first_of(&converted, ty), ty))
     }
 
     /// A checked conversion of a number or a `bool` to a number.
@@ -72,6 +80,18 @@ impl Expr {
 
     pub fn not(&self) -> Self {
         Self::new(Op::Not, vec![self.clone()], ColumnType::Bool)
+    }
+
+    /// The two values have one type. Each is evaluated as if only for the rows that take it.
+    pub fn if_else(&self, if_true: Self, otherwise: Self) -> Self {
+        let ty = if_true.ty().clone();
+        Self::new(Op::If, vec![self.clone(), if_true, otherwise], ty)
+    }
+
+    /// The values have this expression's type, and none is null.
+    pub fn is_in(&self, values: Vec<Scalar>) -> Self {
+        let set = ValueSet::new(values.iter().map(|value| value.to_array(self.ty())).collect(), self.ty());
+        Self::new(Op::IsIn { values: values.into(), set: Ignored(Arc::new(set)) }, vec![self.clone()], ColumnType::Bool)
     }
 
     pub fn is_null(&self) -> Self {

@@ -8,6 +8,7 @@ use super::{ArithmeticOp, Expr};
 /// A larger expression shows only its top levels, so that the text stays short however large it is.
 const LARGEST_IN_FULL: usize = 200;
 const LEVELS_OF_A_LARGE_ONE: usize = 3;
+const LISTED_VALUES: usize = 10;
 
 /// How tightly an operator binds, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -61,6 +62,18 @@ impl Expr {
             Op::IsNull => write!(f, "{}.is_none()", operand(0)),
             Op::UnwrapOr => write!(f, "{}.unwrap_or({})", operand(0), bare(1)),
             Op::Expect(message) => write!(f, "{}.expect({message:?})", operand(0)),
+            Op::If => write!(f, "when({}, {}).otherwise({})", bare(0), bare(1), bare(2)),
+            Op::IsIn { values, .. } => {
+                let listed =
+                    values.iter().take(LISTED_VALUES).map(|value| value.display(self.args()[0].ty()).to_string());
+                let more = (values.len() > LISTED_VALUES).then(|| format!("and {} more", values.len() - LISTED_VALUES));
+                write!(f, "{}.is_in([{}])", operand(0), listed.chain(more).collect::<Vec<_>>().join(", "))
+            }
+            Op::Method(method) => {
+                let others = (1..self.args().len()).map(|index| bare(index).to_string());
+                let constants = Some(method.constants.clone()).filter(|constants| !constants.is_empty());
+                write!(f, "{}.{}({})", operand(0), method.name, others.chain(constants).collect::<Vec<_>>().join(", "))
+            }
             Op::Call { function, output } => {
                 write!(f, "{}(", function.0.name())?;
                 for index in 0..self.args().len() {

@@ -5,15 +5,20 @@
 
 use std::rc::Rc;
 
+use arrow::buffer::BooleanBuffer;
 use hashbrown::HashMap;
 
 use super::Expr;
 use super::node::{Function, Op};
 use super::operation::{Value, apply};
 use crate::data::{Chunk, Column, PoolVec, Rows, null_array};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::bits::{count_set, set_rows};
 use crate::kernels::logic::rows_with;
+
+/// A node that several guarded parts share is computed for each of them, and nesting such parts can double the work with
+/// every level.
+const MOST_REPEATED_STEPS: usize = 1_000_000;
 
 /// One column for each expression, over the rows in play.
 pub fn evaluate(exprs: &[Expr], chunk: &Chunk) -> Result<Vec<Column>> {
@@ -33,6 +38,7 @@ pub(super) struct Evaluator<'a> {
     top: Frame<'a>,
     /// Each with the rows of it that the frame above holds.
     below: Vec<(Frame<'a>, Rows)>,
+    steps_left: usize,
 }
 
 struct Frame<'a> {
@@ -44,9 +50,15 @@ struct Frame<'a> {
 
 type Call<'a> = (&'a Function, &'a [Expr]);
 
-impl Frame<'_> {
+impl<'a> Frame<'a> {
     fn new(chunk: Chunk) -> Self {
         Self { chunk, shared: HashMap::new(), calls: HashMap::new() }
+    }
+
+    fn reuse(&mut self, expr: &'a Expr) -> Option<Rc<Value>> {
+        let (value, uses_left) = self.shared.get_mut(expr)?;
+        *uses_left -= 1;
+        if *uses_left > 0 { Some(value.clone()) } else { self.shared.remove(expr).map(|(value, _)| value) }
     }
 }
 
@@ -60,7 +72,7 @@ impl<'a> Evaluator<'a> {
                 pending.extend(expr.args());
             }
         }
-        Self { uses, top: Frame::new(chunk), below: Vec::new() }
+        Self { steps_left: uses.len() + MOST_REPEATED_STEPS, uses, top: Frame::new(chunk), below: Vec::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -78,22 +90,37 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn value(&mut self, expr: &'a Expr) -> Result<Rc<Value>> {
-        if let Some((value, uses_left)) = self.top.shared.get_mut(expr) {
-            let value = value.clone();
-            *uses_left -= 1;
-            if *uses_left == 0 {
-                self.top.shared.remove(expr);
-            }
+        let uses = self.uses[expr];
+        if uses == 1 {
+            return crate::stack::grow(|| self.compute(expr)).map(Value::new);
+        }
+        if let Some(value) = self.top.reuse(expr) {
             return Ok(value);
         }
-        let value = Value::new(crate::stack::grow(|| self.compute(expr))?);
-        if let uses @ 2.. = self.uses[expr] {
-            self.top.shared.insert(expr, (value.clone(), uses - 1));
-        }
+        let value = Value::new(match self.reuse_from_below(expr) {
+            Some(column) => column,
+            None => crate::stack::grow(|| self.compute(expr))?,
+        });
+        self.top.shared.insert(expr, (value.clone(), uses - 1));
         Ok(value)
     }
 
+    fn reuse_from_below(&mut self, expr: &'a Expr) -> Option<Column> {
+        if expr.args().is_empty() {
+            return None;
+        }
+        let mut frames = self.below.iter_mut().enumerate().rev();
+        let (level, value) = frames.find_map(|(level, (frame, _))| Some((level, frame.reuse(expr)?)))?;
+        Some(self.rows_in_top(value.column.clone(), level))
+    }
+
+    /// A column of the frame at `level`, narrowed to the rows of the top one.
+    fn rows_in_top(&self, column: Column, level: usize) -> Column {
+        self.below[level..].iter().fold(column, |column, (_, rows)| column.select(rows))
+    }
+
     fn compute(&mut self, expr: &'a Expr) -> Result<Column> {
+        self.steps_left = self.steps_left.checked_sub(1).ok_or_else(too_much_repetition)?;
         match (expr.op(), expr.args()) {
             (Op::Column { index, .. }, _) => Ok(self.top.chunk.column(*index)),
             (Op::Literal { array, .. }, _) => Ok(Column::Constant { value: array.0.clone(), len: self.len() }),
@@ -101,12 +128,23 @@ impl<'a> Evaluator<'a> {
             (op @ (Op::And | Op::Or), [left, right]) if right.can_fail() => {
                 let left = self.value(left)?;
                 let unsettled = !&rows_with(left.operand(), *op == Op::Or, self.len());
-                let right = match count_set(&unsettled) {
-                    0 => return Ok(left.column.clone()),
-                    count if count == self.len() => self.value(right)?,
-                    _ => self.value_at_rows(right, set_rows(&unsettled))?,
-                };
-                apply(expr, &[left, right])
+                if count_set(&unsettled) == 0 {
+                    return Ok(left.column.clone());
+                }
+                apply(expr, &[left, self.value_where(right, &unsettled)?])
+            }
+            (Op::If, [condition, if_true, otherwise]) => {
+                let condition = self.value(condition)?;
+                let holds = rows_with(condition.operand(), true, self.len());
+                match count_set(&holds) {
+                    0 => Ok(self.value(otherwise)?.column.clone()),
+                    count if count == self.len() => Ok(self.value(if_true)?.column.clone()),
+                    _ => {
+                        let (if_true, otherwise) =
+                            (self.value_where(if_true, &holds)?, self.value_where(otherwise, &!&holds)?);
+                        apply(expr, &[condition, if_true, otherwise])
+                    }
+                }
             }
             (_, args) => apply(expr, &self.values(args)?),
         }
@@ -116,9 +154,12 @@ impl<'a> Evaluator<'a> {
         exprs.iter().map(|expr| self.value(expr)).collect()
     }
 
-    /// Evaluates for the given rows alone. The other rows get arbitrary values.
-    fn value_at_rows(&mut self, expr: &'a Expr, rows: Rows) -> Result<Rc<Value>> {
-        self.narrow(rows);
+    /// Evaluates as if for the wanted rows alone, of which there is at least one. The others get arbitrary values.
+    fn value_where(&mut self, expr: &'a Expr, wanted: &BooleanBuffer) -> Result<Rc<Value>> {
+        if !expr.can_fail() || count_set(wanted) == self.len() {
+            return self.value(expr);
+        }
+        self.narrow(set_rows(wanted));
         let value = self.value(expr)?;
         let (frame, rows) = self.below.pop().expect("narrowing pushed a frame");
         self.top = frame;
@@ -132,12 +173,16 @@ impl<'a> Evaluator<'a> {
             return Ok(outputs[output].clone());
         }
         if let Some(level) = self.below.iter().rposition(|(frame, _)| frame.calls.contains_key(&call)) {
-            let column = self.below[level].0.calls[&call][output].clone();
-            return Ok(self.below[level..].iter().fold(column, |column, (_, rows)| column.select(rows)));
+            return Ok(self.rows_in_top(self.below[level].0.calls[&call][output].clone(), level));
         }
         let (function, args) = call;
         let arguments: Vec<_> = self.values(args)?.iter().map(|value| value.flat().clone()).collect();
         let outputs = function.0.call(&arguments, self.len())?.into_iter().map(Column::Flat).collect();
         Ok(self.top.calls.entry(call).or_insert(outputs)[output].clone())
     }
+}
+
+fn too_much_repetition() -> Error {
+    let message = format!("nested `when`, `&` and `|` repeat over {MOST_REPEATED_STEPS} operations for one batch");
+    Error::new(ErrorKind::Limit, message).with_help("compute the parts that they share in an earlier `select`")
 }

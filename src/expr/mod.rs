@@ -8,11 +8,14 @@ mod build;
 mod display;
 mod evaluate;
 mod filter;
+mod method;
 mod node;
 mod numbers;
 mod operation;
 mod scalar;
 mod sort;
+mod text;
+mod time;
 mod walk;
 
 pub(crate) use aggregate::{Aggregate, AggregateFunction};

@@ -6,10 +6,12 @@ use std::sync::{Arc, LazyLock};
 use arrow::array::ArrayRef;
 use hashbrown::{DefaultHashBuilder, HashSet};
 
+use super::method::Method;
 use super::numbers::cast_can_fail;
 use super::{ArithmeticOp, CompareOp, Scalar};
 use crate::data::{ColumnType, Field};
 use crate::error::Result;
+use crate::kernels::membership::ValueSet;
 use crate::stack::grow;
 
 /// Up to this size an expression is walked as a tree, which is cheaper than remembering its shared nodes.
@@ -50,6 +52,13 @@ pub(super) enum Op {
     IsNull,
     UnwrapOr,
     Expect(Arc<str>),
+    /// A condition, the value where it is true, and the value elsewhere.
+    If,
+    IsIn {
+        values: Arc<[Scalar]>,
+        set: Ignored<Arc<ValueSet>>,
+    },
+    Method(Arc<Method>),
     /// One of the leaves that a closure returns.
     Call {
         function: Function,
@@ -160,7 +169,10 @@ impl Expr {
 impl Op {
     /// Whether a null argument always makes the result null.
     pub(super) fn propagates_null(&self) -> bool {
-        matches!(self, Self::Cast | Self::Arithmetic(_) | Self::Compare(_) | Self::Not)
+        matches!(
+            self,
+            Self::Cast | Self::Arithmetic(_) | Self::Compare(_) | Self::Not | Self::IsIn { .. } | Self::Method(_)
+        )
     }
 
     fn is_nullable(&self, args: &[Expr]) -> bool {
@@ -170,6 +182,8 @@ impl Op {
             Self::Call { function, output } => function.0.outputs()[*output].nullable,
             Self::IsNull | Self::Expect(_) => false,
             Self::UnwrapOr => args.iter().all(Expr::nullable),
+            Self::If => args[1..].iter().any(Expr::nullable),
+            Self::IsIn { .. } | Self::Method(_) => args.iter().any(Expr::nullable),
             Self::Cast | Self::Arithmetic(_) | Self::Compare(_) | Self::And | Self::Or | Self::Not => {
                 args.iter().any(Expr::nullable)
             }
@@ -185,8 +199,10 @@ impl Op {
             }
             Self::Arithmetic(_) | Self::Call { .. } => true,
             Self::Expect(_) => args[0].nullable(),
-            Self::Column { .. } | Self::Literal { .. } | Self::Compare(_) => false,
-            Self::And | Self::Or | Self::Not | Self::IsNull | Self::UnwrapOr => false,
+            Self::Column { .. } | Self::Literal { .. } | Self::Compare(_) | Self::IsIn { .. } | Self::Method(_) => {
+                false
+            }
+            Self::And | Self::Or | Self::Not | Self::IsNull | Self::UnwrapOr | Self::If => false,
         }
     }
 }

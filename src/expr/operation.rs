@@ -103,6 +103,9 @@ fn run_kernel(expr: &Expr, operands: &[&ArrayRef]) -> Checked {
         (Op::Or, [left, right]) => Ok(logic::connect(true, left, right)),
         (Op::Not, [booleans]) => Ok(logic::not(booleans)),
         (Op::UnwrapOr, [array, fallback]) => Ok(logic::fill_nulls(array, fallback)),
+        (Op::If, [condition, if_true, otherwise]) => Ok(logic::if_else(condition, if_true, otherwise)),
+        (Op::IsIn { set, .. }, [array]) => Ok(set.0.test(array, ty(0))),
+        (Op::Method(method), _) => method.kernel.0(operands),
         _ => unreachable!("`{expr}` has no kernel"),
     }
 }

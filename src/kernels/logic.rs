@@ -1,4 +1,4 @@
-//! Three-valued logic, and the kernels that test for nulls or fill them.
+//! Three-valued logic, and the kernels that choose between two values.
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Datum, Scalar};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
@@ -45,6 +45,12 @@ pub fn fill_nulls(array: &ArrayRef, fallback: &ArrayRef) -> ArrayRef {
         None if array.len() == len => array.clone(),
         nulls => choose(&nulls.map_or_else(|| BooleanBuffer::new_set(len), NullBuffer::into_inner), array, fallback),
     }
+}
+
+/// The values of `if_true` where the condition is true, and those of `otherwise` where it is false or null.
+pub fn if_else(condition: &ArrayRef, if_true: &ArrayRef, otherwise: &ArrayRef) -> ArrayRef {
+    let len = broadcast_len(condition.len(), broadcast_len(if_true.len(), otherwise.len()));
+    choose(&rows_with(condition, true, len), if_true, otherwise)
 }
 
 /// For each bit, the value of `if_set` or that of `if_unset`.

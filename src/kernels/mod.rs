@@ -2,6 +2,7 @@
 
 pub(crate) mod arithmetic;
 pub(crate) mod bits;
+pub(crate) mod calendar;
 pub(crate) mod cast;
 pub(crate) mod combine;
 pub(crate) mod compare;
@@ -11,7 +12,9 @@ pub(crate) mod group;
 pub(crate) mod hash;
 pub(crate) mod join;
 pub(crate) mod logic;
+pub(crate) mod membership;
 pub(crate) mod simd;
 pub(crate) mod sort;
+pub(crate) mod text;
 pub(crate) mod word;
 pub(crate) mod workers;

@@ -18,7 +18,7 @@ mod sort_key;
 mod trace;
 
 pub use apply::{Filled, Slot};
-pub use col::{Col, Condition, SingleColumn, SummableColumn, Value, lit};
+pub use col::{Col, Condition, SingleColumn, SummableColumn, Value, When, lit, when};
 pub use collector::Collector;
 pub use columns::{Columns, JoinsWith, OptionCols};
 pub use group::Group;

@@ -7,20 +7,25 @@ mod numbers;
 mod operand;
 mod ops;
 mod term;
+mod text;
+mod time;
 mod value;
+mod when;
 
 use std::marker::PhantomData;
 
 pub use numbers::{FloatKey, IntegerKey};
 pub use value::{Condition, Nullable, Same, SingleColumn, SummableColumn, Value};
+pub use when::{When, when};
 
 use self::numbers::CastsTo;
-use self::operand::{Comparand, Fallback};
+use self::operand::{Comparand, Fallback, Literal};
 use self::term::{Term, literals};
-use self::value::Plain;
+use self::value::{EitherNullable, Plain};
 use super::arena::{self, Handle};
 use super::{Cols, Columns, IntoRecord, SortKey, SortOrder};
-use crate::expr::CompareOp;
+use crate::error::Result;
+use crate::expr::{CompareOp, Expr};
 
 /// A column of `T`, inside a column closure.
 ///
@@ -57,6 +62,10 @@ impl<T> Col<T> {
     fn term(self) -> Term {
         Term::Column(self.handle)
     }
+
+    fn derive<U>(self, operation: &dyn Fn(&Expr) -> Result<Expr>) -> Col<U> {
+        Col::new(term::unary(self.handle, operation))
+    }
 }
 
 macro_rules! comparisons {
@@ -84,6 +93,20 @@ impl<T: Value> Col<T> {
         ge: GreaterOrEqual,
     }
 
+    /// `low <= self` and `self <= high`. Both ends count, as in SQL.
+    pub fn between<L, H>(self, low: L, high: H) -> Col<EitherNullable<L::Output, H::Output, bool>>
+    where
+        L: Comparand<T>,
+        H: Comparand<T>,
+    {
+        Col::new(term::connect(Expr::and, self.ge(low).term(), self.le(high).term()))
+    }
+
+    /// Whether the value equals one of these plain values. To look among the rows of a set, use a semi join.
+    pub fn is_in<V: Literal + Comparand<T>>(self, values: impl IntoIterator<Item = V>) -> Col<Nullable<T, bool>> {
+        Col::new(term::is_in(self.handle, &values.into_iter().map(V::into_term).collect::<Vec<_>>()))
+    }
+
     /// Converts a number or a `bool` to a number type. A value outside that type's range fails the job.
     ///
     /// An integer takes the whole part, a decimal rounds half away from zero, and a float takes the nearest value.
@@ -108,7 +131,7 @@ impl<T: Plain> Col<Option<T>> {
 
     /// Whether the value is `None`.
     pub fn is_none(self) -> Col<bool> {
-        Col::new(term::is_null(self.handle))
+        self.derive(&|column| Ok(column.is_null()))
     }
 
     /// The value, or else `fallback`, which is a plain value or a `Col<T>`.
@@ -118,7 +141,7 @@ impl<T: Plain> Col<Option<T>> {
 
     /// The value. A `None` fails the job with `message`.
     pub fn expect(self, message: &str) -> Col<T> {
-        Col::new(term::expect(self.handle, message))
+        self.derive(&|column| Ok(column.expect(message)))
     }
 }
 

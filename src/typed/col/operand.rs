@@ -21,7 +21,7 @@ impl<const S: u8> Literal for Decimal<S> {}
 impl Literal for bool {}
 impl Literal for NaiveDate {}
 impl Literal for String {}
-impl Literal for &String {}
+impl<L: Literal> Literal for &L {}
 impl Literal for &str {}
 
 type Family<T> = <T as Plain>::Family;

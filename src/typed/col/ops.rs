@@ -89,6 +89,6 @@ where
     type Output = Self;
 
     fn not(self) -> Self {
-        Self::new(term::not(self.handle))
+        self.derive(&|condition| Ok(condition.not()))
     }
 }

@@ -3,14 +3,11 @@
 use arrow::array::ArrayRef;
 
 use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, Shape, unscaled};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::expr::{ArithmeticOp, CompareOp, Expr, Scalar};
 use crate::typed::arena::{self, Handle};
 use crate::typed::rows::RowBuffer;
 use crate::typed::{IntoRecord, shape_of};
-
-/// What `&` or `|` guards is evaluated on rows of its own and shares nothing, so its size as a tree is its cost.
-const LARGEST_GUARDED: usize = 100_000;
 
 pub enum Term {
     Column(Handle),
@@ -82,22 +79,46 @@ pub fn compare(op: CompareOp, left: Term, right: Term) -> Handle {
 }
 
 pub fn connect(connect: fn(&Expr, Expr) -> Expr, left: Term, right: Term) -> Handle {
-    build(|| {
-        let (left, right) = (left.expr()?, right.expr()?);
-        if right.can_fail() && right.size() > LARGEST_GUARDED {
-            let message = format!("the right side of `&` or `|` can fail and has over {LARGEST_GUARDED} operations");
-            return Err(Error::new(ErrorKind::Limit, message).with_help("compute its parts in an earlier `select`"));
+    build(|| Ok(connect(&left.expr()?, right.expr()?)))
+}
+
+pub fn unary(column: Handle, operation: &dyn Fn(&Expr) -> Result<Expr>) -> Handle {
+    build(|| operation(&arena::expr(column)?))
+}
+
+pub fn binary(column: Handle, other: Term, operation: &dyn Fn(&Expr, &Expr) -> Result<Expr>) -> Handle {
+    build(|| operation(&arena::expr(column)?, &other.expr()?))
+}
+
+/// A value that the column's type cannot hold equals no row.
+pub fn is_in(column: Handle, values: &[Term]) -> Handle {
+    unary(column, &|column| {
+        let mut members = Vec::new();
+        for value in values {
+            let value = as_written(&value.expr()?, column);
+            let member = match value.ty() {
+                ColumnType::Decimal(_) if column.ty().is_float() => value.literal_cast(column.ty()),
+                _ => value.literal_as(column.ty()),
+            };
+            members.extend(member.as_ref().and_then(Expr::as_literal).cloned());
         }
-        Ok(connect(&left, right))
+        Ok(column.is_in(members))
     })
 }
 
-pub fn not(column: Handle) -> Handle {
-    build(|| Ok(arena::expr(column)?.not()))
-}
-
-pub fn is_null(column: Handle) -> Handle {
-    build(|| Ok(arena::expr(column)?.is_null()))
+/// Each arm is a condition and its value. Without `otherwise` the remaining rows are null.
+pub fn choose(arms: &[(Handle, Term)], otherwise: Option<&Term>) -> Handle {
+    build(|| {
+        let mut values = arms.iter().map(|(_, value)| value).chain(otherwise);
+        let model = values.find(|value| matches!(value, Term::Column(_))).unwrap_or(&arms[0].1);
+        let last = match otherwise {
+            Some(value) => value.beside(model, in_type_of)?,
+            None => Expr::literal(Scalar::Null, model.expr()?.ty()),
+        };
+        arms.iter().try_rfold(last, |rest, (condition, value)| {
+            Ok(arena::expr(*condition)?.if_else(value.beside(model, in_type_of)?, rest))
+        })
+    })
 }
 
 pub fn cast(column: Handle, target: &Shape) -> Handle {
@@ -106,10 +127,6 @@ pub fn cast(column: Handle, target: &Shape) -> Handle {
 
 pub fn unwrap_or(column: Handle, fallback: Term) -> Handle {
     build(|| Ok(arena::expr(column)?.unwrap_or(fallback.beside(&Term::Column(column), in_type_of)?)))
-}
-
-pub fn expect(column: Handle, message: &str) -> Handle {
-    build(|| Ok(arena::expr(column)?.expect(message)))
 }
 
 fn build(expr: impl FnOnce() -> Result<Expr>) -> Handle {

@@ -1,0 +1,67 @@
+//! Tests whether strings hold another string.
+
+use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
+use arrow::buffer::BooleanBuffer;
+use memchr::memmem::{self, Finder};
+
+use crate::data::{View, bool_array};
+use crate::kernels::bits::test_each;
+use crate::kernels::elementwise::{both_valid, broadcast_len};
+
+/// Where in a string the other must stand.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Start,
+    End,
+    Anywhere,
+}
+
+pub fn search(place: Place, texts: &ArrayRef, needles: &ArrayRef) -> ArrayRef {
+    let nulls = both_valid(texts, needles);
+    let (texts, needles) = (texts.as_string_view(), needles.as_string_view());
+    if needles.len() == 1 {
+        return bool_array(search_constant(place, texts, needles.value(0).as_bytes()), nulls);
+    }
+    let found = BooleanBuffer::collect_bool(broadcast_len(texts.len(), needles.len()), |row| {
+        let (text, needle) = (texts.value(row.min(texts.len() - 1)), needles.value(row));
+        match place {
+            Place::Start => text.starts_with(needle),
+            Place::End => text.ends_with(needle),
+            Place::Anywhere => memmem::find(text.as_bytes(), needle.as_bytes()).is_some(),
+        }
+    });
+    bool_array(found, nulls)
+}
+
+pub(super) fn search_constant(place: Place, texts: &StringViewArray, needle: &[u8]) -> BooleanBuffer {
+    match place {
+        Place::Start => starts_with(texts, needle),
+        Place::End => {
+            test_texts(texts, |text| text.last() == needle.last() && text.ends_with(needle) || needle.is_empty())
+        }
+        Place::Anywhere => {
+            let finder = Finder::new(needle);
+            test_texts(texts, |text| finder.find(text).is_some())
+        }
+    }
+}
+
+/// Most rows are settled by the four bytes that every view holds.
+fn starts_with(texts: &StringViewArray, prefix: &[u8]) -> BooleanBuffer {
+    let (mut head, mut mask) = ([0; 4], [0; 4]);
+    let held = prefix.len().min(head.len());
+    head[..held].copy_from_slice(&prefix[..held]);
+    mask[..held].fill(u8::MAX);
+    let (head, mask, buffers) = (u32::from_le_bytes(head), u32::from_le_bytes(mask), &texts.data_buffers()[..]);
+    let may_match = |view: &u128| ((view >> 32) as u32 & mask == head) & (view.text_len() >= prefix.len());
+    if held == prefix.len() {
+        return test_each(texts.views(), may_match);
+    }
+    test_each(texts.views(), |view| may_match(view) && view.text(buffers).starts_with(prefix))
+}
+
+#[inline]
+pub(super) fn test_texts(texts: &StringViewArray, test: impl Fn(&[u8]) -> bool) -> BooleanBuffer {
+    let buffers = &texts.data_buffers()[..];
+    test_each(texts.views(), |view| test(view.text(buffers)))
+}
