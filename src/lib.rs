@@ -47,13 +47,13 @@ pub use error::{Error, ErrorKind, Result};
 pub use io::{CsvReadOptions, CsvWriteOptions};
 pub use plan::JoinHint;
 pub use typed::{
-    Col, Collector, Cols, Columns, Condition, Filled, Group, IntoRecord, JoinsWith, OptionCols, Record, SingleColumn,
-    Slot, SortKey, SortOrder, SummableColumn, Value, View, When, lit, when,
+    Col, Collector, Cols, Columns, Condition, Filled, Group, IntoRecord, JoinsWith, ListIter, ListView, OptionCols,
+    Record, SingleColumn, Slot, SortKey, SortOrder, SummableColumn, Value, View, When, lit, when,
 };
 
 /// The names that most programs use.
 pub mod prelude {
-    pub use chrono::{Datelike, NaiveDate};
+    pub use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike, Utc};
 
     pub use crate::{
         AggregateDataSet, Aggregation, Col, Collector, Cols, Columns, CsvReadOptions, CsvWriteOptions, DataSet,

@@ -34,7 +34,7 @@ pub fn expand(record: &Record) -> TokenStream {
     let whole = Mirror { name: record.name.clone(), generics: record.generics.clone(), associated_type: quote!() };
 
     let definitions = [&cols, &nullable, &view, &reader, &writer].map(|mirror| mirror.definition(record));
-    let copies = [&cols, &nullable, &view].map(Mirror::copy_impl);
+    let copies = [&cols, &nullable, &view, &reader].map(Mirror::copy_impl);
     let impls = [
         record_impl(record, &whole, [&cols, &view, &reader, &writer]),
         composite_impl(record, &whole, &nullable),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, new_null_array};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
-use arrow::datatypes::{self, ArrowNativeType, ArrowPrimitiveType, DataType};
+use arrow::datatypes::{self, ArrowNativeType, ArrowPrimitiveType, DataType, FieldRef, Fields};
 use bytemuck::Pod;
 
 use super::ColumnType;
@@ -74,13 +74,31 @@ impl ColumnType {
             Self::Int16 => DataType::Int16,
             Self::Int32 | Self::Date => DataType::Int32,
             Self::Int64 | Self::Decimal(_) => DataType::Int64,
+            Self::Time | Self::Timestamp | Self::UtcTimestamp | Self::Duration => DataType::Int64,
             Self::UInt8 => DataType::UInt8,
             Self::UInt16 => DataType::UInt16,
-            Self::UInt32 => DataType::UInt32,
+            Self::UInt32 | Self::Char | Self::Enum(_) => DataType::UInt32,
             Self::UInt64 => DataType::UInt64,
             Self::Float32 => DataType::Float32,
             Self::Float64 => DataType::Float64,
             Self::String => DataType::Utf8View,
+            Self::Uuid => WIDE,
+            Self::List(list) => {
+                let leaves = list.item.leaves().into_iter();
+                let types = leaves.map(|leaf| if leaf.ty.is_wide() { WIDE } else { leaf.ty.physical() });
+                DataType::LargeList(item_field(item_fields(types)))
+            }
         }
     }
+}
+
+const WIDE: DataType = <i128 as Native>::Arrow::DATA_TYPE;
+
+/// The fields of the struct inside a list.
+pub fn item_fields(leaves: impl Iterator<Item = DataType>) -> Fields {
+    leaves.enumerate().map(|(position, ty)| datatypes::Field::new(position.to_string(), ty, true)).collect()
+}
+
+pub fn item_field(leaves: Fields) -> FieldRef {
+    Arc::new(datatypes::Field::new("item", DataType::Struct(leaves), false))
 }

@@ -1,5 +1,7 @@
 //! How a record type is laid out as a flat list of leaf columns.
 
+use std::fmt;
+
 use super::{ColumnType, Field};
 
 /// The structure of a record type. Its leaves, depth first, are the columns of a plan.
@@ -7,7 +9,7 @@ use super::{ColumnType, Field};
 /// `Optional` of a `Leaf` is that leaf, nullable. `Optional` of anything else is a *presence* column, a `Bool` that is
 /// `true` or null, and then the inner leaves. In both cases the value is `None` where the first leaf is null, and
 /// there **every** leaf is null. So an outer join makes a record absent just by padding it with nulls.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     Leaf(ColumnType),
     Optional(Box<Shape>),
@@ -16,7 +18,7 @@ pub enum Shape {
 }
 
 /// A field of a struct.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Member {
     pub name: &'static str,
     pub shape: Shape,
@@ -86,6 +88,18 @@ impl Shape {
         match self {
             Self::Optional(inner) => inner.is_struct(),
             other => matches!(other, Self::Struct { .. }),
+        }
+    }
+}
+
+/// The Rust type.
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Leaf(ty) => ty.fmt(f),
+            Self::Optional(inner) => write!(f, "Option<{inner}>"),
+            Self::Tuple(items) => write!(f, "({})", items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
+            Self::Struct { name, .. } => f.write_str(name),
         }
     }
 }

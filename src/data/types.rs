@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Shape;
+
 /// The most digits that a decimal holds, and so its largest scale.
 pub const MAX_DECIMAL_DIGITS: u8 = 38;
 
@@ -29,9 +31,59 @@ pub enum ColumnType {
     Date,
     /// `Utf8View`.
     String,
+    /// Microseconds since midnight as `i64`.
+    Time,
+    /// Microseconds since 1970-01-01T00:00:00, in no time zone, as `i64`.
+    Timestamp,
+    /// Microseconds since 1970-01-01T00:00:00Z as `i64`.
+    UtcTimestamp,
+    /// Microseconds as `i64`.
+    Duration,
+    /// A Unicode scalar value as `u32`.
+    Char,
+    /// The position of a variant as `u32`, so that values order as they were declared.
+    Enum(&'static EnumType),
+    /// The big-endian number with its top bit flipped, as `i128`, so that values order as their bytes.
+    Uuid,
+    /// `LargeList` of a `Struct` of the item's leaves, in which decimals are always `i128`.
+    List(Arc<ListType>),
+}
+
+/// The variants of an enum, as files spell them.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct EnumType {
+    /// The name of the Rust type.
+    pub name: &'static str,
+    /// In the order of their declaration.
+    pub variants: &'static [&'static str],
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct ListType {
+    pub item: Shape,
+    pub kind: ListKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ListKind {
+    Vec,
+    /// Every list has this many items.
+    Array(usize),
+    /// The items are pairs of a key and a value, in the order of their keys, which differ.
+    Map,
 }
 
 impl ColumnType {
+    /// `Vec<T>`, given the shape of `T`.
+    pub fn list_of(item: Shape) -> Self {
+        Self::List(Arc::new(ListType { item, kind: ListKind::Vec }))
+    }
+
+    /// Whether keys of this type take two words as a number of 128 bits.
+    pub fn is_wide(&self) -> bool {
+        matches!(self, Self::Decimal(_) | Self::Uuid)
+    }
+
     pub fn is_signed(&self) -> bool {
         matches!(self, Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64)
     }
@@ -48,14 +100,15 @@ impl ColumnType {
         matches!(self, Self::Float32 | Self::Float64)
     }
 
-    /// The bytes of a value in its widest physical form, without the text that a string view points to.
+    /// The bytes of a value in its widest physical form, without the text or the items that it points to.
     pub fn width(&self) -> usize {
         match self {
             Self::Bool | Self::Int8 | Self::UInt8 => 1,
             Self::Int16 | Self::UInt16 => 2,
-            Self::Int32 | Self::UInt32 | Self::Float32 | Self::Date => 4,
+            Self::Int32 | Self::UInt32 | Self::Float32 | Self::Date | Self::Char | Self::Enum(_) => 4,
             Self::Int64 | Self::UInt64 | Self::Float64 => 8,
-            Self::Decimal(_) | Self::String => 16,
+            Self::Time | Self::Timestamp | Self::UtcTimestamp | Self::Duration => 8,
+            Self::Decimal(_) | Self::String | Self::Uuid | Self::List(_) => 16,
         }
     }
 }
@@ -78,7 +131,25 @@ impl fmt::Display for ColumnType {
             Self::Decimal(scale) => return write!(f, "Decimal<{scale}>"),
             Self::Date => "NaiveDate",
             Self::String => "String",
+            Self::Time => "NaiveTime",
+            Self::Timestamp => "NaiveDateTime",
+            Self::UtcTimestamp => "DateTime<Utc>",
+            Self::Duration => "TimeDelta",
+            Self::Char => "char",
+            Self::Enum(ty) => ty.name,
+            Self::Uuid => "Uuid",
+            Self::List(list) => return list.fmt(f),
         })
+    }
+}
+
+impl fmt::Display for ListType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.kind, &self.item) {
+            (ListKind::Array(len), item) => write!(f, "[{item}; {len}]"),
+            (ListKind::Map, Shape::Tuple(pair)) => write!(f, "BTreeMap<{}, {}>", pair[0], pair[1]),
+            (_, item) => write!(f, "Vec<{item}>"),
+        }
     }
 }
 

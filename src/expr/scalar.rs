@@ -1,12 +1,12 @@
 //! Single values, for literals and for error messages. Kernels never see them.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringViewArray};
-use chrono::NaiveDate;
 
-use crate::data::{ColumnType, PoolVec, null_array, values, write_decimal};
+use crate::data::{ColumnType, PoolVec, null_array, values, write_value};
 use crate::kernels::cast::cast;
 use crate::kernels::elementwise::{narrow, widen};
 
@@ -15,11 +15,30 @@ use crate::kernels::elementwise::{narrow, widen};
 pub enum Scalar {
     Null,
     Bool(bool),
-    /// An integer, an unscaled decimal or the days of a date.
+    /// An integer, or the integer that a column holds for a decimal, a date or the like.
     Exact(i128),
     /// The bits of an `f64`, which holds any `f32` too.
     Float(u64),
     Text(Arc<str>),
+    List(OneList),
+}
+
+/// An array that holds one list.
+#[derive(Clone, Debug)]
+pub struct OneList(ArrayRef);
+
+impl PartialEq for OneList {
+    fn eq(&self, other: &Self) -> bool {
+        *self.0 == *other.0
+    }
+}
+
+impl Eq for OneList {}
+
+impl Hash for OneList {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.as_list::<i64>().value_length(0).hash(state);
+    }
 }
 
 const WHOLE: ColumnType = ColumnType::Decimal(0);
@@ -38,7 +57,8 @@ impl Scalar {
             ColumnType::String => Self::Text(array.as_string_view().value(0).into()),
             ColumnType::Float32 => Self::float(values::<f32>(array)[0].into()),
             ColumnType::Float64 => Self::float(values::<f64>(array)[0]),
-            ColumnType::Decimal(_) => exact(array),
+            ColumnType::List(_) => Self::List(OneList(array.slice(0, 1))),
+            _ if ty.is_wide() => exact(array),
             _ => exact(&cast(array, ty, &WHOLE).expect("every integer is a decimal")),
         }
     }
@@ -50,6 +70,8 @@ impl Scalar {
             Self::Null => null_array(ty, 1),
             Self::Bool(value) => Arc::new(BooleanArray::from(vec![*value])),
             Self::Text(text) => Arc::new(StringViewArray::from_iter_values([text])),
+            Self::List(list) => list.0.clone(),
+            Self::Exact(value) if *ty == ColumnType::Uuid => PoolVec::filled(*value, 1).into_array(None),
             Self::Float(bits) => {
                 converted(PoolVec::filled(f64::from_bits(*bits), 1).into_array(None), &ColumnType::Float64)
             }
@@ -81,16 +103,12 @@ impl Scalar {
             (Self::Text(text), _) => write!(f, "{text:?}"),
             (Self::Float(bits), ColumnType::Float32) => write!(f, "{:?}", f64::from_bits(*bits) as f32),
             (Self::Float(bits), _) => write!(f, "{:?}", f64::from_bits(*bits)),
-            (Self::Exact(unscaled), ColumnType::Decimal(scale)) => {
+            (Self::Exact(value), _) => {
                 let mut text = Vec::new();
-                write_decimal(*unscaled, *scale, &mut text);
+                write_value(*value, ty, &mut text);
                 f.write_str(&String::from_utf8_lossy(&text))
             }
-            (Self::Exact(days), ColumnType::Date) => match NaiveDate::from_epoch_days(*days as i32) {
-                Some(date) => write!(f, "{date}"),
-                None => write!(f, "day {days}"),
-            },
-            (Self::Exact(value), _) => write!(f, "{value}"),
+            (Self::List(list), _) => write!(f, "[{} items]", list.0.as_list::<i64>().value_length(0)),
         })
     }
 }

@@ -9,6 +9,7 @@ use bytemuck::Pod;
 use hashbrown::HashMap;
 
 use super::gather::flatten;
+use super::list::{ListParts, gather_lists};
 use super::word::widen;
 use super::workers::{ThisThread, Workers, split_mut};
 use crate::data::{Chunk, Field, PoolVec, View, bool_array, null_array, text_array, values, with_native};
@@ -90,10 +91,7 @@ fn combine(parts: &[ArrayRef], places: Option<&Places>, workers: &impl Workers) 
     if parts.iter().any(|part| part.data_type() != parts[0].data_type()) {
         return combine(&parts.iter().map(widen).collect::<Vec<_>>(), places, workers);
     }
-    let nulls = parts.iter().any(|part| part.null_count() > 0).then(|| {
-        let validity = |part: &ArrayRef| part.nulls().cloned().unwrap_or_else(|| NullBuffer::new_valid(part.len()));
-        combine_bits(parts.iter().map(|part| validity(part).into_inner()), places).into()
-    });
+    let nulls = combine_nulls(parts, places);
     Ok(with_native!(parts[0].data_type(),
         T => {
             let slices = parts.iter().map(|part| (values::<T>(part), |value| value)).collect();
@@ -102,6 +100,7 @@ fn combine(parts: &[ArrayRef], places: Option<&Places>, workers: &impl Workers) 
         DataType::Boolean => {
             bool_array(combine_bits(parts.iter().map(|part| part.as_boolean().values().clone()), places), nulls)
         },
+        DataType::LargeList(_) => combine_lists(parts, places, workers)?,
         _ => {
             let texts: Vec<_> = parts.iter().map(|part| part.as_string_view()).collect();
             let (buffers, renumberings) = merge_buffers(&texts);
@@ -112,6 +111,29 @@ fn combine(parts: &[ArrayRef], places: Option<&Places>, workers: &impl Workers) 
             unsafe { text_array(views, buffers, nulls) }
         }
     ))
+}
+
+fn combine_lists(parts: &[ArrayRef], places: Option<&Places>, workers: &impl Workers) -> Result<ArrayRef> {
+    let nulls = combine_nulls(parts, None);
+    let parts: Vec<_> = parts.iter().map(|part| ListParts::of(part)).collect();
+    let mut offsets = PoolVec::filled(0, 1);
+    for part in &parts {
+        let before = offsets[offsets.len() - 1];
+        offsets.extend(part.offsets[1..].iter().map(|offset| before + offset));
+    }
+    let leaf =
+        |leaf: usize| combine(&Vec::from_iter(parts.iter().map(|part| part.leaves[leaf].clone())), None, workers);
+    let leaves = (0..parts[0].leaves.len()).map(leaf).collect::<Result<_>>()?;
+    let lists = ListParts { offsets: offsets.into_scalars(), leaves, nulls }.into_array();
+    let Some(places) = places else { return Ok(lists) };
+    Ok(gather_lists(&lists, &places.arrange(0..lists.len() as u32), None))
+}
+
+fn combine_nulls(parts: &[ArrayRef], places: Option<&Places>) -> Option<NullBuffer> {
+    parts.iter().any(|part| part.null_count() > 0).then(|| {
+        let validity = |part: &ArrayRef| part.nulls().cloned().unwrap_or_else(|| NullBuffer::new_valid(part.len()));
+        combine_bits(parts.iter().map(|part| validity(part).into_inner()), places).into()
+    })
 }
 
 /// Each part comes with a function that its values pass through.

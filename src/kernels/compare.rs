@@ -3,13 +3,14 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
+use arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray};
 use arrow::buffer::{BooleanBuffer, Buffer};
-use arrow::datatypes::DataType;
+use arrow::datatypes::{ByteViewType, DataType};
 
 use super::bits::{test_each, test_pairs, to_bytes};
 use super::cast::cast;
 use super::elementwise::{both_valid, same_width, widen, zip_flagged};
+use super::list::key_bytes;
 use crate::data::{ColumnType, PoolVec, View, bool_array, unscaled, values, with_native};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +87,7 @@ fn same_type(op: CompareOp, left: &ArrayRef, right: &ArrayRef) -> BooleanBuffer 
     with_native!(left.data_type(),
         T => natives(op, values::<T>(left), values::<T>(right)),
         DataType::Boolean => natives(op, &to_bytes(left.as_boolean().values()), &to_bytes(right.as_boolean().values())),
+        DataType::LargeList(_) => texts(op, &key_bytes(left), &key_bytes(right)),
         _ => texts(op, left.as_string_view(), right.as_string_view()),
     )
 }
@@ -100,7 +102,11 @@ fn natives<T: Copy + PartialOrd>(op: CompareOp, left: &[T], right: &[T]) -> Bool
     }
 }
 
-fn texts(op: CompareOp, left: &StringViewArray, right: &StringViewArray) -> BooleanBuffer {
+fn texts<T: ByteViewType>(
+    op: CompareOp,
+    left: &GenericByteViewArray<T>,
+    right: &GenericByteViewArray<T>,
+) -> BooleanBuffer {
     let (left_views, right_views): (&[u128], &[u128]) = (left.views(), right.views());
     let buffers = (&left.data_buffers()[..], &right.data_buffers()[..]);
     let is_short_constant = |views: &[u128]| matches!(views, [view] if view.is_inline());

@@ -5,12 +5,13 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 
 pub use super::bits::gather_bits;
+use super::list::{ListParts, gather_lists, is_list, without_hidden_items};
 use crate::data::{Chunk, Column, PoolVec, TextBuilder, bool_array, text_array, values, with_native};
 
 /// The column as a plain array. Free if it is one already.
 pub fn flatten(column: &Column) -> ArrayRef {
     match column {
-        Column::Flat(array) => array.clone(),
+        Column::Flat(array) => without_hidden_items(array),
         Column::Constant { value, len: 1 } => value.clone(),
         Column::Constant { value, len } => gather(value, &PoolVec::filled(0, *len), column.validity()),
         Column::Indexed { values, rows, .. } => gather(values, rows, column.validity()),
@@ -38,6 +39,7 @@ pub fn compact(array: &ArrayRef) -> ArrayRef {
             texts.iter().for_each(|text| builder.push(text.unwrap_or_default()));
             builder.finish(texts.nulls().cloned())
         }
+        _ if is_list(array) => ListParts::of(array).map_leaves(compact),
         _ => array.clone(),
     }
 }
@@ -51,6 +53,7 @@ fn gather(array: &ArrayRef, rows: &[u32], nulls: Option<NullBuffer>) -> ArrayRef
     with_native!(array.data_type(),
         T => gather_values(values::<T>(array), rows).into_array(nulls),
         DataType::Boolean => bool_array(gather_bits(array.as_boolean().values(), rows), nulls),
+        DataType::LargeList(_) => gather_lists(array, rows, nulls),
         _ => {
             let texts = array.as_string_view();
             let views = gather_values(texts.views(), rows).into_scalars();

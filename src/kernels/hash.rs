@@ -2,8 +2,10 @@
 //!
 //! The top [`BUCKET_BITS`] of a hash choose a bucket, and tables take their slots from the bits below.
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray};
+use arrow::datatypes::ByteViewType;
 
+use super::list::{is_list, key_bytes};
 use super::word::{fill_nulls, words};
 use crate::data::{PoolVec, View};
 
@@ -55,14 +57,21 @@ fn fold(first: u64, second: u64) -> u64 {
 }
 
 fn digests(array: &dyn Array) -> PoolVec<u64> {
-    let Some(texts) = array.as_string_view_opt() else { return words(array) };
-    let buffers = texts.data_buffers();
-    let mut digests = PoolVec::from_exact(texts.views().iter().map(|view| match view.is_inline() {
-        true => fold(*view as u64, (view >> 64) as u64),
-        false => hash_long_text(view.text(buffers)),
-    }));
+    let mut digests = match array.as_string_view_opt() {
+        Some(texts) => text_digests(texts),
+        None if is_list(array) => text_digests(&key_bytes(array)),
+        None => return words(array),
+    };
     fill_nulls(&mut digests, array, 0);
     digests
+}
+
+pub fn text_digests<T: ByteViewType>(texts: &GenericByteViewArray<T>) -> PoolVec<u64> {
+    let buffers = texts.data_buffers();
+    PoolVec::from_exact(texts.views().iter().map(|view| match view.is_inline() {
+        true => fold(*view as u64, (view >> 64) as u64),
+        false => hash_long_text(view.text(buffers)),
+    }))
 }
 
 /// Starts to load the cache line of `items[index]`, if there is such an item.

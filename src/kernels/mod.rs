@@ -11,6 +11,7 @@ pub(crate) mod gather;
 pub(crate) mod group;
 pub(crate) mod hash;
 pub(crate) mod join;
+pub(crate) mod list;
 pub(crate) mod logic;
 pub(crate) mod membership;
 pub(crate) mod simd;

@@ -24,7 +24,7 @@ pub use columns::{Columns, JoinsWith, OptionCols};
 pub use group::Group;
 pub(crate) use operators::{filter_operator, flat_map_into_operator, flat_map_operator, map_operator};
 pub(crate) use record::shape_of;
-pub use record::{Cols, IntoRecord, Record, View};
+pub use record::{Cols, IntoRecord, ListIter, ListView, Record, View};
 pub(crate) use rows::{append_rows, chunks_of};
 pub use sort_key::{SortKey, SortOrder};
 pub(crate) use trace::{trace, trace_group, trace_order, trace_pair};
@@ -33,9 +33,11 @@ pub(crate) use trace::{trace, trace_group, trace_order, trace_pair};
 pub mod private {
     pub use super::arena::Handle;
     pub use super::columns::Composite;
-    pub use super::record::{LeafSink, LeafSource, Reader, Writer, member, struct_shape, tuple_shape};
+    pub use super::record::{
+        Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Writer, member, struct_shape, tuple_shape,
+    };
 
     /// The structure of a record.
     pub type Shape = crate::data::Shape;
-    pub use crate::data::parse_literal;
+    pub use crate::data::{EnumType, parse_literal};
 }

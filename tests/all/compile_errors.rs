@@ -59,18 +59,30 @@ fn a_misspelt_column() {
 
 #[test]
 fn a_wrong_operand() {
-    assert_refused("customers.filter_by(|c| c.name.gt(3))", &["a column of `String` cannot be compared or combined with `{integer}`"]);
-    assert_refused("customers.select(|c| c.name + c.key)", &["no arithmetic between a column of `String` and `Col<i64>`"]);
+    assert_refused(
+        "customers.filter_by(|c| c.name.gt(3))",
+        &["a column of `String` cannot be compared or combined with `{integer}`"],
+    );
+    assert_refused(
+        "customers.select(|c| c.name + c.key)",
+        &["no arithmetic between a column of `String` and `Col<i64>`"],
+    );
 }
 
 #[test]
 fn mismatched_keys() {
-    assert_refused("customers.join(&orders).where_(|c| c.name).equal_to(|o| o.customer)", &["the join keys do not match: `Col<String>` on the left, `Col<i64>` on the right"]);
+    assert_refused(
+        "customers.join(&orders).where_(|c| c.name).equal_to(|o| o.customer)",
+        &["the join keys do not match: `Col<String>` on the left, `Col<i64>` on the right"],
+    );
 }
 
 #[test]
 fn a_type_that_is_no_record() {
-    assert_refused("customers.map(|c| std::path::PathBuf::from(c.name))", &["`PathBuf` is not a record", "#[derive(Record)]"]);
+    assert_refused(
+        "customers.map(|c| std::path::PathBuf::from(c.name))",
+        &["`PathBuf` is not a record", "#[derive(Record)]"],
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions, StructArray};
 use arrow::buffer::NullBuffer;
-use arrow::datatypes::{DataType, Date32Type, Decimal128Type, Field, Fields, Int32Type, Schema, SchemaRef};
+use arrow::datatypes::{DataType, Date32Type, Decimal128Type, Field, Fields, Int32Type, Schema, SchemaRef, TimeUnit};
 
 use crate::data::{Chunk, ColumnType, MAX_DECIMAL_DIGITS};
 use crate::error::{Error, Result};
@@ -67,6 +67,10 @@ fn describe(layout: &Layout, columns: &[FileColumn], depth: usize) -> (Fields, V
 fn public_type(ty: &ColumnType) -> DataType {
     match ty {
         ColumnType::Date => DataType::Date32,
+        ColumnType::Time => DataType::Time64(TimeUnit::Microsecond),
+        ColumnType::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, None),
+        ColumnType::UtcTimestamp => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
+        ColumnType::Duration => DataType::Duration(TimeUnit::Microsecond),
         ColumnType::Decimal(scale) => DataType::Decimal128(MAX_DECIMAL_DIGITS, scale.cast_signed()),
         other => other.physical(),
     }
@@ -91,6 +95,7 @@ fn labelled(array: ArrayRef, ty: &DataType) -> ArrayRef {
         DataType::Decimal128(..) => {
             Arc::new(widen(&array).as_primitive::<Decimal128Type>().clone().with_data_type(ty.clone()))
         }
+        _ if ty.is_temporal() => arrow::compute::cast(&array, ty).expect("an i64 takes any label of time"),
         _ => array,
     }
 }

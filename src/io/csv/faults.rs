@@ -6,7 +6,7 @@ use super::index::Index;
 use super::scan::Reading;
 use super::syntax::Syntax;
 use super::values;
-use crate::data::{ColumnType, MAX_DECIMAL_DIGITS};
+use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, spelling_of};
 use crate::error::{Error, ErrorKind};
 use crate::io::layout::FileColumn;
 use crate::io::text::input::{CONVERT_TO_UTF8, LineEnds, TextFile, Window, excerpt, not_utf8, too_long};
@@ -84,6 +84,7 @@ pub fn bad_value(field: &[u8], column: &FileColumn, is_first_row: bool, reading:
             )
         }
         _ if text.contains(&0) => format!("the file may be UTF-16: {CONVERT_TO_UTF8}"),
+        _ if let Some(spelling) = spelling_of(ty) => spelling,
         ColumnType::Bool => format!("use true, false, 1 or 0, or read a `String`, {OR_SKIP}"),
         _ if !has_digit && column.optional => format!("if {found} means missing, add `.null_value({found})`"),
         _ if !has_digit => format!("if {found} means missing, {declare} and add `.null_value({found})`"),

@@ -8,7 +8,7 @@ use super::CsvReadOptions;
 use super::index::{Index, Record};
 use super::syntax::Syntax;
 use super::values;
-use crate::data::{ColumnType, Native, PoolVec, bool_array, parse_decimal};
+use crate::data::{ColumnType, Native, PoolVec, bool_array, parse_decimal, parse_value};
 use crate::io::text::input::PADDING;
 use crate::io::text::strings::UncheckedStrings;
 
@@ -46,7 +46,18 @@ impl FieldParser<'_> {
             ColumnType::Decimal(scale) => self.decimals(scale, rejected),
             ColumnType::Date => self.array(values::quick_date, values::date, rejected),
             ColumnType::String => self.strings(rejected),
+            ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp | ColumnType::Duration => {
+                self.spelt::<i64>(ty, rejected)
+            }
+            ColumnType::Char | ColumnType::Enum(_) => self.spelt::<u32>(ty, rejected),
+            ColumnType::Uuid => self.spelt::<i128>(ty, rejected),
+            ColumnType::List(_) => unreachable!("`Layout::check_fits_csv` refuses lists"),
         }
+    }
+
+    fn spelt<T: Native + TryFrom<i128>>(&self, ty: &ColumnType, rejected: &mut Vec<usize>) -> ArrayRef {
+        let parse = |text: &[u8]| T::try_from(parse_value(text, ty)?).ok();
+        self.array(|padded, len| parse(&padded[..len]), parse, rejected)
     }
 
     fn integers<T: Native + TryFrom<i64> + TryFrom<i128>>(&self, rejected: &mut Vec<usize>) -> ArrayRef {

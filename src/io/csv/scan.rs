@@ -64,6 +64,7 @@ impl Table for CsvTable {
     }
 
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
+        self.layout.check_fits_csv()?;
         let reading = Reading::new(self.layout.clone(), self.options.clone())?;
         let paths = list_files_below(&self.path, self.options.recursive)?;
         let files = job.map(paths, |path| CsvFile::open(path, &reading))?;

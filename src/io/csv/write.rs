@@ -27,6 +27,7 @@ pub struct CsvFormat {
 
 impl FileFormat for CsvFormat {
     fn write(&self, job: &Job, stream: &Stream, mut file: &File, path: &Path) -> Result<()> {
+        self.layout.check_fits_csv()?;
         // Delimiters that could not be read back are refused.
         Syntax::new(&self.options.field_delimiter, &self.options.row_delimiter, Some(QUOTE.into()), None)?;
         if self.options.header.unwrap_or(!self.layout.by_position) {

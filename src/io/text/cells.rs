@@ -8,8 +8,10 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 
 use super::input::PADDING;
+use super::printer::format_lists;
 use super::strings::copy_padded;
-use crate::data::{Column, ColumnType, Native, View, values, write_decimal};
+use crate::data::time_text::write_date;
+use crate::data::{Column, ColumnType, Native, View, values, write_decimal, write_value};
 use crate::kernels::gather::flatten;
 
 /// The rows to format at a time, so that their cells are still in cache when they are joined.
@@ -100,6 +102,12 @@ fn format_values(array: &dyn Array, ty: &ColumnType) -> Cells {
             let days = values::<i32>(array);
             Cells::build(days.len(), |row, out| write_date(days[row], out))
         }
+        ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp | ColumnType::Duration => {
+            spelt::<i64>(array, ty)
+        }
+        ColumnType::Char | ColumnType::Enum(_) => spelt::<u32>(array, ty),
+        ColumnType::Uuid => spelt::<i128>(array, ty),
+        ColumnType::List(ref list) => format_lists(array, list),
         ColumnType::String => {
             let (views, buffers) = (array.as_string_view().views(), array.as_string_view().data_buffers());
             Cells::build(views.len(), |row, out| match &views[row] {
@@ -123,6 +131,10 @@ fn exact<T: Native + Into<i128>>(array: &dyn Array, scale: u8) -> Cells {
     each(array, |value: T, out| write_decimal(value.into(), scale, out))
 }
 
+fn spelt<T: Native + Into<i128>>(array: &dyn Array, ty: &ColumnType) -> Cells {
+    each(array, |value: T, out| write_value(value.into(), ty, out))
+}
+
 /// As `{:?}` does. `zmij` is several times faster, but has other rules for when and how to write an exponent.
 #[inline]
 fn write_float<F: zmij::Float + Into<f64> + Debug + Copy>(value: F, out: &mut Vec<u8>) {
@@ -132,46 +144,6 @@ fn write_float<F: zmij::Float + Into<f64> + Debug + Copy>(value: F, out: &mut Ve
     } else {
         write!(out, "{value:?}").expect("a Vec takes every write");
     }
-}
-
-/// ISO 8601, for any number of days since 1970, which is more than chrono's dates cover.
-#[inline(always)]
-fn write_date(days: i32, out: &mut Vec<u8>) {
-    const DAYS_IN_400_YEARS: u64 = 146_097;
-    const DAYS_IN_4_YEARS: u32 = 1461;
-    /// Whole cycles of 400 years, enough to make every day positive.
-    const CYCLES: i64 = 15_000;
-    // Years are counted from 1 March here, so that a leap day is the last of its year.
-    let quarter_days = 4 * (i64::from(days) + 719_468 + CYCLES * DAYS_IN_400_YEARS as i64) as u64 + 3;
-    let (century, quarter_days) = (quarter_days / DAYS_IN_400_YEARS, (quarter_days % DAYS_IN_400_YEARS) as u32 | 3);
-    let (year, day) = (quarter_days / DAYS_IN_4_YEARS, quarter_days % DAYS_IN_4_YEARS / 4);
-    let year = 100 * century as i64 + i64::from(year) + i64::from(day >= DAYS_FROM_MARCH_TO_JANUARY) - 400 * CYCLES;
-    if let 0..=9999 = year {
-        let ([a, b], [c, d]) = (two_digits(year as u32 / 100), two_digits(year as u32 % 100));
-        out.extend_from_slice(&[a, b, c, d]);
-    } else {
-        write!(out, "{year:+05}").expect("a Vec takes every write");
-    }
-    out.extend_from_slice(&MONTHS_AND_DAYS[day as usize]);
-}
-
-const DAYS_FROM_MARCH_TO_JANUARY: u32 = 306;
-
-/// `-MM-DD` by the days since 1 March, from which on every five months have 153 days.
-static MONTHS_AND_DAYS: [[u8; 6]; 366] = {
-    let mut table = [[0; 6]; 366];
-    let mut day = 0;
-    while day < 366 {
-        let ([a, b], [c, d]) =
-            (two_digits(((5 * day + 2) / 153 + 2) % 12 + 1), two_digits((5 * day + 2) % 153 / 5 + 1));
-        table[day as usize] = [b'-', a, b, b'-', c, d];
-        day += 1;
-    }
-    table
-};
-
-const fn two_digits(value: u32) -> [u8; 2] {
-    [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
 }
 
 /// Rows of the form `open cell separator cell .. close`.
@@ -229,23 +201,12 @@ fn put(literal: &[u8], out: &mut [u8]) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use chrono::NaiveDate;
-
     use super::*;
 
     fn written<T>(value: T, write: impl Fn(T, &mut Vec<u8>)) -> String {
         let mut out = Vec::new();
         write(value, &mut out);
         String::from_utf8(out).unwrap()
-    }
-
-    #[test]
-    fn dates_agree_with_chrono() {
-        for days in (-1000..20_000).chain((-90_000_000..90_000_000).step_by(9973)) {
-            assert_eq!(written(days, write_date), NaiveDate::from_epoch_days(days).unwrap().to_string());
-        }
-        assert_eq!(written(i32::MIN, write_date), "-5877641-06-23");
-        assert_eq!(written(i32::MAX, write_date), "+5881580-07-11");
     }
 
     #[test]

@@ -1,13 +1,16 @@
-//! Prints rows as Flink does: `(1,a)`, `Student(16,lisi,194.5)`, or a bare value.
+//! Prints rows as Flink does: `(1,a)`, `Student(16,lisi,194.5)`, `[1,2]`, `{a=1}`, or a bare value.
 
 use std::fs::File;
 use std::path::Path;
 
+use arrow::array::Array;
+
 use super::cells::{Cells, FORMAT_ROWS, Joined};
 use super::output::write_in_order;
-use crate::data::{Chunk, Shape};
+use crate::data::{Chunk, ListKind, ListType, Shape};
 use crate::error::Result;
 use crate::io::FileFormat;
+use crate::kernels::list::ListParts;
 use crate::runtime::{Job, Stream};
 
 const NONE: &[u8] = b"None";
@@ -55,6 +58,26 @@ fn format(shape: &Shape, chunk: &Chunk, leaf: &mut usize) -> Cells {
     };
     let open = format!("{name}(");
     Joined { rows: chunk.len(), open: open.as_bytes(), columns: &columns, separator: b",", close: b")" }.to_cells()
+}
+
+pub(super) fn format_lists(lists: &dyn Array, ty: &ListType) -> Cells {
+    let parts = ListParts::of(lists);
+    let (items, leaf) = (Chunk::from_arrays(parts.leaves.iter().cloned(), parts.items()), &mut 0);
+    let ([open, close], cells) = match (ty.kind, &ty.item) {
+        (ListKind::Map, Shape::Tuple(pair)) => {
+            let columns = &[format(&pair[0], &items, leaf), format(&pair[1], &items, leaf)];
+            (*b"{}", Joined { rows: items.len(), open: b"", columns, separator: b"=", close: b"" }.to_cells())
+        }
+        (_, item) => (*b"[]", format(item, &items, leaf)),
+    };
+    Cells::build(lists.len(), |row, out| {
+        out.push(open);
+        for (position, item) in parts.range(row).enumerate() {
+            out.extend((position > 0).then_some(b','));
+            out.extend_from_slice(cells.get(item));
+        }
+        out.push(close);
+    })
 }
 
 /// A file of printed rows.

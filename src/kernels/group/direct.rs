@@ -179,5 +179,5 @@ impl Domain {
 }
 
 fn is_discrete(ty: &ColumnType) -> bool {
-    ty.is_integer() || matches!(ty, ColumnType::Bool | ColumnType::Date)
+    ty.is_integer() || matches!(ty, ColumnType::Bool | ColumnType::Date | ColumnType::Char | ColumnType::Enum(_))
 }

@@ -1,12 +1,13 @@
 //! Packs the columns of a key into a row of words, so that equal keys are equal words.
 //!
 //! Narrow values and null flags share words. A decimal takes two, and so does a string, as its view. A long string is
-//! first interned, which gives all its copies one view.
+//! first interned, which gives all its copies one view. A list is its number among the distinct ones.
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use hashbrown::HashTable;
 
+use super::list_numbers::ListNumbers;
 use crate::data::{Column, ColumnType, Field, PoolVec, TextBuilder, View, bool_array, text_array, with_native};
 use crate::kernels::gather::flatten;
 use crate::kernels::hash::hash_long_text;
@@ -22,6 +23,7 @@ struct Part {
     ty: ColumnType,
     value: Place,
     null_flag: Option<Place>,
+    lists: ListNumbers,
 }
 
 #[derive(Clone, Copy)]
@@ -44,6 +46,7 @@ impl KeyWords {
             ty: field.ty.clone(),
             value: place(8 * field.ty.width() as u32),
             null_flag: field.nullable.then(|| place(1)),
+            lists: ListNumbers::default(),
         });
         Self { parts: parts.collect(), width: used_bits.len().max(1), long_texts: Interner::default() }
     }
@@ -56,7 +59,7 @@ impl KeyWords {
     pub fn encode(&mut self, keys: &[Column], rows: usize) -> PoolVec<u64> {
         let width = self.width;
         let mut packed = PoolVec::filled(0, rows * width);
-        for (part, key) in self.parts.iter().zip(keys) {
+        for (part, key) in self.parts.iter_mut().zip(keys) {
             let (array, word) = (flatten(key), part.value.word);
             let mut put = |Place { word, shift }, words: &[u64]| {
                 packed.chunks_exact_mut(width).zip(words).for_each(|(row, value)| row[word] |= value << shift);
@@ -68,7 +71,8 @@ impl KeyWords {
             }
             match part.ty {
                 ColumnType::String => self.long_texts.put_views(&array, packed.chunks_exact_mut(width), word),
-                ColumnType::Decimal(_) => {
+                ColumnType::List(_) => put(part.value, &part.lists.assign(&array)),
+                _ if part.ty.is_wide() => {
                     let [high, low] = wide_words(&array);
                     put(part.value, &high);
                     put(Place { word: word + 1, shift: 0 }, &low);
@@ -94,7 +98,10 @@ impl KeyWords {
                     // SAFETY: `put_views` wrote each view: empty, a valid inline one, or one into the interned texts.
                     unsafe { text_array(PoolVec::from_exact(views).into_scalars(), buffers, nulls) }
                 }
-                ColumnType::Decimal(_) => {
+                ColumnType::List(_) => {
+                    part.lists.lists(PoolVec::from_exact(rows().map(|row| row[word] as u32)).into_scalars(), &part.ty)
+                }
+                ty if ty.is_wide() => {
                     PoolVec::from_exact(rows().map(|row| from_wide_words(row[word], row[word + 1]))).into_array(nulls)
                 }
                 ty => with_native!(ty.physical(),

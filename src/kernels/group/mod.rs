@@ -2,6 +2,7 @@
 
 mod direct;
 mod key_words;
+mod list_numbers;
 mod word_table;
 
 use arrow::array::ArrayRef;

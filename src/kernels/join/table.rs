@@ -11,6 +11,7 @@ use crate::data::{Column, ColumnType, PoolVec, View};
 use crate::error::Result;
 use crate::kernels::gather::{flatten, gather_bits};
 use crate::kernels::hash::hash_rows;
+use crate::kernels::list::key_bytes;
 use crate::kernels::word::{wide_words, words};
 use crate::kernels::workers::Workers;
 
@@ -124,7 +125,8 @@ fn equal_as_keys(left: &ArrayRef, right: &ArrayRef, ty: &ColumnType) -> BooleanB
                 (a, b) => a.text(left.data_buffers()) == b.text(right.data_buffers()),
             })
         }
-        ColumnType::Decimal(_) => {
+        ColumnType::List(_) => key_bytes(left).iter().zip(&key_bytes(right)).map(|(a, b)| a == b).collect(),
+        _ if ty.is_wide() => {
             let (left, right) = (wide_words(left), wide_words(right));
             &equal_words(&left[0], &right[0]) & &equal_words(&left[1], &right[1])
         }

@@ -1,6 +1,7 @@
 //! Sort keys as digits: unsigned words that compare, most significant first, as the rows should.
 //!
-//! A number is one digit and a decimal two. A nullable key has one more in front. A string has as many as it needs:
+//! A number is one digit and a decimal two. A nullable key has one more in front. A string, or the bytes of a
+//! list, has as many as it needs:
 //!
 //! ```text
 //! | 7 bytes of the string, padded with zeros | bytes left from here on, at most 8 |
@@ -11,11 +12,13 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use arrow::array::{Array, AsArray};
+use arrow::array::{Array, AsArray, GenericByteViewArray};
 use arrow::buffer::{Buffer, ScalarBuffer};
+use arrow::datatypes::ByteViewType;
 
 use crate::data::{Chunk, ColumnType, Field, PoolVec, View};
 use crate::kernels::gather::flatten;
+use crate::kernels::list::key_bytes;
 use crate::kernels::word::{fill_nulls, wide_words, words};
 
 const TEXT_BYTES_PER_DIGIT: usize = 7;
@@ -71,8 +74,9 @@ impl Digits {
                 Digit::Word(words)
             };
             match key.field.ty {
-                ColumnType::String => keys.push(Digit::Text(TextDigits::new(&array, key.descending))),
-                ColumnType::Decimal(_) => keys.extend(wide_words(&array).map(directed)),
+                ColumnType::String => keys.push(Digit::Text(TextDigits::new(array.as_string_view(), key.descending))),
+                ColumnType::List(_) => keys.push(Digit::Text(TextDigits::new(&key_bytes(&array), key.descending))),
+                _ if key.field.ty.is_wide() => keys.extend(wide_words(&array).map(directed)),
                 _ => keys.push(directed(words(&array))),
             }
         }
@@ -112,12 +116,11 @@ impl Digits {
 }
 
 impl TextDigits {
-    fn new(array: &dyn Array, descending: bool) -> Self {
-        let texts = array.as_string_view();
+    fn new<T: ByteViewType>(texts: &GenericByteViewArray<T>, descending: bool) -> Self {
         let mut views = texts.views().clone();
-        if array.null_count() > 0 {
+        if texts.null_count() > 0 {
             let mut blanked = PoolVec::from_exact(views.iter().copied());
-            fill_nulls(&mut blanked, array, 0);
+            fill_nulls(&mut blanked, texts, 0);
             views = blanked.into_scalars();
         }
         Self { views, buffers: texts.data_buffers().clone(), flip: if descending { u64::MAX } else { 0 } }

@@ -3,7 +3,7 @@
 //! All plain numbers share an impl whose results do not depend on the number's type. So `(price + 1).gt(0)` has a known
 //! type while that of `1` is still open.
 
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
 use super::Col;
 use super::numbers::{Adapts, Arithmetic};
@@ -20,6 +20,15 @@ impl<T: Primitive> Literal for T where [T; 0]: NoReference {}
 impl<const S: u8> Literal for Decimal<S> {}
 impl Literal for bool {}
 impl Literal for NaiveDate {}
+impl Literal for NaiveTime {}
+impl Literal for NaiveDateTime {}
+impl Literal for DateTime<Utc> {}
+impl Literal for TimeDelta {}
+impl Literal for char {}
+#[cfg(feature = "uuid")]
+impl Literal for uuid::Uuid {}
+impl<T: IntoRecord> Literal for Vec<T> {}
+impl<T: IntoRecord, const N: usize> Literal for [T; N] {}
 impl Literal for String {}
 impl<L: Literal> Literal for &L {}
 impl Literal for &str {}

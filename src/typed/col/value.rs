@@ -1,11 +1,14 @@
 //! The types that one column can hold, and whether they are optional.
 
-use chrono::NaiveDate;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
 use super::Col;
 use super::numbers::{Number, NumberFamily};
 use crate::data::Decimal;
-use crate::typed::record::{NoReference, Primitive};
+use crate::typed::record::{Hasher, NoReference, Primitive};
 use crate::typed::{Columns, Record};
 
 /// The type of a single column: a number, `bool`, `String` or `NaiveDate`, or an `Option` of one.
@@ -63,8 +66,8 @@ impl<const S: u8> Plain for Decimal<S> {
 }
 
 macro_rules! families_of_one {
-    ($($T:ty),*) => {$(
-        impl Plain for $T {
+    ($($(impl[$($generics:tt)*])? for $T:ty),*) => {$(
+        impl$(<$($generics)*>)? Plain for $T {
             type Family = Self;
             type JoinKey = Self;
             type Quotient = Self;
@@ -72,7 +75,13 @@ macro_rules! families_of_one {
     )*};
 }
 
-families_of_one!(bool, String, NaiveDate);
+families_of_one!(for bool, for char, for String);
+families_of_one!(for NaiveDate, for NaiveTime, for NaiveDateTime, for DateTime<Utc>, for TimeDelta);
+families_of_one!(impl[T: Record] for Vec<T>, impl[T: Record, const N: usize] for [T; N]);
+families_of_one!(impl[K: Record + Ord, V: Record] for BTreeMap<K, V>);
+families_of_one!(impl[K: Record + Ord + Hash, V: Record, S: Hasher] for HashMap<K, V, S>);
+#[cfg(feature = "uuid")]
+families_of_one!(for uuid::Uuid);
 
 /// Whether a column is optional, as a type.
 pub trait Nullness {

@@ -1,12 +1,11 @@
 //! The records that are one column each.
 
-use arrow::array::{Array, AsArray, StringViewArray};
+use arrow::array::{AsArray, StringViewArray};
 use arrow::buffer::BooleanBuffer;
-use chrono::NaiveDate;
 
 use super::{IntoRecord, LeafSink, LeafSource, Reader, Record, Writer};
 use crate::data::{ColumnType, Decimal, Native, PoolVec, Shape, TextBuilder, bool_array, values};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::kernels::bits::test_each;
 use crate::kernels::elementwise::{is_narrow, narrow};
 use crate::typed::arena::Handle;
@@ -82,8 +81,6 @@ leaf!(impl[] bool: ColumnType::Bool,
     view: bool, reader: &'a BooleanBuffer, writer: BoolWriter, stored: |value| u8::from(*value));
 leaf!(impl[] String: ColumnType::String,
     view: &'a str, reader: &'a StringViewArray, writer: TextWriter, stored: |value| value);
-leaf!(impl[] NaiveDate: ColumnType::Date,
-    view: NaiveDate, reader: DateReader<'a>, writer: NativeWriter<i32>, stored: |value| value.to_epoch_days());
 leaf!(impl[const S: u8] Decimal<S>: ColumnType::Decimal(Self::SCALE),
     view: Decimal<S>, reader: DecimalReader<'a, S>, writer: DecimalWriter, stored: |value| value.0);
 
@@ -155,27 +152,7 @@ impl<'a> Reader<'a> for &'a StringViewArray {
     }
 }
 
-pub struct DateReader<'a>(&'a [i32]);
-
-impl<'a> Reader<'a> for DateReader<'a> {
-    read_by_copy!(NaiveDate, |days, row| NaiveDate::from_epoch_days(days.0[row]).expect("`open` checked the range"));
-
-    fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
-        let (array, range) = (leaves.take(), NaiveDate::MIN.to_epoch_days()..=NaiveDate::MAX.to_epoch_days());
-        let days = values::<i32>(array);
-        match test_each(days, |day| !range.contains(day)).set_indices().find(|&row| array.is_valid(row)) {
-            None => Ok(Self(days)),
-            Some(row) => {
-                let (first, last, found) = (NaiveDate::MIN, NaiveDate::MAX, days[row]);
-                let message =
-                    format!("expected a NaiveDate, from {first} to {last}, found day {found} after 1970-01-01");
-                Err(Error::new(ErrorKind::Data, message)
-                    .with_help("drop such rows with `filter_by`, which compares any date"))
-            }
-        }
-    }
-}
-
+#[derive(Clone, Copy)]
 pub enum DecimalReader<'a, const S: u8> {
     Narrow(&'a [i64]),
     Wide(&'a [i128]),
@@ -219,3 +196,10 @@ writer!(NativeWriter<T>(PoolVec<T>), absent: T::default(), |values, nulls| value
 writer!(BoolWriter(PoolVec<u8>), absent: 0, |bytes, nulls| bool_array(test_each(&bytes, |&byte| byte != 0), nulls));
 writer!(TextWriter(TextBuilder), absent: "", |texts, nulls| texts.finish(nulls));
 writer!(DecimalWriter(PoolVec<i128>), absent: 0, |values, nulls| narrow(values.into_array(nulls)));
+
+impl<T: Native> NativeWriter<T> {
+    #[inline]
+    pub fn push(&mut self, value: T) {
+        self.0.push(value);
+    }
+}

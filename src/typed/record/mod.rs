@@ -3,14 +3,20 @@
 //! A record's reader and writer are nested like the record itself, with a typed slice or vector at each leaf. Once they
 //! are inlined, moving a row costs a load or a store for each field.
 
+mod coded;
 mod leaf;
+mod list;
+mod list_view;
 mod option;
 mod tuple;
 
 use arrow::array::ArrayRef;
 use arrow::buffer::NullBuffer;
 
-pub use leaf::{NoReference, Primitive};
+pub use coded::{Coded, CodedReader};
+pub use leaf::{NativeWriter, NoReference, Primitive};
+pub use list::Hasher;
+pub use list_view::{ListIter, ListView};
 
 use super::Columns;
 use super::arena::Handle;
@@ -99,7 +105,7 @@ impl<T: IntoRecord + ?Sized> IntoRecord for &T {
 }
 
 /// Reads rows from flat leaf arrays.
-pub trait Reader<'a>: Sized {
+pub trait Reader<'a>: Copy {
     type Row;
     type View;
 

@@ -57,6 +57,14 @@ pub struct OptionReader<'a, T: Record> {
     inner: T::LeafReader<'a>,
 }
 
+impl<T: Record> Clone for OptionReader<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Record> Copy for OptionReader<'_, T> {}
+
 impl<T: Record> OptionReader<'_, T> {
     #[inline]
     fn is_some(&self, row: usize) -> bool {

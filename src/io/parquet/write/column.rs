@@ -60,7 +60,11 @@ impl ColumnEncoder {
             ColumnType::Int8 => self.write(&Numbers, values::<i8>(array), &dense),
             ColumnType::Int16 => self.write(&Numbers, values::<i16>(array), &dense),
             ColumnType::Int32 | ColumnType::Date => self.write(&Numbers, values::<i32>(array), &dense),
-            ColumnType::Int64 => self.write(&Numbers, values::<i64>(array), &dense),
+            ColumnType::Int64
+            | ColumnType::Time
+            | ColumnType::Timestamp
+            | ColumnType::UtcTimestamp
+            | ColumnType::Duration => self.write(&Numbers, values::<i64>(array), &dense),
             ColumnType::UInt8 => self.write(&Numbers, values::<u8>(array), &dense),
             ColumnType::UInt16 => self.write(&Numbers, values::<u16>(array), &dense),
             ColumnType::UInt32 => self.write(&Numbers, values::<u32>(array), &dense),
@@ -71,6 +75,9 @@ impl ColumnEncoder {
                 self.write(&Decimals, values::<i64>(array), &dense)
             }
             ColumnType::Decimal(_) => self.write(&Decimals, values::<i128>(array), &dense),
+            ColumnType::Char | ColumnType::Enum(_) | ColumnType::Uuid | ColumnType::List(_) => {
+                Err(Error::plan(format!("{} cannot be written to Parquet", self.ty)))
+            }
             ColumnType::String => {
                 let texts = array.as_string_view();
                 self.write(&Texts(texts.data_buffers()), texts.views(), &dense)

@@ -1,11 +1,14 @@
 //! Minimum and maximum, in the order that keys have.
 
-use arrow::array::{ArrayRef, AsArray};
+use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::BooleanBuffer;
 
 use super::Accumulator;
-use crate::data::{PoolVec, TextBuilder, bool_array, values};
+use crate::data::{Column, ColumnType, PoolVec, TextBuilder, bool_array, null_array, values};
 use crate::error::Result;
+use crate::kernels::combine::concat;
+use crate::kernels::gather::{flatten, retain_column};
+use crate::kernels::list::key_bytes;
 use crate::kernels::word::{KeyWord, widen};
 
 pub struct Number<T, const IS_MAX: bool>(PoolVec<T>);
@@ -81,5 +84,59 @@ impl<const IS_MAX: bool> Accumulator for Text<IS_MAX> {
         let mut texts = TextBuilder::with_capacity(self.0.len());
         self.0.iter().for_each(|text| texts.push(text.as_deref().unwrap_or_default()));
         Ok(texts.finish(self.0.contains(&None).then(|| self.0.iter().map(Option::is_some).collect())))
+    }
+}
+
+pub struct List<const IS_MAX: bool> {
+    /// The key bytes of each group's extreme. A group without one has none.
+    keys: Vec<Vec<u8>>,
+    /// Where each group's extreme is among the `candidates`, of which the first is a null.
+    rows: PoolVec<u32>,
+    candidates: Vec<ArrayRef>,
+    len: usize,
+}
+
+impl<const IS_MAX: bool> List<IS_MAX> {
+    pub fn new(ty: &ColumnType) -> Self {
+        Self { keys: Vec::new(), rows: PoolVec::new(), candidates: vec![null_array(ty, 1)], len: 1 }
+    }
+
+    fn extremes(&self) -> Result<ArrayRef> {
+        let rows = PoolVec::from_exact(self.rows.iter().copied()).into_scalars();
+        Ok(flatten(&Column::Flat(concat(&self.candidates)?).select(&rows)))
+    }
+}
+
+impl<const IS_MAX: bool> Accumulator for List<IS_MAX> {
+    fn grow(&mut self, groups: usize) {
+        self.keys.resize(groups, Vec::new());
+        self.rows.resize(groups, 0);
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        let (keys, mut picked) = (key_bytes(&input[0]), PoolVec::new());
+        for (row, &group) in groups.iter().enumerate().filter(|&(row, _)| input[0].is_valid(row)) {
+            let (extreme, key) = (&mut self.keys[group as usize], keys.value(row));
+            if extreme.is_empty() || if IS_MAX { **extreme < *key } else { *key < **extreme } {
+                key.clone_into(extreme);
+                self.rows[group as usize] = (self.len + picked.len()) as u32;
+                picked.push(row as u32);
+            }
+        }
+        if !picked.is_empty() {
+            self.len += picked.len();
+            self.candidates.push(retain_column(&Column::Flat(input[0].clone()).select(&picked.into_scalars())));
+        }
+        // Drops the candidates that have been beaten.
+        if self.len > 2 * self.rows.len() + groups.len() {
+            self.candidates = vec![self.candidates[0].clone(), self.extremes()?];
+            self.rows = (1..=self.rows.len() as u32).collect();
+            self.len = 1 + self.rows.len();
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        self.extremes()
     }
 }

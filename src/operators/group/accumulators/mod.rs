@@ -65,6 +65,7 @@ impl StateKind {
 fn extreme_of<const IS_MAX: bool>(ty: &ColumnType) -> Box<dyn Accumulator> {
     match ty {
         ColumnType::Decimal(_) => Box::new(extreme::Number::<i128, IS_MAX>::default()),
+        ColumnType::List(_) => Box::new(extreme::List::<IS_MAX>::new(ty)),
         ColumnType::Bool => Box::new(extreme::Flag::<IS_MAX>::default()),
         _ => with_native!(ty.physical(),
             T => Box::new(extreme::Number::<T, IS_MAX>::default()),

@@ -1,0 +1,117 @@
+//! Builds lists and takes them apart, and turns them into bytes where they are keys.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, LargeListArray, StructArray, UInt32Array};
+use arrow::buffer::{NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow::datatypes::DataType;
+use arrow::row::{RowConverter, SortField};
+
+use super::word::{KeyWord, widen};
+use crate::data::{ColumnType, PoolVec, Shape, item_field, item_fields, values};
+
+/// Lists of `item`, where row `i` holds the rows `offsets[i]..offsets[i + 1]` of the item's flat `leaves`.
+pub fn list_array(
+    item: &Shape,
+    offsets: ScalarBuffer<i64>,
+    leaves: Vec<ArrayRef>,
+    nulls: Option<NullBuffer>,
+) -> ArrayRef {
+    let in_one_width = |(leaf, field): (ArrayRef, crate::data::Field)| match field.ty {
+        ColumnType::Decimal(_) => widen(&leaf),
+        _ => leaf,
+    };
+    ListParts { offsets, leaves: leaves.into_iter().zip(item.leaves()).map(in_one_width).collect(), nulls }.into_array()
+}
+
+/// An array of lists, taken apart.
+pub struct ListParts {
+    /// One more than there are rows, from 0 to the number of items. A null has no items.
+    pub offsets: ScalarBuffer<i64>,
+    /// The leaves of all the items, end to end.
+    pub leaves: Vec<ArrayRef>,
+    pub nulls: Option<NullBuffer>,
+}
+
+impl ListParts {
+    /// Copies no item, unless some are hidden under a null.
+    pub fn of(lists: &dyn Array) -> Self {
+        let lists = lists.as_list::<i64>();
+        let (offsets, nulls) = (lists.offsets(), lists.nulls().filter(|nulls| nulls.null_count() > 0));
+        if nulls.is_some_and(|nulls| (!nulls.inner()).set_indices().any(|row| offsets[row] != offsets[row + 1])) {
+            return Self::of(&gather_lists(lists, &Vec::from_iter(0..lists.len() as u32), nulls.cloned()));
+        }
+        let (start, end) = (offsets[0], offsets[lists.len()]);
+        let leaves = lists.values().as_struct().columns().iter();
+        Self {
+            offsets: match start {
+                0 => offsets.inner().clone(),
+                _ => PoolVec::from_exact(offsets.iter().map(|offset| offset - start)).into_scalars(),
+            },
+            leaves: leaves.map(|leaf| leaf.slice(start as usize, (end - start) as usize)).collect(),
+            nulls: nulls.cloned(),
+        }
+    }
+
+    /// The number of items in all the rows.
+    pub fn items(&self) -> usize {
+        self.offsets[self.offsets.len() - 1] as usize
+    }
+
+    /// Where a row's items are in the leaves.
+    #[inline]
+    pub fn range(&self, row: usize) -> Range<usize> {
+        self.offsets[row] as usize..self.offsets[row + 1] as usize
+    }
+
+    /// The same lists after `step`, which keeps the type and the length, has replaced each leaf.
+    pub fn map_leaves(self, step: impl Fn(&ArrayRef) -> ArrayRef) -> ArrayRef {
+        Self { leaves: self.leaves.iter().map(step).collect(), ..self }.into_array()
+    }
+
+    /// The leaves must have the physical types that they have inside a list. [`list_array`] sees to that.
+    pub fn into_array(self) -> ArrayRef {
+        let fields = item_fields(self.leaves.iter().map(|leaf| leaf.data_type().clone()));
+        let items = Arc::new(StructArray::new(fields.clone(), self.leaves, None));
+        Arc::new(LargeListArray::new(item_field(fields), OffsetBuffer::new(self.offsets), items, self.nulls))
+    }
+}
+
+pub fn is_list(array: &dyn Array) -> bool {
+    matches!(array.data_type(), DataType::LargeList(_))
+}
+
+/// The same array. If it is a slice of lists, its leaves lose the items of other rows, so that nobody looks at those.
+pub(super) fn without_hidden_items(array: &ArrayRef) -> ArrayRef {
+    if is_list(array) { ListParts::of(array).map_leaves(without_hidden_items) } else { array.clone() }
+}
+
+pub(super) fn gather_lists(lists: &dyn Array, rows: &[u32], nulls: Option<NullBuffer>) -> ArrayRef {
+    let rows = UInt32Array::new(PoolVec::from_exact(rows.iter().copied()).into_scalars(), nulls);
+    arrow::compute::take(lists, &rows, None).expect("the rows are within the array")
+}
+
+/// Bytes that compare as the lists do as keys: item by item, `None` last. A null list gives no bytes.
+pub fn key_bytes(lists: &dyn Array) -> BinaryViewArray {
+    let lists = [ListParts::of(lists).map_leaves(as_key)];
+    let order = arrow::compute::SortOptions { descending: false, nulls_first: false };
+    let rows = RowConverter::new(vec![SortField::new_with_options(lists[0].data_type().clone(), order)])
+        .and_then(|converter| converter.convert_columns(&lists))
+        .expect("every physical type has a row format");
+    let bytes = rows.iter().enumerate().map(|(row, bytes)| if lists[0].is_valid(row) { bytes.data() } else { &[] });
+    BinaryViewArray::from_iter_values(bytes)
+}
+
+/// Makes one value of the two zeros, and one of all NaNs.
+fn as_key(leaf: &ArrayRef) -> ArrayRef {
+    fn words<T: KeyWord>(leaf: &ArrayRef) -> ArrayRef {
+        PoolVec::from_exact(values::<T>(leaf).iter().map(|value| value.word())).into_array(leaf.nulls().cloned())
+    }
+    match leaf.data_type() {
+        DataType::Float32 => words::<f32>(leaf),
+        DataType::Float64 => words::<f64>(leaf),
+        DataType::LargeList(_) => ListParts::of(leaf).map_leaves(as_key),
+        _ => leaf.clone(),
+    }
+}
