@@ -1,7 +1,7 @@
 //! All of one table from a file into memory, and back.
 
 use crate::runner::{Outcome, Runner, unknown};
-use crate::tables::Lineitem;
+use crate::tpch::tables::Lineitem;
 
 pub fn run(name: &str, runner: &Runner) -> Outcome {
     match name {

@@ -33,7 +33,7 @@ fn run(arguments: &[String]) -> Outcome {
         Some(("group", name)) => group::run(name, &runner),
         Some(("join", name)) => join::run(name, &runner),
         Some(("sort", name)) => sort::run(name, &runner),
-        Some(("tpch", name)) => tpch::run(name, &runner),
+        Some(("tpch", name)) => tpch::run(name, &runner).unwrap_or_else(|| runner::unknown(workload)),
         _ => runner::unknown(workload),
     }
 }

@@ -9,6 +9,9 @@ use arrowset::Sink;
 use arrowset::arrow::array::RecordBatch;
 use arrowset::prelude::*;
 
+use crate::tpch;
+use crate::tpch::tables::{Database, Tables};
+
 pub type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 pub fn unknown(name: &str) -> Outcome {
@@ -70,6 +73,20 @@ impl Runner {
             timed(|| build(&self.result).overwrite().run())?;
         }
         Ok(())
+    }
+}
+
+impl Database for Runner {
+    fn read<T: Record>(&self, table: &str) -> DataSet<T> {
+        self.file(table)
+    }
+}
+
+impl tpch::Driver for Runner {
+    type Output = Outcome;
+
+    fn drive<T: Record>(&self, query: fn(&Tables) -> DataSet<T>) -> Outcome {
+        self.query(|| query(&Tables::of(self)))
     }
 }
 

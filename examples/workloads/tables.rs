@@ -44,37 +44,3 @@ pub struct Reading {
     pub key: i64,
     pub v: f64,
 }
-
-#[derive(Record)]
-pub struct Lineitem {
-    pub l_orderkey: i64,
-    pub l_partkey: i64,
-    pub l_suppkey: i64,
-    pub l_linenumber: i32,
-    pub l_quantity: Decimal<2>,
-    pub l_extendedprice: Decimal<2>,
-    pub l_discount: Decimal<2>,
-    pub l_tax: Decimal<2>,
-    pub l_returnflag: String,
-    pub l_linestatus: String,
-    pub l_shipdate: NaiveDate,
-    pub l_commitdate: NaiveDate,
-    pub l_receiptdate: NaiveDate,
-    pub l_shipinstruct: String,
-    pub l_shipmode: String,
-    pub l_comment: String,
-}
-
-#[derive(Record)]
-pub struct Order {
-    pub o_orderkey: i64,
-    pub o_custkey: i64,
-    pub o_orderdate: NaiveDate,
-    pub o_shippriority: i32,
-}
-
-#[derive(Record)]
-pub struct Customer {
-    pub c_custkey: i64,
-    pub c_mktsegment: String,
-}
