@@ -21,6 +21,9 @@
 //! # Ok::<(), arrowset::Error>(())
 //! ```
 
+// The derive names this crate as its users do.
+extern crate self as arrowset;
+
 mod api;
 mod data;
 mod error;
@@ -36,8 +39,8 @@ mod stack;
 mod typed;
 
 pub use api::{
-    AggregateDataSet, Aggregation, DataSet, Environment, EnvironmentBuilder, GroupedDataSet, JobResult, JoinBuilder,
-    KeyedJoinBuilder, Sink,
+    AggregateDataSet, Aggregation, DataSet, Environment, EnvironmentBuilder, GroupedDataSet, InvalidRow, JobResult,
+    JoinBuilder, KeyedJoinBuilder, Sink,
 };
 pub use arrow;
 pub use arrowset_derive::Record;

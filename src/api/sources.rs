@@ -53,7 +53,7 @@ impl Environment {
         self.source(CsvTable::new(path.as_ref().to_owned(), layout_of::<T>(), options), self.parallelism())
     }
 
-    fn source<T: Record>(&self, table: impl Table + 'static, partitions: usize) -> DataSet<T> {
+    pub(super) fn source<T: Record>(&self, table: impl Table + 'static, partitions: usize) -> DataSet<T> {
         DataSet::new(self, Ok(scan(Arc::new(table), &shape_of::<T>(), partitions)))
     }
 }

@@ -159,7 +159,7 @@ impl Layout {
         Ok(Chunk::new(leaves.iter().map(take).collect(), rows))
     }
 
-    /// Finds a column among a file's names: exactly, or else in any letter case.
+    /// Finds a column among a file's names: exactly, or else in any letter case, or else by its plain name.
     pub fn find_name<S: AsRef<str>>(wanted: &str, names: &[S]) -> Result<usize> {
         let positions = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
             (0..names.len()).filter(|&position| is_match(names[position].as_ref())).collect()
@@ -167,6 +167,10 @@ impl Layout {
         let mut found = positions(&|name| name == wanted);
         if found.is_empty() {
             found = positions(&|name| name.to_lowercase() == wanted.to_lowercase());
+        }
+        if found.is_empty() {
+            let plain = Self::plain_name(wanted);
+            found = positions(&|name| Self::plain_name(name) == plain);
         }
         match found[..] {
             [position] => Ok(position),
@@ -178,6 +182,12 @@ impl Layout {
                     .with_help("rename one of them, or read a tuple to take the columns by position"))
             }
         }
+    }
+
+    /// The letters and digits of a name in lower case, so that `Body Mass (g)` is `body_mass_g`, or else the name.
+    pub fn plain_name(name: &str) -> String {
+        let plain: String = name.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect();
+        if plain.is_empty() { name.to_owned() } else { plain }
     }
 
     fn records_for(&self, leaves: &[usize]) -> impl Iterator<Item = &OptionalRecord> {

@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod compile_errors;
+mod csv_files;
 mod expressions;
 mod files;
 mod harness;

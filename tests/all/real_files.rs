@@ -6,7 +6,7 @@ use arrowset::prelude::*;
 
 use crate::harness::{Harness, succeeded};
 
-fn real_file(name: &str) -> PathBuf {
+pub fn real_file(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("ARROWSET_TEST_FILES").expect("ARROWSET_TEST_FILES is set")).join("real").join(name)
 }
 

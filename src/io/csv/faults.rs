@@ -2,16 +2,21 @@
 
 use std::ops::RangeInclusive;
 
+use super::header::{Header, USUAL_DELIMITERS};
 use super::index::Index;
-use super::scan::Reading;
+use super::notation::Notation;
+use super::reading::Reading;
 use super::syntax::Syntax;
 use super::values;
 use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, spelling_of};
 use crate::error::{Error, ErrorKind};
 use crate::io::layout::FileColumn;
-use crate::io::text::input::{CONVERT_TO_UTF8, LineEnds, TextFile, Window, excerpt, not_utf8, too_long};
+use crate::io::text::input::{LineEnds, NAME_THE_ENCODING, TextFile, excerpt, not_utf8, too_long};
+use crate::io::text::window::Window;
 
 const OR_SKIP: &str = "or drop such rows with `.skip_invalid_rows(true)`";
+const MAY_BE_UTF16: &str =
+    "if this is UTF-16 text, add `.encoding(\"utf-16le\")`; save a workbook or an archive as CSV first";
 const QUOTES_AS_TEXT: &str = "if quotes are ordinary text in this file, add `.quote(None)`";
 
 pub fn place(file: &TextFile, offset: u64, syntax: &Syntax) -> String {
@@ -20,10 +25,15 @@ pub fn place(file: &TextFile, offset: u64, syntax: &Syntax) -> String {
     if syntax.row_delimiter.is_some() { format!("{line}, byte {offset}") } else { line }
 }
 
-/// Improves the advice of `error` if the header seems to be in another dialect.
-pub fn bad_header(error: Error, names: &[String], syntax: &Syntax) -> Error {
-    match other_dialect(names.concat().as_bytes(), names.len(), syntax) {
+/// Improves the advice of `error` if the row seems to be in another dialect or encoding, or no header at all.
+pub fn bad_header(error: Error, header: &Header, syntax: &Syntax, reading: &Reading) -> Error {
+    let text = header.names.concat();
+    match other_dialect(text.as_bytes(), header.names.len(), syntax) {
         Some(help) => error.with_help(help),
+        None if text.contains(char::REPLACEMENT_CHARACTER) => error.with_help(NAME_THE_ENCODING),
+        None if reading.is_by_name() && header.matches == 0 => error.with_help(
+            "name the fields after the columns; if this row is not the header, add `.skip_rows(n)` or `.header(false)`",
+        ),
         None => error,
     }
 }
@@ -42,12 +52,16 @@ pub fn wrong_width(row: &[u8], found: usize, widths: &RangeInclusive<usize>, syn
     Error::new(ErrorKind::Data, format!("expected {expected}, found {found} in {}", excerpt(row))).with_help(help)
 }
 
-pub fn text_after_quote(file: &TextFile, syntax: &Syntax, window: &Window, flaw: usize) -> Error {
-    let rest = window.bytes()[flaw..].split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default();
-    let help = other_dialect(&rest[..rest.len().min(1)], 1, syntax)
-        .unwrap_or_else(|| format!("double each quote inside a quoted field, and close the field; {QUOTES_AS_TEXT}"));
+/// `rest` starts after the quote.
+pub fn text_after_quote(rest: &[u8], syntax: &Syntax) -> Error {
+    let rest = &rest[..rest.iter().take(100).take_while(|byte| !matches!(byte, b'\n' | b'\r')).count()];
+    let help = other_dialect(&rest[..rest.len().min(1)], 1, syntax).unwrap_or_else(|| match rest {
+        [b' ', ..] if !syntax.trims => {
+            "if spaces pad the fields, add `.trim(true)`; else double each quote in a field".into()
+        }
+        _ => format!("double each quote inside a quoted field, or set `escape`; {QUOTES_AS_TEXT}"),
+    });
     Error::new(ErrorKind::Data, format!("expected a delimiter after the closing quote, found {}", excerpt(rest)))
-        .at(place(file, window.offset_of(flaw), syntax))
         .with_help(help)
 }
 
@@ -66,49 +80,71 @@ pub fn endless_record(file: &TextFile, syntax: &Syntax, window: &Window, index: 
     error.at(place(file, window.offset_of(quote), syntax)).with_help(format!("close the quote; {QUOTES_AS_TEXT}"))
 }
 
-pub fn bad_value(field: &[u8], column: &FileColumn, is_first_row: bool, reading: &Reading) -> Error {
-    let text = reading.syntax.inside_quotes(field).unwrap_or(field);
+pub fn bad_value(text: &[u8], column: &FileColumn, is_first_row: bool, reading: &Reading) -> Error {
     let (ty, found) = (&column.ty, excerpt(text));
     if *ty == ColumnType::String {
         return not_utf8(text);
     }
-    let text = text.trim_ascii();
     let number = fast_float2::parse::<f64, _>(text).ok().filter(|number| number.is_finite());
-    let has_digit = text.iter().any(u8::is_ascii_digit);
+    let has_digit = String::from_utf8_lossy(text).contains(char::is_numeric);
     let declare = format!("declare `{}` as `Option<{ty}>`", column.name());
     let help = match ty {
-        _ if text.is_empty() || reading.options.is_null_value(text) => format!("if it may be missing, {declare}"),
+        _ if text.is_empty() || reading.options.is_null_value(text) => {
+            format!("if it may be missing, {declare}, {OR_SKIP}")
+        }
         _ if is_first_row && !has_digit && !reading.has_header() => {
             format!(
                 "if this row is a header, add `.header(true)`; if {found} means missing, add `.null_value({found})`"
             )
         }
-        _ if text.contains(&0) => format!("the file may be UTF-16: {CONVERT_TO_UTF8}"),
+        _ if text.contains(&0) => MAY_BE_UTF16.into(),
+        ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp if has_digit => {
+            let spelling = spelling_of(ty).unwrap_or_default();
+            format!("{spelling}, or give its form, as in `.date_format(\"%d/%m/%Y %H:%M\")`")
+        }
         _ if let Some(spelling) = spelling_of(ty) => spelling,
-        ColumnType::Bool => format!("use true, false, 1 or 0, or read a `String`, {OR_SKIP}"),
+        ColumnType::Bool => format!("use true, false, yes, no, 1 or 0, or read a `String`, {OR_SKIP}"),
         _ if !has_digit && column.optional => format!("if {found} means missing, add `.null_value({found})`"),
-        _ if !has_digit => format!("if {found} means missing, {declare} and add `.null_value({found})`"),
-        ColumnType::Date => {
-            "expected a real day as YYYY-MM-DD; for another form, read a `String` and convert it".into()
+        _ if !has_digit => format!("if {found} means missing, {declare} and add `.null_value({found})`, {OR_SKIP}"),
+        ColumnType::Date if reading.notation.has_date_formats() => {
+            "it must be a real day, on which every `date_format` that fits it agrees".into()
+        }
+        ColumnType::Date => "if it is a real day but not YYYY-MM-DD, give its form, as in \
+                             `.date_format(\"%d/%m/%Y\")` or `.date_format(\"%m/%d/%Y\")`"
+            .into(),
+        _ if has_separators(text, number.is_some(), ty, &reading.notation) => {
+            "say what the marks in the number mean, as in `.thousands_separator(',')` or `.decimal_separator(',')`"
+                .into()
         }
         ColumnType::Decimal(scale) if number.is_some() => format!(
-            "it must have no exponent, and fit {MAX_DECIMAL_DIGITS} digits of which {scale} follow the point; \
+            "it must fit {MAX_DECIMAL_DIGITS} digits of which {scale} follow the point; \
              declare a larger scale, or `f64`"
         ),
-        _ if values::integer(text).is_some() => "the value is out of range; declare a type that holds it".into(),
-        _ if number.is_some() => "for a fraction or an exponent, declare `f64` or a `Decimal`".into(),
-        _ => format!("check `field_delimiter`, read a `String` and convert it, {OR_SKIP}"),
+        _ if values::exact(text, 0).is_some() => "the value is out of range; declare a type that holds it".into(),
+        _ if number.is_some() => "for a fraction, declare `f64` or a `Decimal`".into(),
+        _ => format!("for a number with a unit or other marks, read a `String` and convert it, {OR_SKIP}"),
     };
     let found = if text.is_empty() { "an empty field".to_owned() } else { found };
     Error::new(ErrorKind::Data, format!("expected {ty}, found {found}")).with_help(help)
 }
 
+/// Whether a number would be one under other separators.
+fn has_separators(text: &[u8], is_plain_number: bool, ty: &ColumnType, notation: &Notation) -> bool {
+    let is_mark = |mark: char| matches!(mark, ',' | '.' | '\'' | '’' | '_') || mark.is_whitespace();
+    let text_without = String::from_utf8_lossy(text).replace(is_mark, "");
+    match is_plain_number {
+        true if notation.has_decimal_point() => ty.is_integer() && notation.may_be_grouped(text),
+        _ => text_without.len() < text.len() && text_without.parse::<f64>().is_ok(),
+    }
+}
+
 /// Advice for a row of `fields` fields that would have more under another delimiter, or is not UTF-8 at all.
 fn other_dialect(row: &[u8], fields: usize, syntax: &Syntax) -> Option<String> {
     if row.contains(&0) {
-        return Some(format!("the file may be UTF-16 or compressed: {CONVERT_TO_UTF8}"));
+        return Some(MAY_BE_UTF16.to_owned());
     }
-    let others = b",;\t|".iter().filter(|&&other| syntax.field_delimiter != [other]);
-    let (count, other) = others.map(|&other| (memchr::memchr_iter(other, row).count(), char::from(other))).max()?;
+    let others =
+        USUAL_DELIMITERS.iter().map(|other| other.as_bytes()[0]).filter(|&other| syntax.field_delimiter != [other]);
+    let (count, other) = others.map(|other| (memchr::memchr_iter(other, row).count(), char::from(other))).max()?;
     (count >= fields).then(|| format!("the row splits at {other:?}; add `.field_delimiter({other:?})`"))
 }

@@ -1,107 +1,110 @@
-//! Looks at the start of a file, and decides which of its fields holds each column of the record.
+//! Finds the header of a file. The names of the record's fields tell which row it is, and which delimiter it has.
 
-use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ops::ControlFlow::{Break, Continue};
+use std::ops::Range;
 
 use super::faults;
-use super::index::{Index, Record};
-use super::scan::Reading;
+use super::reading::Reading;
 use super::syntax::Syntax;
-use crate::data::ColumnType;
-use crate::error::{Error, ErrorKind, Result};
+use super::top::{Row, Top};
+use crate::error::{Error, Result};
 use crate::io::Layout;
-use crate::io::text::input::{GLANCE_BYTES, TextFile, Walk, Window};
 
-/// A file whose fields are bound to the columns of a layout.
-pub struct CsvFile {
-    pub text: TextFile,
-    /// By column of the layout, the position of its field.
-    pub fields: Vec<usize>,
-    /// How many fields a valid row has.
-    pub widths: RangeInclusive<usize>,
-    /// Whether a blank line is a row with one empty field, or else is skipped.
-    pub keeps_blank_lines: bool,
-    pub estimated_rows: u64,
+pub const USUAL_DELIMITERS: [&str; 4] = [",", ";", "\t", "|"];
+/// How far below the start of a file the header is looked for.
+const MAX_TITLE_ROWS: usize = 100;
+const MAX_TITLE_BYTES: u64 = 64 << 10;
+
+pub struct Header {
+    pub names: Vec<String>,
+    pub place: Range<u64>,
+    /// How many columns of the record it names.
+    pub matches: usize,
+    is_padded: bool,
+    flaw: Option<Error>,
 }
 
-/// The first record that is not blank.
-struct FirstRow {
-    texts: Vec<String>,
-    start: u64,
-    next_start: u64,
-    /// The records, and their bytes, that were seen with it.
-    sample: (usize, usize),
-}
-
-impl CsvFile {
-    pub fn open(path: PathBuf, reading: &Reading) -> Result<Self> {
-        let Reading { layout, options, syntax } = reading;
-        let mut text = TextFile::open(path)?;
-        let first = first_row(&text, reading)?;
-        let mut fields = options.include_fields.clone().unwrap_or_else(|| (0..layout.columns.len()).collect());
-        let needed = fields.iter().max().map_or(0, |last| last.saturating_add(1));
-        let mut widths = needed..=usize::MAX;
-        match &first {
-            _ if !reading.has_header() => {}
-            None => text.body.start = text.body.end,
-            Some(header) => {
-                let names = &header.texts;
-                let refuse =
-                    |error| faults::bad_header(error, names, syntax).at(faults::place(&text, header.start, syntax));
-                if !layout.by_position && options.include_fields.is_none() {
-                    let found = layout.columns.iter().map(|column| Layout::find_name(&column.name(), names));
-                    fields = found.collect::<Result<_>>().map_err(refuse)?;
-                } else if names.len() < needed {
-                    let message = format!("expected at least {needed} columns, found {} in the header", names.len());
-                    let error = Error::new(ErrorKind::Schema, message);
-                    return Err(refuse(error.with_help("read a shorter tuple, or correct `include_fields`")));
+/// The syntax of the rows from `start` on, and their header unless there is no row. A tie goes to the first delimiter.
+pub fn find(top: &mut Top, start: u64, delimiters: &[&str], reading: &Reading) -> Result<(Syntax, Option<Header>)> {
+    let (mut best, mut failure) = (None::<(Header, &str)>, None);
+    let wanted = reading.wanted_names.len();
+    // Under the wrong delimiter a row is one long name, which may still pass for the only one that is wanted.
+    let rank = |header: &Header| (header.matches, Reverse(header.place.start), header.names.len());
+    for &delimiter in delimiters {
+        // Another option may have claimed the character.
+        let Ok(syntax) = reading.syntax(delimiter, false) else { continue };
+        let last_start = best.as_ref().filter(|(best, _)| best.matches == wanted).map(|(best, _)| best.place.start);
+        match best_row(top, start, last_start, &syntax, reading) {
+            Ok(Some(header)) if best.as_ref().is_none_or(|(best, _)| rank(&header) > rank(best)) => {
+                let may_split = |name: &String| delimiters.iter().any(|other| name.contains(other));
+                let is_settled = header.matches == wanted && !header.names.iter().any(may_split);
+                best = Some((header, delimiter));
+                if is_settled {
+                    break;
                 }
-                widths = names.len()..=names.len();
-                text.body.start = header.next_start;
             }
+            Ok(_) => {}
+            Err(error) => failure = failure.or(Some(error)),
         }
-        let has_one_field = *widths.start() <= 1 && first.as_ref().is_none_or(|row| row.texts.len() == 1);
-        let takes_empty = layout.columns.iter().all(|column| column.is_nullable() || column.ty == ColumnType::String);
-        let (rows, bytes) = first.map_or((0, 0), |row| row.sample);
-        let estimated_rows = text.estimate_rows(rows, bytes);
-        Ok(Self { text, fields, widths, keeps_blank_lines: has_one_field && takes_empty, estimated_rows })
+    }
+    if let Some(error) = failure.filter(|_| best.as_ref().is_none_or(|(best, _)| best.matches == 0)) {
+        return Err(error);
+    }
+    let Some((header, delimiter)) = best else { return Ok((reading.syntax(delimiters[0], false)?, None)) };
+    let (syntax, start) = (reading.syntax(delimiter, header.is_padded)?, header.place.start);
+    let header = if header.is_padded { best_row(top, start, Some(start), &syntax, reading)? } else { Some(header) };
+    match header.as_ref().and_then(|header| header.flaw.clone()) {
+        Some(flaw) => Err(flaw.at(faults::place(top.file, start, &syntax))),
+        None => Ok((syntax, header)),
     }
 }
 
-fn first_row(file: &TextFile, reading: &Reading) -> Result<Option<FirstRow>> {
-    let syntax = &reading.syntax;
-    let (mut walk, mut index) = (Walk::new(Window::open(file)?, file.body.clone(), GLANCE_BYTES), Index::default());
-    while let Some((window, _)) = walk.load()? {
-        index.fill(syntax, window);
-        if let Some(position) = index.records.iter().position(|&record| !index.is_blank(record)) {
-            let (record, later) = (index.records[position], &index.records[position + 1..]);
-            if let Some(flaw) = index.flaw(record).filter(|_| reading.has_header()) {
-                return Err(faults::text_after_quote(file, syntax, window, flaw));
-            }
-            let next_start = later.first().map_or(index.consumed, |&next| index.span(next).start);
-            return Ok(Some(FirstRow {
-                texts: texts(record, &index, window, syntax),
-                start: window.offset_of(index.span(record).start),
-                next_start: window.offset_of(next_start),
-                sample: if later.is_empty() { (1, index.consumed) } else { (later.len(), index.consumed - next_start) },
-            }));
+/// The first of the rows that name the most columns. `last_start` ends the search early.
+fn best_row(
+    top: &mut Top,
+    start: u64,
+    last_start: Option<u64>,
+    syntax: &Syntax,
+    reading: &Reading,
+) -> Result<Option<Header>> {
+    let (wanted, file) = (&reading.wanted_names, top.file);
+    let (mut best, mut failure, mut rows, mut widest_full_row) = (None::<Header>, None, 0, 0);
+    let walked = top.rows(start, syntax, |row| {
+        if row.filled_width() == 0 {
+            return Continue(());
         }
-        if !walk.advance(index.consumed) {
-            return Err(faults::endless_record(file, syntax, walk.window(), &index));
+        let first_start = best.as_ref().map_or(row.place.start, |best| best.place.start);
+        if row.place.start > last_start.unwrap_or(first_start + MAX_TITLE_BYTES) {
+            return Break(());
         }
+        match Header::of(&row, wanted) {
+            // One word proves little: below a row that could be a header, it is more likely a value.
+            Ok(header) if header.matches == 1 && row.width() <= widest_full_row => {}
+            Ok(header) if best.as_ref().is_none_or(|best| header.matches > best.matches) => best = Some(header),
+            Ok(_) => {}
+            Err(error) => failure = Some(error.at(faults::place(file, row.place.start, syntax))),
+        }
+        if row.filled_width() == row.width() {
+            widest_full_row = widest_full_row.max(row.width());
+        }
+        rows += 1;
+        let is_found = best.as_ref().is_some_and(|best| best.matches == wanted.len());
+        if is_found || failure.is_some() || rows > MAX_TITLE_ROWS { Break(()) } else { Continue(()) }
+    });
+    // A fault below a possible header is for the scan to report.
+    match failure.or(walked.err()) {
+        Some(error) if best.is_none() => Err(error),
+        _ => Ok(best),
     }
-    Ok(None)
 }
 
-fn texts(record: Record, index: &Index, window: &Window, syntax: &Syntax) -> Vec<String> {
-    let fields = (0..record.fields as usize).map(|field| &window.bytes()[index.field(record, field)]);
-    let text = |field: &[u8]| {
-        let mut text = Vec::new();
-        match syntax.inside_quotes(field) {
-            Some(inside) => syntax.undouble(inside, &mut text),
-            None => text.extend_from_slice(field.trim_ascii()),
-        }
-        String::from_utf8_lossy(&text).into_owned()
-    };
-    fields.map(text).collect()
+impl Header {
+    fn of(row: &Row, wanted: &[String]) -> Result<Self> {
+        let names = row.names()?;
+        let found: HashSet<_> = names.iter().map(|name| Layout::plain_name(name)).collect();
+        let matches = wanted.iter().filter(|&name| found.contains(name)).count();
+        Ok(Self { names, place: row.place.clone(), matches, is_padded: row.is_padded(), flaw: row.flaw() })
+    }
 }

@@ -1,6 +1,6 @@
 //! Finds the records and fields of a window that begins at a record.
 //!
-//! Dialects with one-byte delimiters and no comments go 64 bytes at a time. The others go token by token, which is also
+//! Dialects with one-byte delimiters and no comments, escapes or padding go 64 bytes at a time. The others go token by token, which is also
 //! the twin that tests compare the fast way with.
 
 use std::ops::Range;
@@ -8,7 +8,8 @@ use std::ops::Range;
 use super::masks::{BLOCK, Quoting, matching, set_bits};
 use super::syntax::{State, Syntax};
 use crate::data::PoolVec;
-use crate::io::text::input::{PADDING, Window};
+use crate::io::text::input::PADDING;
+use crate::io::text::window::Window;
 
 /// A whole record in the window. A blank line is one with a single empty field.
 #[derive(Clone, Copy)]
@@ -37,7 +38,9 @@ pub struct Index {
 impl Index {
     pub fn fill(&mut self, syntax: &Syntax, window: &Window) {
         match (&syntax.field_delimiter[..], &syntax.row_delimiter, &syntax.comment_prefix) {
-            (&[delimiter], None, None) => self.fill_by_masks(delimiter, syntax, window),
+            (&[delimiter], None, None) if syntax.escape.is_none() && !syntax.trims => {
+                self.fill_by_masks(delimiter, syntax, window)
+            }
             _ => self.fill_by_tokens(syntax, window),
         }
     }
@@ -54,11 +57,6 @@ impl Index {
     pub fn span(&self, record: Record) -> Range<usize> {
         let first = record.first as usize;
         self.bounds[first] as usize..self.bounds[first + record.fields as usize] as usize - self.gap
-    }
-
-    #[inline]
-    pub fn is_blank(&self, record: Record) -> bool {
-        record.fields == 1 && self.span(record).is_empty()
     }
 
     /// The first of [`flaws`](Self::flaws) in a record.
@@ -86,7 +84,7 @@ impl Index {
                     self.bounds.push(next as u32);
                 }
                 (State::AfterQuote, State::Quoted) => self.has_doubled_quotes = true,
-                (State::AfterQuote, _) => self.flaws.push(at),
+                (State::AfterQuote | State::Trailing, State::Unquoted) => self.flaws.push(at),
                 _ => {}
             }
             (at, state) = (next, next_state);

@@ -13,9 +13,16 @@
 #[must_use]
 pub struct CsvReadOptions {
     pub(super) header: Option<bool>,
-    pub(super) field_delimiter: String,
+    pub(super) field_delimiter: Option<String>,
     pub(super) row_delimiter: String,
     pub(super) quote: Option<char>,
+    pub(super) escape: Option<char>,
+    pub(super) trim: Option<bool>,
+    pub(super) skip_rows: usize,
+    pub(super) encoding: Option<String>,
+    pub(super) decimal_separator: Option<char>,
+    pub(super) thousands_separator: Option<char>,
+    pub(super) date_formats: Vec<String>,
     pub(super) comment_prefix: Option<String>,
     pub(super) include_fields: Option<Vec<usize>>,
     pub(super) skip_invalid_rows: bool,
@@ -28,9 +35,16 @@ impl CsvReadOptions {
     pub fn new() -> Self {
         Self {
             header: None,
-            field_delimiter: ",".into(),
+            field_delimiter: None,
             row_delimiter: "\n".into(),
             quote: Some('"'),
+            escape: None,
+            trim: None,
+            skip_rows: 0,
+            encoding: None,
+            decimal_separator: None,
+            thousands_separator: None,
+            date_formats: Vec::new(),
             comment_prefix: None,
             include_fields: None,
             skip_invalid_rows: false,
@@ -47,9 +61,12 @@ impl CsvReadOptions {
         self
     }
 
-    /// The character or string between fields. The default is a comma.
+    /// The character or string between fields.
+    ///
+    /// By default it is the one that a `sep=` line states. Otherwise it is a comma, or the semicolon, tab or pipe under
+    /// which the header has the names of the struct's fields.
     pub fn field_delimiter(mut self, delimiter: impl Into<String>) -> Self {
-        self.field_delimiter = delimiter.into();
+        self.field_delimiter = Some(delimiter.into());
         self
     }
 
@@ -62,6 +79,56 @@ impl CsvReadOptions {
     /// The ASCII character that may enclose a field, or `None` to read quotes as text. The default is `"`.
     pub fn quote(mut self, quote: impl Into<Option<char>>) -> Self {
         self.quote = quote.into();
+        self
+    }
+
+    /// The character, such as a backslash, that makes a quote, a delimiter, a line break or itself plain text.
+    ///
+    /// Before anything else it is text. By default there is none.
+    pub fn escape(mut self, escape: char) -> Self {
+        self.escape = Some(escape);
+        self
+    }
+
+    /// Whether to drop the spaces and tabs around a string, other than those inside its quotes.
+    ///
+    /// By default they are dropped in a file whose header has spaces around a name, as `id, name` does.
+    pub fn trim(mut self, trim: bool) -> Self {
+        self.trim = Some(trim);
+        self
+    }
+
+    /// Passes over this many lines at the top of each file, whatever they hold, before looking for a header or a row.
+    pub fn skip_rows(mut self, lines: usize) -> Self {
+        self.skip_rows = lines;
+        self
+    }
+
+    /// The encoding of files without a byte-order mark, such as `"windows-1252"`. The default is UTF-8.
+    ///
+    /// The names are the labels of the [WHATWG Encoding Standard](https://encoding.spec.whatwg.org/#names-and-labels).
+    pub fn encoding(mut self, label: impl Into<String>) -> Self {
+        self.encoding = Some(label.into());
+        self
+    }
+
+    /// The mark before the fraction of a number. The default is a point, or a comma if points separate thousands.
+    pub fn decimal_separator(mut self, mark: char) -> Self {
+        self.decimal_separator = Some(mark);
+        self
+    }
+
+    /// The mark that may group the digits of a number. By default there is none. A space includes no-break spaces.
+    pub fn thousands_separator(mut self, mark: char) -> Self {
+        self.thousands_separator = Some(mark);
+        self
+    }
+
+    /// Adds a form of dates, times or timestamps, such as `"%d/%m/%Y"`, in the terms of [`chrono::format::strftime`].
+    ///
+    /// Call it once for each form. A value that two of them read differently is an error.
+    pub fn date_format(mut self, format: impl Into<String>) -> Self {
+        self.date_formats.push(format.into());
         self
     }
 
@@ -94,6 +161,8 @@ impl CsvReadOptions {
     }
 
     /// Adds a text, such as `"NA"`, that means `None` as an empty field does. Call it once for each spelling.
+    ///
+    /// A quoted string is never `None`, except that `null_value("")` makes `""` so, for files that quote every field.
     pub fn null_value(mut self, text: impl Into<String>) -> Self {
         self.null_values.push(text.into());
         self
@@ -123,12 +192,13 @@ pub struct CsvWriteOptions {
     pub(super) header: Option<bool>,
     pub(super) field_delimiter: String,
     pub(super) row_delimiter: String,
+    pub(super) spreadsheet_safe: bool,
 }
 
 impl CsvWriteOptions {
     /// The defaults, which each method states.
     pub fn new() -> Self {
-        Self { header: None, field_delimiter: ",".into(), row_delimiter: "\n".into() }
+        Self { header: None, field_delimiter: ",".into(), row_delimiter: "\n".into(), spreadsheet_safe: false }
     }
 
     /// Whether to start with a row of names. By default a struct's file does, and a tuple's does not.
@@ -146,6 +216,15 @@ impl CsvWriteOptions {
     /// The character or string after every row, the last one included. The default is LF.
     pub fn row_delimiter(mut self, delimiter: impl Into<String>) -> Self {
         self.row_delimiter = delimiter.into();
+        self
+    }
+
+    /// Whether to put an apostrophe before text that a spreadsheet would run as a formula. By default text is unchanged.
+    ///
+    /// That is text or a column's name that starts with `=`, `+`, `-`, `@`, a tab or a line break, after any spaces.
+    /// Numbers are left alone. The apostrophe is still there when the file is read back.
+    pub fn spreadsheet_safe(mut self, safe: bool) -> Self {
+        self.spreadsheet_safe = safe;
         self
     }
 }

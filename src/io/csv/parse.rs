@@ -3,18 +3,22 @@
 use arrow::array::{ArrayRef, BooleanBufferBuilder};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use bytemuck::Pod;
+use chrono::format::Parsed;
 
 use super::CsvReadOptions;
 use super::index::{Index, Record};
+use super::notation::Notation;
 use super::syntax::Syntax;
 use super::values;
-use crate::data::{ColumnType, Native, PoolVec, bool_array, parse_decimal, parse_value};
+use crate::data::time::{time_to_micros, timestamp_to_micros};
+use crate::data::{ColumnType, Native, PoolVec, bool_array, parse_value};
 use crate::io::text::input::PADDING;
 use crate::io::text::strings::UncheckedStrings;
 
 pub struct FieldParser<'a> {
     pub syntax: &'a Syntax,
     pub options: &'a CsvReadOptions,
+    pub notation: &'a Notation,
     /// The window, with its padding.
     pub padded: &'a [u8],
     pub index: &'a Index,
@@ -44,12 +48,16 @@ impl FieldParser<'_> {
             ColumnType::Float32 => self.floats::<f32>(rejected),
             ColumnType::Float64 => self.floats::<f64>(rejected),
             ColumnType::Decimal(scale) => self.decimals(scale, rejected),
-            ColumnType::Date => self.array(values::quick_date, values::date, rejected),
+            ColumnType::Date => self.dates(rejected),
             ColumnType::String => self.strings(rejected),
+            ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp if self.notation.has_date_formats() => {
+                self.formatted_times(ty, rejected)
+            }
             ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp | ColumnType::Duration => {
                 self.spelt::<i64>(ty, rejected)
             }
-            ColumnType::Char | ColumnType::Enum(_) => self.spelt::<u32>(ty, rejected),
+            ColumnType::Char => self.chars(rejected),
+            ColumnType::Enum(_) => self.spelt::<u32>(ty, rejected),
             ColumnType::Uuid => self.spelt::<i128>(ty, rejected),
             ColumnType::List(_) => unreachable!("`Layout::check_fits_csv` refuses lists"),
         }
@@ -60,24 +68,68 @@ impl FieldParser<'_> {
         self.array(|padded, len| parse(&padded[..len]), parse, rejected)
     }
 
+    /// A space or a quote is a value too, so the quotes come off here.
+    fn chars(&self, rejected: &mut Vec<usize>) -> ArrayRef {
+        let parse = |text: &[u8]| u32::try_from(parse_value(text, &ColumnType::Char)?).ok();
+        let quick = |padded: &[u8], len| match self.syntax.inside_quotes(&padded[..len]) {
+            Some(&[first, quote]) if quote == padded[0] && (first == quote || Some(first) == self.syntax.escape) => {
+                Some(quote.into())
+            }
+            Some(inside) => parse(inside),
+            None => parse(&padded[..len]).filter(|_| !self.syntax.trims),
+        };
+        self.array(quick, parse, rejected)
+    }
+
+    fn formatted_times(&self, ty: &ColumnType, rejected: &mut Vec<usize>) -> ArrayRef {
+        let micros = |parsed: &Parsed| match (ty, parsed.offset()) {
+            (ColumnType::Time, _) => parsed.to_naive_time().ok().map(time_to_micros),
+            (ColumnType::Timestamp, None) if parsed.hour_mod_12().is_none() && parsed.timestamp().is_none() => {
+                Some(timestamp_to_micros(parsed.to_naive_date().ok()?.into()))
+            }
+            (ColumnType::Timestamp, None) => parsed.to_naive_datetime_with_offset(0).ok().map(timestamp_to_micros),
+            (ColumnType::UtcTimestamp, _) => Some(timestamp_to_micros(parsed.to_datetime().ok()?.naive_utc())),
+            _ => None,
+        };
+        let standard = |text: &[u8]| i64::try_from(parse_value(text, ty)?).ok();
+        self.array(|_, _| None, |text| self.notation.temporal(text, micros, standard), rejected)
+    }
+
     fn integers<T: Native + TryFrom<i64> + TryFrom<i128>>(&self, rejected: &mut Vec<usize>) -> ArrayRef {
         let quick = |padded: &[u8], len| T::try_from(values::quick_integer(padded, len)?).ok();
-        self.array(quick, |text| T::try_from(values::integer(text)?).ok(), rejected)
+        let plain = |text: &[u8]| match self.notation.may_be_grouped(text) {
+            true => None,
+            false => T::try_from(self.notation.number(text, |text| values::exact(text, 0))?).ok(),
+        };
+        self.array(quick, plain, rejected)
     }
 
     fn floats<T: Native + fast_float2::FastFloat>(&self, rejected: &mut Vec<usize>) -> ArrayRef {
         let parse = |text: &[u8]| fast_float2::parse::<T, _>(text).ok();
-        self.array(|padded, len| parse(&padded[..len]), parse, rejected)
+        let plain = |text: &[u8]| self.notation.number(text, parse);
+        match self.notation.has_decimal_point() {
+            true => self.array(|padded, len| parse(&padded[..len]), plain, rejected),
+            false => self.array(|_, _| None, plain, rejected),
+        }
+    }
+
+    fn dates(&self, rejected: &mut Vec<usize>) -> ArrayRef {
+        if !self.notation.has_date_formats() {
+            return self.array(values::quick_date, values::date, rejected);
+        }
+        let days = |parsed: &Parsed| Some(parsed.to_naive_date().ok()?.to_epoch_days());
+        self.array(|_, _| None, |text| self.notation.temporal(text, days, values::date), rejected)
     }
 
     fn decimals(&self, scale: u8, rejected: &mut Vec<usize>) -> ArrayRef {
-        let unit = 10_i64.checked_pow(scale.into());
+        let unit = 10_i64.checked_pow(scale.into()).filter(|_| self.notation.has_decimal_point());
+        let plain = |text: &[u8]| self.notation.number(text, |text| values::exact(text, scale));
         let quick = |padded: &[u8], len| values::quick_decimal(padded, len, scale.into(), unit?);
         let mut left_over = Vec::new();
-        let narrow = self.array(quick, |text| i64::try_from(parse_decimal(text, scale)?).ok(), &mut left_over);
-        let needs_128_bits = |&row: &usize| parse_decimal(self.bare(self.text(self.records[row])), scale).is_some();
+        let narrow = self.array(quick, |text| i64::try_from(plain(text)?).ok(), &mut left_over);
+        let needs_128_bits = |&row: &usize| plain(self.bare(self.records[row])).is_some();
         if left_over.iter().any(needs_128_bits) {
-            return self.array(|_, _| None, |text| parse_decimal(text, scale), rejected);
+            return self.array(|_, _| None, plain, rejected);
         }
         rejected.append(&mut left_over);
         narrow
@@ -112,7 +164,7 @@ impl FieldParser<'_> {
             }
         }
         for row in left_over {
-            let text = self.bare(self.text(self.records[row]));
+            let text = self.bare(self.records[row]);
             let is_missing = text.is_empty() || self.options.is_null_value(text);
             let value = if is_missing { None } else { plain(text) };
             values[row] = value.unwrap_or(T::zeroed());
@@ -130,34 +182,41 @@ impl FieldParser<'_> {
     fn strings(&self, rejected: &mut Vec<usize>) -> ArrayRef {
         let fields = self.records.iter().map(|&record| self.index.field(record, self.field));
         let mut strings = UncheckedStrings::new(fields.clone().map(|field| field.len()));
-        let (mut nulls, mut undoubled) = (Nulls::new(self.records.len()), Vec::new());
+        let (mut nulls, mut unquoted) = (Nulls::new(self.records.len()), Vec::new());
+        let is_literal = self.syntax.escape.is_none() && !self.syntax.trims;
+        let is_null = |text: &[u8]| self.is_nullable && (text.is_empty() || self.options.is_null_value(text));
         for (row, field) in fields.enumerate() {
             let (padded, text) = (&self.padded[field.start..], &self.padded[field]);
             match self.syntax.inside_quotes(text) {
-                None => {
+                None if is_literal => {
                     strings.push(padded, text.len());
-                    if self.is_nullable && (text.is_empty() || self.options.is_null_value(text)) {
+                    if is_null(text) {
                         nulls.set(row);
                     }
                 }
-                Some(inside) if self.index.has_doubled_quotes && inside.contains(&text[0]) => {
-                    undoubled.clear();
-                    self.syntax.undouble(inside, &mut undoubled);
-                    undoubled.extend_from_slice(&[0; PADDING]);
-                    strings.push(&undoubled, undoubled.len() - PADDING);
+                Some(inside @ [_, ..])
+                    if is_literal && !(self.index.has_doubled_quotes && inside.contains(&text[0])) =>
+                {
+                    strings.push(&padded[1..], inside.len());
                 }
-                Some(inside) => strings.push(&padded[1..], inside.len()),
+                _ => {
+                    unquoted.clear();
+                    let is_quoted = self.syntax.unquote(text, &mut unquoted);
+                    // An escaped spelling of null, such as `\\N`, is text.
+                    let is_bare = !is_quoted && is_null(text.trim_ascii());
+                    if is_null(&unquoted) && (is_bare || unquoted.is_empty() && self.options.is_null_value(b"")) {
+                        nulls.set(row);
+                    }
+                    unquoted.extend_from_slice(&[0; PADDING]);
+                    strings.push(&unquoted, unquoted.len() - PADDING);
+                }
             }
         }
         strings.finish(nulls.finish(), |row| rejected.push(row))
     }
 
-    fn text(&self, record: Record) -> &[u8] {
-        &self.padded[self.index.field(record, self.field)]
-    }
-
-    fn bare<'t>(&self, text: &'t [u8]) -> &'t [u8] {
-        self.syntax.inside_quotes(text).unwrap_or(text).trim_ascii()
+    fn bare(&self, record: Record) -> &[u8] {
+        self.syntax.bare(&self.padded[self.index.field(record, self.field)])
     }
 }
 

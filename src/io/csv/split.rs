@@ -10,7 +10,8 @@ use std::sync::OnceLock;
 
 use super::syntax::{State, Syntax};
 use crate::error::Result;
-use crate::io::text::input::{GLANCE_BYTES, MAX_RECORD_BYTES, TextFile, WINDOW_BYTES, Window};
+use crate::io::text::input::{GLANCE_BYTES, MAX_RECORD_BYTES, TextFile, WINDOW_BYTES};
+use crate::io::text::window::Window;
 
 /// The machine at an edge between two ranges of bytes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -11,7 +11,10 @@ pub struct Syntax {
     pub row_delimiter: Option<Vec<u8>>,
     pub quote: Option<u8>,
     pub comment_prefix: Option<Vec<u8>>,
-    /// By byte, whether a delimiter starts with it.
+    pub escape: Option<u8>,
+    /// Whether spaces and tabs around a field, outside its quotes, are no part of it.
+    pub trims: bool,
+    /// By byte, whether it is the escape or a delimiter starts with it.
     may_delimit: [bool; 256],
 }
 
@@ -25,6 +28,10 @@ pub enum State {
     Quoted,
     /// After a quote that either closes the field or is the first of a pair.
     AfterQuote,
+    /// In the padding at the start of a field, which a quote may follow.
+    Leading,
+    /// In the padding after a closing quote.
+    Trailing,
 }
 
 impl Syntax {
@@ -37,23 +44,41 @@ impl Syntax {
             row_delimiter: (!is_any_line_break).then(|| row.into()),
             quote: quote.map(|quote| quote as u8),
             comment_prefix: comment_prefix.map(Into::into),
+            escape: None,
+            trims: false,
             may_delimit: std::array::from_fn(|byte| {
                 field.as_bytes()[0] == byte as u8 || row_starts.contains(&(byte as u8))
             }),
         })
     }
 
+    /// An escape that is the quote changes nothing, since a doubled quote is always one.
+    pub fn with_escape(mut self, escape: Option<char>) -> Result<Self> {
+        let Some(escape) = escape.filter(|&escape| Some(escape) != self.quote.map(char::from)) else { return Ok(self) };
+        if !escape.is_ascii_punctuation() || self.may_delimit[escape as usize] {
+            let message = format!("expected an `escape` that is ASCII punctuation and no delimiter, found {escape:?}");
+            return Err(Error::plan(message).at("CSV options").with_help("choose another `escape`, such as '\\\\'"));
+        }
+        (self.escape, self.may_delimit[escape as usize]) = (Some(escape as u8), true);
+        Ok(self)
+    }
+
     /// The states that can occur. Each stands at the position of its discriminant.
     pub fn states(&self) -> &'static [State] {
         use State::*;
-        let all = &[RecordStart, FieldStart, Unquoted, Comment, Quoted, AfterQuote];
-        if self.quote.is_some() { all } else { &all[..Quoted as usize] }
+        let all = &[RecordStart, FieldStart, Unquoted, Comment, Quoted, AfterQuote, Leading, Trailing];
+        match (self.quote, self.trims) {
+            (None, _) => &all[..Quoted as usize],
+            (Some(_), false) => &all[..Leading as usize],
+            (Some(_), true) => all,
+        }
     }
 
     /// The most bytes that a token has after its first.
     pub fn lookahead(&self) -> usize {
         let row = self.row_delimiter.as_ref().map_or("\r\n".len(), Vec::len);
-        row.max(self.field_delimiter.len()).max(self.comment_prefix.as_ref().map_or(0, Vec::len)) - 1
+        let escaped = if self.escape.is_some() { 2 } else { 0 };
+        row.max(escaped).max(self.field_delimiter.len()).max(self.comment_prefix.as_ref().map_or(0, Vec::len)) - 1
     }
 
     /// Takes the token at `at`, and returns the position and the state after it.
@@ -64,8 +89,12 @@ impl Syntax {
     pub fn step(&self, bytes: &[u8], at: usize, limit: usize, state: State) -> (usize, State) {
         let rest = &bytes[at..];
         if state == State::Quoted {
-            let quote = self.quote.and_then(|quote| memchr::memchr(quote, &bytes[at..limit]));
-            return quote.map_or((limit, State::Quoted), |quote| (at + quote + 1, State::AfterQuote));
+            let special = self.quote.and_then(|quote| self.find_special(quote, &bytes[at..limit]));
+            return match special.map(|special| at + special) {
+                None => (limit, State::Quoted),
+                Some(at) if Some(bytes[at]) == self.quote => (at + 1, State::AfterQuote),
+                Some(at) => (bytes.len().min(at + 2), State::Quoted),
+            };
         }
         let may_delimit = self.may_delimit[usize::from(rest[0])];
         if may_delimit && let Some(len) = self.row_delimiter_len(rest) {
@@ -79,8 +108,17 @@ impl Syntax {
         if may_delimit && state != State::Comment && starts_with(rest, &self.field_delimiter) {
             return (at + self.field_delimiter.len(), State::FieldStart);
         }
-        if Some(rest[0]) == self.quote && !matches!(state, State::Unquoted | State::Comment) {
-            return (at + 1, State::Quoted);
+        if Some(rest[0]) == self.escape && state != State::Comment {
+            return (bytes.len().min(at + 2), State::Unquoted);
+        }
+        if self.quote.is_some() && !matches!(state, State::Unquoted | State::Comment) {
+            if Some(rest[0]) == self.quote && state != State::Trailing {
+                return (at + 1, State::Quoted);
+            }
+            if self.trims && is_padding(&rest[0]) {
+                let is_closed = matches!(state, State::AfterQuote | State::Trailing);
+                return (at + 1, if is_closed { State::Trailing } else { State::Leading });
+            }
         }
         let text = bytes[at + 1..limit].iter().take_while(|&&byte| !self.may_delimit[usize::from(byte)]).count();
         (at + 1 + text, if state == State::Comment { state } else { State::Unquoted })
@@ -89,7 +127,7 @@ impl Syntax {
     /// Takes every token that starts before `limit`.
     pub fn skip(&self, bytes: &[u8], mut at: usize, limit: usize, mut state: State) -> (usize, State) {
         while at < limit {
-            if state == State::RecordStart && self.row_delimiter.is_none() {
+            if state == State::RecordStart && self.row_delimiter.is_none() && self.escape.is_none() {
                 // Up to the next quote, every line break ends a record.
                 let quote = self.quote.and_then(|quote| memchr::memchr(quote, &bytes[at..limit]));
                 let plain = &bytes[at..quote.map_or(limit, |quote| at + quote)];
@@ -109,13 +147,49 @@ impl Syntax {
         }
     }
 
-    /// Appends text from [`inside_quotes`](Self::inside_quotes), with one quote for each pair.
-    pub fn undouble(&self, mut inside: &[u8], out: &mut Vec<u8>) {
-        while let Some(quote) = self.quote.and_then(|quote| memchr::memchr(quote, inside)) {
-            out.extend_from_slice(&inside[..=quote]);
-            inside = inside.get(quote + 2..).unwrap_or_default();
+    /// A field without its quotes and any spaces, as every type but a string reads it.
+    #[inline]
+    pub fn bare<'a>(&self, field: &'a [u8]) -> &'a [u8] {
+        let field = self.trimmed(field);
+        self.inside_quotes(field).unwrap_or(field).trim_ascii()
+    }
+
+    /// Whether a field holds nothing but spaces, or quotes around nothing.
+    #[inline]
+    pub fn is_empty(&self, field: &[u8]) -> bool {
+        field.iter().all(is_padding) || self.inside_quotes(self.trimmed(field)).is_some_and(<[u8]>::is_empty)
+    }
+
+    /// Appends the text that a field stands for, and returns whether it was quoted.
+    pub fn unquote(&self, field: &[u8], out: &mut Vec<u8>) -> bool {
+        let field = self.trimmed(field);
+        let inside = self.inside_quotes(field);
+        let (mut rest, marker) = inside.map_or((field, self.escape), |inside| (inside, self.quote));
+        while let Some(at) = marker.and_then(|marker| self.find_special(marker, rest)) {
+            let Some(&next) = rest.get(at + 1) else { break };
+            // Before a byte that needs none an escape is text, as in `C:\temp`.
+            let is_text = Some(next) != self.quote && !self.may_delimit[usize::from(next)];
+            out.extend_from_slice(&rest[..at + usize::from(is_text)]);
+            out.push(next);
+            rest = &rest[at + 2..];
         }
-        out.extend_from_slice(inside);
+        out.extend_from_slice(rest);
+        inside.is_some()
+    }
+
+    #[inline]
+    fn trimmed<'a>(&self, field: &'a [u8]) -> &'a [u8] {
+        if !self.trims {
+            return field;
+        }
+        let end = field.iter().rposition(|byte| !is_padding(byte)).map_or(0, |last| last + 1);
+        &field[field[..end].iter().take_while(|byte| is_padding(byte)).count()..end]
+    }
+
+    /// The first `marker` or escape.
+    #[inline]
+    fn find_special(&self, marker: u8, text: &[u8]) -> Option<usize> {
+        memchr::memchr2(marker, self.escape.unwrap_or(marker), text)
     }
 
     #[inline]
@@ -127,6 +201,11 @@ impl Syntax {
             (None, _) => None,
         }
     }
+}
+
+#[inline]
+fn is_padding(byte: &u8) -> bool {
+    matches!(byte, b' ' | b'\t')
 }
 
 /// Faster than the slice's own method, which calls `memcmp`, for the byte or two that a token has.

@@ -2,6 +2,7 @@
 
 mod errors;
 mod properties;
+mod untidy;
 
 use super::{CsvFormat, CsvReadOptions, CsvTable, CsvWriteOptions};
 use crate::data::ColumnType::{self, Bool, Date, Decimal, Float32, Float64, Int8, Int32, String as Text, UInt64};

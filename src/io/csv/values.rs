@@ -4,6 +4,8 @@
 
 use chrono::NaiveDate;
 
+use crate::data::parse_decimal;
+
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const DAYS_BEFORE_MONTH: [i32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
 const DAYS_BEFORE_1970: i32 = 719_528;
@@ -90,30 +92,48 @@ pub fn quick_date(padded: &[u8], len: usize) -> Option<i32> {
     (start..end).contains(&day_of_year).then_some(365 * year + leap_years_before + day_of_year - DAYS_BEFORE_1970)
 }
 
-pub fn integer(text: &[u8]) -> Option<i128> {
-    std::str::from_utf8(text).ok()?.parse().ok()
+/// The unscaled value of a number such as `12`, `12.0` or `1.2e1`, if `scale` holds it exactly.
+pub fn exact(text: &[u8], scale: u8) -> Option<i128> {
+    let Some(mark) = text.iter().position(|byte| matches!(byte, b'e' | b'E')) else {
+        return parse_decimal(text, scale);
+    };
+    let exponent: i8 = std::str::from_utf8(&text[mark + 1..]).ok()?.parse().ok()?;
+    let scale = i16::from(scale) + i16::from(exponent);
+    let unscaled = parse_decimal(&text[..mark], scale.max(0).try_into().ok()?)?;
+    let divisor = 10_i128.checked_pow(scale.min(0).unsigned_abs().into())?;
+    (unscaled % divisor == 0).then(|| unscaled / divisor)
 }
 
 pub fn date(text: &[u8]) -> Option<i32> {
-    if text.len() == 10 { quick_date(text, text.len()) } else { any_year_date(text) }
+    (text.len() == 10).then(|| quick_date(text, text.len())).flatten().or_else(|| any_year_date(text))
 }
 
-/// Only the ISO form, since chrono would also take `03-04-24` for a day in the year 3.
+/// A day that starts with its whole year, so that `03-04-24` is none. Midnight may follow, as spreadsheets add it.
 fn any_year_date(text: &[u8]) -> Option<i32> {
-    let date: NaiveDate = std::str::from_utf8(text).ok()?.parse().ok()?;
-    (date.to_string().as_bytes() == text).then(|| date.to_epoch_days())
+    let text = std::str::from_utf8(text).ok()?;
+    let (day, time) = text.split_once([' ', 'T']).unwrap_or((text, "0:0"));
+    let is_midnight = time.contains("0:0") && time.bytes().all(|byte| matches!(byte, b'0' | b':' | b'.'));
+    let mut parts = day.rsplitn(3, ['-', '/', '.']);
+    let mut small = || parts.next().filter(|part| part.len() <= 2)?.parse().ok();
+    let (day, month, year) = (small()?, small()?, parts.next()?);
+    let is_whole =
+        year.len() == 4 + usize::from(year.starts_with(['+', '-'])) || year.len() > 5 && year.starts_with(['+', '-']);
+    Some(NaiveDate::from_ymd_opt(year.parse().ok().filter(|_| is_whole && is_midnight)?, month, day)?.to_epoch_days())
 }
 
 #[inline]
 pub fn boolean(text: &[u8]) -> Option<bool> {
-    let is = |word: &[u8], digit: &[u8]| text == digit || text.eq_ignore_ascii_case(word);
-    if is(b"true", b"1") { Some(true) } else { is(b"false", b"0").then_some(false) }
+    let is = |words: [&[u8]; 5]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+    if is([b"true", b"1", b"t", b"yes", b"y"]) {
+        Some(true)
+    } else {
+        is([b"false", b"0", b"f", b"no", b"n"]).then_some(false)
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::parse_decimal;
 
     #[test]
     fn takes_every_day_of_a_leap_cycle() {
@@ -140,7 +160,7 @@ mod tests {
             }
             let padded = [&text[..], b"-123.45678901234567"].concat();
             let pairs = [
-                (quick_integer(&padded, text.len()), integer(&text)),
+                (quick_integer(&padded, text.len()), exact(&text, 0)),
                 (quick_decimal(&padded, text.len(), 2, 100), parse_decimal(&text, 2)),
                 (quick_date(&padded, text.len()).map(Into::into), any_year_date(&text).map(Into::into)),
             ];

@@ -7,6 +7,7 @@ use std::path::Path;
 use arrow::buffer::NullBuffer;
 
 use super::CsvWriteOptions;
+use super::file::DELIMITER_HINT;
 use super::syntax::Syntax;
 use crate::data::{Chunk, ColumnType};
 use crate::error::Result;
@@ -49,8 +50,9 @@ impl CsvFormat {
     fn header(&self) -> Cells {
         let name = |column: &FileColumn| {
             let cells = Cells::build(1, |_, out| out.extend_from_slice(column.name().as_bytes()));
-            let is_misread = cells.get(0).trim_ascii() != cells.get(0) || is_misread_text(cells.get(0));
-            self.quoted(cells, Vec::from_iter(is_misread.then_some(0)))
+            let (cells, mut misread) = self.defused(cells);
+            misread.extend((cells.get(0).trim_ascii() != cells.get(0) || is_misread_text(cells.get(0))).then_some(0));
+            self.quoted(cells, misread)
         };
         self.rows(&self.layout.columns.iter().map(name).collect::<Vec<_>>(), 1).to_cells()
     }
@@ -62,13 +64,30 @@ impl CsvFormat {
 
     fn cells(&self, chunk: &Chunk, column: &FileColumn) -> Cells {
         let values = chunk.column(column.leaf);
-        let (cells, mut misread) = (Cells::format(&values, &column.ty, b""), Vec::new());
-        if column.ty == ColumnType::String {
+        let (mut cells, mut misread) = (Cells::format(&values, &column.ty, b""), Vec::new());
+        if matches!(column.ty, ColumnType::String | ColumnType::Char | ColumnType::Enum(_)) {
+            (cells, misread) = self.defused(cells);
             let valid = values.validity();
             let is_valid = |row| valid.as_ref().is_none_or(|valid: &NullBuffer| valid.is_valid(row));
             misread.extend((0..cells.rows()).filter(|&row| is_misread_text(cells.get(row)) && is_valid(row)));
         }
         self.quoted(cells, misread)
+    }
+
+    /// Keeps a spreadsheet from running the texts, if the user asked. Also returns the rows that need quotes for that,
+    /// since a spreadsheet may split at another delimiter than ours and find a formula after it.
+    fn defused(&self, cells: Cells) -> (Cells, Vec<usize>) {
+        if !self.options.spreadsheet_safe {
+            return (cells, Vec::new());
+        }
+        let defused = Cells::build(cells.rows(), |row, out| {
+            let first = cells.get(row).iter().find(|&&byte| byte != b' ');
+            out.extend(first.filter(|byte| b"=+-@\t\r\n".contains(byte)).map(|_| b'\''));
+            out.extend_from_slice(cells.get(row));
+        });
+        let splits = memchr::memchr3_iter(b',', b';', b'\t', defused.concatenated());
+        let rows = defused.locate(splits).map(|(row, _)| row).collect();
+        (defused, rows)
     }
 
     /// Quotes the given rows, and those with a quote, a line break or a delimiter. One search covers a whole column.
@@ -92,10 +111,12 @@ impl CsvFormat {
     }
 }
 
-/// Whether a string would be taken for a null, or lose its first character at the start of a file.
+/// Whether a string would be taken for a null or a blank line, or at the start of a file for something other than text.
 #[inline]
 fn is_misread_text(text: &[u8]) -> bool {
-    text.is_empty() || text.starts_with(BYTE_ORDER_MARK)
+    text.iter().all(|byte| matches!(byte, b' ' | b'\t'))
+        || text.starts_with(BYTE_ORDER_MARK)
+        || text.starts_with(DELIMITER_HINT)
 }
 
 fn write_quoted(mut text: &[u8], out: &mut Vec<u8>) {

@@ -1,13 +1,17 @@
-//! Cuts text files into morsels, and reads a morsel through a window that stays in cache.
+//! Cuts text files into morsels.
 //!
 //! A morsel is a range of bytes. It owns the records that *start* in it, and reads past its end to finish the last one.
+//! A file that must be decoded is one morsel, and its offsets are those of the decoded text.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::data::PoolVec;
+use encoding_rs::{Encoding, UTF_8};
+use parking_lot::Mutex;
+
+use super::decode::{Compression, Decoding};
+use super::window::Window;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::paths::io_error;
 
@@ -20,13 +24,21 @@ pub const WINDOW_BYTES: usize = 256 << 10;
 /// Enough to see a few records.
 pub const GLANCE_BYTES: usize = 8 << 10;
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-pub const CONVERT_TO_UTF8: &str = "convert the file to UTF-8 first, for example with `iconv`";
+pub const NAME_THE_ENCODING: &str = "name the file's encoding, as in `.encoding(\"windows-1252\")`";
+/// The end of a decoded file, until a window has met it.
+const UNKNOWN_END: u64 = u64::MAX;
+/// A guess, for estimates.
+const COMPRESSION_RATIO: u64 = 4;
 
-/// A file of UTF-8 text. It holds no handle, so a table may have any number of them.
+/// A file of text. It holds no handle, so a table may have any number of them.
 pub struct TextFile {
     pub path: PathBuf,
     /// Where the records are: after a byte-order mark, and after a header.
     pub body: Range<u64>,
+    stored_len: u64,
+    pub(super) decoding: Decoding,
+    /// The lines of some offsets, from which further ones are counted.
+    known_lines: Mutex<BTreeMap<u64, u64>>,
 }
 
 /// The `index`th range of the body of a table's `file`th file.
@@ -42,38 +54,55 @@ pub enum LineEnds {
     FeedOrReturn,
 }
 
+impl LineEnds {
+    /// The line ends in a range of `bytes`, which must go on after a CR unless the file ends there.
+    pub fn count(self, bytes: &[u8], range: Range<usize>) -> u64 {
+        let (rest, text) = (&bytes[range.start..], &bytes[range]);
+        let lone_returns = || memchr::memchr_iter(b'\r', text).filter(|at| rest.get(at + 1) != Some(&b'\n')).count();
+        (memchr::memchr_iter(b'\n', text).count() + if self == Self::Feed { 0 } else { lone_returns() }) as u64
+    }
+}
+
 impl TextFile {
-    pub fn open(path: PathBuf) -> Result<Self> {
+    /// A byte-order mark overrules `encoding`.
+    pub fn open(path: PathBuf, encoding: &'static Encoding) -> Result<Self> {
         let metadata = path.metadata().map_err(|cause| io_error("read", &path, cause))?;
         if !metadata.is_file() {
             return Err(Error::new(ErrorKind::Io, format!("cannot read {}: not a regular file", path.display()))
                 .with_help("a pipe or a device cannot be read in parallel; copy its data to a file first"));
         }
-        let mut file = Self { path, body: 0..metadata.len() };
-        let start = match Window::open(&file)?.load(0, BYTE_ORDER_MARK.len())? {
-            BYTE_ORDER_MARK => BYTE_ORDER_MARK.len() as u64,
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-                let error = Error::new(ErrorKind::Data, "expected UTF-8, found the byte-order mark of UTF-16");
-                return Err(error.at(file.path.display()).with_help(CONVERT_TO_UTF8));
-            }
-            _ => 0,
-        };
-        file.body.start = start;
+        let (stored_len, known_lines) = (metadata.len(), Mutex::default());
+        let mut file = Self { path, body: 0..stored_len, stored_len, decoding: Decoding::default(), known_lines };
+        let mut head = Window::open(&file)?.load(0, 4)?.to_vec();
+        file.decoding.compression = Compression::of_content(&head);
+        if file.decoding.is_needed() {
+            file.body.end = UNKNOWN_END;
+            head = Window::open(&file)?.load(0, 4)?.to_vec();
+        }
+        let marked = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
+        file.decoding.encoding = Some(marked.unwrap_or(encoding)).filter(|&encoding| encoding != UTF_8);
+        file.body.start = marked.map_or(0, |_| BYTE_ORDER_MARK.len() as u64);
+        file.body.end = if file.decoding.is_needed() { UNKNOWN_END } else { stored_len };
         Ok(file)
     }
 
     pub fn morsel_count(&self, morsel_bytes: usize) -> usize {
-        (self.body.end - self.body.start).div_ceil(morsel_bytes as u64) as usize
+        (self.body.end - self.body.start).div_ceil(self.morsel_len(morsel_bytes)) as usize
     }
 
     pub fn morsel_range(&self, index: usize, morsel_bytes: usize) -> Range<u64> {
         let start = self.body.start + index as u64 * morsel_bytes as u64;
-        start..self.body.end.min(start + morsel_bytes as u64)
+        start..self.body.end.min(start.saturating_add(self.morsel_len(morsel_bytes)))
+    }
+
+    fn morsel_len(&self, morsel_bytes: usize) -> u64 {
+        if self.decoding.is_needed() { u64::MAX } else { morsel_bytes as u64 }
     }
 
     /// The rows of the body, if they are like the `rows` in a sample of `bytes`.
     pub fn estimate_rows(&self, rows: usize, bytes: usize) -> u64 {
-        ((self.body.end - self.body.start) as f64 * rows as f64 / bytes.max(1) as f64).ceil() as u64
+        let len = self.stored_len * self.decoding.compression.map_or(1, |_| COMPRESSION_RATIO);
+        (len.saturating_sub(self.body.start) as f64 * rows as f64 / bytes.max(1) as f64).ceil() as u64
     }
 
     /// The file and line of a byte, for a message. Lines are counted only here, by reading up to that byte.
@@ -84,17 +113,15 @@ impl TextFile {
         }
     }
 
-    fn line_of(&self, offset: u64, ends: LineEnds) -> Result<usize> {
-        let (mut window, mut line) = (Window::open(self)?, 1);
-        for start in (0..offset).step_by(WINDOW_BYTES) {
+    pub fn line_of(&self, offset: u64, ends: LineEnds) -> Result<u64> {
+        let known = self.known_lines.lock().range(..=offset).next_back().map(|(&offset, &line)| (offset, line));
+        let (mut window, (from, mut line)) = (Window::open(self)?, known.unwrap_or((0, 1)));
+        for start in (from..offset).step_by(WINDOW_BYTES) {
             let len = (offset - start).min(WINDOW_BYTES as u64) as usize;
             let bytes = window.load(start, len + 1)?;
-            line += memchr::memchr_iter(b'\n', &bytes[..len]).count();
-            if ends == LineEnds::FeedOrReturn {
-                line +=
-                    memchr::memchr_iter(b'\r', &bytes[..len]).filter(|at| bytes.get(at + 1) != Some(&b'\n')).count();
-            }
+            line += ends.count(bytes, 0..len.min(bytes.len()));
         }
+        self.known_lines.lock().insert(offset, line);
         Ok(line)
     }
 }
@@ -103,102 +130,6 @@ impl TextFile {
 pub fn cut<'a>(files: impl Iterator<Item = &'a TextFile>, morsel_bytes: usize) -> Vec<Morsel> {
     let counts = files.map(|file| file.morsel_count(morsel_bytes)).enumerate();
     counts.flat_map(|(file, count)| (0..count).map(move |index| Morsel { file, index })).collect()
-}
-
-/// Some bytes of a file, read through a handle of its own.
-pub struct Window<'a> {
-    path: &'a Path,
-    file_len: u64,
-    handle: File,
-    offset: u64,
-    /// The bytes, then [`PADDING`].
-    buffer: PoolVec<u8>,
-}
-
-impl<'a> Window<'a> {
-    pub fn open(file: &'a TextFile) -> Result<Self> {
-        let handle = File::open(&file.path).map_err(|cause| io_error("read", &file.path, cause))?;
-        Ok(Self { path: &file.path, file_len: file.body.end, handle, offset: 0, buffer: PoolVec::scratch(PADDING) })
-    }
-
-    /// Moves to `offset`, and reads `len` bytes or up to the end of the file.
-    pub fn load(&mut self, offset: u64, len: usize) -> Result<&[u8]> {
-        let len = self.file_len.saturating_sub(offset).min(len as u64) as usize;
-        self.offset = offset;
-        self.buffer.clear();
-        self.buffer.resize_scratch(len + PADDING);
-        let read =
-            self.handle.seek(SeekFrom::Start(offset)).and_then(|_| self.handle.read_exact(&mut self.buffer[..len]));
-        read.map_err(|cause| io_error("read", self.path, cause))?;
-        Ok(self.bytes())
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.buffer[..self.buffer.len() - PADDING]
-    }
-
-    pub fn padded(&self) -> &[u8] {
-        &self.buffer
-    }
-
-    /// The place in the file of a position in the window.
-    pub fn offset_of(&self, position: usize) -> u64 {
-        self.offset + position as u64
-    }
-
-    pub fn ends_file(&self) -> bool {
-        self.offset_of(self.bytes().len()) >= self.file_len
-    }
-}
-
-/// Moves a window over the records that start in a range, so that it always begins at a record.
-pub struct Walk<'a> {
-    window: Window<'a>,
-    remaining: Range<u64>,
-    usual_len: usize,
-    len: usize,
-}
-
-impl<'a> Walk<'a> {
-    /// A record must start at `starts.start`.
-    pub fn new(window: Window<'a>, starts: Range<u64>, window_bytes: usize) -> Self {
-        let usual_len = window_bytes.min(WINDOW_BYTES);
-        let mut walk = Self { window, remaining: starts, usual_len, len: 0 };
-        walk.len = walk.fresh_len();
-        walk
-    }
-
-    /// The next window, and the position in it before which a record must start to belong to the range.
-    pub fn load(&mut self) -> Result<Option<(&Window<'a>, usize)>> {
-        if self.remaining.is_empty() {
-            return Ok(None);
-        }
-        let len = self.window.load(self.remaining.start, self.len)?.len();
-        Ok(Some((&self.window, (self.remaining.end - self.remaining.start).min(len as u64) as usize)))
-    }
-
-    /// Passes the whole records that the window held. If there was none it widens the window, or else returns `false`.
-    #[must_use]
-    pub fn advance(&mut self, consumed: usize) -> bool {
-        if consumed > 0 {
-            self.remaining.start += consumed as u64;
-            self.len = self.fresh_len();
-        } else if self.window.ends_file() || self.len == MAX_RECORD_BYTES {
-            return false;
-        } else {
-            self.len = MAX_RECORD_BYTES.min(4 * self.len);
-        }
-        true
-    }
-
-    pub fn window(&self) -> &Window<'a> {
-        &self.window
-    }
-
-    fn fresh_len(&self) -> usize {
-        let wanted = self.remaining.end.saturating_sub(self.remaining.start) + GLANCE_BYTES as u64;
-        wanted.min(self.usual_len as u64) as usize
-    }
 }
 
 /// `what` is "a line" or the like.
@@ -218,5 +149,5 @@ pub fn not_utf8(text: &[u8]) -> Error {
     let valid = std::str::from_utf8(text).map_or_else(|error| error.valid_up_to(), str::len);
     let byte = text.get(valid).copied().unwrap_or_default();
     Error::new(ErrorKind::Data, format!("expected UTF-8, found the byte {byte:#04x} in {}", excerpt(text)))
-        .with_help(CONVERT_TO_UTF8)
+        .with_help(NAME_THE_ENCODING)
 }

@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::input::{GLANCE_BYTES, LineEnds, Morsel, TextFile, Walk, Window, cut, not_utf8, too_long};
+use super::input::{GLANCE_BYTES, LineEnds, Morsel, TextFile, cut, not_utf8, too_long};
 use super::strings::UncheckedStrings;
+use super::window::{Walk, Window};
 use crate::data::Chunk;
 use crate::error::Result;
 use crate::io::paths::list_files_below;
@@ -31,7 +32,7 @@ impl Table for TextTable {
 
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
         let opened = job.map(list_files_below(&self.path, self.recursive)?, |path| {
-            let file = TextFile::open(path)?;
+            let file = TextFile::open(path, encoding_rs::UTF_8)?;
             let mut window = Window::open(&file)?;
             let sample = window.load(file.body.start, GLANCE_BYTES)?;
             let rows = file.estimate_rows(memchr::memchr_iter(b'\n', sample).count().max(1), sample.len());
@@ -77,7 +78,7 @@ impl Source for TextScan {
         if index > 0 {
             starts.start = first_line_start(&mut window, &starts)?;
         }
-        let (mut walk, mut lines) = (Walk::new(window, starts, self.sizes.morsel_bytes), Vec::new());
+        let (mut walk, mut lines) = (Walk::new(&mut window, starts, self.sizes.morsel_bytes), Vec::new());
         while let Some((window, owned)) = walk.load()? {
             let consumed = find_lines(window, owned, &mut lines);
             lines.chunks(self.sizes.batch_rows).try_for_each(|lines| self.push(file, window, lines, output))?;

@@ -1,6 +1,7 @@
 //! Text files: lines in, printed rows out, and the parts of both that CSV builds on.
 
 pub(super) mod cells;
+pub(super) mod decode;
 pub(super) mod input;
 mod lines;
 pub(super) mod output;
@@ -8,6 +9,7 @@ mod printer;
 pub(super) mod strings;
 #[cfg(test)]
 pub(super) mod testing;
+pub(super) mod window;
 
 pub(crate) use lines::TextTable;
 pub(crate) use printer::{RowPrinter, TextFormat};

@@ -19,7 +19,11 @@ fn a_bad_value_names_its_line_its_column_and_a_remedy() {
         (Int32, "1.5", "expected i32, found \"1.5\"", "`f64`"),
         (Decimal(1), "1.25", "expected Decimal<1>, found \"1.25\"", "larger scale"),
         (Date, "03-04-24", "expected NaiveDate, found \"03-04-24\"", "YYYY-MM-DD"),
-        (Bool, "yes", "expected bool, found \"yes\"", "true, false, 1 or 0"),
+        (Bool, "maybe", "expected bool, found \"maybe\"", "true, false, yes, no, 1 or 0"),
+        (Date, "03/04/2024", "expected NaiveDate, found \"03/04/2024\"", "date_format"),
+        (Int32, "\"1,234\"", "expected i32, found \"1,234\"", "thousands_separator"),
+        (Int32, "1.000", "expected i32, found \"1.000\"", "thousands_separator"),
+        (Float64, "\"1,5\"", "expected f64, found \"1,5\"", "decimal_separator"),
     ];
     for (ty, value, message, help) in cases {
         let shape = record("Row", [("text", Leaf(Text)), ("x", Leaf(ty))]);
@@ -37,9 +41,9 @@ fn a_malformed_file_names_the_fault() {
         (b"id,text\n1,a\n2,\"b\n3,c\n", ErrorKind::Data, ["line 3: expected a closing quote", ".quote(None)"]),
         (b"id,text\n1,\"a\n2,\"b\"\n", ErrorKind::Data, ["line 3: expected a delimiter after", "double each quote"]),
         (b"id,text\n1,caf\xe9\n", ErrorKind::Data, ["line 2, column `text`: expected UTF-8", "0xe9"]),
-        (b"\xff\xfei\0d\0", ErrorKind::Data, ["UTF-16", "convert"]),
-        (b"id;text\n1;a\n", ErrorKind::Schema, ["line 1: no column `id`", ".field_delimiter(';')"]),
-        (b"\"id\"\t\"text\"\n", ErrorKind::Data, ["line 1", ".field_delimiter('\\t')"]),
+        (b"i\0d\0\n\0", ErrorKind::Schema, ["UTF-16", "encoding"]),
+        (b"title\nid;txt\n1;a\n", ErrorKind::Schema, ["line 2: ", "`txt`"]),
+        (b"id,text\n1,a\n2,b,\n3,c", ErrorKind::Data, ["line 3", "found 3"]),
     ];
     for (content, kind, parts) in cases {
         assert_fails(read(content, &note(), options()), kind, parts);
@@ -81,6 +85,10 @@ fn options_that_make_no_sense_are_refused() {
         (options().row_delimiter(",,"), ["`row_delimiter`", "starts with"]),
         (options().comment_prefix(""), ["`comment_prefix`", "is empty"]),
         (options().quote('«'), ["ASCII", "`quote`"]),
+        (options().escape(','), ["`escape`", "no delimiter"]),
+        (options().encoding("klingon"), ["`encoding`", "windows-1252"]),
+        (options().date_format("%Q"), ["`date_format`", "strftime"]),
+        (options().decimal_separator(',').thousands_separator(','), ["','", "different marks"]),
         (options().include_fields([0]), ["expected 2 positions", "found 1"]),
     ];
     for (options, parts) in cases {

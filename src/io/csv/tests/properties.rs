@@ -3,7 +3,8 @@ use fastrand::Rng;
 use super::*;
 use crate::io::csv::index::{Index, Record};
 use crate::io::csv::syntax::Syntax;
-use crate::io::text::input::{TextFile, Window};
+use crate::io::text::input::TextFile;
+use crate::io::text::window::Window;
 
 fn soup(random: &mut Rng, pieces: &[&str], most: usize) -> String {
     (0..random.usize(..=most)).map(|_| *random.choice(pieces).unwrap()).collect()
@@ -35,6 +36,33 @@ fn agrees_with_the_csv_crate() {
 }
 
 #[test]
+fn escapes_agree_with_the_csv_crate() {
+    let mut random = Rng::with_seed(10);
+    for _ in 0..60 {
+        let mut field = || format!("\"{}\"", soup(&mut random, &["\\\"", "\\\\", "\"\"", ",", "\n", "a"], 6));
+        let content: String = (0..6).map(|_| format!("{},{}\n", field(), field())).collect();
+        let stock = csv::ReaderBuilder::new().has_headers(false).escape(Some(b'\\')).from_reader(content.as_bytes());
+        let expected: String =
+            stock.into_records().map(|row| format!("({})\n", Vec::from_iter(&row.unwrap()).join(","))).collect();
+        assert_eq!(read(&content, &tuple([Text, Text]), options().escape('\\')).unwrap(), expected, "{content:?}");
+    }
+}
+
+#[test]
+fn any_top_of_a_file_gives_rows_or_an_error_of_its_own() {
+    let (mut random, mut bound) = (Rng::with_seed(11), 0);
+    let pieces =
+        ["id,text\n", "Text; ID\r\n", "sep=", ";", ",", "\t", "\"", " ", "\n", "\n", "1", "1e", "\u{feff}", "\0"];
+    for _ in 0..200 {
+        match read(soup(&mut random, &pieces, 20), &note(), options().skip_invalid_rows(true)) {
+            Ok(_) => bound += 1,
+            Err(error) => assert_ne!(error.kind(), crate::ErrorKind::Internal, "{error}"),
+        }
+    }
+    assert!(bound > 50, "{bound}");
+}
+
+#[test]
 fn masks_and_tokens_index_any_bytes_alike() {
     let (mut random, syntax) = (Rng::with_seed(6), Syntax::new(",", "\n", Some('"'), None).unwrap());
     let summary = |index: &Index| {
@@ -46,7 +74,7 @@ fn masks_and_tokens_index_any_bytes_alike() {
     for _ in 0..300 {
         let content = soup(&mut random, &["\"", "\"", ",", ",,,,,,", "\n", "\r", "a", "plain text"], 150);
         let path = file_of(&content);
-        let file = TextFile::open(path.to_path_buf()).unwrap();
+        let file = TextFile::open(path.to_path_buf(), encoding_rs::UTF_8).unwrap();
         let mut window = Window::open(&file).unwrap();
         for len in [content.len(), 63, 64, 65, 129, random.usize(..=content.len())] {
             window.load(0, len).unwrap();
@@ -66,10 +94,13 @@ fn any_bytes_in_any_dialect_read_alike_however_they_are_cut() {
         options().comment_prefix("##"),
         options().field_delimiter(",,").row_delimiter("##"),
         options().row_delimiter(",\n").comment_prefix('#'),
+        options().escape('#'),
+        options().trim(true),
+        options().trim(true).escape('#').quote(None),
     ];
     let mut rows = 0;
-    for options in dialects.iter().cycle().take(200) {
-        let content = soup(&mut random, &["\"", ",", ",", "#", "##", "\n", "\r", "a", "é"], 80);
+    for options in dialects.iter().cycle().take(240) {
+        let content = soup(&mut random, &["\"", ",", ",", "#", "##", "\n", "\r", "a", "é", " "], 80);
         let outcome = read(content, &tuple([Text, Text]), options.clone().skip_invalid_rows(true));
         rows += outcome.map_or(0, |printed| printed.matches('(').count());
     }

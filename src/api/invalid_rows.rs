@@ -1,0 +1,50 @@
+//! The rows of a CSV file that do not fit its record, as a second data set.
+
+use std::path::Path;
+
+use super::sources::layout_of;
+use super::{DataSet, Environment};
+use crate::io::{CsvReadOptions, CsvTable};
+use crate::typed::Record;
+
+/// A row that [`Environment::read_csv_with_invalid_rows`] could not read.
+#[derive(arrowset_derive::Record, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InvalidRow {
+    /// The path of its file.
+    pub file: String,
+    /// The line on which it starts, counted from 1.
+    pub line: u64,
+    /// The first field that has a bad value, or `None` if the row has the wrong width or a misplaced quote.
+    pub column: Option<String>,
+    /// What was expected, and what was found.
+    pub reason: String,
+    /// The row as it stands in the file, with U+FFFD for any bytes that are not text.
+    pub text: String,
+}
+
+impl Environment {
+    /// As [`read_csv_with`](Self::read_csv_with), but a row that does not fit `T` goes to a second set.
+    ///
+    /// Every field of `T` is checked, whichever a query uses. Each set that is used reads the files once.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("scores.csv");
+    /// std::fs::write(&path, "ann,7\nbob,n/a\n").unwrap();
+    /// let env = Environment::new();
+    /// let (scores, invalid) = env.read_csv_with_invalid_rows::<(String, i32)>(&path, CsvReadOptions::new());
+    /// assert_eq!(scores.collect()?, [("ann".to_owned(), 7)]);
+    /// assert_eq!(invalid.select(|row| row.line).collect()?, [2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn read_csv_with_invalid_rows<T: Record>(
+        &self,
+        path: impl AsRef<Path>,
+        options: CsvReadOptions,
+    ) -> (DataSet<T>, DataSet<InvalidRow>) {
+        let invalid = CsvTable::of_invalid_rows(path.as_ref().to_owned(), layout_of::<T>(), options.clone());
+        (self.read_csv_with(path, options.skip_invalid_rows(true)), self.source(invalid, self.parallelism()))
+    }
+}

@@ -1,0 +1,138 @@
+//! Opens a file: settles its syntax, where its rows start, and which of its fields holds each column of the record.
+
+use std::ops::ControlFlow::{Break, Continue};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use super::faults;
+use super::header::{self, Header, USUAL_DELIMITERS};
+use super::reading::Reading;
+use super::syntax::Syntax;
+use super::top::Top;
+use crate::error::{Error, ErrorKind, Result};
+use crate::io::Layout;
+use crate::io::text::input::{GLANCE_BYTES, TextFile};
+
+/// Starts the line with which Excel lets a file state its delimiter.
+pub const DELIMITER_HINT: &[u8] = b"sep=";
+
+/// A file whose fields are bound to the columns of a layout.
+pub struct CsvFile {
+    pub text: TextFile,
+    pub syntax: Syntax,
+    /// By column of the layout, the position of its field.
+    pub fields: Vec<usize>,
+    /// How many fields a valid row has.
+    pub widths: RangeInclusive<usize>,
+    /// How many it may have if the further ones are empty, in a file whose rows end in a delimiter.
+    pub trailing_width: usize,
+    /// Whether a blank line is a row with one empty field, or else is skipped.
+    pub keeps_blank_lines: bool,
+    pub estimated_rows: u64,
+}
+
+/// The first rows of the body.
+#[derive(Default)]
+struct Sample {
+    /// Of those that are not blank.
+    widths: Vec<usize>,
+    rows: usize,
+    bytes: usize,
+}
+
+impl CsvFile {
+    pub fn open(path: PathBuf, reading: &Reading) -> Result<Self> {
+        let mut text = TextFile::open(path, reading.encoding)?;
+        let mut top = Top::open(&text)?;
+        let (mut start, hint) = preamble(&mut top, reading)?;
+        let stated = reading.options.field_delimiter.as_deref().or(hint.as_deref());
+        let stated = stated.or((!reading.is_by_name()).then_some(","));
+        let delimiters = stated.as_ref().map_or(&USUAL_DELIMITERS[..], std::slice::from_ref);
+        let (syntax, header) = match reading.has_header() {
+            true => header::find(&mut top, start, delimiters, reading)?,
+            false => (reading.syntax(delimiters[0], false)?, None),
+        };
+        if reading.has_header() {
+            start = header.as_ref().map_or(text.body.end, |header| header.place.end);
+        }
+        let sample = Sample::take(&mut top, start, &syntax);
+        text.body.start = start;
+
+        let fields = bind(header.as_ref(), reading).map_err(|error| {
+            let Some(header) = &header else { return error };
+            faults::bad_header(error, header, &syntax, reading).at(faults::place(&text, header.place.start, &syntax))
+        })?;
+        let needed = fields.iter().max().map_or(0, |last| last.saturating_add(1));
+        let (mut widths, mut trailing_width) = (needed..=usize::MAX, 0);
+        if let Some(Header { names, .. }) = &header {
+            // A value with an unquoted delimiter also makes a row wider, so only the habit of the file is excused.
+            let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1).max(needed);
+            let usual = sample.usual_width().unwrap_or(names.len());
+            widths = named..=if usual <= named { named } else { names.len() };
+            trailing_width = names.len().max(usual);
+        }
+        let first_width = header.map(|header| header.names.len()).or(sample.widths.first().copied());
+        let keeps_blank_lines = needed <= 1 && first_width.is_none_or(|width| width == 1) && reading.takes_empty_rows;
+        let estimated_rows = text.estimate_rows(sample.rows, sample.bytes);
+        Ok(Self { text, syntax, fields, widths, trailing_width, keeps_blank_lines, estimated_rows })
+    }
+}
+
+/// Passes the lines that the user skips, and then a `sep=` line. Returns where the next starts, and that delimiter.
+fn preamble(top: &mut Top, reading: &Reading) -> Result<(u64, Option<String>)> {
+    let (mut start, mut to_skip, mut hint) = (top.file.body.start, reading.options.skip_rows, None);
+    top.rows(start, &reading.lines, |line| {
+        if to_skip > 0 {
+            (start, to_skip) = (line.place.end, to_skip - 1);
+            return Continue(());
+        }
+        if let Some([delimiter, rest @ ..]) = line.text().strip_prefix(DELIMITER_HINT)
+            && (delimiter.is_ascii_punctuation() || delimiter.is_ascii_whitespace())
+            && rest.iter().all(|byte| byte == delimiter)
+        {
+            (start, hint) = (line.place.end, Some(char::from(*delimiter).to_string()));
+        }
+        Break(())
+    })?;
+    Ok((start, hint))
+}
+
+fn bind(header: Option<&Header>, reading: &Reading) -> Result<Vec<usize>> {
+    let Reading { layout, options, .. } = reading;
+    if let Some(header) = header.filter(|_| reading.is_by_name()) {
+        return layout.columns.iter().map(|column| Layout::find_name(&column.name(), &header.names)).collect();
+    }
+    let fields = options.include_fields.clone().unwrap_or_else(|| (0..layout.columns.len()).collect());
+    if let Some((header, last)) = header.zip(fields.iter().max()).filter(|(header, last)| header.names.len() <= **last)
+    {
+        let (needed, found) = (last.saturating_add(1), header.names.len());
+        let message = format!("expected at least {needed} columns, found {found} in the header");
+        return Err(
+            Error::new(ErrorKind::Schema, message).with_help("read a shorter tuple, or correct `include_fields`")
+        );
+    }
+    Ok(fields)
+}
+
+impl Sample {
+    fn take(top: &mut Top, start: u64, syntax: &Syntax) -> Self {
+        let mut sample = Self::default();
+        // A fault is left for the scan, which first passes on the rows before it.
+        let _ = top.rows(start, syntax, |row| {
+            sample.widths.extend((!row.text().is_empty()).then_some(row.width()));
+            (sample.rows, sample.bytes) = (sample.rows + 1, (row.place.end - start) as usize);
+            if sample.bytes < GLANCE_BYTES / 2 || sample.widths.len() < 3 && sample.rows < GLANCE_BYTES {
+                Continue(())
+            } else {
+                Break(())
+            }
+        });
+        sample
+    }
+
+    /// The lower median, so a wider row must be in the majority.
+    fn usual_width(&self) -> Option<usize> {
+        let middle = self.widths.len().checked_sub(1)? / 2;
+        Some(*self.widths.clone().select_nth_unstable(middle).1)
+    }
+}
