@@ -6,6 +6,9 @@ use std::sync::Arc;
 /// The result of an action.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Any error of a program's own. A job that it stops fails with an [`Error`] whose source it is.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
 /// Why a job could not be planned or did not finish.
 ///
 /// The message says where the fault is, what was expected and found, and what to try.
@@ -67,7 +70,7 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_source(mut self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+    pub(crate) fn with_source(mut self, source: impl Into<BoxError>) -> Self {
         Arc::make_mut(&mut self.0).source = Some(source.into().into());
         self
     }

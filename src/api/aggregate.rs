@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
+use super::grouped::GroupBy;
 use super::sources::layout_of;
 use super::{DataSet, GroupedDataSet};
 use crate::data::{ColumnType, Field};
@@ -44,7 +45,7 @@ pub struct AggregateDataSet<T> {
 
 #[derive(Clone)]
 struct Recipe {
-    keys: Vec<Expr>,
+    groups: GroupBy,
     /// By leaf, so that naming a field again replaces its aggregate.
     aggregations: BTreeMap<usize, Aggregation>,
 }
@@ -76,7 +77,12 @@ impl<T: Record> DataSet<T> {
         aggregation: Aggregation,
         field: impl FnOnce(Cols<T>) -> C,
     ) -> AggregateDataSet<T> {
-        AggregateDataSet::new(self, Ok(Recipe::by(Vec::new())), aggregation, field)
+        AggregateDataSet::new(self, self.grouped().groups.map(Recipe::by), aggregation, field)
+    }
+
+    /// One row for each different key, in no particular order. Which of the rows with that key is not promised.
+    pub fn distinct_by<K: Columns>(&self, key: impl FnOnce(Cols<T>) -> K) -> Self {
+        self.group_by(key).derive(|plan, groups| Ok(Recipe::by(groups).over(plan))).tidied_by(1)
     }
 
     shorthands! { aggregate:
@@ -96,12 +102,7 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
         aggregation: Aggregation,
         field: impl FnOnce(Cols<T>) -> C,
     ) -> AggregateDataSet<T> {
-        AggregateDataSet::new(
-            &self.input,
-            self.grouping.clone().map(|grouping| Recipe::by(grouping.keys)),
-            aggregation,
-            field,
-        )
+        AggregateDataSet::new(&self.input, self.groups.clone().map(Recipe::by), aggregation, field)
     }
 
     shorthands! { aggregate:
@@ -149,14 +150,14 @@ impl<T: Record> AggregateDataSet<T> {
     ) -> Self {
         let recipe =
             recipe.and_then(|recipe| recipe.with(aggregation, &typed::trace::<T, C>(field)?[0], &layout_of::<T>()));
-        let result = input.derive(|plan| Ok(recipe.clone()?.over(plan, input.env.parallelism())));
+        let result = input.derive(|plan| Ok(recipe.clone()?.over(plan))).tidied_by(1);
         Self { result, input: input.clone(), recipe }
     }
 }
 
 impl Recipe {
-    fn by(keys: Vec<Expr>) -> Self {
-        Self { keys, aggregations: BTreeMap::new() }
+    fn by(groups: GroupBy) -> Self {
+        Self { groups, aggregations: BTreeMap::new() }
     }
 
     fn with(mut self, aggregation: Aggregation, field: &Expr, layout: &Layout) -> Result<Self> {
@@ -180,12 +181,12 @@ impl Recipe {
         Ok(self)
     }
 
-    fn over(self, input: &Plan, partitions: usize) -> Plan {
-        let mut aggregates = Vec::new();
+    fn over(self, input: &Plan) -> Plan {
+        let (keys, mut aggregates) = (&self.groups.grouping.keys, Vec::new());
         let mut result_for = |(leaf, field): (usize, &Field)| {
-            let key = self.keys.iter().position(|key| key.as_column() == Some(leaf));
+            let key = keys.iter().position(|key| key.as_column() == Some(leaf));
             let function = match (self.aggregations.get(&leaf), key) {
-                (None, Some(key)) => return Expr::column(key, &field_of(&self.keys[key])),
+                (None, Some(key)) => return Expr::column(key, &field_of(&keys[key])),
                 (None, None) => AggregateFunction::Any,
                 (Some(Aggregation::Sum), _) => AggregateFunction::Sum,
                 (Some(Aggregation::Min), _) => AggregateFunction::Min,
@@ -194,10 +195,10 @@ impl Recipe {
             let aggregate = Aggregate { function, argument: Some(input.column(leaf)) };
             let result = Field::new(aggregate.to_string(), aggregate.ty().clone(), aggregate.nullable());
             aggregates.push(aggregate);
-            Expr::column(self.keys.len() + aggregates.len() - 1, &result).cast(&field.ty)
+            Expr::column(keys.len() + aggregates.len() - 1, &result).cast(&field.ty)
         };
         let results = input.fields.iter().enumerate().map(&mut result_for).collect();
-        input.aggregate(self.keys, aggregates, partitions).project(results, input.fields.clone())
+        self.groups.aggregate(input, aggregates).project(results, input.fields.clone())
     }
 }
 

@@ -1,15 +1,14 @@
-//! The data set, and its operators over one input.
+//! The data set, and its simplest operators.
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use super::Environment;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::expr::SortExpr;
-use crate::plan::{Op, Plan};
-use crate::runtime::Operator;
-use crate::typed::{self, Collector, Cols, Columns, Condition, IntoRecord, Record, SortKey, shape_of};
+use crate::operators::Cache;
+use crate::plan::{Op, Plan, Varies};
+use crate::typed::{self, Cols, Columns, Condition, Record, SortKey, shape_of};
 
 /// A collection of records that has not been computed yet.
 ///
@@ -22,12 +21,18 @@ use crate::typed::{self, Collector, Cols, Columns, Condition, IntoRecord, Record
 pub struct DataSet<T> {
     pub(super) env: Environment,
     plan: Result<Plan>,
+    /// How many nodes only tidy up after the operator that calls such as `name` refer to.
+    pub(super) tidying: usize,
     record: PhantomData<fn() -> T>,
 }
 
 impl<T> DataSet<T> {
     pub(super) fn new(env: &Environment, plan: Result<Plan>) -> Self {
-        Self { env: env.clone(), plan, record: PhantomData }
+        Self { env: env.clone(), plan, tidying: 0, record: PhantomData }
+    }
+
+    pub(super) fn tidied_by(self, nodes: usize) -> Self {
+        Self { tidying: nodes, ..self }
     }
 
     pub(super) fn plan(&self) -> Result<&Plan> {
@@ -65,45 +70,6 @@ impl<T: Record> DataSet<T> {
         self.derive(|plan| Ok(plan.filter(typed::trace::<T, C>(condition)?[0].conjuncts())))
     }
 
-    /// Turns each row into another by a row closure.
-    ///
-    /// The closure gets whole, owned rows. Where it needs only some fields, [`Columns::apply`] is faster.
-    pub fn map<U: IntoRecord>(&self, function: impl Fn(T) -> U + Send + Sync + 'static) -> DataSet<U::Record> {
-        self.closure("map", typed::map_operator(function))
-    }
-
-    /// Keeps the rows for which a row closure is true.
-    pub fn filter(&self, predicate: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
-        self.closure("filter", typed::filter_operator(predicate))
-    }
-
-    /// Turns each row into all the rows that a row closure returns.
-    pub fn flat_map<I>(
-        &self,
-        function: impl Fn(T) -> I + Send + Sync + 'static,
-    ) -> DataSet<<I::Item as IntoRecord>::Record>
-    where
-        I: IntoIterator<Item: IntoRecord>,
-    {
-        self.closure("flat_map", typed::flat_map_operator(function))
-    }
-
-    /// Turns each row into all the rows that a row closure collects. They may borrow from the input.
-    ///
-    /// ```
-    /// # use arrowset::prelude::*;
-    /// let lines = Environment::new().from_elements(["to be", "or not"]);
-    /// let words = lines.flat_map_into(|line, out| line.split(' ').for_each(|word| out.collect(word)));
-    /// assert_eq!(words.collect()?, ["to", "be", "or", "not"]);
-    /// # Ok::<(), arrowset::Error>(())
-    /// ```
-    pub fn flat_map_into<U: Record>(
-        &self,
-        function: impl Fn(T, &mut Collector<U>) + Send + Sync + 'static,
-    ) -> DataSet<U> {
-        self.closure("flat_map_into", typed::flat_map_into_operator(function))
-    }
-
     /// The rows of this set and then those of another. Duplicates stay.
     pub fn union(&self, other: &Self) -> Self {
         self.derive(|plan| Ok(plan.union(self.plan_of(other)?)))
@@ -139,23 +105,31 @@ impl<T: Record> DataSet<T> {
         self.derive(|plan| Ok(sorted_per_partition(plan, typed::trace_order::<T, S>(keys)?)))
     }
 
-    pub(super) fn closure<U: Record>(&self, name: &'static str, operator: Arc<dyn Operator>) -> DataSet<U> {
-        let fields = shape_of::<U>().leaves();
-        self.derive(|plan| Ok(Plan::new(Op::Closure { name, operator }, vec![plan.clone()], fields, plan.partitions)))
+    /// Keeps the result in memory once a job has computed it, so that later jobs start from there.
+    ///
+    /// The memory counts against the limit until this set, and every set made from it, is dropped.
+    pub fn cache(&self) -> Self {
+        self.derive(|plan| match plan.varies {
+            Varies::Never => Ok(plan.then(Op::Cache(Cache::default()))),
+            _ => Err(Error::plan("`cache` is used on a set that changes with each round of a loop").with_help(
+                "cache the loop's result; within a round, a set that is used twice is computed once anyway",
+            )),
+        })
     }
 }
 
 fn sorted_per_partition(plan: &Plan, minor: Vec<SortExpr>) -> Plan {
-    let (input, order) = match &plan.op {
-        Op::Sort { order: major, per_partition: true } => (&plan.inputs[0], [major.clone(), minor].concat()),
-        _ => (plan, minor),
-    };
-    input.then(Op::Sort { order, per_partition: true })
+    match &plan.op {
+        Op::Sort { order: major, per_partition: true } => {
+            plan.with_op(Op::Sort { order: [major.clone(), minor].concat(), per_partition: true })
+        }
+        _ => plan.then(Op::Sort { order: minor, per_partition: true }),
+    }
 }
 
 impl<T> Clone for DataSet<T> {
     fn clone(&self) -> Self {
-        Self::new(&self.env, self.plan.clone())
+        Self::new(&self.env, self.plan.clone()).tidied_by(self.tidying)
     }
 }
 

@@ -1,11 +1,13 @@
 //! Takes the plans of an action through the optimizer and lowering to a running job.
 
 use std::sync::Arc;
+use std::time::Instant;
 
-use crate::error::Result;
-use crate::lower::{Execution, Program};
+use super::JobResult;
+use crate::error::{Error, Result};
+use crate::lower::{Execution, Program, Report};
 use crate::optimize::optimize;
-use crate::plan::{JoinHint, Plan, Query};
+use crate::plan::{JoinHint, Plan, Query, Varies};
 use crate::runtime::exchange::{Alone, Transport};
 use crate::runtime::{Job, Resources, Sizes};
 
@@ -35,29 +37,42 @@ impl Default for Tuning {
 }
 
 impl Engine {
-    pub fn drive<T>(&self, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
-        Job::drive(&self.resources, steps)
+    /// Runs the steps of one job.
+    pub fn run<T>(&self, steps: impl FnOnce(&Job) -> Result<(T, Report)>) -> Result<(T, JobResult)> {
+        let started = Instant::now();
+        let (value, report) = Job::drive(&self.resources, steps)?;
+        Ok((value, JobResult { elapsed: started.elapsed(), report: Arc::new(report) }))
     }
 
-    /// Compiles `outputs` and computes what they share. `consume` then asks for the stream of each.
-    pub fn execute<T>(&self, job: &Job, outputs: &[Plan], consume: impl FnOnce(&Execution) -> Result<T>) -> Result<T> {
-        let program = Program::new(job, &self.query(outputs), self.tuning.default_hint)?;
-        consume(&Execution::start(job, &program)?)
+    /// Compiles `outputs`. `consume` then asks for the stream of each, and runs it.
+    pub fn execute<T>(
+        &self,
+        job: &Job,
+        outputs: &[Plan],
+        consume: impl FnOnce(&mut Execution) -> Result<T>,
+    ) -> Result<(T, Report)> {
+        let program = Program::new(job, &self.query(outputs)?, self.tuning.default_hint)?;
+        let mut execution = Execution::new(job, &program);
+        Ok((consume(&mut execution)?, execution.finish()?))
     }
 
     pub fn explain(&self, plan: &Plan) -> Result<String> {
-        self.drive(|job| {
-            let query = self.query(std::slice::from_ref(plan));
+        Job::drive(&self.resources, |job| {
+            let query = self.query(std::slice::from_ref(plan))?;
             let program = Program::new(job, &query, self.tuning.default_hint)?;
             Ok(format!("Logical plan\n{query}Physical plan\n{program}"))
         })
     }
 
-    fn query(&self, outputs: &[Plan]) -> Query {
+    fn query(&self, outputs: &[Plan]) -> Result<Query> {
+        if outputs.iter().any(|plan| plan.varies != Varies::Never) {
+            return Err(Error::plan("a set that belongs to the rounds of a loop is used outside that loop")
+                .with_help("use the set that `iterate` returns; an action or a sink cannot run inside a loop"));
+        }
         let mut query = Query::new(outputs);
         if self.tuning.optimize {
             optimize(&mut query);
         }
-        query
+        Ok(query)
     }
 }

@@ -1,32 +1,41 @@
 //! A data set grouped by a key.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use super::DataSet;
 use crate::error::Result;
-use crate::expr::{Expr, SortExpr};
-use crate::plan::{Op, Plan};
-use crate::typed::{self, Cols, Columns, Group, Record, SortKey, shape_of};
+use crate::expr::{Aggregate, Expr};
+use crate::plan::{Grouping, Op, Plan, Scheme};
+use crate::runtime::exchange::Partitioner;
+use crate::typed::{self, Cols, Columns, Group, Record, SortKey, View, closures, shape_of};
 
 /// The rows of a data set in groups with equal keys `K`. Rows whose key is `None` form a group too.
 #[must_use = "a grouping does nothing until it is aggregated"]
 pub struct GroupedDataSet<T, K> {
     pub(super) input: DataSet<T>,
-    pub(super) grouping: Result<Grouping>,
+    pub(super) groups: Result<GroupBy>,
     key: PhantomData<fn() -> K>,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Grouping {
-    pub keys: Vec<Expr>,
-    pub order: Vec<SortExpr>,
+/// All that has been said about the groups.
+#[derive(Clone)]
+pub(super) struct GroupBy {
+    pub grouping: Grouping,
+    pub partitioner: Option<Arc<dyn Partitioner>>,
+    pub partitions: usize,
 }
 
 impl<T: Record> DataSet<T> {
     /// Groups the rows by a column or a tuple of columns.
     pub fn group_by<K: Columns>(&self, key: impl FnOnce(Cols<T>) -> K) -> GroupedDataSet<T, K> {
-        let grouping = typed::trace::<T, K>(key).map(|keys| Grouping { keys, order: Vec::new() });
-        GroupedDataSet { input: self.clone(), grouping, key: PhantomData }
+        let groups = typed::trace::<T, K>(key).map(|keys| GroupBy::new(keys, self.env.parallelism()));
+        GroupedDataSet { input: self.clone(), groups, key: PhantomData }
+    }
+
+    /// The whole set as one group.
+    pub(super) fn grouped(&self) -> GroupedDataSet<T, ()> {
+        GroupedDataSet { input: self.clone(), groups: Ok(GroupBy::new(Vec::new(), 1)), key: PhantomData }
     }
 }
 
@@ -41,36 +50,71 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn select<C: Columns>(&self, columns: impl FnOnce(Group<T, K>) -> C) -> DataSet<C::Record> {
-        self.derive(|plan, grouping| {
-            let (aggregates, results) = typed::trace_group::<T, K, C>(&grouping.keys, columns)?;
-            let groups = plan.aggregate(grouping.keys, aggregates, self.input.env.parallelism());
-            Ok(groups.project(results, shape_of::<C::Record>().leaves()))
-        })
+        let selected = self.derive(|plan, groups| {
+            let (aggregates, results) = typed::trace_group::<T, K, C>(&groups.grouping.keys, columns)?;
+            Ok(groups.aggregate(plan, aggregates).project(results, shape_of::<C::Record>().leaves()))
+        });
+        selected.tidied_by(1)
     }
 
     /// Orders the rows within each group. A further call adds a minor key.
     pub fn sort_group<S: SortKey>(&self, keys: impl FnOnce(Cols<T>) -> S) -> Self {
-        let grouping = self.grouping.clone().and_then(|mut grouping| {
-            grouping.order.extend(typed::trace_order::<T, S>(keys)?);
-            Ok(grouping)
-        });
-        Self { grouping, ..self.clone() }
+        self.edit(|groups| typed::trace_order::<T, S>(keys).map(|order| groups.grouping.order.extend(order)))
+    }
+
+    /// Sends each group to the partition that a closure gives for its key and the number of partitions.
+    pub fn with_partitioner(
+        &self,
+        partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
+    ) -> Self {
+        self.edit(|groups| {
+            groups.partitioner = Some(closures::partitioner::<K::Record>(partitioner));
+            Ok(())
+        })
     }
 
     /// At most the first `n` rows of each group, by [`sort_group`](Self::sort_group) and then in input order.
     pub fn first(&self, n: usize) -> DataSet<T> {
-        self.derive(|plan, Grouping { keys, order }| {
-            Ok(plan.then_in(Op::FirstPerGroup { keys, order, limit: n }, self.input.env.parallelism()))
-        })
+        self.derive(|plan, groups| Ok(groups.first(plan, n)))
+    }
+}
+
+impl<T, K> GroupedDataSet<T, K> {
+    pub(super) fn derive<U>(&self, step: impl FnOnce(&Plan, GroupBy) -> Result<Plan>) -> DataSet<U> {
+        self.input.derive(|plan| step(plan, self.groups.clone()?))
     }
 
-    pub(super) fn derive<U>(&self, step: impl FnOnce(&Plan, Grouping) -> Result<Plan>) -> DataSet<U> {
-        self.input.derive(|plan| step(plan, self.grouping.clone()?))
+    fn edit(&self, change: impl FnOnce(&mut GroupBy) -> Result<()>) -> Self {
+        Self { groups: self.groups.clone().and_then(|mut groups| change(&mut groups).map(|()| groups)), ..self.clone() }
+    }
+}
+
+impl GroupBy {
+    fn new(keys: Vec<Expr>, partitions: usize) -> Self {
+        Self { grouping: Grouping { keys, order: Vec::new() }, partitioner: None, partitions }
+    }
+
+    pub fn aggregate(&self, input: &Plan, aggregates: Vec<Aggregate>) -> Plan {
+        let groups = input.aggregate(self.grouping.keys.clone(), aggregates, self.partitions);
+        self.placed(&groups, groups.columns().take(self.grouping.keys.len()).collect())
+    }
+
+    pub fn first(&self, input: &Plan, limit: usize) -> Plan {
+        let first = input.then_in(Op::FirstPerGroup { grouping: self.grouping.clone(), limit }, self.partitions);
+        self.placed(&first, self.grouping.keys.clone())
+    }
+
+    /// The rows of `plan`, moved to where the partitioner wants them if there is one.
+    pub fn placed(&self, plan: &Plan, keys: Vec<Expr>) -> Plan {
+        match self.partitioner.clone() {
+            None => plan.clone(),
+            partitioner => plan.then_in(Op::Partition(Scheme::Keyed { keys, partitioner }), self.partitions),
+        }
     }
 }
 
 impl<T, K> Clone for GroupedDataSet<T, K> {
     fn clone(&self) -> Self {
-        Self { input: self.input.clone(), grouping: self.grouping.clone(), key: PhantomData }
+        Self { input: self.input.clone(), groups: self.groups.clone(), key: PhantomData }
     }
 }

@@ -2,13 +2,14 @@
 
 use std::marker::PhantomData;
 
+use super::iterate::look_up_solution_set;
 use super::{DataSet, Environment};
 use crate::data::{ColumnType, Field, Shape};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, common_key_type};
 use crate::operators::join::{JoinKind, Side};
 use crate::plan::{JoinHint, JoinOp, Plan};
-use crate::typed::{self, Cols, Columns, JoinsWith, Record, shape_of};
+use crate::typed::{self, Cols, Columns, Condition, JoinsWith, Record, View, closures, shape_of};
 
 /// A join of `L` with `R` that will yield `O`, and still needs its keys.
 #[must_use = "a join needs `where_` and `equal_to`"]
@@ -74,15 +75,34 @@ impl<T: Record> DataSet<T> {
         self.join_as(JoinKind::Anti, other)
     }
 
+    /// A [`join`](Self::join) that makes one shared table of `other`.
+    pub fn join_with_tiny<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (T, R)> {
+        self.join(other).hint(JoinHint::BroadcastHashSecond)
+    }
+
+    /// A [`join`](Self::join) that makes one shared table of this set.
+    pub fn join_with_huge<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (T, R)> {
+        self.join(other).hint(JoinHint::BroadcastHashFirst)
+    }
+
+    /// Pairs each row with every row of `other`. Only the smaller set is held, and the pairs come a batch at a time.
+    pub fn cross<R: Record>(&self, other: &DataSet<R>) -> DataSet<(T, R)> {
+        self.join(other).finish()
+    }
+
+    /// A [`cross`](Self::cross) that holds `other`.
+    pub fn cross_with_tiny<R: Record>(&self, other: &DataSet<R>) -> DataSet<(T, R)> {
+        self.join_with_tiny(other).finish()
+    }
+
+    /// A [`cross`](Self::cross) that holds this set.
+    pub fn cross_with_huge<R: Record>(&self, other: &DataSet<R>) -> DataSet<(T, R)> {
+        self.join_with_huge(other).finish()
+    }
+
     fn join_as<R: Record, O>(&self, kind: JoinKind, other: &DataSet<R>) -> JoinBuilder<T, R, O> {
         let draft = self.plan().and_then(|left| {
-            let op = JoinOp {
-                kind,
-                keys: Default::default(),
-                condition: Vec::new(),
-                nulls_equal: false,
-                hint: JoinHint::default(),
-            };
+            let op = JoinOp::new(kind);
             Ok(Draft {
                 inputs: [left.clone(), self.plan_of(other)?.clone()],
                 shapes: [shape_of::<T>(), shape_of::<R>()],
@@ -96,41 +116,84 @@ impl<T: Record> DataSet<T> {
 impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
     /// Chooses the algorithm. A hint that would broadcast a side whose unmatched rows are kept is an error.
     pub fn hint(self, hint: JoinHint) -> Self {
-        self.edit(|op| {
+        self.edit(|Draft { op, .. }| {
             op.hint = hint;
             op.check_hint()
         })
     }
 
-    /// The key of the first input.
-    pub fn where_<K: Columns>(self, key: impl FnOnce(Cols<L>) -> K) -> KeyedJoinBuilder<L, R, O, K> {
-        KeyedJoinBuilder {
-            join: self.edit(|op| typed::trace::<L, K>(key).map(|key| op.keys[0] = key)),
-            key: PhantomData,
-        }
+    /// Lets a `None` in a key match a `None`.
+    pub fn nulls_equal(self) -> Self {
+        self.edit(|draft| {
+            draft.op.nulls_equal = true;
+            Ok(())
+        })
     }
 
-    fn edit(self, change: impl FnOnce(&mut JoinOp) -> Result<()>) -> Self {
-        Self { draft: self.draft.and_then(|mut draft| change(&mut draft.op).map(|()| draft)), ..self }
+    /// The key of the first input.
+    pub fn where_<K: Columns>(self, key: impl FnOnce(Cols<L>) -> K) -> KeyedJoinBuilder<L, R, O, K> {
+        let join = self.edit(|draft| typed::trace::<L, K>(key).map(|key| draft.op.keys[0] = key));
+        KeyedJoinBuilder { join, key: PhantomData }
+    }
+
+    /// Matches the pairs of rows that meet any condition, in place of keys.
+    ///
+    /// Its equalities between the two inputs become the keys. With none, every pair is tested.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let env = Environment::new();
+    /// let (scores, grades) = (env.from_elements([55, 99]), env.from_elements([(50, 60, "pass")]));
+    /// let graded = scores.left_outer_join(&grades).on(|score, grade| score.ge(grade.0) & score.lt(grade.1));
+    /// let graded = graded.select(|(score, grade)| (score, grade.2)).sort_by(|row| row.0);
+    /// assert_eq!(graded.collect()?, [(55, Some("pass".to_owned())), (99, None)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn on<C: Condition>(self, condition: impl FnOnce(Cols<L>, Cols<R>) -> C) -> DataSet<O> {
+        self.edit(|draft| draft.set_condition(&typed::trace_pair::<L, R, C>(condition)?[0])).finish()
+    }
+
+    fn edit(self, change: impl FnOnce(&mut Draft) -> Result<()>) -> Self {
+        Self { draft: self.draft.and_then(|mut draft| change(&mut draft).map(|()| draft)), ..self }
     }
 
     fn finish(self) -> DataSet<O> {
-        DataSet::new(&self.env, self.draft.map(|draft| draft.into_plan(self.env.parallelism())))
+        DataSet::new(&self.env, self.draft.and_then(|draft| draft.into_plan(self.env.parallelism())))
     }
 }
 
 impl<L: Record, R: Record, O, K: Columns> KeyedJoinBuilder<L, R, O, K> {
+    /// Joins each key in the partition that a closure gives for it and the number of partitions.
+    pub fn with_partitioner(
+        self,
+        partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
+    ) -> Self {
+        let join = self.join.edit(|draft| {
+            draft.op.partitioner = Some(closures::partitioner::<K::Record>(partitioner));
+            draft.op.check_hint()
+        });
+        Self { join, ..self }
+    }
+
     /// The key of the second input. Its types must be the first key's, except for `Option` and the widths of integers.
     pub fn equal_to<K2: Columns>(self, key: impl FnOnce(Cols<R>) -> K2) -> DataSet<O>
     where
         K: JoinsWith<K2>,
     {
-        let join = self.join.edit(|op| {
+        let join = self.join.edit(|Draft { op, .. }| {
+            check_partitioned_keys(op.partitioner.is_none() || shape_of::<K::Record>() == shape_of::<K2::Record>())?;
             op.keys[1] = typed::trace::<R, K2>(key)?;
             align_keys(&mut op.keys)
         });
         join.finish()
     }
+}
+
+pub(super) fn check_partitioned_keys(are_of_one_type: bool) -> Result<()> {
+    are_of_one_type.then_some(()).ok_or_else(|| {
+        Error::plan("a partitioner is given the keys of both inputs, but their types differ")
+            .with_help("make them the same with `cast` or `some`")
+    })
 }
 
 /// Casts each pair of keys to one type.
@@ -148,7 +211,30 @@ pub(super) fn align_keys([left, right]: &mut [Vec<Expr>; 2]) -> Result<()> {
 }
 
 impl Draft {
-    fn into_plan(mut self, partitions: usize) -> Plan {
+    fn set_condition(&mut self, condition: &Expr) -> Result<()> {
+        if self.op.nulls_equal {
+            return Err(Error::plan("`nulls_equal` applies to keys, and a join with `on` has a condition instead")
+                .with_help("use `where_` and `equal_to`, or write `a.eq(b) | (a.is_none() & b.is_none())`"));
+        }
+        for (position, conjunct) in condition.conjuncts().into_iter().enumerate() {
+            // A key is computed for every row, so nothing can guard it.
+            let is_unguarded = position == 0 || !conjunct.can_fail();
+            if !(is_unguarded && self.op.add_key_from(&conjunct, &self.inputs[0], &self.inputs[1])) {
+                self.op.condition.push(conjunct);
+            }
+        }
+        Ok(())
+    }
+
+    fn into_plan(mut self, partitions: usize) -> Result<Plan> {
+        let solution_side = look_up_solution_set(&mut self.inputs, &self.op.keys)?;
+        if solution_side.is_some_and(|side| self.op.kind.preserves(side) && self.op.kind != JoinKind::Semi) {
+            return Err(Error::plan(format!(
+                "the {} join would have to read the whole solution set in each round",
+                self.op.kind
+            ))
+            .with_help("use a kind of join that drops the solution set's unmatched rows"));
+        }
         for (index, side) in [Side::Left, Side::Right].into_iter().enumerate() {
             let is_optional = self.op.kind.yields_pairs() && self.op.kind.preserves(side.other());
             if is_optional && self.shapes[index].needs_presence() {
@@ -156,7 +242,7 @@ impl Draft {
             }
         }
         let [left, right] = self.inputs;
-        self.op.over(left, right, partitions)
+        Ok(self.op.over(left, right, partitions))
     }
 
     /// Puts `true` before an input's columns. The join's padding then makes it the presence column of an `Option`.

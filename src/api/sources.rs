@@ -7,10 +7,14 @@ use arrow::array::RecordBatch;
 
 use super::{DataSet, Environment};
 use crate::data::Shape;
-use crate::io::{BatchTable, CsvReadOptions, CsvTable, Layout, MemoryTable, ParquetTable, Table};
+use crate::io::{
+    BatchTable, CsvReadOptions, CsvTable, Layout, MemoryTable, ParquetTable, SequenceTable, Table, TextReadOptions,
+    TextTable, local_path,
+};
 use crate::plan::{Op, Plan};
 use crate::runtime::Sizes;
-use crate::typed::{self, IntoRecord, Record, shape_of};
+use crate::typed::closures::InputTable;
+use crate::typed::{self, InputFormat, IntoRecord, Record, shape_of};
 
 #[expect(clippy::wrong_self_convention, reason = "these are Flink's names")]
 impl Environment {
@@ -27,6 +31,21 @@ impl Environment {
         self.source(MemoryTable(chunks.into()), 1)
     }
 
+    /// The same as [`from_elements`](Self::from_elements), under the name that Flink has for a collection.
+    pub fn from_collection<V: IntoRecord>(&self, collection: impl IntoIterator<Item = V>) -> DataSet<V::Record> {
+        self.from_elements(collection)
+    }
+
+    /// The numbers from `first` to `last`, both included. They are made as they are needed, on all threads.
+    pub fn generate_sequence(&self, first: i64, last: i64) -> DataSet<i64> {
+        self.source(SequenceTable { first, last, partitions: self.parallelism() }, self.parallelism())
+    }
+
+    /// The rows of a source of the program's own.
+    pub fn create_input<F: InputFormat>(&self, format: F) -> DataSet<F::Record> {
+        self.source(InputTable { format: Arc::new(format), parallelism: self.parallelism() }, self.parallelism())
+    }
+
     /// A set over Arrow batches, in one partition. Columns whose type already fits are not copied.
     ///
     /// A struct takes columns by name, and a tuple by position.
@@ -38,7 +57,7 @@ impl Environment {
     ///
     /// A struct takes columns by name, and a tuple by position. Only the columns that the job uses are read.
     pub fn read_parquet<T: Record>(&self, path: impl AsRef<Path>) -> DataSet<T> {
-        self.source(ParquetTable::new(path.as_ref().to_owned(), layout_of::<T>()), self.parallelism())
+        self.source(ParquetTable::new(local_path(path.as_ref()), layout_of::<T>()), self.parallelism())
     }
 
     /// The rows of a CSV file, of the files in a directory, or of those that a glob pattern matches.
@@ -50,7 +69,17 @@ impl Environment {
 
     /// As [`read_csv`](Self::read_csv), for another dialect.
     pub fn read_csv_with<T: Record>(&self, path: impl AsRef<Path>, options: CsvReadOptions) -> DataSet<T> {
-        self.source(CsvTable::new(path.as_ref().to_owned(), layout_of::<T>(), options), self.parallelism())
+        self.source(CsvTable::new(local_path(path.as_ref()), layout_of::<T>(), options), self.parallelism())
+    }
+
+    /// The lines of a UTF-8 file, of the files in a directory, or of those that a glob pattern matches.
+    pub fn read_text(&self, path: impl AsRef<Path>) -> DataSet<String> {
+        self.read_text_with(path, TextReadOptions::new())
+    }
+
+    /// As [`read_text`](Self::read_text), with options.
+    pub fn read_text_with(&self, path: impl AsRef<Path>, options: TextReadOptions) -> DataSet<String> {
+        self.source(TextTable::new(local_path(path.as_ref()), options.recursive), self.parallelism())
     }
 
     pub(super) fn source<T: Record>(&self, table: impl Table + 'static, partitions: usize) -> DataSet<T> {

@@ -78,6 +78,21 @@ impl BufferPool {
         self.ledger.limit
     }
 
+    /// Sets aside `least` bytes for memory that is not the pool's, or up to `preferred` if that leaves half the room.
+    pub fn reserve(&self, least: usize, preferred: usize) -> Option<Reservation> {
+        let ledger = self.ledger.clone();
+        if least.max(preferred) == 0 {
+            return Some(Reservation { ledger, bytes: 0 });
+        }
+        let idle: usize = ledger.idle.iter().map(|idle| idle.lock().bytes).sum();
+        let room = ledger.limit.saturating_sub(ledger.held.load(Relaxed).saturating_sub(idle));
+        let bytes = least.max(preferred.min(room / 2));
+        (bytes <= room).then(|| {
+            ledger.held.fetch_add(bytes, Relaxed);
+            Reservation { ledger, bytes }
+        })
+    }
+
     /// Whether the blocks in use pass the limit. Idle ones are given back first.
     pub fn is_over_limit(&self) -> bool {
         let excess = || self.ledger.held.load(Relaxed).saturating_sub(self.ledger.limit);
@@ -93,6 +108,24 @@ impl Drop for BufferPool {
         for idle in &self.ledger.idle {
             *idle.lock() = IdleBlocks { closed: true, ..IdleBlocks::default() };
         }
+    }
+}
+
+/// Bytes that count as in use until this is dropped.
+pub struct Reservation {
+    ledger: Arc<Ledger>,
+    bytes: usize,
+}
+
+impl Reservation {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.ledger.held.fetch_sub(self.bytes, Relaxed);
     }
 }
 
@@ -112,7 +145,7 @@ impl Ledger {
         let held = self.held.fetch_add(size, Relaxed) + size;
         let in_use = held.saturating_sub(idle_bytes);
         let peak = self.peak_in_use.fetch_max(in_use, Relaxed).max(in_use);
-        self.release_idle(held.saturating_sub((peak + peak / 2 + (32 << 20)).min(self.limit)));
+        self.release_idle(held.saturating_sub(peak.saturating_add(peak / 2 + (32 << 20)).min(self.limit)));
         Memory::new(size)
     }
 

@@ -6,6 +6,7 @@
 mod aggregate;
 mod build;
 mod display;
+mod equality;
 mod evaluate;
 mod filter;
 mod method;

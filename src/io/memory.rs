@@ -1,11 +1,11 @@
-//! A collection that the program handed over, as a table.
+//! Tables that need no file: a collection that the program handed over, and a sequence of numbers.
 
 use std::sync::Arc;
 
 use super::{OpenTable, Table};
-use crate::data::Chunk;
+use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
-use crate::operators::Stored;
+use crate::operators::{PerBucket, Stored};
 use crate::runtime::{Job, Source};
 
 #[derive(Clone)]
@@ -27,6 +27,54 @@ impl OpenTable for MemoryTable {
     }
 
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
-        Ok(Arc::new(Stored::from_chunks(self.0.iter().map(|chunk| chunk.project(leaves)), job.sizes().morsel_rows)))
+        let rows = job.sizes().morsel_rows_among(self.estimated_rows());
+        Ok(Arc::new(Stored::from_chunks(self.0.iter().map(|chunk| chunk.project(leaves)), rows)))
+    }
+}
+
+/// The numbers from `first` to `last`, both included.
+#[derive(Clone)]
+pub struct SequenceTable {
+    pub first: i64,
+    pub last: i64,
+    pub partitions: usize,
+}
+
+impl SequenceTable {
+    fn len(&self) -> i128 {
+        (i128::from(self.last) - i128::from(self.first) + 1).max(0)
+    }
+}
+
+impl Table for SequenceTable {
+    fn describe(&self) -> String {
+        format!("sequence {}..={}", self.first, self.last)
+    }
+
+    fn open(&self, _: &Job) -> Result<Arc<dyn OpenTable>> {
+        Ok(Arc::new(self.clone()))
+    }
+}
+
+impl OpenTable for SequenceTable {
+    fn estimated_rows(&self) -> u64 {
+        self.len().try_into().unwrap_or(u64::MAX)
+    }
+
+    fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
+        /// Whoever holds a stream keeps something for each morsel.
+        const MOST_MORSELS: u64 = 1 << 16;
+        let (rows, batch_rows, leaves) = (self.estimated_rows(), job.sizes().batch_rows, leaves.to_vec());
+        let morsels = rows.div_ceil(job.sizes().morsel_rows_among(rows) as u64).clamp(1, MOST_MORSELS) as usize;
+        let morsels = morsels.next_multiple_of(self.partitions);
+        let start = move |morsel: usize| i128::from(self.first) + self.len() * morsel as i128 / morsels as i128;
+        Ok(PerBucket::source(morsels, move |morsel, output| {
+            let end = start(morsel + 1);
+            (start(morsel)..end).step_by(batch_rows).try_for_each(|first| {
+                let len = (end - first).min(batch_rows as i128) as usize;
+                let numbers = PoolVec::from_exact((0..len).map(|row| first as i64 + row as i64));
+                output(Chunk::from_arrays([numbers.into_array(None)], len).project(&leaves))
+            })
+        }))
     }
 }

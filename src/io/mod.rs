@@ -16,9 +16,12 @@ pub(crate) use batches::{BatchEncoder, BatchTable};
 pub(crate) use csv::{CsvFormat, CsvTable};
 pub use csv::{CsvReadOptions, CsvWriteOptions};
 pub(crate) use layout::Layout;
-pub(crate) use memory::MemoryTable;
-pub(crate) use output::PendingFile;
+pub(crate) use memory::{MemoryTable, SequenceTable};
+pub(crate) use output::{PendingDirectory, PendingFile};
 pub(crate) use parquet::{ParquetFormat, ParquetTable};
+pub(crate) use paths::{io_error, local_path};
+pub use text::TextReadOptions;
+pub(crate) use text::output::try_write_in_order;
 pub(crate) use text::{RowPrinter, TextFormat, TextTable};
 
 use crate::error::Result;
@@ -31,6 +34,11 @@ pub trait Table: Send + Sync {
 
     /// Finds the files and checks their columns against every field of the record, read or not.
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>>;
+
+    /// Whether a job that uses the table twice may scan it twice.
+    fn can_repeat(&self) -> bool {
+        true
+    }
 }
 
 pub trait OpenTable: Send + Sync {

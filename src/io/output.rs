@@ -1,10 +1,10 @@
-//! Output that is all or nothing: a file is written beside its path under a hidden name, and renamed when complete.
+//! Output that is all or nothing: it is written beside its path under a hidden name, and renamed when complete.
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 use super::paths::io_error;
 use crate::error::{Error, ErrorKind, Result};
@@ -57,7 +57,82 @@ impl PendingFile {
     }
 }
 
+/// A directory of numbered files that vanishes unless it is published.
+pub struct PendingDirectory {
+    draft: TempDir,
+    path: PathBuf,
+    overwrite: bool,
+}
+
+impl PendingDirectory {
+    /// Fails now, before any work is done, if the path is taken or cannot be written.
+    pub fn create(path: &Path, overwrite: bool) -> Result<Self> {
+        check_replaceable(path, overwrite)?;
+        let create = || {
+            let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            let parent = path.parent().unwrap_or(&path);
+            std::fs::create_dir_all(parent)?;
+            Ok(Self { draft: tempfile::Builder::new().prefix(".arrowset-").tempdir_in(parent)?, path, overwrite })
+        };
+        create().map_err(|cause| io_error("write", path, cause))
+    }
+
+    /// The file of a partition, and the path that it will have. The first is named `1`.
+    pub fn file(&self, partition: usize) -> Result<(File, PathBuf)> {
+        let name = (partition + 1).to_string();
+        let path = self.path.join(&name);
+        Ok((File::create_new(self.draft.path().join(name)).map_err(|cause| io_error("write", &path, cause))?, path))
+    }
+
+    pub fn publish(self) -> Result<()> {
+        let Self { draft, path, overwrite } = &self;
+        check_replaceable(path, *overwrite)?;
+        // After a swap, dropping the draft removes the old output.
+        let moved = if path.exists() { swap(draft.path(), path) } else { std::fs::rename(draft.path(), path) };
+        moved.map_err(|cause| io_error("write", path, cause))
+    }
+}
+
+/// Only what a sink could have written is ever deleted.
+fn check_replaceable(path: &Path, overwrite: bool) -> Result<()> {
+    if !path.exists() {
+        return Ok(());
+    }
+    if !overwrite {
+        return Err(already_exists(path));
+    }
+    for entry in path.read_dir().map_err(|cause| io_error("replace", path, cause))? {
+        let entry = entry.map_err(|cause| io_error("list", path, cause))?;
+        if !entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_digit) || entry.path().is_dir() {
+            let message = format!(
+                "cannot replace {}: it holds {:?}, which is no partition's file",
+                path.display(),
+                entry.file_name()
+            );
+            return Err(Error::new(ErrorKind::Io, message).with_help("move that away, or choose another path"));
+        }
+    }
+    Ok(())
+}
+
+/// In one step where the system can. Elsewhere the path is missing for a moment.
+fn swap(draft: &Path, path: &Path) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        match renameat_with(CWD, draft, CWD, path, RenameFlags::EXCHANGE) {
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+            swapped => return Ok(swapped?),
+        }
+    }
+    let aside = draft.with_added_extension("old");
+    std::fs::rename(path, &aside)?;
+    std::fs::rename(draft, path).inspect_err(|_| drop(std::fs::rename(&aside, path)))?;
+    std::fs::rename(&aside, draft)
+}
+
 fn already_exists(path: &Path) -> Error {
-    Error::new(ErrorKind::Io, format!("cannot write {}: the file exists", path.display()))
+    Error::new(ErrorKind::Io, format!("cannot write {}: it exists", path.display()))
         .with_help("add `.overwrite()` to the sink to replace it, or choose another path")
 }

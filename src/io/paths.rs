@@ -29,6 +29,16 @@ pub fn list_files_below(path: &Path, recursive: bool) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// The path of a `file:` URL on this machine. Any other path stays as it is.
+pub fn local_path(path: &Path) -> PathBuf {
+    let url = path.to_str().unwrap_or_default();
+    let rest = ["file://localhost", "file://", "file:"].iter().find_map(|prefix| url.strip_prefix(prefix));
+    match rest.filter(|rest| rest.starts_with('/')) {
+        Some(rest) => percent_encoding::percent_decode_str(rest).decode_utf8_lossy().into_owned().into(),
+        None => path.to_owned(),
+    }
+}
+
 /// `action` is a verb, such as "read".
 pub fn io_error(action: &str, path: &Path, cause: io::Error) -> Error {
     let error = Error::new(ErrorKind::Io, format!("cannot {action} {}: {cause}", path.display()));

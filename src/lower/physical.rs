@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use crate::data::Field;
-use crate::expr::Expr;
+use crate::expr::{Expr, SortExpr};
 use crate::io::OpenTable;
 use crate::kernels::sort::SortColumn;
-use crate::operators::group::Aggregation;
+use crate::operators::Cache;
+use crate::operators::group::{Combiner, GroupInput};
 use crate::operators::join::Join;
-use crate::plan::Plan;
-use crate::runtime::Operator;
+use crate::operators::label::Label;
+use crate::plan::{ClosureOp, Grouping, LoopOp, Plan, field_of};
+use crate::runtime::exchange::Partitioner;
 
 pub(super) struct Physical {
     pub step: Step,
@@ -25,18 +27,62 @@ pub(super) struct Physical {
 }
 
 pub(super) enum Step {
-    Scan { table: Arc<dyn OpenTable>, leaves: Vec<usize> },
-    Reuse { set: usize, columns: Vec<usize> },
+    Scan {
+        table: Arc<dyn OpenTable>,
+        leaves: Vec<usize>,
+    },
+    Reuse {
+        set: usize,
+        columns: Vec<usize>,
+    },
     Project(Vec<Expr>),
     Filter(Vec<Expr>),
-    Streaming(Arc<dyn Operator>),
     Union,
     First(usize),
-    Sort { order: Vec<SortColumn>, per_partition: bool },
-    TopK { order: Vec<SortColumn>, limit: usize },
-    Aggregate(Arc<Aggregation>),
-    FirstPerGroup { keys: Vec<usize>, order: Vec<SortColumn>, limit: usize },
-    Join { join: Join, strategy: JoinStrategy },
+    Sort {
+        order: Vec<SortColumn>,
+        per_partition: bool,
+    },
+    TopK {
+        order: Vec<SortColumn>,
+        limit: usize,
+    },
+    /// `inputs` are the keys and then what the combiner reads.
+    Aggregate {
+        inputs: Vec<Expr>,
+        keys: Vec<Field>,
+        combiner: Arc<dyn Combiner>,
+    },
+    FirstPerGroup {
+        input: GroupInput,
+        limit: usize,
+    },
+    Join {
+        join: Join,
+        strategy: JoinStrategy,
+    },
+    Closure {
+        op: ClosureOp,
+        grouped: Vec<GroupInput>,
+    },
+    Partition(Placement),
+    Label(Label),
+    Repeat(f64),
+    CountPerPartition,
+    Cache(Cache),
+    Iterate {
+        op: LoopOp,
+        solution_keys: Option<[Vec<usize>; 2]>,
+    },
+    LoopState,
+    LookUp,
+}
+
+pub(super) enum Placement {
+    Keyed { keys: Vec<usize>, partitioner: Arc<dyn Partitioner> },
+    Range(Vec<SortColumn>),
+    RoundRobin,
+    Runs,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +92,40 @@ pub(super) enum JoinStrategy {
     SortMerge,
     /// Merges if both sides turn out to be sorted.
     RepartitionOrMerge,
+}
+
+impl Physical {
+    pub fn address(&self) -> *const Self {
+        self
+    }
+
+    /// Where the values of `keys` are, after adding a column for each that has to be computed.
+    pub fn columns_for<'a>(&mut self, keys: impl IntoIterator<Item = &'a Expr>) -> Vec<usize> {
+        let mut column_for = |key: &Expr| {
+            key.as_column().unwrap_or_else(|| {
+                self.computed.push(key.clone());
+                self.fields.push(field_of(key));
+                self.fields.len() - 1
+            })
+        };
+        keys.into_iter().map(&mut column_for).collect()
+    }
+
+    pub fn sort_columns(&mut self, order: &[SortExpr]) -> Vec<SortColumn> {
+        let columns = self.columns_for(order.iter().map(|key| &key.expr));
+        let sort_column = |(column, key): (usize, &SortExpr)| SortColumn {
+            column,
+            field: self.fields[column].clone(),
+            descending: key.descending,
+            nulls_first: key.nulls_first,
+        };
+        columns.into_iter().zip(order).map(sort_column).collect()
+    }
+
+    pub fn grouped(&mut self, grouping: &Grouping) -> GroupInput {
+        let (keys, order) = (self.columns_for(&grouping.keys), self.sort_columns(&grouping.order));
+        GroupInput { keys, order, fields: self.fields.clone(), payload: self.logical.width() }
+    }
 }
 
 impl Drop for Physical {

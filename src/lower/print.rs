@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::Program;
 use super::physical::{JoinStrategy, Physical, Step};
 use crate::operators::join::Side;
-use crate::plan::write_tree;
+use crate::plan::{Body, ClosureOp, Reach, write_tree};
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -23,10 +23,15 @@ impl Display for Physical {
         match &self.step {
             Step::First(_) | Step::TopK { .. } => f.write_str("per worker, then gather exchange; ")?,
             Step::Sort { .. } => f.write_str("range exchange, radix sort; ")?,
-            Step::Aggregate(aggregation) if aggregation.has_partial_form() => {
+            Step::Aggregate { combiner, .. } if combiner.has_partial_form() => {
                 f.write_str("per worker, then hash exchange; ")?
             }
-            Step::Aggregate(_) | Step::FirstPerGroup { .. } => f.write_str("hash exchange; ")?,
+            Step::Aggregate { .. }
+            | Step::FirstPerGroup { .. }
+            | Step::LookUp
+            | Step::Closure { op: ClosureOp { body: Body::Groups { reach: Reach::WholeSet(_), .. }, .. }, .. } => {
+                f.write_str("hash exchange; ")?
+            }
             Step::Join { join, strategy } => {
                 let side = if join.build_side == Side::Left { "first" } else { "second" };
                 match strategy {

@@ -10,8 +10,9 @@ use crate::kernels::gather::retain;
 use crate::runtime::exchange::{Parcel, gather};
 use crate::runtime::{Halt, Job, Pushed, Sink, Source, Stream};
 
-pub fn first_rows(job: &Job, input: &Stream, limit: usize) -> Result<Arc<dyn Source>> {
-    let workers = job.run(input, &Limit { limit, taken: 0.into() })?;
+/// With `reads_all`, the rest of the stream still runs, and its rows are dropped.
+pub fn first_rows(job: &Job, input: &Stream, limit: usize, reads_all: bool) -> Result<Arc<dyn Source>> {
+    let workers = job.run(input, &Limit { limit, reads_all, taken: 0.into() })?;
     let mut parcels = gather(job, workers.into_iter().flat_map(|worker| worker.parcels).collect())?;
     let mut wanted = limit;
     for parcel in &mut parcels {
@@ -25,6 +26,7 @@ pub fn first_rows(job: &Job, input: &Stream, limit: usize) -> Result<Arc<dyn Sou
 /// Morsels are taken in order, so once those taken hold enough rows, no later one matters.
 struct Limit {
     limit: usize,
+    reads_all: bool,
     taken: AtomicUsize,
 }
 
@@ -49,12 +51,12 @@ impl Sink for Limit {
         let chunk = retain(&chunk.slice(0, chunk.len().min(self.limit - taken.rows)));
         taken.rows += chunk.len();
         self.taken.fetch_add(chunk.len(), Relaxed);
-        taken.parcels.push(Parcel { bucket: 0, morsel, chunk });
+        taken.parcels.extend((!chunk.is_empty()).then_some(Parcel { bucket: 0, morsel, chunk }));
         // Only this worker's own rows are sure to come before the rest of its morsel.
-        if taken.rows == self.limit { Err(Halt::Enough) } else { Ok(()) }
+        if taken.rows == self.limit && !self.reads_all { Err(Halt::Enough) } else { Ok(()) }
     }
 
     fn is_satisfied(&self) -> bool {
-        self.taken.load(Relaxed) >= self.limit
+        self.taken.load(Relaxed) >= self.limit && !self.reads_all
     }
 }

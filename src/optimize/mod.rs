@@ -2,12 +2,14 @@
 
 mod prune_columns;
 mod push_down_filters;
+mod reuse_arrangement;
 mod top_k;
 
 use crate::plan::Query;
 
 pub(crate) fn optimize(query: &mut Query) {
     query.rewrite(push_down_filters::rewrite);
+    query.rewrite(reuse_arrangement::rewrite);
     query.rewrite(top_k::rewrite);
     prune_columns::rewrite(query);
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use crate::data::Field;
 use crate::expr::{Aggregate, Expr, SortExpr};
-use crate::plan::{JoinOp, Op, Plan, Query};
+use crate::plan::{Grouping, JoinOp, Op, Plan, Query, Scheme};
 
 pub(super) fn rewrite(query: &mut Query) {
     let mut pruner = Pruner { reused: vec![BTreeSet::new(); query.shared.len()] };
@@ -45,7 +45,8 @@ impl Pruner {
     }
 
     fn prune(&mut self, plan: &Plan, needed: &[usize]) -> Pruned {
-        crate::stack::grow(|| self.prune_node(plan, needed))
+        let Pruned { plan: pruned, columns } = crate::stack::grow(|| self.prune_node(plan, needed));
+        Pruned { plan: pruned.with_notes(&plan.notes), columns }
     }
 
     fn prune_node(&mut self, plan: &Plan, needed: &[usize]) -> Pruned {
@@ -58,9 +59,13 @@ impl Pruner {
             Op::Scan { table, leaves } => {
                 yielding(Op::Scan { table: table.clone(), leaves: pick(leaves, needed) }, Vec::new(), needed.to_vec())
             }
-            Op::Reuse { set, columns } => {
+            Op::Reuse { set, columns, varies } => {
                 self.reused[*set].extend(pick(columns, needed));
-                yielding(Op::Reuse { set: *set, columns: pick(columns, needed) }, Vec::new(), needed.to_vec())
+                yielding(
+                    Op::Reuse { set: *set, columns: pick(columns, needed), varies: *varies },
+                    Vec::new(),
+                    needed.to_vec(),
+                )
             }
             Op::Project(exprs) => {
                 let exprs = pick(exprs, needed);
@@ -71,12 +76,43 @@ impl Pruner {
                 let input = self.prune(&plan.inputs[0], &with_columns_of(needed, conjuncts));
                 passing(Op::Filter(input.remap_all(conjuncts)), input)
             }
-            Op::Closure { .. } => yielding(
-                plan.op.clone(),
-                plan.inputs.iter().map(|input| self.exactly(input, &all_of(input))).collect(),
-                all_of(plan),
-            ),
-            Op::Union | Op::First(_) => yielding(
+            Op::Closure(_)
+            | Op::Cache(_)
+            | Op::Reduce { .. }
+            | Op::LoopState(_)
+            | Op::SolutionSet { .. }
+            | Op::LookUp(_) => {
+                Pruned { plan: plan.map_inputs(|input| self.exactly(input, &all_of(input))), columns: all_of(plan) }
+            }
+            Op::Iterate(op) => {
+                // Of a termination set it only matters whether it has rows.
+                let is_read = |input: usize| input != 2 || op.solution_keys.is_some();
+                let columns = |index, input| if is_read(index) { all_of(input) } else { Vec::new() };
+                let inputs =
+                    plan.inputs.iter().enumerate().map(|(index, input)| self.exactly(input, &columns(index, input)));
+                yielding(plan.op.clone(), inputs.collect(), all_of(plan))
+            }
+            Op::CountPerPartition => {
+                yielding(Op::CountPerPartition, vec![self.exactly(&plan.inputs[0], &[])], all_of(plan))
+            }
+            Op::Label(_) => {
+                let read: Vec<_> = needed.iter().filter_map(|column| column.checked_sub(1)).collect();
+                let columns = [0].into_iter().chain(read.iter().map(|column| column + 1)).collect();
+                yielding(plan.op.clone(), vec![self.exactly(&plan.inputs[0], &read)], columns)
+            }
+            Op::Repeat(_) => passing(plan.op.clone(), self.held(&plan.inputs[0], &[&[0], needed].concat(), [])),
+            Op::Partition(Scheme::Keyed { keys, partitioner }) => {
+                let input = self.held(&plan.inputs[0], needed, keys);
+                passing(
+                    Op::Partition(Scheme::Keyed { keys: input.remap_all(keys), partitioner: partitioner.clone() }),
+                    input,
+                )
+            }
+            Op::Partition(Scheme::Range(order)) => {
+                let input = self.held(&plan.inputs[0], needed, exprs_of(order));
+                passing(Op::Partition(Scheme::Range(input.remap_order(order))), input)
+            }
+            Op::Union | Op::First(_) | Op::Partition(Scheme::RoundRobin | Scheme::Runs) => yielding(
                 plan.op.clone(),
                 plan.inputs.iter().map(|input| self.exactly(input, needed)).collect(),
                 needed.to_vec(),
@@ -89,12 +125,10 @@ impl Pruner {
                 let input = self.held(&plan.inputs[0], needed, exprs_of(order));
                 passing(Op::TopK { order: input.remap_order(order), limit: *limit }, input)
             }
-            Op::FirstPerGroup { keys, order, limit } => {
+            Op::FirstPerGroup { grouping: Grouping { keys, order }, limit } => {
                 let input = self.held(&plan.inputs[0], needed, keys.iter().chain(exprs_of(order)));
-                passing(
-                    Op::FirstPerGroup { keys: input.remap_all(keys), order: input.remap_order(order), limit: *limit },
-                    input,
-                )
+                let grouping = Grouping { keys: input.remap_all(keys), order: input.remap_order(order) };
+                passing(Op::FirstPerGroup { grouping, limit: *limit }, input)
             }
             Op::Aggregate { keys, aggregates } => {
                 let results: Vec<_> = needed.iter().filter_map(|column| column.checked_sub(keys.len())).collect();
@@ -133,7 +167,10 @@ impl Pruner {
         let keys = [left.remap_all(&join.keys[0]), right.remap_all(&join.keys[1])];
         let of_right = right.columns.iter().map(|column| left_width + column).filter(|_| join.kind.yields_pairs());
         let columns = left.columns.iter().copied().chain(of_right).collect();
-        Pruned { plan: JoinOp { keys, condition, ..*join }.over(left.plan, right.plan, plan.partitions), columns }
+        Pruned {
+            plan: JoinOp { keys, condition, ..join.clone() }.over(left.plan, right.plan, plan.partitions),
+            columns,
+        }
     }
 }
 

@@ -6,7 +6,7 @@
 
 use crate::expr::Expr;
 use crate::operators::join::Side;
-use crate::plan::{JoinOp, Op, Plan};
+use crate::plan::{JoinOp, Op, Plan, Scheme};
 
 /// A conjunct that would grow past this by taking in a projection's expressions stays above it.
 const LARGEST_MOVED: usize = 64;
@@ -26,10 +26,15 @@ fn push(plan: &Plan, conjuncts: Vec<Expr>) -> Plan {
         Op::Filter(own) => {
             let (mut moved, kept) = split(own, &|conjunct| can_move(conjunct).then(|| conjunct.clone()));
             moved.extend(conjuncts);
-            below(0, moved).filter(kept)
+            let input = below(0, moved);
+            if plan.notes.are_empty() {
+                input.filter(kept)
+            } else {
+                input.then(Op::Filter(kept)).with_notes(&plan.notes)
+            }
         }
         Op::Project(exprs) => through(&|conjunct| in_terms_of(conjunct, exprs)),
-        Op::Sort { .. } => through(&|conjunct| Some(conjunct.clone())),
+        Op::Sort { .. } | Op::Partition(Scheme::Keyed { .. }) => through(&|conjunct| Some(conjunct.clone())),
         Op::Aggregate { keys, .. } => through(&|conjunct| {
             // The rows of one group may hold different zeros, which a conjunct could tell apart.
             let is_exact_key = |column: usize| keys.get(column).is_some_and(|key| !key.ty().is_float());

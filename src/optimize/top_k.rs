@@ -10,7 +10,11 @@ const LARGEST_LIMIT: usize = 1 << 16;
 pub(super) fn rewrite(plan: &Plan) -> Plan {
     let plan = plan.map_inputs(rewrite);
     match plan.op {
-        Op::First(limit @ 1..=LARGEST_LIMIT) => top_of(&plan.inputs[0], limit).unwrap_or(plan),
+        Op::First(limit @ 1..=LARGEST_LIMIT) => match top_of(&plan.inputs[0], limit) {
+            Some(top) if plan.notes.are_empty() => top,
+            Some(top) => plan.with_inputs(vec![top]),
+            None => plan,
+        },
         _ => plan,
     }
 }
@@ -18,10 +22,10 @@ pub(super) fn rewrite(plan: &Plan) -> Plan {
 fn top_of(plan: &Plan, limit: usize) -> Option<Plan> {
     match &plan.op {
         Op::Sort { order, per_partition } if !per_partition || plan.partitions == 1 => {
-            Some(plan.inputs[0].then_in(Op::TopK { order: order.clone(), limit }, 1))
+            Some(plan.inputs[0].then_in(Op::TopK { order: order.clone(), limit }, 1).with_notes(&plan.notes))
         }
-        Op::Project(exprs) => {
-            Some(crate::stack::grow(|| top_of(&plan.inputs[0], limit))?.project(exprs.clone(), plan.fields.clone()))
+        Op::Project(_) => {
+            Some(plan.with_inputs(vec![crate::stack::grow(|| top_of(&plan.inputs[0], limit))?]).with_partitions(1))
         }
         _ => None,
     }

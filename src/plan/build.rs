@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::{Op, Plan};
-use crate::data::Field;
+use crate::data::{ColumnType, Field};
 use crate::expr::{Aggregate, Expr};
+use crate::operators::group::Reducer;
+use crate::operators::label::Label;
 
 impl Plan {
     /// For an operator that keeps its input's columns and partitions.
@@ -35,7 +37,13 @@ impl Plan {
     }
 
     pub fn union(&self, other: &Self) -> Self {
-        let parts = |plan: &Self| if matches!(plan.op, Op::Union) { plan.inputs.clone() } else { vec![plan.clone()] };
+        let parts = |plan: &Self| {
+            if matches!(plan.op, Op::Union) && plan.notes.are_empty() {
+                plan.inputs.clone()
+            } else {
+                vec![plan.clone()]
+            }
+        };
         let fields = self.fields.iter().zip(&*other.fields);
         let fields: Vec<_> = fields.map(|(a, b)| Field { nullable: a.nullable || b.nullable, ..a.clone() }).collect();
         Self::new(Op::Union, [parts(self), parts(other)].concat(), fields, self.partitions.max(other.partitions))
@@ -48,6 +56,17 @@ impl Plan {
         let fields: Vec<_> = keys.iter().map(field_of).chain(results).collect();
         let partitions = if keys.is_empty() { 1 } else { partitions };
         Self::new(Op::Aggregate { keys, aggregates }, vec![self.clone()], fields, partitions)
+    }
+
+    pub fn reduce(&self, keys: Vec<Expr>, reducer: Reducer, partitions: usize) -> Self {
+        let fields: Vec<_> = keys.iter().map(field_of).chain(self.fields.iter().cloned()).collect();
+        Self::new(Op::Reduce { keys, reducer }, vec![self.clone()], fields, partitions)
+    }
+
+    /// Puts an `i64` in front of each row.
+    pub fn labelled(&self, label: Label) -> Self {
+        let fields = [&[Field::new("label", ColumnType::Int64, false)], &*self.fields].concat();
+        Self::new(Op::Label(label), vec![self.clone()], fields, self.partitions)
     }
 }
 

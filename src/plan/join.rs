@@ -1,10 +1,13 @@
 //! The logical join, and the hints that choose its algorithm.
 
+use std::sync::Arc;
+
 use super::{Op, Plan};
 use crate::data::Field;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::operators::join::{JoinKind, Side};
+use crate::runtime::exchange::Partitioner;
 
 /// Which algorithm a join uses. A hint is obeyed, and never changes the rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -55,10 +58,33 @@ pub(crate) struct JoinOp {
     pub condition: Vec<Expr>,
     pub nulls_equal: bool,
     pub hint: JoinHint,
+    pub partitioner: Option<Arc<dyn Partitioner>>,
 }
 
 impl JoinOp {
+    pub fn new(kind: JoinKind) -> Self {
+        let (keys, condition, hint) = Default::default();
+        Self { kind, keys, condition, nulls_equal: false, hint, partitioner: None }
+    }
+
+    /// Makes a key of `conjunct` if it equates the two inputs. Returns whether the keys now say all that it does.
+    pub fn add_key_from(&mut self, conjunct: &Expr, left: &Plan, right: &Plan) -> bool {
+        let Some([a, b]) = conjunct.as_equality() else { return false };
+        let (of_left, of_right) = (0..left.width(), left.width()..left.width() + right.width());
+        let is_in_order = |(a, b): &(&Expr, &Expr)| a.reads_within(of_left.clone()) && b.reads_within(of_right.clone());
+        let Some((a, b)) = [(&a, &b), (&b, &a)].into_iter().find(is_in_order) else { return false };
+        self.keys[0].push(a.substitute(&|column| left.column(column)));
+        self.keys[1].push(b.substitute(&|column| right.column(column - left.width())));
+        // As keys, two NaNs are equal.
+        !a.ty().is_float()
+    }
+
     pub fn check_hint(&self) -> Result<()> {
+        let is_by_hash = matches!(self.hint, JoinHint::RepartitionHashFirst | JoinHint::RepartitionHashSecond);
+        if self.partitioner.is_some() && !is_by_hash && self.hint != JoinHint::OptimizerChooses {
+            return Err(Error::plan(format!("a join with a partitioner cannot take {:?}", self.hint))
+                .with_help("use one of OptimizerChooses, RepartitionHashFirst, RepartitionHashSecond"));
+        }
         if self.hint.suits(self.kind) {
             return Ok(());
         }

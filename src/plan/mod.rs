@@ -1,7 +1,10 @@
 //! The untyped logical plan: what to compute, over flat lists of leaf columns.
 
 mod build;
+mod closure;
 mod join;
+mod loops;
+mod notes;
 mod print;
 mod query;
 
@@ -9,15 +12,21 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 pub(crate) use build::field_of;
+pub(crate) use closure::{Body, ClosureOp, Grouping, Reach};
 pub use join::JoinHint;
 pub(crate) use join::JoinOp;
+pub(crate) use loops::{LoopId, LoopOp, Varies};
+pub(crate) use notes::Notes;
 pub(crate) use print::{list, write_tree};
 pub(crate) use query::Query;
 
 use crate::data::Field;
 use crate::expr::{Aggregate, Expr, SortExpr};
 use crate::io::Table;
-use crate::runtime::Operator;
+use crate::operators::Cache;
+use crate::operators::group::Reducer;
+use crate::operators::label::Label;
+use crate::runtime::exchange::Partitioner;
 
 /// An operator and everything below it. Plans are immutable and share their inputs.
 #[derive(Clone)]
@@ -29,6 +38,10 @@ pub(crate) struct Node {
     pub fields: Arc<[Field]>,
     /// The number of logical partitions of the result.
     pub partitions: usize,
+    pub varies: Varies,
+    /// Whether a closure here or below would show that rows were skipped.
+    pub is_observed: bool,
+    pub notes: Notes,
 }
 
 /// Expressions refer to the columns of the input by position.
@@ -43,15 +56,12 @@ pub(crate) enum Op {
     Reuse {
         set: usize,
         columns: Vec<usize>,
+        varies: Varies,
     },
     Project(Vec<Expr>),
     /// Conjuncts, each of which guards those after it.
     Filter(Vec<Expr>),
-    /// A row closure. It reads every column, and nothing moves past it.
-    Closure {
-        name: &'static str,
-        operator: Arc<dyn Operator>,
-    },
+    Closure(ClosureOp),
     Union,
     First(usize),
     /// A stable sort of the whole set, or of each partition.
@@ -69,22 +79,90 @@ pub(crate) enum Op {
         keys: Vec<Expr>,
         aggregates: Vec<Aggregate>,
     },
-    FirstPerGroup {
+    /// A row per group: the keys, and then the one record that a user's closure has made of its rows.
+    Reduce {
         keys: Vec<Expr>,
-        order: Vec<SortExpr>,
+        reducer: Reducer,
+    },
+    FirstPerGroup {
+        grouping: Grouping,
         limit: usize,
     },
     Join(JoinOp),
+    Partition(Scheme),
+    /// Puts a column in front of the input's.
+    Label(Label),
+    /// Repeats each row this many times on average, by the random label in front of it.
+    Repeat(f64),
+    CountPerPartition,
+    /// Once the cache is filled, a query leaves out the input.
+    Cache(Cache),
+    Iterate(LoopOp),
+    /// The last round's result, or the workset.
+    LoopState(LoopId),
+    /// A solution set cannot be read, only looked up. Joining or co-grouping it replaces this node by a `LookUp`.
+    SolutionSet {
+        id: LoopId,
+        keys: Vec<Expr>,
+    },
+    /// The rows of the solution set whose keys are among the input's rows.
+    LookUp(LoopId),
+}
+
+/// How rows are placed in partitions.
+#[derive(Clone)]
+pub(crate) enum Scheme {
+    /// By hash, unless there is a partitioner.
+    Keyed {
+        keys: Vec<Expr>,
+        partitioner: Option<Arc<dyn Partitioner>>,
+    },
+    Range(Vec<SortExpr>),
+    RoundRobin,
+    /// Consecutive runs, which keep the order.
+    Runs,
 }
 
 impl Plan {
     pub fn new(op: Op, inputs: Vec<Plan>, fields: impl Into<Arc<[Field]>>, partitions: usize) -> Self {
-        Self(Arc::new(Node { op, inputs, fields: fields.into(), partitions }))
+        Self::noted(op, inputs, fields.into(), partitions, Notes::default())
+    }
+
+    fn noted(op: Op, inputs: Vec<Plan>, fields: Arc<[Field]>, partitions: usize, notes: Notes) -> Self {
+        let of_inputs = inputs.iter().fold(Varies::Never, |varies, input| varies.and(input.varies));
+        let varies = match op {
+            Op::Iterate(_) => Varies::Never,
+            Op::Reuse { varies, .. } => varies,
+            Op::LoopState(id)
+            | Op::SolutionSet { id, .. }
+            | Op::LookUp(id)
+            | Op::Closure(ClosureOp { in_loop: Some(id), .. }) => of_inputs.and(Varies::With(id)),
+            _ => of_inputs,
+        };
+        let is_observed = matches!(op, Op::Closure(ClosureOp { is_observed: true, .. }))
+            || inputs.iter().any(|input| input.is_observed);
+        Self(Arc::new(Node { op, inputs, fields, partitions, varies, is_observed, notes }))
     }
 
     /// The same operator over other inputs with the same columns.
     pub fn with_inputs(&self, inputs: Vec<Plan>) -> Self {
-        Self::new(self.op.clone(), inputs, self.fields.clone(), self.partitions)
+        Self::noted(self.op.clone(), inputs, self.fields.clone(), self.partitions, self.notes.clone())
+    }
+
+    /// Another operator with the same inputs and columns.
+    pub fn with_op(&self, op: Op) -> Self {
+        Self::noted(op, self.inputs.clone(), self.fields.clone(), self.partitions, self.notes.clone())
+    }
+
+    pub fn with_partitions(&self, partitions: usize) -> Self {
+        Self::noted(self.op.clone(), self.inputs.clone(), self.fields.clone(), partitions, self.notes.clone())
+    }
+
+    pub fn with_notes(&self, notes: &Notes) -> Self {
+        if *notes == self.notes {
+            return self.clone();
+        }
+        Self::noted(self.op.clone(), self.inputs.clone(), self.fields.clone(), self.partitions, notes.clone())
     }
 
     pub fn map_inputs(&self, mut rewrite: impl FnMut(&Plan) -> Plan) -> Self {

@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{JoinHint, Op, Plan, Query};
+use super::{Body, ClosureOp, Grouping, JoinHint, LoopOp, Op, Plan, Query, Scheme};
 use crate::data::Field;
 use crate::expr::Expr;
+use crate::operators::label::Label;
 
 impl Display for Query {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -44,13 +45,25 @@ fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> Str
 /// This node alone.
 impl Display for Plan {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write_op(f)?;
+        self.notes.name.iter().try_for_each(|name| write!(f, ", named {name:?}"))
+    }
+}
+
+impl Plan {
+    fn write_op(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let names = || list(self.fields.iter().map(|field| &field.name));
         match &self.op {
             Op::Scan { table, .. } => write!(f, "Scan {} [{}]", table.describe(), names()),
             Op::Reuse { set, .. } => write!(f, "Reuse shared set {} [{}]", set + 1, names()),
             Op::Project(exprs) => write!(f, "Select [{}]", list(exprs.iter().zip(&*self.fields).map(assignment))),
+            Op::Filter(conjuncts) if conjuncts.is_empty() => f.write_str("Filter (moved down)"),
             Op::Filter(conjuncts) => write!(f, "Filter {}", joined(conjuncts, " and ")),
-            Op::Closure { name, .. } => write!(f, "Closure {name} [{}]", names()),
+            Op::Closure(ClosureOp { method, body, .. }) => {
+                write!(f, "Closure {method} [{}]", names())?;
+                let groupings = if let Body::Groups { groupings, .. } = body { &groupings[..] } else { &[] };
+                f.write_str(&joined(groupings, " and"))
+            }
             Op::Union => f.write_str("Union"),
             Op::First(limit) => write!(f, "First {limit}"),
             Op::Sort { order, per_partition: false } => write!(f, "Sort by {}", list(order)),
@@ -59,10 +72,26 @@ impl Display for Plan {
             Op::Aggregate { keys, aggregates } if keys.is_empty() => write!(f, "Aggregate [{}]", list(aggregates)),
             Op::Aggregate { keys, aggregates } if aggregates.is_empty() => write!(f, "Distinct [{}]", list(keys)),
             Op::Aggregate { keys, aggregates } => write!(f, "Aggregate [{}] per {}", list(aggregates), list(keys)),
-            Op::FirstPerGroup { keys, order, limit } => {
-                let by = if order.is_empty() { "" } else { " by " };
-                write!(f, "First {limit}{by}{} per {}", list(order), list(keys))
+            Op::Reduce { keys, .. } => write!(f, "Reduce{}", Grouping { keys: keys.clone(), order: Vec::new() }),
+            Op::FirstPerGroup { grouping, limit } => write!(f, "First {limit}{grouping}"),
+            Op::Partition(scheme) => write!(f, "Partition into {} {scheme}", self.partitions),
+            Op::Label(Label::Index) => f.write_str("Label each row with its index"),
+            Op::Label(Label::UniqueId) => f.write_str("Label each row with a unique id"),
+            Op::Label(Label::Random { seed }) => write!(f, "Label each row at random, seed {seed}"),
+            Op::Repeat(mean) => write!(f, "Repeat each row {mean} times on average"),
+            Op::Cache(_) => write!(f, "Cache [{}]", names()),
+            Op::CountPerPartition => f.write_str("Count each partition"),
+            Op::Iterate(LoopOp { max_rounds, solution_keys: None, .. }) => {
+                let until = if self.inputs.len() > 2 { ", termination set" } else { "" };
+                write!(f, "Iterate up to {max_rounds} rounds; inputs: first state, next state{until}")
             }
+            Op::Iterate(LoopOp { max_rounds, solution_keys: Some(keys), .. }) => {
+                write!(f, "Iterate up to {max_rounds} rounds per {}; ", list(keys))?;
+                f.write_str("inputs: first workset, next workset, first solution set, its changes")
+            }
+            Op::LoopState(_) => write!(f, "From the last round [{}]", names()),
+            Op::SolutionSet { .. } => f.write_str("Solution set"),
+            Op::LookUp(_) => write!(f, "Look up in the solution set [{}]", names()),
             Op::Join(join) => {
                 let equals = if join.nulls_equal { "is" } else { "==" };
                 let keys =
@@ -78,4 +107,25 @@ impl Display for Plan {
 fn assignment((expr, field): (&Expr, &Field)) -> String {
     let value = expr.to_string();
     if value == *field.name { value } else { format!("{} = {value}", field.name) }
+}
+
+impl Display for Grouping {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if !self.order.is_empty() {
+            write!(f, " by {}", list(&self.order))?;
+        }
+        if self.keys.is_empty() { Ok(()) } else { write!(f, " per {}", list(&self.keys)) }
+    }
+}
+
+impl Display for Scheme {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Keyed { keys, partitioner: None } => write!(f, "by the hash of {}", list(keys)),
+            Self::Keyed { keys, partitioner: Some(_) } => write!(f, "by a closure of {}", list(keys)),
+            Self::Range(order) => write!(f, "by ranges of {}", list(order)),
+            Self::RoundRobin => f.write_str("in turn"),
+            Self::Runs => f.write_str("in runs"),
+        }
+    }
 }

@@ -47,9 +47,12 @@ struct Splitter {
 
 impl Splitter {
     fn split(&mut self, plan: &Plan) -> Plan {
-        // Scanning twice, each time just what is needed, is cheaper than holding a file in memory.
-        if plan.inputs.is_empty() {
-            return plan.clone();
+        match &plan.op {
+            // Scanning twice, each time just what is needed, is cheaper than holding a file in memory.
+            Op::Scan { table, .. } if table.can_repeat() => return plan.clone(),
+            Op::LoopState(_) | Op::SolutionSet { .. } => return plan.clone(),
+            Op::Cache(cache) if cache.rows().is_some() => return plan.with_inputs(Vec::new()),
+            _ => {}
         }
         if let Some(reuse) = self.reuses.get(&plan.address()) {
             return reuse.clone();
@@ -59,7 +62,7 @@ impl Splitter {
             return tree;
         }
         let columns: Vec<_> = (0..plan.width()).collect();
-        let reuse = Op::Reuse { set: self.shared.len(), columns: columns.clone() };
+        let reuse = Op::Reuse { set: self.shared.len(), columns: columns.clone(), varies: plan.varies };
         let reuse = Plan::new(reuse, Vec::new(), plan.fields.clone(), plan.partitions);
         self.shared.push(SharedSet { plan: tree, columns });
         self.reuses.insert(plan.address(), reuse.clone());

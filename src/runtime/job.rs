@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::exchange::Transport;
 use super::{Halt, Resources, Sink, Sizes, Source, Stream};
+use crate::data::BufferPool;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::workers::Workers;
 
@@ -17,13 +18,14 @@ use crate::kernels::workers::Workers;
 #[derive(Clone)]
 pub struct Job {
     resources: Arc<Resources>,
+    threads: usize,
 }
 
 impl Job {
     /// Runs the steps of a job, with this thread in the buffer pool and a panic turned into an error.
     pub fn drive<T>(resources: &Arc<Resources>, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
         let _entered = resources.memory.enter(0);
-        let outcome = without_panic(|| steps(&Self { resources: resources.clone() }));
+        let outcome = without_panic(|| steps(&Self { resources: resources.clone(), threads: resources.threads }));
         resources.transport.conclude(outcome.as_ref().err())?;
         outcome
     }
@@ -33,7 +35,16 @@ impl Job {
     }
 
     pub fn threads(&self) -> usize {
-        self.resources.threads
+        self.threads
+    }
+
+    /// The same job, for work that is already one task among many.
+    pub fn on_this_thread(&self) -> Self {
+        Self { threads: 1, ..self.clone() }
+    }
+
+    pub fn memory(&self) -> &BufferPool {
+        &self.resources.memory
     }
 
     pub fn transport(&self) -> &dyn Transport {
@@ -88,7 +99,7 @@ impl Job {
 
     /// Fails if the environment's memory limit is passed. `holder` names what was growing.
     pub fn check_memory(&self, holder: &str) -> Result<()> {
-        let memory = &self.resources.memory;
+        let memory = self.memory();
         if !memory.is_over_limit() {
             return Ok(());
         }

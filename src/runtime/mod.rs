@@ -6,5 +6,5 @@ mod pipeline;
 mod resources;
 
 pub(crate) use job::Job;
-pub(crate) use pipeline::{Halt, Operator, Output, Pushed, Sink, Source, Stream};
+pub(crate) use pipeline::{Halt, Operator, Output, Pushed, Sink, Source, Stream, even_runs};
 pub(crate) use resources::{Resources, Sizes};

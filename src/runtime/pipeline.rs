@@ -97,10 +97,9 @@ impl Stream {
     }
 
     /// Deals the morsels out evenly.
-    pub fn in_partitions(self, count: usize) -> Self {
-        let morsels = self.morsels();
-        let start = |partition: usize| (partition * morsels).div_ceil(count);
-        self.with_partition_sizes((0..count).map(|partition| start(partition + 1) - start(partition)))
+    pub fn in_partitions(mut self, count: usize) -> Self {
+        self.partitions = even_runs(self.morsels, count);
+        self
     }
 
     /// Takes the number of morsels in each partition.
@@ -120,6 +119,12 @@ impl Stream {
             [next, rest @ ..] => crate::stack::grow(|| next.push(chunk, &mut |chunk| self.feed(rest, chunk, output))),
         }
     }
+}
+
+/// Cuts `0..items` into `count` runs of nearly one length.
+pub fn even_runs(items: usize, count: usize) -> Vec<Range<usize>> {
+    let start = |run: usize| (run * items).div_ceil(count);
+    (0..count).map(|run| start(run)..start(run + 1)).collect()
 }
 
 /// Streams nest as deep as a plan's joins and unions do.

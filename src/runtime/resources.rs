@@ -30,6 +30,11 @@ impl Sizes {
         local_groups: 1 << 18,
     };
     pub const TINY: Self = Self { batch_rows: 3, morsel_rows: 5, morsel_bytes: 23, bucket_rows: 4, local_groups: 4 };
+
+    /// The rows of a morsel of a collection. A small one is cut finer, since a closure may take long for each row.
+    pub fn morsel_rows_among(self, rows: u64) -> usize {
+        (rows / 64).max(256).min(self.morsel_rows as u64) as usize
+    }
 }
 
 pub struct Resources {

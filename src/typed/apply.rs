@@ -10,7 +10,7 @@ use super::record::Reader;
 use super::rows::{RowBuffer, guard_closure, reader_of};
 use super::{Cols, Columns, IntoRecord, Record, View, shape_of};
 use crate::data::{Field, Shape};
-use crate::error::Result;
+use crate::error::{BoxError, Result};
 use crate::expr::{Expr, RowFunction};
 
 /// Where the closure of [`Columns::apply_into`] puts its result.
@@ -53,14 +53,13 @@ impl RowFunction for Applied {
 pub(super) fn apply<T: Record, U: Record>(
     name: &'static str,
     columns: impl Columns<Record = T>,
-    function: impl Fn(View<'_, T>, Slot<'_, U>) -> Filled + Send + Sync + 'static,
+    function: impl Fn(View<'_, T>, Slot<'_, U>) -> Result<Filled, BoxError> + Send + Sync + 'static,
 ) -> Cols<U> {
+    let operator = format!("`{name}`");
     let run = move |arguments: &[ArrayRef], len: usize| {
         let (reader, mut results) = (reader_of::<T>(arguments)?, RowBuffer::with_capacity(len));
-        guard_closure(name, &mut || {
-            for row in 0..len {
-                function(reader.view(row), Slot(&mut results));
-            }
+        guard_closure(&operator, || {
+            (0..len).try_for_each(|row| function(reader.view(row), Slot(&mut results)).map(drop))
         })?;
         Ok(results.into_leaves())
     };

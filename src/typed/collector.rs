@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::rows::{RowBuffer, guard_closure};
 use super::{IntoRecord, Record};
 use crate::data::Chunk;
-use crate::error::{Error, panic_text};
+use crate::error::{BoxError, Error, panic_text};
 use crate::runtime::{Output, Pushed, Sizes};
 
 const BATCH_ROWS: usize = Sizes::NORMAL.batch_rows;
@@ -39,9 +39,13 @@ impl<U: Record> Collector<'_, U> {
     }
 
     /// Lends a collector to `calls`, which runs the closure given to `operator`.
-    pub(crate) fn lend(operator: &str, output: Output, calls: &mut dyn FnMut(&mut Collector<U>)) -> Pushed {
+    pub(crate) fn lend(
+        operator: &str,
+        output: Output,
+        calls: &mut dyn FnMut(&mut Collector<U>) -> Result<(), BoxError>,
+    ) -> Pushed {
         let mut collector = Collector { rows: RowBuffer::with_capacity(0), output, status: Ok(()) };
-        let called = guard_closure(operator, &mut || calls(&mut collector));
+        let called = guard_closure(operator, || calls(&mut collector));
         if called.is_ok() {
             collector.flush(0);
         }

@@ -7,6 +7,7 @@ use super::apply::apply;
 use super::arena::Handle;
 use super::col::Same;
 use super::{Col, Cols, Filled, IntoRecord, Record, Slot, SortKey, SortOrder, View};
+use crate::error::BoxError;
 
 /// The columns of a record: a [`Col`], the [`Cols`] of a struct, an [`OptionCols`], or a tuple of these.
 #[diagnostic::on_unimplemented(
@@ -45,7 +46,15 @@ pub trait Columns: Copy + SortKey {
         self,
         function: impl Fn(View<'_, Self::Record>) -> U + Send + Sync + 'static,
     ) -> Cols<U::Record> {
-        apply::<Self::Record, _>("apply", self, move |row, slot| slot.set(function(row)))
+        apply::<Self::Record, _>("apply", self, move |row, slot| Ok(slot.set(function(row))))
+    }
+
+    /// Like [`apply`](Self::apply), for a closure that can fail. Its error fails the job, as the source of that error.
+    fn try_apply<U: IntoRecord, E: Into<BoxError>>(
+        self,
+        function: impl Fn(View<'_, Self::Record>) -> Result<U, E> + Send + Sync + 'static,
+    ) -> Cols<U::Record> {
+        apply::<Self::Record, _>("apply", self, move |row, slot| Ok(slot.set(function(row).map_err(Into::into)?)))
     }
 
     /// Like [`apply`](Self::apply), for a result that borrows: `row.name.apply_into(|name, out| out.set(name.trim()))`.
@@ -53,7 +62,7 @@ pub trait Columns: Copy + SortKey {
         self,
         function: impl Fn(View<'_, Self::Record>, Slot<'_, U>) -> Filled + Send + Sync + 'static,
     ) -> Cols<U> {
-        apply::<Self::Record, _>("apply_into", self, function)
+        apply::<Self::Record, _>("apply_into", self, move |row, slot| Ok(function(row, slot)))
     }
 
     /// Like [`apply`](Self::apply), and lends the closure a shared value such as a lookup table.
@@ -63,7 +72,7 @@ pub trait Columns: Copy + SortKey {
         function: impl Fn(View<'_, Self::Record>, &S) -> U + Send + Sync + 'static,
     ) -> Cols<U::Record> {
         let shared = shared.clone();
-        apply::<Self::Record, _>("apply_with", self, move |row, slot| slot.set(function(row, &shared)))
+        apply::<Self::Record, _>("apply_with", self, move |row, slot| Ok(slot.set(function(row, &shared))))
     }
 }
 

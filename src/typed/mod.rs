@@ -1,16 +1,18 @@
 //! Where Rust types meet columns.
 //!
 //! [`record`] moves values into leaf arrays and back. [`col`] gives column closures typed handles, and [`trace`] runs
-//! such a closure once to get its expressions. [`operators`] and [`apply`] hold the loops that call row closures.
+//! such a closure once to get its expressions. [`closures`] and [`apply`] hold the loops that call row closures,
+//! and [`lend`] what those closures get beside their rows.
 //! Generic code here is compiled in every user's build, so it hands over to plain functions as early as it can.
 
 mod apply;
 mod arena;
+pub(crate) mod closures;
 mod col;
 mod collector;
 mod columns;
 mod group;
-mod operators;
+mod lend;
 #[expect(missing_docs, reason = "its helper traits are public only for the derive")]
 mod record;
 mod rows;
@@ -19,13 +21,14 @@ mod trace;
 
 pub use apply::{Filled, Slot};
 pub use col::{Col, Condition, SingleColumn, SummableColumn, Value, When, lit, when};
+pub use closures::{FileOutputFormat, InputFormat, OutputFormat, Rows};
 pub use collector::Collector;
 pub use columns::{Columns, JoinsWith, OptionCols};
 pub use group::Group;
-pub(crate) use operators::{filter_operator, flat_map_into_operator, flat_map_operator, map_operator};
+pub use lend::{Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, GrantedMemory, Lender, Lenders, Loan, Parameters, Partition, PartitionIndex, RoomToLend, State, Superstep};
 pub(crate) use record::shape_of;
 pub use record::{Cols, IntoRecord, ListIter, ListView, Record, View};
-pub(crate) use rows::{append_rows, chunks_of};
+pub(crate) use rows::{chunks_of, rows_of};
 pub use sort_key::{SortKey, SortOrder};
 pub(crate) use trace::{trace, trace_group, trace_order, trace_pair};
 
@@ -33,9 +36,7 @@ pub(crate) use trace::{trace, trace_group, trace_order, trace_pair};
 pub mod private {
     pub use super::arena::Handle;
     pub use super::columns::Composite;
-    pub use super::record::{
-        Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Writer, member, struct_shape, tuple_shape,
-    };
+    pub use super::record::{Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Writer, member, struct_shape, tuple_shape};
 
     /// The structure of a record.
     pub type Shape = crate::data::Shape;

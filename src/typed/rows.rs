@@ -7,7 +7,7 @@ use arrow::array::ArrayRef;
 use super::record::{LeafSink, LeafSource, Reader, Writer};
 use super::{IntoRecord, Record};
 use crate::data::Chunk;
-use crate::error::{Error, ErrorKind, Result, panic_text};
+use crate::error::{BoxError, Error, ErrorKind, Result, panic_text};
 use crate::kernels::gather::flatten;
 
 /// Rows on their way into columns.
@@ -52,7 +52,7 @@ pub fn reader_of<T: Record>(leaves: &[ArrayRef]) -> Result<T::LeafReader<'_>> {
     Reader::open(&mut LeafSource(leaves))
 }
 
-pub fn append_rows<T: Record>(chunk: &Chunk, rows: &mut Vec<T>) -> Result<()> {
+fn append_rows<T: Record>(chunk: &Chunk, rows: &mut Vec<T>) -> Result<()> {
     let leaves = flat_leaves(chunk);
     let reader = reader_of::<T>(&leaves)?;
     rows.extend((0..chunk.len()).map(|row| reader.read(row)));
@@ -72,10 +72,25 @@ pub fn chunks_of<V: IntoRecord>(rows: impl Iterator<Item = V>, batch_rows: usize
     }
 }
 
-/// Runs a loop that calls the closure given to `operator`, and turns a panic into an error.
-pub fn guard_closure(operator: &str, calls: &mut dyn FnMut()) -> Result<()> {
-    catch_unwind(AssertUnwindSafe(calls)).map_err(|panic| {
-        Error::new(ErrorKind::Closure, format!("the closure panicked: {}", panic_text(&*panic)))
-            .at(format_args!("`{operator}`"))
-    })
+/// Runs code that calls the closure given to `operator`, and turns its error or its panic into an [`Error`].
+pub fn guard_closure<T>(operator: &str, calls: impl FnOnce() -> Result<T, BoxError>) -> Result<T> {
+    match catch_unwind(AssertUnwindSafe(calls)) {
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(cause)) => Err(failed(operator, cause)),
+        Err(panic) => Err(panicked(operator, &*panic)),
+    }
+}
+
+fn failed(operator: &str, cause: BoxError) -> Error {
+    Error::new(ErrorKind::Closure, format!("the closure failed: {cause}")).at(operator).with_source(cause)
+}
+
+fn panicked(operator: &str, panic: &(dyn std::any::Any + Send)) -> Error {
+    Error::new(ErrorKind::Closure, format!("the closure panicked: {}", panic_text(panic))).at(operator)
+}
+
+pub fn rows_of<T: Record>(chunks: &[Chunk]) -> Result<Vec<T>> {
+    let mut rows = Vec::with_capacity(chunks.iter().map(Chunk::len).sum());
+    chunks.iter().try_for_each(|chunk| append_rows(chunk, &mut rows))?;
+    Ok(rows)
 }

@@ -4,6 +4,7 @@ pub(super) mod cells;
 pub(super) mod decode;
 pub(super) mod input;
 mod lines;
+mod options;
 pub(super) mod output;
 mod printer;
 pub(super) mod strings;
@@ -12,4 +13,5 @@ pub(super) mod testing;
 pub(super) mod window;
 
 pub(crate) use lines::TextTable;
+pub use options::TextReadOptions;
 pub(crate) use printer::{RowPrinter, TextFormat};

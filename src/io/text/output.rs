@@ -32,6 +32,10 @@ pub struct Draft {
 }
 
 impl Draft {
+    pub fn append_bytes(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
     pub fn append(&mut self, rows: &Joined) {
         let start = self.bytes.len();
         self.bytes.resize_scratch(start + rows.padded_len());
@@ -44,9 +48,22 @@ impl Draft {
 pub fn write_in_order(
     job: &Job,
     stream: &Stream,
-    mut file: &File,
+    file: &File,
     path: &Path,
     format: impl Fn(&Chunk, &mut Draft) + Sync,
+) -> Result<()> {
+    try_write_in_order(job, stream, file, path, |chunk, draft| {
+        format(chunk, draft);
+        Ok(())
+    })
+}
+
+pub fn try_write_in_order(
+    job: &Job,
+    stream: &Stream,
+    mut file: &File,
+    path: &Path,
+    format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,
 ) -> Result<()> {
     let progress = (Mutex::new(()), Condvar::new());
     let pieces = InOrder::new(|piece: Draft| {
@@ -88,7 +105,7 @@ impl<F, C: FnMut(Draft) -> Result<()>> TextSink<'_, F, C> {
     }
 }
 
-impl<F: Fn(&Chunk, &mut Draft) + Sync, C: FnMut(Draft) -> Result<()> + Send> Sink for TextSink<'_, F, C> {
+impl<F: Fn(&Chunk, &mut Draft) -> Result<()> + Sync, C: FnMut(Draft) -> Result<()> + Send> Sink for TextSink<'_, F, C> {
     type Local = Draft;
 
     fn name(&self) -> &str {
@@ -101,7 +118,7 @@ impl<F: Fn(&Chunk, &mut Draft) + Sync, C: FnMut(Draft) -> Result<()> + Send> Sin
 
     fn push(&self, draft: &mut Draft, morsel: usize, chunk: Chunk) -> Pushed {
         for batch in chunk.batches(FORMAT_ROWS) {
-            (self.format)(&batch, draft);
+            (self.format)(&batch, draft)?;
             if draft.bytes.len() >= PIECE_BYTES {
                 self.hand_over(draft, morsel)?;
             }

@@ -47,6 +47,11 @@ impl GroupTable {
         cached.unwrap_or_else(|| look_up(keys, rows))
     }
 
+    /// The groups of those rows whose keys have been seen.
+    pub fn find(&mut self, keys: &[Column], rows: usize) -> PoolVec<u32> {
+        self.table.find(&self.keys.encode(keys, rows))
+    }
+
     /// The key of each group.
     pub fn into_keys(self) -> Vec<ArrayRef> {
         self.keys.decode(self.table.words())

@@ -38,6 +38,20 @@ impl WordTable {
         }
     }
 
+    /// The numbers of those keys that have one.
+    pub fn find(&self, keys: &[u64]) -> PoolVec<u32> {
+        let number_of = |key: &[u64]| {
+            let hash = hash_words(key) & HASH_BITS;
+            let probes = (home(hash, self.slots.len())..).map(|at| self.slots[at & (self.slots.len() - 1)]);
+            let mut numbers = probes
+                .take_while(|&slot| slot != 0)
+                .filter(|slot| slot & HASH_BITS == hash)
+                .map(|slot| slot as u32 - 1);
+            numbers.find(|&number| self.words[number as usize * self.width..][..self.width] == *key)
+        };
+        keys.chunks_exact(self.width).filter(|_| !self.slots.is_empty()).filter_map(number_of).collect()
+    }
+
     #[inline(always)]
     fn assign_rows(&mut self, keys: &[u64], width: usize) -> PoolVec<u32> {
         const BLOCK: usize = 128;

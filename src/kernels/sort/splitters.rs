@@ -5,15 +5,15 @@ use arrow::buffer::BooleanBuffer;
 use super::digits::{Digit, Digits, TextDigits};
 use crate::data::PoolVec;
 
-/// Up to 255 rows in order, which cut all others into ranges.
+/// Some rows in order, which cut all others into ranges.
 pub struct Splitters(Digits);
 
 /// How many splitters are less than a row, and how many are less than or equal to it.
-pub type Standing = [u8; 2];
+pub type Standing = [u16; 2];
 
 impl Splitters {
     pub fn new(sorted: Digits) -> Self {
-        assert!(sorted.rows() <= usize::from(u8::MAX));
+        assert!(sorted.rows() <= usize::from(u16::MAX));
         Self(sorted)
     }
 
@@ -34,7 +34,7 @@ impl Splitters {
 
     /// Settles the `tied` rows: those that equal some splitters in every digit so far.
     fn standings_of(&self, rows: &Digits, mut tied: PoolVec<u32>) -> PoolVec<Standing> {
-        let mut standings = PoolVec::filled([0, self.0.rows() as u8], rows.rows());
+        let mut standings = PoolVec::filled([0, self.0.rows() as u16], rows.rows());
         for pair in self.0.keys.iter().zip(&rows.keys) {
             tied = match pair {
                 (Digit::Word(splitters), Digit::Word(words)) => {
@@ -91,10 +91,10 @@ fn narrow(
     mut tied: PoolVec<u32>,
     standings: &mut [Standing],
 ) -> PoolVec<u32> {
-    let mut end_of_equals = [0_u8; 256];
+    let mut end_of_equals = vec![0_u16; splitters.len()];
     for at in (0..splitters.len()).rev() {
         let equals_next = splitters.get(at + 1) == Some(&splitters[at]);
-        end_of_equals[at] = if equals_next { end_of_equals[at + 1] } else { at as u8 + 1 };
+        end_of_equals[at] = if equals_next { end_of_equals[at + 1] } else { at as u16 + 1 };
     }
     let rows = &mut *tied;
     let mut still_tied = 0;
@@ -105,7 +105,7 @@ fn narrow(
         let candidates = &splitters[usize::from(start)..usize::from(end)];
         let less = candidates.partition_point(|&splitter| splitter < digit);
         let is_tied = candidates.get(less) == Some(&digit);
-        let less = start + less as u8;
+        let less = start + less as u16;
         standings[row as usize] = [less, if is_tied { end_of_equals[usize::from(less)].min(end) } else { less }];
         rows[still_tied] = row;
         still_tied += usize::from(is_tied);

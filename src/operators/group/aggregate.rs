@@ -5,40 +5,98 @@
 
 use std::sync::Arc;
 
-use super::Aggregation;
-use super::aggregation::Groups;
-use crate::data::Chunk;
+use arrow::array::ArrayRef;
+
+use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::group::GroupTable;
 use crate::operators::PerBucket;
 use crate::runtime::exchange::HashPartitioner;
 use crate::runtime::{Job, Pushed, Sink, Source, Stream};
 
-/// `input` has the columns of [`Aggregation::inputs`]. The result has the keys and then the aggregates.
-pub fn aggregate(job: &Job, input: &Stream, aggregation: &Arc<Aggregation>) -> Result<Arc<dyn Source>> {
-    let workers = job.run(input, &PreAggregate { job, aggregation })?;
+/// What is computed for each group: built-in aggregates, or a user's `reduce`.
+pub trait Combiner: Send + Sync {
+    fn states(&self) -> Box<dyn States + '_>;
+
+    /// Whether rows can be combined before all those of their group have met.
+    fn has_partial_form(&self) -> bool;
+}
+
+/// Makes the combiner of a `reduce`, given what to call the operator in an error.
+pub type Reducer = Arc<dyn Fn(Arc<str>) -> Arc<dyn Combiner> + Send + Sync>;
+
+/// A running state per group. The chunks that it is given start with the key columns.
+pub trait States: Send {
+    /// Makes room for this many groups, before any row of them comes.
+    fn grow(&mut self, groups: usize);
+
+    /// Adds each row to its group.
+    fn update(&mut self, groups: &[u32], rows: &Chunk) -> Result<()>;
+
+    /// Adds the states that [`into_partial`](Self::into_partial) gave.
+    fn merge(&mut self, groups: &[u32], partial: &Chunk) -> Result<()>;
+
+    fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>>;
+
+    fn finish(self: Box<Self>) -> Result<Vec<ArrayRef>>;
+}
+
+/// `input` has the keys and then what the combiner reads. The result has the keys and then what it makes.
+pub fn aggregate(job: &Job, input: &Stream, keys: &[Field], combiner: &Arc<dyn Combiner>) -> Result<Arc<dyn Source>> {
+    let workers = job.run(input, &PreAggregate { job, keys, combiner: &**combiner })?;
     let workers = job.map(workers, |mut worker| worker.hand_over().map(|()| (worker.raw, worker.partial)))?;
     let (raw, partial): (Vec<_>, Vec<_>) = workers.into_iter().unzip();
     let rows = HashPartitioner::total_rows(job, &raw)? + HashPartitioner::total_rows(job, &partial)?;
     let raw = HashPartitioner::exchange(job, raw, rows)?;
     let partial = HashPartitioner::exchange(job, partial, rows)?;
 
-    let (aggregation, batch_rows) = (aggregation.clone(), job.sizes().batch_rows);
+    let (keys, combiner, batch_rows) = (keys.to_vec(), combiner.clone(), job.sizes().batch_rows);
     Ok(PerBucket::source(raw.len(), move |bucket, output| {
-        let mut groups = Groups::new(&aggregation, GroupTable::for_bucket(aggregation.keys()));
+        let mut groups =
+            Groups { table: GroupTable::for_bucket(&keys), key_columns: keys.len(), states: combiner.states() };
         for chunk in partial.take(bucket) {
             chunk.batches(batch_rows).try_for_each(|batch| groups.merge(&batch))?;
         }
         for chunk in raw.take(bucket) {
             chunk.batches(batch_rows).try_for_each(|batch| groups.update(&batch))?;
         }
-        if groups.len() == 0 { Ok(()) } else { output(groups.finish()?) }
+        if groups.table.len() == 0 { Ok(()) } else { output(groups.into_chunk(States::finish)?) }
     }))
+}
+
+struct Groups<'a> {
+    table: GroupTable,
+    key_columns: usize,
+    states: Box<dyn States + 'a>,
+}
+
+impl<'a> Groups<'a> {
+    fn update(&mut self, chunk: &Chunk) -> Result<()> {
+        let groups = self.assign(chunk);
+        self.states.update(&groups, chunk)
+    }
+
+    fn merge(&mut self, chunk: &Chunk) -> Result<()> {
+        let groups = self.assign(chunk);
+        self.states.merge(&groups, chunk)
+    }
+
+    fn assign(&mut self, chunk: &Chunk) -> PoolVec<u32> {
+        let groups = self.table.assign(&chunk.columns().take(self.key_columns).collect::<Vec<_>>(), chunk.len());
+        self.states.grow(self.table.len());
+        groups
+    }
+
+    fn into_chunk(self, columns: impl FnOnce(Box<dyn States + 'a>) -> Result<Vec<ArrayRef>>) -> Result<Chunk> {
+        let len = self.table.len();
+        Ok(Chunk::from_arrays(self.table.into_keys().into_iter().chain(columns(self.states)?), len))
+    }
 }
 
 struct PreAggregate<'a> {
     job: &'a Job,
-    aggregation: &'a Aggregation,
+    keys: &'a [Field],
+    combiner: &'a dyn Combiner,
 }
 
 struct Worker<'a> {
@@ -53,7 +111,7 @@ struct Worker<'a> {
 impl Worker<'_> {
     fn hand_over(&mut self) -> Result<()> {
         self.rows_in_groups = 0;
-        self.groups.take().map_or(Ok(()), |groups| self.partial.push(0, &groups.into_partial()?))
+        self.groups.take().map_or(Ok(()), |groups| self.partial.push(0, &groups.into_chunk(States::into_partial)?))
     }
 }
 
@@ -65,8 +123,8 @@ impl<'a> Sink for PreAggregate<'a> {
     }
 
     fn start(&self) -> Worker<'a> {
-        let partitioner = || HashPartitioner::new(self.job, (0..self.aggregation.keys().len()).collect(), false);
-        let rows_to_skip = if self.aggregation.has_partial_form() { 0 } else { usize::MAX };
+        let partitioner = || HashPartitioner::new(self.job, (0..self.keys.len()).collect(), false);
+        let rows_to_skip = if self.combiner.has_partial_form() { 0 } else { usize::MAX };
         Worker { groups: None, rows_in_groups: 0, rows_to_skip, raw: partitioner(), partial: partitioner() }
     }
 
@@ -75,13 +133,17 @@ impl<'a> Sink for PreAggregate<'a> {
             worker.rows_to_skip = worker.rows_to_skip.saturating_sub(chunk.len());
             return Ok(worker.raw.push(morsel, &chunk)?);
         }
-        let new_groups = || Groups::new(self.aggregation, GroupTable::new(self.aggregation.keys()));
+        let new_groups = || Groups {
+            table: GroupTable::new(self.keys),
+            key_columns: self.keys.len(),
+            states: self.combiner.states(),
+        };
         let groups = worker.groups.get_or_insert_with(new_groups);
         groups.update(&chunk)?;
         worker.rows_in_groups += chunk.len();
-        if groups.len() >= self.job.sizes().local_groups {
-            if worker.rows_in_groups < 2 * groups.len() {
-                worker.rows_to_skip = 32 * groups.len();
+        if groups.table.len() >= self.job.sizes().local_groups {
+            if worker.rows_in_groups < 2 * groups.table.len() {
+                worker.rows_to_skip = 32 * groups.table.len();
             }
             worker.hand_over()?;
         }

@@ -1,4 +1,4 @@
-//! Which running states a list of aggregates needs, and those states for a table of groups.
+//! Which running states a list of aggregates needs.
 //!
 //! Aggregates share states: a mean is the sum and the count that others may want too. No accumulator sees a null; a
 //! count of the values tells afterwards which groups had none.
@@ -7,16 +7,16 @@ use arrow::array::ArrayRef;
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 
 use super::accumulators::{Accumulator, StateKind, mean, narrow_sum};
-use crate::data::{Chunk, Column, ColumnType, Field, PoolVec, values};
+use super::{Combiner, States};
+use crate::data::{Chunk, Column, ColumnType, PoolVec, values};
 use crate::error::Result;
 use crate::expr::{Aggregate, AggregateFunction, Expr};
 use crate::kernels::gather::{flatten, gather_values};
-use crate::kernels::group::GroupTable;
 
 pub struct Aggregation {
     /// The keys, then each distinct argument.
     inputs: Vec<Expr>,
-    keys: Vec<Field>,
+    key_columns: usize,
     states: Vec<State>,
     results: Vec<Outcome>,
 }
@@ -36,8 +36,7 @@ struct Outcome {
 
 impl Aggregation {
     pub fn new(keys: &[Expr], aggregates: &[Aggregate]) -> Self {
-        let key_fields = keys.iter().map(|key| Field::new("key", key.ty().clone(), key.nullable())).collect();
-        let mut this = Self { inputs: keys.to_vec(), keys: key_fields, states: Vec::new(), results: Vec::new() };
+        let mut this = Self { inputs: keys.to_vec(), key_columns: keys.len(), states: Vec::new(), results: Vec::new() };
         for aggregate in aggregates {
             let argument = aggregate.argument.clone();
             let as_float = || aggregate.argument.as_ref().map(|argument| argument.cast(&ColumnType::Float64));
@@ -67,15 +66,6 @@ impl Aggregation {
         &self.inputs
     }
 
-    pub(super) fn keys(&self) -> &[Field] {
-        &self.keys
-    }
-
-    /// Whether rows can be combined before all those of their group have met.
-    pub fn has_partial_form(&self) -> bool {
-        self.states.iter().all(|state| state.kind != StateKind::Median)
-    }
-
     fn state(&mut self, kind: StateKind, argument: Option<Expr>) -> usize {
         let input = argument.map(|argument| position_or_push(&mut self.inputs, argument));
         position_or_push(&mut self.states, State { kind, input })
@@ -89,36 +79,38 @@ fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
     })
 }
 
-/// Groups and their running states.
-pub(super) struct Groups<'a> {
+impl Combiner for Aggregation {
+    fn states(&self) -> Box<dyn States + '_> {
+        let accumulator = |state: &State| state.kind.accumulator(state.input.map(|input| &self.inputs[input]));
+        Box::new(Accumulators { aggregation: self, accumulators: self.states.iter().map(accumulator).collect() })
+    }
+
+    fn has_partial_form(&self) -> bool {
+        self.states.iter().all(|state| state.kind != StateKind::Median)
+    }
+}
+
+struct Accumulators<'a> {
     aggregation: &'a Aggregation,
-    table: GroupTable,
     accumulators: Vec<Box<dyn Accumulator>>,
 }
 
-impl<'a> Groups<'a> {
-    pub fn new(aggregation: &'a Aggregation, table: GroupTable) -> Self {
-        let accumulator = |state: &State| state.kind.accumulator(state.input.map(|input| &aggregation.inputs[input]));
-        Self { aggregation, table, accumulators: aggregation.states.iter().map(accumulator).collect() }
+impl States for Accumulators<'_> {
+    fn grow(&mut self, groups: usize) {
+        self.accumulators.iter_mut().for_each(|accumulator| accumulator.grow(groups));
     }
 
-    pub fn len(&self) -> usize {
-        self.table.len()
-    }
-
-    /// Adds rows of [`Aggregation::inputs`].
-    pub fn update(&mut self, chunk: &Chunk) -> Result<()> {
-        let groups = self.assign(chunk);
+    fn update(&mut self, groups: &[u32], chunk: &Chunk) -> Result<()> {
         let mut flattened: Vec<Option<ArrayRef>> = vec![None; chunk.width()];
         for (state, accumulator) in self.aggregation.states.iter().zip(&mut self.accumulators) {
             let input =
                 state.input.map(|input| flattened[input].get_or_insert_with(|| flatten(&chunk.column(input))).clone());
             match input.as_ref().filter(|input| input.null_count() > 0 && state.kind != StateKind::Any) {
-                None => accumulator.update(&groups, input.as_slice())?,
+                None => accumulator.update(groups, input.as_slice())?,
                 Some(input) => {
                     let valid: PoolVec<u32> =
                         input.nulls().iter().flat_map(|nulls| nulls.inner().set_indices_u32()).collect();
-                    let groups = gather_values(&groups, &valid);
+                    let groups = gather_values(groups, &valid);
                     accumulator
                         .update(&groups, &[flatten(&Column::Flat(input.clone()).select(&valid.into_scalars()))])?;
                 }
@@ -127,31 +119,21 @@ impl<'a> Groups<'a> {
         Ok(())
     }
 
-    /// Adds rows that [`into_partial`](Self::into_partial) gave.
-    pub fn merge(&mut self, chunk: &Chunk) -> Result<()> {
-        let groups = self.assign(chunk);
-        let mut columns = chunk.columns().skip(self.aggregation.keys.len()).map(|column| flatten(&column));
+    fn merge(&mut self, groups: &[u32], chunk: &Chunk) -> Result<()> {
+        let mut columns = chunk.columns().skip(self.aggregation.key_columns).map(|column| flatten(&column));
         for (state, accumulator) in self.aggregation.states.iter().zip(&mut self.accumulators) {
-            accumulator.merge(&groups, &columns.by_ref().take(state.kind.partial_columns()).collect::<Vec<_>>())?;
+            accumulator.merge(groups, &columns.by_ref().take(state.kind.partial_columns()).collect::<Vec<_>>())?;
         }
         Ok(())
     }
 
-    /// The keys and the states.
-    pub fn into_partial(self) -> Result<Chunk> {
-        let len = self.len();
-        let mut arrays = self.table.into_keys();
-        for accumulator in self.accumulators {
-            arrays.extend(accumulator.into_partial()?);
-        }
-        Ok(Chunk::from_arrays(arrays, len))
+    fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>> {
+        Ok(self.accumulators.into_iter().map(Accumulator::into_partial).collect::<Result<Vec<_>>>()?.concat())
     }
 
-    /// The keys and the aggregates.
-    pub fn finish(self) -> Result<Chunk> {
-        let len = self.len();
+    fn finish(self: Box<Self>) -> Result<Vec<ArrayRef>> {
         let states = self.accumulators.into_iter().map(Accumulator::finish).collect::<Result<Vec<_>>>()?;
-        let mut arrays = self.table.into_keys();
+        let mut arrays = Vec::new();
         for Outcome { aggregate, state, count } in &self.aggregation.results {
             let counts = count.map(|count| values::<i64>(&states[count]));
             let result = match (&aggregate.function, &aggregate.argument, counts) {
@@ -161,20 +143,14 @@ impl<'a> Groups<'a> {
             };
             arrays.push(match counts.filter(|counts| counts.contains(&0)) {
                 Some(counts) => {
-                    let has_values = NullBuffer::new(BooleanBuffer::collect_bool(len, |group| counts[group] > 0));
-                    let every_row = PoolVec::from_exact(0..len as u32).into_scalars();
+                    let has_values =
+                        NullBuffer::new(BooleanBuffer::collect_bool(counts.len(), |group| counts[group] > 0));
+                    let every_row = PoolVec::from_exact(0..counts.len() as u32).into_scalars();
                     flatten(&Column::Indexed { values: result, rows: every_row, nulls: Some(has_values) })
                 }
                 None => result,
             });
         }
-        Ok(Chunk::from_arrays(arrays, len))
-    }
-
-    fn assign(&mut self, chunk: &Chunk) -> PoolVec<u32> {
-        let keys: Vec<_> = chunk.columns().take(self.aggregation.keys.len()).collect();
-        let groups = self.table.assign(&keys, chunk.len());
-        self.accumulators.iter_mut().for_each(|accumulator| accumulator.grow(self.table.len()));
-        groups
+        Ok(arrays)
     }
 }

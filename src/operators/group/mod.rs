@@ -5,6 +5,6 @@ mod aggregate;
 mod aggregation;
 mod sorted_groups;
 
-pub use aggregate::aggregate;
+pub use aggregate::{Combiner, Reducer, States, aggregate};
 pub use aggregation::Aggregation;
-pub use sorted_groups::first_per_group;
+pub use sorted_groups::{GroupInput, GroupedRows, Groups, exchange_groups, first_per_group};

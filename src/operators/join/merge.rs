@@ -22,9 +22,9 @@ pub fn sort_merge(job: &Job, join: &Join, build: Vec<Parcel>, probe: Vec<Parcel>
         return sort_merge(job, &join.clone().building(Side::Right), probe, build);
     }
     let (build_order, probe_order) = (key_order(join, &join.build), key_order(join, &join.probe));
-    let ranges = Ranges::fitting(job, &[(&build, &build_order), (&probe, &probe_order)])?;
-    let build = ranges.exchange(job, build, &build_order, EqualKeys::Together)?;
-    let probe = ranges.exchange(job, probe, &probe_order, EqualKeys::Together)?;
+    let ranges = Ranges::fitting(job, &[(&build, &build_order), (&probe, &probe_order)], EqualKeys::Together)?;
+    let build = ranges.exchange(job, build, &build_order)?;
+    let probe = ranges.exchange(job, probe, &probe_order)?;
 
     let (join, batch_rows) = (join.clone(), job.sizes().batch_rows);
     Ok(PerBucket::source(build.len(), move |bucket, output| {

@@ -4,23 +4,25 @@
 //! | Strategy | Exchange | Matching | Holds |
 //! |---|---|---|---|
 //! | [`broadcast`] | the build side to everyone | one table, probed as the other side streams by | the build side |
-//! | [`repartition`] | both sides by hash | a table per bucket, in cache | both sides |
+//! | [`Repartitioned`] | both sides by hash | a table per bucket, in cache | both sides |
 //! | [`sort_merge`] | both sides by range | merging each bucket, sorted unless it already is | both sides |
 
 mod assemble;
 mod hash;
 mod merge;
 
-pub use hash::{broadcast, repartition};
+pub use hash::{Repartitioned, broadcast};
 pub use merge::{are_sorted, sort_merge};
 
 use std::fmt;
+use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 
 use crate::data::{Chunk, Field};
 use crate::expr::Expr;
 use crate::kernels::gather::flatten;
+use crate::runtime::exchange::Partitioner;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JoinKind {
@@ -84,6 +86,9 @@ pub struct Join {
     pub nulls_equal: bool,
     /// What a pair must meet besides equal keys, over the left's payload and then the right's.
     pub condition: Vec<Expr>,
+    /// Replaces the hash in a repartitioning, which then has a bucket per partition.
+    pub partitioner: Option<Arc<dyn Partitioner>>,
+    pub partitions: usize,
 }
 
 #[derive(Clone)]

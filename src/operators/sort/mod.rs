@@ -22,8 +22,8 @@ pub fn sort_partitions(job: &Job, input: &Stream, fields: &[Field], order: &[Sor
     for morsels in input.partitions() {
         let own = std::iter::from_fn(|| parcels.next_if(|parcel| parcel.morsel < morsels.end));
         let own: Vec<_> = own.map(|parcel| Parcel { morsel: parcel.morsel - morsels.start, ..parcel }).collect();
-        let ranges = Ranges::fitting(job, &[(&own, order)])?;
-        let buckets = ranges.exchange(job, own, order, EqualKeys::Spread { morsels: morsels.len() })?;
+        let ranges = Ranges::fitting(job, &[(&own, order)], EqualKeys::Spread { morsels: morsels.len() })?;
+        let buckets = ranges.exchange(job, own, order)?;
         let (fields, order) = (fields.to_vec(), order.to_vec());
         sorted.push(PerBucket::source(buckets.len(), move |bucket, output| {
             output(sort_chunk(concat_chunks(&buckets.take(bucket), &fields, &ThisThread)?, &order))

@@ -28,7 +28,7 @@ pub fn top_k(
     let sink = TopK { fields: [fields, &[morsel]].concat(), order, stable_order, limit };
 
     let kept = job.run(input, &sink)?.into_iter().flat_map(|best| best.chunks);
-    let kept = gather(job, kept.map(|chunk| Parcel { bucket: 0, morsel: 0, chunk }).collect())?;
+    let kept = gather(job, kept.map(Parcel::from).collect())?;
     let best = sink.best_of(&kept.into_iter().map(|parcel| parcel.chunk).collect::<Vec<_>>())?;
     let best = best.project(&(0..fields.len()).collect::<Vec<_>>());
     Ok(PerBucket::source(1, move |_, output| output(best.clone())))

@@ -1,7 +1,7 @@
 //! Range partitioning: rows go to buckets by where their keys stand among a sorted sample.
 
 use super::{Buckets, Parcel, broadcast, rows_in, split_into_buckets};
-use crate::data::{Chunk, Field, PoolVec};
+use crate::data::{Chunk, Field, PoolVec, Rows};
 use crate::error::Result;
 use crate::kernels::combine::concat_chunks;
 use crate::kernels::gather::retain;
@@ -10,8 +10,11 @@ use crate::kernels::sort::{Digits, SortColumn, Splitters, sort_chunk};
 use crate::kernels::workers::ThisThread;
 use crate::runtime::Job;
 
-/// Enough that the buckets come out within about a fifth of one size.
+/// Enough that many buckets come out within about a fifth of one size, and a few much closer.
 const SAMPLES_PER_BUCKET: usize = 24;
+const FEWEST_SAMPLES: usize = 4096;
+/// More streams than this would slow the copying into buckets by more than smaller buckets gain.
+const MOST_CACHE_BUCKETS: usize = 256;
 
 /// What becomes of rows whose key is so common that it spans several buckets.
 #[derive(Clone, Copy)]
@@ -26,16 +29,22 @@ pub enum EqualKeys {
 pub struct Ranges {
     splitters: Splitters,
     buckets: usize,
+    equal_keys: EqualKeys,
 }
 
-impl Ranges {
-    pub const MOST: usize = 256;
+/// The rows that this rank holds of one input, and their keys.
+pub type Sortable<'a> = (&'a [Parcel], &'a [SortColumn]);
 
+impl Ranges {
     /// Bounds that cut the rows of all `inputs` into buckets that fit the cache.
-    pub fn fitting(job: &Job, inputs: &[(&[Parcel], &[SortColumn])]) -> Result<Self> {
-        let rows = job.total(inputs.iter().map(|(parcels, _)| rows_in(parcels)).sum())?;
-        let buckets = rows.div_ceil(job.sizes().bucket_rows).clamp(1, Self::MOST);
-        let stride = (rows / (buckets * SAMPLES_PER_BUCKET)).max(1);
+    pub fn fitting(job: &Job, inputs: &[Sortable], equal_keys: EqualKeys) -> Result<Self> {
+        let buckets = total_rows(job, inputs)?.div_ceil(job.sizes().bucket_rows).clamp(1, MOST_CACHE_BUCKETS);
+        Self::exactly(job, inputs, buckets, equal_keys)
+    }
+
+    /// The last buckets stay empty if there are too few different keys.
+    pub fn exactly(job: &Job, inputs: &[Sortable], buckets: usize, equal_keys: EqualKeys) -> Result<Self> {
+        let stride = (total_rows(job, inputs)? / FEWEST_SAMPLES.max(buckets * SAMPLES_PER_BUCKET)).max(1);
         let samples = inputs.iter().filter(|_| buckets > 1).flat_map(|(parcels, order)| sample(parcels, order, stride));
         let samples: Vec<_> = broadcast(job, samples.collect())?.into_iter().map(|parcel| parcel.chunk).collect();
 
@@ -43,16 +52,15 @@ impl Ranges {
         let order: Vec<_> = order.collect();
         let fields: Vec<Field> = order.iter().map(|key| key.field.clone()).collect();
         let sorted = sort_chunk(concat_chunks(&samples, &fields, &ThisThread)?, &order);
-        let buckets = buckets.min(sorted.len() + 1);
-        let picks = (1..buckets).map(|bucket| (bucket * sorted.len() / buckets) as u32).collect();
-        Ok(Self { splitters: Splitters::new(Digits::new(&sorted.select(picks), &order)), buckets })
+        let last_rows = last_of_each_bucket(&Digits::new(&sorted, &order), buckets, equal_keys);
+        Ok(Self { splitters: Splitters::new(Digits::new(&sorted.select(last_rows), &order)), buckets, equal_keys })
     }
 
     /// Exchanges `parcels`, which are in order. Runs that are sorted already are not copied.
-    pub fn exchange(&self, job: &Job, parcels: Vec<Parcel>, order: &[SortColumn], equal: EqualKeys) -> Result<Buckets> {
+    pub fn exchange(&self, job: &Job, parcels: Vec<Parcel>, order: &[SortColumn]) -> Result<Buckets> {
         let cut = job.map(runs_of(parcels, 2 * job.sizes().morsel_rows), |run| {
             let mut buckets = PoolVec::with_capacity(rows_in(&run));
-            run.iter().for_each(|parcel| self.classify(parcel, order, equal, &mut buckets));
+            run.iter().for_each(|parcel| self.classify(parcel, order, &mut buckets));
             let morsel = run[0].morsel;
             let chunks: Vec<Chunk> = run.into_iter().map(|parcel| parcel.chunk).collect();
             let cut = split_into_buckets(morsel, &chunks, &buckets, self.buckets)?;
@@ -61,17 +69,17 @@ impl Ranges {
         Buckets::exchange(job, cut.into_iter().flatten().collect(), self.buckets)
     }
 
-    fn classify(&self, parcel: &Parcel, order: &[SortColumn], equal: EqualKeys, buckets: &mut PoolVec<u8>) {
+    fn classify(&self, parcel: &Parcel, order: &[SortColumn], buckets: &mut PoolVec<u16>) {
         let (chunk, filled) = (&parcel.chunk, buckets.len());
         if self.buckets == 1 {
             return buckets.resize(filled + chunk.len(), 0);
         }
-        let share = match equal {
+        let share = match self.equal_keys {
             EqualKeys::Together => 0,
             EqualKeys::Spread { morsels } => (256 * parcel.morsel / morsels) as u32,
         };
         let buckets_of = |digits: &Digits| {
-            let bucket = |&[less, not_more]: &[u8; 2]| less + ((u32::from(not_more - less) + 1) * share / 256) as u8;
+            let bucket = |&[less, not_more]: &[u16; 2]| less + ((u32::from(not_more - less) + 1) * share / 256) as u16;
             PoolVec::from_exact(self.splitters.standings(digits).iter().map(bucket))
         };
         let digits = Digits::new(chunk, order);
@@ -83,6 +91,27 @@ impl Ranges {
         }
         buckets.extend_from_slice(&buckets_of(&digits));
     }
+}
+
+fn total_rows(job: &Job, inputs: &[Sortable]) -> Result<usize> {
+    job.total(inputs.iter().map(|(parcels, _)| rows_in(parcels)).sum())
+}
+
+/// Gives each bucket an even share of the sorted samples that are left, so that a heavy key does not starve the next.
+fn last_of_each_bucket(sorted: &Digits, buckets: usize, equal_keys: EqualKeys) -> Rows {
+    let is_tie = |row: usize| {
+        matches!(equal_keys, EqualKeys::Together) && row < sorted.rows() && sorted.compare(row - 1, sorted, row).is_eq()
+    };
+    let mut last_rows = Vec::new();
+    let mut start = 0;
+    while last_rows.len() + 1 < buckets && start < sorted.rows() {
+        let even_end = start + (sorted.rows() - start).div_ceil(buckets - last_rows.len());
+        let later = (even_end..).find(|&end| !is_tie(end)).unwrap_or(even_end);
+        let earlier = (start + 1..even_end).rfind(|&end| !is_tie(end));
+        start = earlier.filter(|earlier| even_end - earlier < later - even_end).unwrap_or(later);
+        last_rows.push(start as u32 - 1);
+    }
+    last_rows.into()
 }
 
 /// The keys of one row in every `stride`, at a varying offset so that periodic data does not fool it.

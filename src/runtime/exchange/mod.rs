@@ -4,14 +4,18 @@
 //! of a job, such as a number of buckets or the bounds of a range, is decided from what all ranks gathered.
 
 mod by_hash;
+mod by_partitioner;
 mod by_range;
+mod census;
 mod collect;
 mod in_process;
 mod routes;
 mod wire;
 
 pub use by_hash::{HashPartitioner, partition_by_hash};
+pub use by_partitioner::{ByHash, Partitioner, exchange_by};
 pub use by_range::{EqualKeys, Ranges};
+pub use census::Census;
 pub use collect::{collect, rows_in};
 pub use in_process::InProcessRank;
 pub use routes::{Buckets, broadcast, gather, owner, split_into_buckets};
@@ -26,6 +30,13 @@ pub struct Parcel {
     /// The morsel that the rows came from, by which a receiver restores their order.
     pub morsel: usize,
     pub chunk: Chunk,
+}
+
+/// For rows whose bucket and order do not matter.
+impl From<Chunk> for Parcel {
+    fn from(chunk: Chunk) -> Self {
+        Self { bucket: 0, morsel: 0, chunk }
+    }
 }
 
 /// Connects the ranks of a job. Each call returns once every rank has made it.

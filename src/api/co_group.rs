@@ -1,0 +1,175 @@
+//! Groups two sets by one key, and hands both groups of each key to a closure.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::iterate::look_up_solution_set;
+use super::join::{align_keys, check_partitioned_keys};
+use super::rich::{Call, sure};
+use super::{DataSet, Environment, Rich};
+use crate::error::{BoxError, Result};
+use crate::expr::{Expr, SortExpr};
+use crate::plan::{Body, Grouping, Plan, Reach};
+use crate::runtime::exchange::Partitioner;
+use crate::typed::{
+    self, Collector, Cols, Columns, JoinsWith, Lenders, Loan, Record, Rows, SortKey, View, closures, shape_of,
+};
+
+/// A `co_group` of `A` with `B` that still needs its keys.
+#[must_use = "a co_group needs `where_` and `equal_to`"]
+pub struct CoGroupBuilder<A, B> {
+    first: DataSet<A>,
+    second: DataSet<B>,
+}
+
+/// A `co_group` whose first key is `K`, and which still needs the second.
+#[must_use = "a co_group needs `equal_to`"]
+pub struct KeyedCoGroupBuilder<A, B, K> {
+    inputs: CoGroupBuilder<A, B>,
+    first_keys: Result<Vec<Expr>>,
+    key: PhantomData<fn() -> K>,
+}
+
+/// For each key of either input, the rows of both that have it. Rows whose key is `None` form a group too.
+#[must_use = "a data set does nothing until an action such as `collect` runs it"]
+pub struct CoGroupedDataSet<A, B, K> {
+    pub(super) env: Environment,
+    draft: Result<Draft>,
+    records: PhantomData<fn(A, B) -> K>,
+}
+
+#[derive(Clone)]
+struct Draft {
+    inputs: [Plan; 2],
+    keys: [Vec<Expr>; 2],
+    orders: [Vec<SortExpr>; 2],
+    partitioner: Option<Arc<dyn Partitioner>>,
+    are_keys_of_one_type: bool,
+}
+
+impl<T: Record> DataSet<T> {
+    /// Brings together the rows of this set and of `other` that have equal keys.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let env = Environment::new();
+    /// let (deposits, withdrawals) = (env.from_elements([(7, 50), (7, 20)]), env.from_elements([(7, 30)]));
+    /// let balances = deposits.co_group(&withdrawals).where_(|d| d.0).equal_to(|w| w.0).with(|ins, outs, out| {
+    ///     out.collect(ins.map(|d| d.1).sum::<i32>() - outs.map(|w| w.1).sum::<i32>());
+    /// });
+    /// assert_eq!(balances.collect()?, [40]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn co_group<B: Record>(&self, other: &DataSet<B>) -> CoGroupBuilder<T, B> {
+        CoGroupBuilder { first: self.clone(), second: other.clone() }
+    }
+}
+
+impl<A: Record, B: Record> CoGroupBuilder<A, B> {
+    /// The key of the first input.
+    pub fn where_<K: Columns>(self, key: impl FnOnce(Cols<A>) -> K) -> KeyedCoGroupBuilder<A, B, K> {
+        KeyedCoGroupBuilder { inputs: self, first_keys: typed::trace::<A, K>(key), key: PhantomData }
+    }
+}
+
+impl<A: Record, B: Record, K: Columns> KeyedCoGroupBuilder<A, B, K> {
+    /// The key of the second input. Its types must be the first key's, except for `Option` and the widths of integers.
+    pub fn equal_to<K2: Columns>(self, key: impl FnOnce(Cols<B>) -> K2) -> CoGroupedDataSet<A, B, K>
+    where
+        K: JoinsWith<K2>,
+    {
+        let CoGroupBuilder { first, second } = self.inputs;
+        let draft = || {
+            let mut inputs = [first.plan()?.clone(), first.plan_of(&second)?.clone()];
+            let mut keys = [self.first_keys?, typed::trace::<B, K2>(key)?];
+            align_keys(&mut keys)?;
+            look_up_solution_set(&mut inputs, &keys)?;
+            let are_keys_of_one_type = shape_of::<K::Record>() == shape_of::<K2::Record>();
+            Ok(Draft { inputs, keys, orders: Default::default(), partitioner: None, are_keys_of_one_type })
+        };
+        CoGroupedDataSet::new(&first.env, draft())
+    }
+}
+
+impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
+    /// Orders the rows of the first input within each group. A further call adds a minor key.
+    pub fn sort_first_group<S: SortKey>(&self, keys: impl FnOnce(Cols<A>) -> S) -> Self {
+        self.edit(|draft| typed::trace_order::<A, S>(keys).map(|order| draft.orders[0].extend(order)))
+    }
+
+    /// Orders the rows of the second input within each group. A further call adds a minor key.
+    pub fn sort_second_group<S: SortKey>(&self, keys: impl FnOnce(Cols<B>) -> S) -> Self {
+        self.edit(|draft| typed::trace_order::<B, S>(keys).map(|order| draft.orders[1].extend(order)))
+    }
+
+    /// Sends each group to the partition that a closure gives for its key and the number of partitions.
+    pub fn with_partitioner(
+        &self,
+        partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
+    ) -> Self
+    where
+        K: Columns,
+    {
+        self.edit(|draft| {
+            draft.partitioner = Some(closures::partitioner::<K::Record>(partitioner));
+            check_partitioned_keys(draft.are_keys_of_one_type)
+        })
+    }
+
+    /// Calls a row closure once for each key, with its rows in both inputs. One of the two may have none.
+    pub fn with<U: Record>(
+        &self,
+        function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>) + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.rich().with(move |first, second, out, ()| function(first, second, out))
+    }
+
+    /// [`with`](Self::with) that can fail.
+    pub fn try_with<U: Record, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>) -> Result<(), E> + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.rich().try_with(move |first, second, out, ()| function(first, second, out))
+    }
+
+    fn new(env: &Environment, draft: Result<Draft>) -> Self {
+        Self { env: env.clone(), draft, records: PhantomData }
+    }
+
+    fn edit(&self, change: impl FnOnce(&mut Draft) -> Result<()>) -> Self {
+        Self::new(&self.env, self.draft.clone().and_then(|mut draft| change(&mut draft).map(|()| draft)))
+    }
+}
+
+impl<A: Record, B: Record, K, L: Lenders> Rich<CoGroupedDataSet<A, B, K>, L> {
+    /// [`CoGroupedDataSet::with`] with a loan.
+    pub fn with<U: Record>(
+        &self,
+        function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.try_with(move |first, second, out, loan| sure(function(first, second, out, loan)))
+    }
+
+    /// [`CoGroupedDataSet::try_with`] with a loan.
+    pub fn try_with<U: Record, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        let closure = closures::co_groups(self.lenders.clone(), function);
+        self.finish(self.input.draft.clone().map(|Draft { inputs, keys, orders, partitioner, .. }| {
+            let groupings = keys.into_iter().zip(orders).map(|(keys, order)| Grouping { keys, order }).collect();
+            Call {
+                method: "co_group",
+                inputs: inputs.into_iter().zip([shape_of::<A>(), shape_of::<B>()]).collect(),
+                body: Body::Groups { closure, groupings, reach: Reach::WholeSet(partitioner) },
+                partitions: self.input.env.parallelism(),
+            }
+        }))
+    }
+}
+
+impl<A, B, K> Clone for CoGroupedDataSet<A, B, K> {
+    fn clone(&self) -> Self {
+        Self { env: self.env.clone(), draft: self.draft.clone(), records: PhantomData }
+    }
+}

@@ -1,0 +1,41 @@
+//! What a job has found out beside its rows.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::lower::{IterationResult, Report};
+use crate::typed::{Accumulate, Accumulator};
+
+/// What is known about a job that has finished.
+#[derive(Clone)]
+pub struct JobResult {
+    pub(super) elapsed: Duration,
+    pub(super) report: Arc<Report>,
+}
+
+impl JobResult {
+    /// The wall-clock time from planning to the result being in place.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// The job's loops, in the order in which they ended.
+    pub fn iterations(&self) -> &[IterationResult] {
+        &self.report.loops
+    }
+
+    /// An accumulator's total, or `None` if no operator of the job was lent it.
+    pub fn accumulator<A: Accumulate>(&self, accumulator: &Accumulator<A>) -> Option<A> {
+        accumulator.total_in(&self.report.accumulators)
+    }
+}
+
+impl fmt::Debug for JobResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JobResult")
+            .field("elapsed", &self.elapsed)
+            .field("iterations", &self.iterations())
+            .finish_non_exhaustive()
+    }
+}

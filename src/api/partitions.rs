@@ -1,0 +1,68 @@
+//! The operators that place rows in logical partitions, or that show where they are.
+
+use super::DataSet;
+use crate::error::Result;
+use crate::operators::label::Label;
+use crate::plan::{Op, Plan, Scheme};
+use crate::typed::{self, Cols, Columns, Record, SortKey, View, closures, shape_of};
+
+impl<T: Record> DataSet<T> {
+    /// Sends rows with equal keys to one partition. Which one is not promised.
+    pub fn partition_by_hash<K: Columns>(&self, key: impl FnOnce(Cols<T>) -> K) -> Self {
+        self.partition(typed::trace::<T, K>(key).map(|keys| Scheme::Keyed { keys, partitioner: None }))
+    }
+
+    /// Makes partitions of about one size, in which keys ascend from each to the next. Equal keys share one.
+    ///
+    /// With [`sort_partition`](Self::sort_partition) on the same keys after it, the whole set is sorted.
+    pub fn partition_by_range<S: SortKey>(&self, keys: impl FnOnce(Cols<T>) -> S) -> Self {
+        self.partition(typed::trace_order::<T, S>(keys).map(Scheme::Range))
+    }
+
+    /// Sends each row to the partition that a closure gives for its key and the number of partitions.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let numbers = Environment::builder().parallelism(2).build().from_elements([1, 2, 3, 4]);
+    /// assert_eq!(numbers.partition_custom(|n| n, |n, count| n as usize % count).collect()?, [2, 4, 1, 3]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn partition_custom<K: Columns>(
+        &self,
+        key: impl FnOnce(Cols<T>) -> K,
+        partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
+    ) -> Self {
+        let partitioner = Some(closures::partitioner::<K::Record>(partitioner));
+        self.partition(typed::trace::<T, K>(key).map(|keys| Scheme::Keyed { keys, partitioner }))
+    }
+
+    /// Deals the rows out to the partitions in turn.
+    pub fn rebalance(&self) -> Self {
+        self.partition(Ok(Scheme::RoundRobin))
+    }
+
+    /// Pairs each row with its position, counted from 0 through the partitions in order.
+    pub fn zip_with_index(&self) -> DataSet<(i64, T)> {
+        self.zip_with(Label::Index)
+    }
+
+    /// Pairs each row with a number that no other row has. Unlike an index, this needs no row to be held.
+    pub fn zip_with_unique_id(&self) -> DataSet<(i64, T)> {
+        self.zip_with(Label::UniqueId)
+    }
+
+    /// For each partition, its index and its number of rows.
+    pub fn count_elements_per_partition(&self) -> DataSet<(i32, i64)> {
+        self.derive(|plan| {
+            Ok(Plan::new(Op::CountPerPartition, vec![plan.clone()], shape_of::<(i32, i64)>().leaves(), plan.partitions))
+        })
+    }
+
+    fn partition(&self, scheme: Result<Scheme>) -> Self {
+        self.derive(|plan| Ok(plan.then_in(Op::Partition(scheme?), self.env.parallelism())))
+    }
+
+    fn zip_with(&self, label: Label) -> DataSet<(i64, T)> {
+        self.derive(|plan| Ok(plan.labelled(label)))
+    }
+}

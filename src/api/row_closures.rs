@@ -1,0 +1,211 @@
+//! The operators whose closure takes one row or one partition. Each plain form is the rich form with nothing lent.
+
+use std::sync::Arc;
+
+use super::rich::{Call, sure};
+use super::{DataSet, Rich};
+use crate::data::Chunk;
+use crate::error::{BoxError, Result};
+use crate::operators::closure::Closure;
+use crate::plan::{Body, Grouping, Reach};
+use crate::typed::{Collector, IntoRecord, Lenders, Loan, Record, Rows, closures, shape_of};
+
+/// A `try_` form takes a closure that can fail. Its error fails the job, and is the source of the job's error.
+impl<T: Record> DataSet<T> {
+    /// Turns each row into another by a row closure.
+    ///
+    /// The closure gets whole, owned rows. Where it needs only some fields, [`Columns::apply`](crate::Columns::apply) is faster.
+    pub fn map<U: IntoRecord>(&self, function: impl Fn(T) -> U + Send + Sync + 'static) -> DataSet<U::Record> {
+        self.rich().map(move |row, ()| function(row))
+    }
+
+    /// [`map`](Self::map) that can fail.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// use std::{error::Error, num::ParseIntError};
+    ///
+    /// let error = Environment::new().from_elements(["1", "two"]).try_map(|text| text.parse::<i32>()).collect().unwrap_err();
+    /// assert!(error.source().is_some_and(|source| source.is::<ParseIntError>()));
+    /// ```
+    pub fn try_map<U: IntoRecord, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(T) -> Result<U, E> + Send + Sync + 'static,
+    ) -> DataSet<U::Record> {
+        self.rich().try_map(move |row, ()| function(row))
+    }
+
+    /// Keeps the rows for which a row closure is true.
+    pub fn filter(&self, predicate: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
+        self.rich().filter(move |row, ()| predicate(row))
+    }
+
+    /// [`filter`](Self::filter) that can fail.
+    pub fn try_filter<E: Into<BoxError>>(
+        &self,
+        predicate: impl Fn(&T) -> Result<bool, E> + Send + Sync + 'static,
+    ) -> Self {
+        self.rich().try_filter(move |row, ()| predicate(row))
+    }
+
+    /// Turns each row into all the rows that a row closure returns.
+    pub fn flat_map<I: IntoIterator<Item = U>, U: IntoRecord>(
+        &self,
+        function: impl Fn(T) -> I + Send + Sync + 'static,
+    ) -> DataSet<U::Record> {
+        self.rich().flat_map(move |row, ()| function(row))
+    }
+
+    /// [`flat_map`](Self::flat_map) that can fail.
+    pub fn try_flat_map<I: IntoIterator<Item = U>, U: IntoRecord, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(T) -> Result<I, E> + Send + Sync + 'static,
+    ) -> DataSet<U::Record> {
+        self.rich().try_flat_map(move |row, ()| function(row))
+    }
+
+    /// Turns each row into all the rows that a row closure collects. They may borrow from the input.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let lines = Environment::new().from_elements(["to be", "or not"]);
+    /// let words = lines.flat_map_into(|line, out| line.split(' ').for_each(|word| out.collect(word)));
+    /// assert_eq!(words.collect()?, ["to", "be", "or", "not"]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn flat_map_into<U: Record>(
+        &self,
+        function: impl Fn(T, &mut Collector<U>) + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.rich().flat_map_into(move |row, out, ()| function(row, out))
+    }
+
+    /// [`flat_map_into`](Self::flat_map_into) that can fail.
+    pub fn try_flat_map_into<U: Record, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(T, &mut Collector<U>) -> Result<(), E> + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.rich().try_flat_map_into(move |row, out, ()| function(row, out))
+    }
+
+    /// Calls a row closure once for each logical partition, even an empty one, with its rows in order.
+    pub fn map_partition<U: Record>(
+        &self,
+        function: impl Fn(Rows<'_, T>, &mut Collector<U>) + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.rich().map_partition(move |rows, out, ()| function(rows, out))
+    }
+
+    /// [`map_partition`](Self::map_partition) that can fail.
+    pub fn try_map_partition<U: Record, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(Rows<'_, T>, &mut Collector<U>) -> Result<(), E> + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.rich().try_map_partition(move |rows, out, ()| function(rows, out))
+    }
+}
+
+impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
+    /// [`DataSet::map`] with a loan.
+    pub fn map<U: IntoRecord>(
+        &self,
+        function: impl Fn(T, Loan<'_, L>) -> U + Send + Sync + 'static,
+    ) -> DataSet<U::Record> {
+        self.try_map(move |row, loan| sure(function(row, loan)))
+    }
+
+    /// [`DataSet::try_map`] with a loan.
+    pub fn try_map<U: IntoRecord, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(T, Loan<'_, L>) -> Result<U, E> + Send + Sync + 'static,
+    ) -> DataSet<U::Record> {
+        self.over_rows("map", closures::map(self.lenders.clone(), function))
+    }
+
+    /// [`DataSet::filter`] with a loan.
+    pub fn filter(&self, predicate: impl Fn(&T, Loan<'_, L>) -> bool + Send + Sync + 'static) -> DataSet<T> {
+        self.try_filter(move |row, loan| sure(predicate(row, loan)))
+    }
+
+    /// [`DataSet::try_filter`] with a loan.
+    pub fn try_filter<E: Into<BoxError>>(
+        &self,
+        predicate: impl Fn(&T, Loan<'_, L>) -> Result<bool, E> + Send + Sync + 'static,
+    ) -> DataSet<T> {
+        self.over_rows("filter", closures::filter(self.lenders.clone(), predicate))
+    }
+
+    /// [`DataSet::flat_map`] with a loan.
+    pub fn flat_map<I: IntoIterator<Item = U>, U: IntoRecord>(
+        &self,
+        function: impl Fn(T, Loan<'_, L>) -> I + Send + Sync + 'static,
+    ) -> DataSet<U::Record> {
+        self.try_flat_map(move |row, loan| sure(function(row, loan)))
+    }
+
+    /// [`DataSet::try_flat_map`] with a loan.
+    pub fn try_flat_map<I: IntoIterator<Item = U>, U: IntoRecord, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(T, Loan<'_, L>) -> Result<I, E> + Send + Sync + 'static,
+    ) -> DataSet<U::Record> {
+        let closure = closures::emit(self.lenders.clone(), move |row, out: &mut Collector<U::Record>, loan| {
+            for result in function(row, loan)? {
+                out.collect(result);
+                if out.is_closed() {
+                    break;
+                }
+            }
+            Ok::<(), E>(())
+        });
+        self.over_rows("flat_map", closure)
+    }
+
+    /// [`DataSet::flat_map_into`] with a loan.
+    pub fn flat_map_into<U: Record>(
+        &self,
+        function: impl Fn(T, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.try_flat_map_into(move |row, out, loan| sure(function(row, out, loan)))
+    }
+
+    /// [`DataSet::try_flat_map_into`] with a loan.
+    pub fn try_flat_map_into<U: Record, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(T, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.over_rows("flat_map_into", closures::emit(self.lenders.clone(), function))
+    }
+
+    /// [`DataSet::map_partition`] with a loan.
+    pub fn map_partition<U: Record>(
+        &self,
+        function: impl Fn(Rows<'_, T>, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.try_map_partition(move |rows, out, loan| sure(function(rows, out, loan)))
+    }
+
+    /// [`DataSet::try_map_partition`] with a loan.
+    pub fn try_map_partition<U: Record, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(Rows<'_, T>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        let closure = closures::groups(self.lenders.clone(), function);
+        self.in_place(
+            "map_partition",
+            Body::Groups { closure, groupings: vec![Grouping::default()], reach: Reach::EveryPartition },
+        )
+    }
+
+    pub(super) fn over_rows<U: Record>(&self, method: &'static str, closure: Arc<dyn Closure<Chunk>>) -> DataSet<U> {
+        self.in_place(method, Body::Rows(closure))
+    }
+
+    fn in_place<U: Record>(&self, method: &'static str, body: Body) -> DataSet<U> {
+        self.finish(self.input.plan().map(|plan| Call {
+            method,
+            inputs: vec![(plan.clone(), shape_of::<T>())],
+            body,
+            partitions: plan.partitions,
+        }))
+    }
+}

@@ -1,0 +1,56 @@
+//! Random samples. Each gives the rows a random label, and then uses ordinary operators.
+
+use super::DataSet;
+use crate::data::ColumnType;
+use crate::error::Error;
+use crate::expr::{CompareOp, Expr, Scalar};
+use crate::operators::label::{Label, Repeat};
+use crate::plan::Op;
+use crate::typed::Record;
+
+/// Whether a sample may hold a row more than once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Replacement {
+    /// It may.
+    With,
+    /// It may not.
+    Without,
+}
+
+/// One seed gives one sample of the same rows in the same order and partitions, on any number of threads.
+impl<T: Record> DataSet<T> {
+    /// Keeps each row with the probability `fraction` or, with replacement, that many times on average.
+    pub fn sample(&self, replacement: Replacement, fraction: f64, seed: u64) -> Self {
+        let sampled = self.labelled_at_random(seed).derive::<(i64, T)>(|plan| {
+            let most = if replacement == Replacement::With { Repeat::LARGEST_MEAN } else { 1.0 };
+            if !(0.0..=most).contains(&fraction) {
+                return Err(Error::plan(format!("`sample`: expected a fraction from 0 to {most}, found {fraction}"))
+                    .with_help("for a number of rows, use `sample_with_size`"));
+            }
+            let greatest = Expr::literal(Scalar::Exact((fraction * 2_f64.powi(63)) as i128 - 1), &ColumnType::Int64);
+            Ok(match replacement {
+                Replacement::With => plan.then(Op::Repeat(fraction)),
+                Replacement::Without => {
+                    plan.filter(vec![Expr::compare(CompareOp::LessOrEqual, plan.column(0), greatest)])
+                }
+            })
+        });
+        sampled.select(|(_, row)| row)
+    }
+
+    /// Draws `size` rows, or without replacement all of them if there are no more. They come in no particular order.
+    pub fn sample_with_size(&self, replacement: Replacement, size: usize, seed: u64) -> Self {
+        if replacement == Replacement::Without {
+            return self.labelled_at_random(seed).sort_by(|(label, _)| label).first(size).select(|(_, row)| row);
+        }
+        let rows = self.zip_with_index();
+        let last = rows.select(|(index, _)| index).max(|index| index);
+        let draws = self.env.generate_sequence(1, i64::try_from(size).unwrap_or(i64::MAX)).labelled_at_random(seed);
+        let drawn = draws.cross_with_tiny(&last).select(|((label, _), last)| label % (last + 1));
+        drawn.join(&rows).where_(|index| index).equal_to(|(index, _)| index).select(|(_, (_, row))| row)
+    }
+
+    fn labelled_at_random(&self, seed: u64) -> DataSet<(i64, T)> {
+        self.derive(|plan| Ok(plan.labelled(Label::Random { seed })))
+    }
+}

@@ -1,0 +1,122 @@
+//! Sinks, and the job that writes them.
+
+mod file;
+mod print;
+
+use std::fmt;
+use std::sync::Arc;
+
+use file::FileTarget;
+use print::PrintTarget;
+
+use super::{DataSet, Environment, JobResult};
+use crate::error::{BoxError, Error, Result};
+use crate::operators::Held;
+use crate::plan::Plan;
+use crate::runtime::exchange::{collect, gather};
+use crate::runtime::{Job, Stream};
+use crate::typed::{Collector, OutputFormat, Record, closures};
+
+/// Something to write, once [`run`](Self::run) or [`Environment::execute`] is called.
+///
+/// A file or a directory appears complete or not at all: if the job fails, whatever was at the path is left as it was.
+#[must_use = "a sink writes nothing until `run` or `Environment::execute` is called"]
+pub struct Sink {
+    env: Environment,
+    plan: Result<Plan>,
+    target: Target,
+}
+
+enum Target {
+    File(FileTarget),
+    Print(PrintTarget),
+    /// The plan ends in a closure that takes the rows.
+    Closure,
+}
+
+impl<T: Record> DataSet<T> {
+    /// A sink that hands each partition's rows, in order, to a writer of the program's own.
+    pub fn output(&self, format: impl OutputFormat<T>) -> Sink {
+        let format = Arc::new(format);
+        let (opener, closer) = (format.clone(), format.clone());
+        let writers = self.try_with_state(move |partition| opener.open(partition), move |writer| closer.close(writer));
+        let write = closures::emit::<T, bool, _, BoxError>(
+            writers.lenders.clone(),
+            move |row, _: &mut Collector<bool>, writer| format.write(writer, row),
+        );
+        writers.over_rows::<bool>("output", write).sink(Target::Closure)
+    }
+
+    fn sink(&self, target: Target) -> Sink {
+        Sink { env: self.env.clone(), plan: self.plan().cloned(), target }
+    }
+}
+
+impl Sink {
+    /// Runs the job that writes this sink.
+    pub fn run(self) -> Result<JobResult> {
+        self.env.clone().execute([self])
+    }
+
+    fn edit_file(mut self, method: &str, change: impl FnOnce(&mut FileTarget) -> Result<()>) -> Self {
+        let changed =
+            match &mut self.target {
+                Target::File(file) => change(file),
+                _ => Err(Error::plan(format!("`{method}` is used on a sink that writes no file"))
+                    .with_help("remove the call")),
+            };
+        Self { plan: self.plan.and_then(|plan| changed.map(|()| plan)), ..self }
+    }
+
+    fn file(&self) -> Option<&FileTarget> {
+        if let Target::File(file) = &self.target { Some(file) } else { None }
+    }
+}
+
+impl Environment {
+    /// Writes several sinks, in order, in one job that computes what they share once.
+    ///
+    /// No file appears until all have been written.
+    pub fn execute(&self, sinks: impl IntoIterator<Item = Sink>) -> Result<JobResult> {
+        self.execute_all(&sinks.into_iter().collect::<Vec<_>>())
+    }
+
+    fn execute_all(&self, sinks: &[Sink]) -> Result<JobResult> {
+        let plans =
+            sinks.iter().map(|sink| self.check_is(&sink.env).and(sink.plan.clone())).collect::<Result<Vec<_>>>()?;
+        file::check_paths_differ(sinks.iter().filter_map(Sink::file))?;
+        let engine = self.engine()?;
+        let ((), result) = engine.run(|job| {
+            let is_writer = job.transport().rank() == 0;
+            let drafts = sinks.iter().map(|sink| sink.file().filter(|_| is_writer).map(FileTarget::start).transpose());
+            let drafts = drafts.collect::<Result<Vec<_>>>()?;
+            let finished = engine.execute(job, &plans, |execution| {
+                for (index, (sink, draft)) in sinks.iter().zip(&drafts).enumerate() {
+                    let stream = on_first_rank(job, execution.output(index)?)?;
+                    match (&sink.target, draft) {
+                        (Target::File(file), Some(draft)) => file.write(job, stream, draft)?,
+                        (Target::Print(printer), _) => printer.write(job, &stream)?,
+                        _ => drop(collect(job, &stream, "a sink")?),
+                    }
+                }
+                Ok(())
+            })?;
+            drafts.into_iter().flatten().try_for_each(file::Draft::publish)?;
+            Ok(finished)
+        })?;
+        Ok(result)
+    }
+}
+
+fn on_first_rank(job: &Job, stream: Stream) -> Result<Stream> {
+    if job.transport().peers() == 1 {
+        return Ok(stream);
+    }
+    Ok(Held::new(&stream, gather(job, collect(job, &stream, "a sink")?)?).stream(job))
+}
+
+impl fmt::Debug for Sink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sink").field("path", &self.file().map(|file| &file.path)).finish_non_exhaustive()
+    }
+}

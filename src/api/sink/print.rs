@@ -1,0 +1,63 @@
+//! Prints rows to the standard streams.
+
+use std::io::{Write, stderr, stdout};
+
+use super::{Sink, Target};
+use crate::api::DataSet;
+use crate::error::{Error, ErrorKind, Result};
+use crate::io::RowPrinter;
+use crate::runtime::exchange::collect;
+use crate::runtime::{Job, Stream};
+use crate::typed::{Record, shape_of};
+
+pub(super) struct PrintTarget {
+    printer: RowPrinter,
+    prefix: Option<String>,
+    to_err: bool,
+}
+
+impl<T: Record> DataSet<T> {
+    /// Runs the job and prints a line per row to standard output, such as `(1,a)` or `Student(16,Ada)`.
+    pub fn print(&self) -> Result<()> {
+        self.print_sink(None, false).run().map(drop)
+    }
+
+    /// As [`print`](Self::print), to standard error.
+    pub fn print_to_err(&self) -> Result<()> {
+        self.print_sink(None, true).run().map(drop)
+    }
+
+    /// A sink that prints lines such as `prefix> (1,a)`, or with several partitions `prefix:1> (1,a)` for the first.
+    pub fn print_with_prefix(&self, prefix: impl Into<String>) -> Sink {
+        self.print_sink(Some(prefix.into()), false)
+    }
+
+    /// As [`print_with_prefix`](Self::print_with_prefix), to standard error.
+    pub fn print_to_err_with_prefix(&self, prefix: impl Into<String>) -> Sink {
+        self.print_sink(Some(prefix.into()), true)
+    }
+
+    fn print_sink(&self, prefix: Option<String>, to_err: bool) -> Sink {
+        self.sink(Target::Print(PrintTarget { printer: RowPrinter::new(&shape_of::<T>()), prefix, to_err }))
+    }
+}
+
+impl PrintTarget {
+    pub fn write(&self, job: &Job, stream: &Stream) -> Result<()> {
+        let mut lines = Vec::new();
+        for parcel in collect(job, stream, "`print`")? {
+            let prefix = match (&self.prefix, stream.partitions()) {
+                (None, _) => String::new(),
+                (Some(prefix), [_]) => format!("{prefix}> "),
+                (Some(prefix), partitions) => {
+                    format!("{prefix}:{}> ", partitions.partition_point(|morsels| morsels.end <= parcel.morsel) + 1)
+                }
+            };
+            lines.clear();
+            self.printer.print(&parcel.chunk, &prefix, &mut lines);
+            let written = if self.to_err { stderr().write_all(&lines) } else { stdout().write_all(&lines) };
+            written.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot print: {cause}")).with_source(cause))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,159 @@
+//! Walks a physical plan from its leaves up, adding operators to a stream until a step needs all its input.
+//!
+//! Such a step ends a stage: it runs the stream, exchanges the rows, and starts a new stream. Every rank walks in the
+//! same order, and so meets the others at every exchange.
+
+mod closures;
+mod joins;
+mod loops;
+
+use std::sync::Arc;
+
+pub use loops::IterationResult;
+
+use super::Program;
+use super::physical::{Physical, Placement, Step};
+use crate::data::Reservation;
+use crate::error::{Error, ErrorKind, Result};
+use crate::operators::closure::Ledger;
+use crate::operators::{Chained, Dealt, Filter, Held, Pick, Project, first_rows, group, label, partition, sort};
+use crate::plan::Varies;
+use crate::runtime::exchange::exchange_by;
+use crate::runtime::{Job, Source, Stream};
+
+/// One run of a program.
+pub(crate) struct Execution<'a> {
+    job: &'a Job,
+    program: &'a Program,
+    /// Each is computed when it is first needed.
+    shared: Vec<Option<Held>>,
+    /// The loop whose body is being run.
+    round: Option<loops::Round>,
+    report: Report,
+}
+
+/// What a job has found out beside its rows.
+#[derive(Default)]
+pub(crate) struct Report {
+    pub accumulators: Ledger,
+    /// In the order in which they ended.
+    pub loops: Vec<IterationResult>,
+}
+
+impl<'a> Execution<'a> {
+    pub fn new(job: &'a Job, program: &'a Program) -> Self {
+        Self { job, program, shared: vec![None; program.shared.len()], round: None, report: Report::default() }
+    }
+
+    /// Runs all but the last stage of one of the program's outputs.
+    pub fn output(&mut self, index: usize) -> Result<Stream> {
+        self.stream(&self.program.outputs[index])
+    }
+
+    /// Once every output has been consumed.
+    pub fn finish(self) -> Result<Report> {
+        self.report.accumulators.settle(self.job, 0)?;
+        Ok(self.report)
+    }
+
+    fn stream(&mut self, node: &Physical) -> Result<Stream> {
+        let mut stream = crate::stack::grow(|| self.step(node))?;
+        if node.step.passes_computed_keys_on() && !node.inputs[0].computed.is_empty() {
+            stream = stream.then(Arc::new(Pick((0..node.logical.width()).collect())));
+        }
+        if !node.computed.is_empty() {
+            stream = stream.then(Project::operator(node.logical.columns().chain(node.computed.clone()).collect()));
+        }
+        Ok(stream)
+    }
+
+    fn input(&mut self, node: &Physical, index: usize) -> Result<Stream> {
+        match node.logical.varies {
+            Varies::Never => self.stream(&node.inputs[index]),
+            _ => self.stream_in_round(&node.inputs[index]),
+        }
+    }
+
+    fn step(&mut self, node: &Physical) -> Result<Stream> {
+        let job = self.job;
+        let partitions = node.logical.partitions;
+        let input_fields = || &node.inputs[0].fields;
+        // A built-in operator takes its memory from the budget as it goes, so it only has to be there.
+        drop(self.reserve_memory(node)?);
+        let source: Arc<dyn Source> = match &node.step {
+            Step::Reuse { set, columns } => return Ok(self.shared_set(*set)?.then(Arc::new(Pick(columns.clone())))),
+            Step::Project(exprs) => return Ok(self.input(node, 0)?.then(Project::operator(exprs.clone()))),
+            Step::Filter(conjuncts) => return Ok(self.input(node, 0)?.then(Arc::new(Filter(conjuncts.clone())))),
+            Step::Repeat(mean) => return Ok(self.input(node, 0)?.then(label::Repeat::operator(*mean))),
+            Step::Label(kind) => return label::label(job, self.input(node, 0)?, *kind),
+            Step::Partition(placement) => return place(job, self.input(node, 0)?, placement, partitions),
+            Step::Closure { op, grouped } => return self.closure(node, op, grouped),
+            Step::Iterate { op, solution_keys } => return self.iterate(node, op, solution_keys.as_ref()),
+            Step::Cache(cache) => return cache.stream(job, || self.input(node, 0)),
+            Step::LoopState => return Ok(self.round()?.state.stream(job)),
+            Step::Sort { order, per_partition: true } => {
+                return sort::sort_partitions(job, &self.input(node, 0)?, input_fields(), order);
+            }
+            Step::Sort { order, per_partition: false } => {
+                Arc::new(sort::sort_partitions(job, &self.input(node, 0)?.in_partitions(1), input_fields(), order)?)
+            }
+            Step::Scan { table, leaves } => {
+                Arc::new(Dealt { source: table.clone().scan(leaves, job)?, job: job.clone() })
+            }
+            Step::Union => {
+                let inputs = (0..node.inputs.len()).map(|index| Ok(Arc::new(self.input(node, index)?) as _));
+                Arc::new(Chained::new(inputs.collect::<Result<_>>()?))
+            }
+            Step::First(limit) => first_rows(job, &self.input(node, 0)?, *limit, node.logical.is_observed)?,
+            Step::TopK { order, limit } => sort::top_k(job, &self.input(node, 0)?, input_fields(), order, *limit)?,
+            Step::Aggregate { inputs, keys, combiner } => {
+                group::aggregate(job, &self.input(node, 0)?.then(Project::operator(inputs.clone())), keys, combiner)?
+            }
+            Step::FirstPerGroup { input, limit } => group::first_per_group(job, self.input(node, 0)?, input, *limit)?,
+            Step::CountPerPartition => partition::count_per_partition(job, &self.input(node, 0)?)?,
+            Step::Join { join, strategy } => self.join(node, join, *strategy)?,
+            Step::LookUp => self.look_up(node)?,
+        };
+        Ok(job.stream(source).in_partitions(partitions))
+    }
+
+    fn shared_set(&mut self, set: usize) -> Result<Stream> {
+        let held = match self.shared[set].clone() {
+            Some(held) => held,
+            None => Held::collect(self.job, &self.stream(&self.program.shared[set])?, "a set that is used twice")?,
+        };
+        Ok(self.shared[set].insert(held).stream(self.job))
+    }
+
+    /// The operator's least memory, and as much of its preferred memory as leaves half the free budget to others.
+    fn reserve_memory(&self, node: &Physical) -> Result<Reservation> {
+        let notes = &node.logical.notes;
+        let least = notes.min_memory.unwrap_or(0);
+        self.job.memory().reserve(least, notes.preferred_memory.unwrap_or(0)).ok_or_else(|| {
+            let limit = self.job.memory().limit();
+            let message = format!(
+                "`{}` needs at least {least} bytes, which the memory limit of {limit} cannot spare",
+                node.logical
+            );
+            Error::new(ErrorKind::Limit, message)
+                .with_help("raise `memory_limit` or ARROWSET_MEMORY_LIMIT, or lower `set_min_resources`")
+        })
+    }
+}
+
+fn place(job: &Job, input: Stream, placement: &Placement, count: usize) -> Result<Stream> {
+    match placement {
+        Placement::Keyed { keys, partitioner } => {
+            Ok(partition::from_buckets(job, exchange_by(job, &input, keys, &**partitioner, count)?))
+        }
+        Placement::Range(order) => partition::by_range(job, &input, order, count),
+        Placement::RoundRobin => partition::round_robin(job, &input, count),
+        Placement::Runs => partition::in_runs(job, input, count),
+    }
+}
+
+impl Step {
+    fn passes_computed_keys_on(&self) -> bool {
+        matches!(self, Self::Sort { .. } | Self::TopK { .. } | Self::Partition(_))
+    }
+}

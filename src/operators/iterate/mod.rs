@@ -1,0 +1,77 @@
+//! The state that a delta iteration keeps between its rounds.
+
+mod keyed_rows;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::PerBucket;
+use crate::data::Field;
+use crate::error::Result;
+use crate::runtime::exchange::{Buckets, HashPartitioner, partition_by_hash};
+use crate::runtime::{Job, Source, Stream};
+use keyed_rows::KeyedRows;
+
+const HOLDER: &str = "a solution set";
+
+/// A row per key, in hash buckets that stay on their ranks. Reading or changing it costs by the keys touched.
+pub struct SolutionSet {
+    buckets: Vec<Mutex<KeyedRows>>,
+    /// Fixes the number of buckets for every later exchange.
+    planned_rows: usize,
+}
+
+impl SolutionSet {
+    /// `fields` are those of the rows. Like every later update, `initial` may have computed keys after them.
+    pub fn new(
+        job: &Job,
+        initial: &Stream,
+        fields: &[Field],
+        keys: &[usize],
+        key_fields: &[Field],
+    ) -> Result<Arc<Self>> {
+        /// The set may start empty and grow, and its rounds should still be shared out.
+        const FEWEST_BUCKETS: usize = 16;
+        let partitioners = partition_by_hash(job, initial, keys, true, HOLDER)?;
+        let planned_rows =
+            HashPartitioner::total_rows(job, &partitioners)?.max(FEWEST_BUCKETS * job.sizes().bucket_rows);
+        let rows = HashPartitioner::exchange(job, partitioners, planned_rows)?;
+        let buckets = (0..rows.len()).map(|_| KeyedRows::new(fields, key_fields).into()).collect();
+        let set = Self { buckets, planned_rows };
+        set.insert(job, &rows, keys)?;
+        Ok(Arc::new(set))
+    }
+
+    /// Runs `delta` to its end, and only then lets its rows replace those with their keys. Of several, the last wins.
+    pub fn update(&self, job: &Job, delta: &Stream, keys: &[usize]) -> Result<()> {
+        self.insert(job, &self.exchange(job, delta, keys, true)?, keys)
+    }
+
+    /// The rows that have one of the keys in `keys`, once each.
+    pub fn look_up(self: Arc<Self>, job: &Job, keys: &Stream, width: usize) -> Result<Arc<dyn Source>> {
+        let keys = self.exchange(job, keys, &(0..width).collect::<Vec<_>>(), false)?;
+        Ok(PerBucket::source(keys.len(), move |bucket, output| {
+            let found = self.buckets[bucket].lock().find(&keys.take(bucket));
+            found.into_iter().try_for_each(output)
+        }))
+    }
+
+    pub fn rows(self: Arc<Self>) -> Arc<dyn Source> {
+        PerBucket::source(self.buckets.len(), move |bucket, output| {
+            let all = self.buckets[bucket].lock().all();
+            all.into_iter().try_for_each(output)
+        })
+    }
+
+    fn exchange(&self, job: &Job, stream: &Stream, keys: &[usize], keeps_order: bool) -> Result<Buckets> {
+        HashPartitioner::exchange(job, partition_by_hash(job, stream, keys, keeps_order, HOLDER)?, self.planned_rows)
+    }
+
+    fn insert(&self, job: &Job, rows: &Buckets, keys: &[usize]) -> Result<()> {
+        let changes =
+            (0..rows.len()).map(|bucket| (bucket, rows.take(bucket))).filter(|(_, chunks)| !chunks.is_empty());
+        job.map(changes.collect(), |(bucket, chunks)| self.buckets[bucket].lock().insert(&chunks, keys))?;
+        job.check_memory(HOLDER)
+    }
+}

@@ -1,0 +1,89 @@
+//! Puts a number in front of each row: its position, a unique id, or a random draw.
+
+use std::sync::Arc;
+
+use super::{Held, PerBucket};
+use crate::data::{Chunk, Column, PoolVec, values};
+use crate::error::Result;
+use crate::kernels::gather::flatten;
+use crate::kernels::hash::mix;
+use crate::runtime::exchange::{Census, collect};
+use crate::runtime::{Job, Operator, Output, Pushed, Source, Stream};
+
+/// Every label is an `i64` that is not negative.
+#[derive(Clone, Copy, Debug)]
+pub enum Label {
+    /// From 0 through the partitions in order. The rows are held until they have been counted.
+    Index,
+    UniqueId,
+    /// Uniform, and a function of the seed, the morsel and the row's place in it, so threads do not change it.
+    Random {
+        seed: u64,
+    },
+}
+
+pub fn label(job: &Job, mut input: Stream, label: Label) -> Result<Stream> {
+    let morsels = input.morsels();
+    let mut starts = Vec::new();
+    if let Label::Index = label {
+        let parcels = collect(job, &input, "`zip_with_index`")?;
+        let census = Census::take(job, &parcels, morsels)?;
+        starts = (0..morsels).map(|morsel| census.rows_in(0..morsel)).collect();
+        input = Held::new(&input, parcels).stream(job);
+    }
+    let label_of = move |morsel: usize, row: usize| match label {
+        Label::Index => (starts[morsel] + row) as i64,
+        Label::UniqueId => (row * morsels + morsel) as i64,
+        Label::Random { seed } => (scramble(scramble(scramble(seed) ^ morsel as u64) ^ row as u64) >> 1) as i64,
+    };
+    let sizes: Vec<_> = input.partitions().iter().map(ExactSizeIterator::len).collect();
+    let labelled = PerBucket::source(morsels, move |morsel, output| {
+        let mut next = 0;
+        input.read(morsel, &mut |chunk| {
+            let labels = PoolVec::from_exact((next..next + chunk.len()).map(|row| label_of(morsel, row)));
+            next += chunk.len();
+            output(Chunk::new(
+                [Column::Flat(labels.into_array(None))].into_iter().chain(chunk.columns()).collect(),
+                chunk.len(),
+            ))
+        })
+    });
+    Ok(job.stream(labelled).with_partition_sizes(sizes))
+}
+
+/// Makes the low bits as good as the high ones, and moves 0.
+fn scramble(word: u64) -> u64 {
+    let mixed = mix(word.wrapping_add(1));
+    mix(mixed ^ (mixed >> 29))
+}
+
+/// Repeats each row a Poisson-distributed number of times, by the random label in its first column.
+pub struct Repeat {
+    /// The labels from which a row appears once more.
+    thresholds: Vec<i64>,
+}
+
+impl Repeat {
+    /// Beyond this the chance of no copy at all is too small for an `f64`.
+    pub const LARGEST_MEAN: f64 = 700.0;
+
+    pub fn operator(mean: f64) -> Arc<dyn Operator> {
+        let (mut chance, mut cumulative) = ((-mean).exp(), 0.0);
+        let thresholds = (1..(mean + 10.0 * mean.sqrt() + 20.0) as usize).map(|copies| {
+            cumulative += chance;
+            chance *= mean / copies as f64;
+            (cumulative * i64::MAX as f64) as i64
+        });
+        Arc::new(Self { thresholds: thresholds.collect() })
+    }
+}
+
+impl Operator for Repeat {
+    fn push(&self, chunk: Chunk, output: Output) -> Pushed {
+        let mut rows = PoolVec::new();
+        for (row, label) in values::<i64>(&flatten(&chunk.column(0))).iter().enumerate() {
+            rows.resize(rows.len() + self.thresholds.partition_point(|threshold| threshold < label), row as u32);
+        }
+        output(chunk.select(rows.into_scalars()))
+    }
+}

@@ -1,0 +1,80 @@
+//! An exchange into exactly as many buckets as there are logical partitions, by a rule on each row's key.
+
+use super::{Buckets, Parcel, split_into_buckets};
+use crate::data::{Chunk, PoolVec};
+use crate::error::Result;
+use crate::kernels::gather::{flatten, retain};
+use crate::kernels::hash::hash_rows;
+use crate::runtime::{Job, Pushed, Sink, Stream};
+
+pub trait Partitioner: Send + Sync {
+    /// For each row of `keys`, a partition below `count`.
+    fn partitions(&self, keys: &Chunk, count: usize) -> Result<PoolVec<u32>>;
+}
+
+/// Sends equal keys to one partition.
+pub struct ByHash;
+
+impl Partitioner for ByHash {
+    fn partitions(&self, keys: &Chunk, count: usize) -> Result<PoolVec<u32>> {
+        let hashes = hash_rows(&keys.columns().map(|key| flatten(&key)).collect::<Vec<_>>(), keys.len());
+        Ok(PoolVec::from_exact(hashes.iter().map(|hash| (((hash >> 32) * count as u64) >> 32) as u32)))
+    }
+}
+
+/// Each bucket has its rows in stream order.
+pub fn exchange_by(
+    job: &Job,
+    stream: &Stream,
+    keys: &[usize],
+    partitioner: &dyn Partitioner,
+    count: usize,
+) -> Result<Buckets> {
+    let workers = job.run(stream, &Partitioning { keys, partitioner, count, most_waiting: job.sizes().morsel_rows })?;
+    Buckets::exchange(job, workers.into_iter().flat_map(|worker| worker.parcels).collect(), count)
+}
+
+struct Partitioning<'a> {
+    keys: &'a [usize],
+    partitioner: &'a dyn Partitioner,
+    count: usize,
+    most_waiting: usize,
+}
+
+#[derive(Default)]
+struct Worker {
+    waiting: Vec<Chunk>,
+    partition_of_waiting: PoolVec<u32>,
+    parcels: Vec<Parcel>,
+}
+
+impl Sink for Partitioning<'_> {
+    type Local = Worker;
+
+    fn name(&self) -> &str {
+        "a partitioning"
+    }
+
+    fn start(&self) -> Worker {
+        Worker::default()
+    }
+
+    fn push(&self, worker: &mut Worker, morsel: usize, chunk: Chunk) -> Pushed {
+        let chunk = retain(&chunk);
+        worker
+            .partition_of_waiting
+            .extend_from_slice(&self.partitioner.partitions(&chunk.project(self.keys), self.count)?);
+        worker.waiting.push(chunk);
+        if worker.partition_of_waiting.len() >= self.most_waiting {
+            self.end_morsel(worker, morsel)?;
+        }
+        Ok(())
+    }
+
+    fn end_morsel(&self, worker: &mut Worker, morsel: usize) -> Result<()> {
+        worker.parcels.extend(split_into_buckets(morsel, &worker.waiting, &worker.partition_of_waiting, self.count)?);
+        worker.waiting.clear();
+        worker.partition_of_waiting.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! The traits for a program's own sources and sinks, and how the engine calls them.
+
+use std::fs::File;
+use std::io::Write;
+use std::marker::PhantomData;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::error::{BoxError, Result};
+use crate::io::{FileFormat, OpenTable, Table, io_error, try_write_in_order};
+use crate::operators::PerBucket;
+use crate::runtime::{Job, Source, Stream};
+use crate::typed::rows::{guard_closure, rows_of};
+use crate::typed::{Collector, Partition, Record};
+
+/// A source of a program's own, for [`Environment::create_input`](crate::Environment::create_input).
+///
+/// Its splits are read in parallel, each once per job, and its rows are in the order of the splits.
+///
+/// ```
+/// # use arrowset::prelude::*;
+/// use arrowset::{BoxError, InputFormat};
+///
+/// struct Tables;
+///
+/// impl InputFormat for Tables {
+///     type Record = (i32, i32);
+///     type Split = i32;
+///
+///     fn splits(&self, _parallelism: usize) -> Result<Vec<i32>, BoxError> {
+///         Ok(vec![7, 9])
+///     }
+///
+///     fn read(&self, table: &i32, out: &mut Collector<(i32, i32)>) -> Result<(), BoxError> {
+///         (1..=2).for_each(|times| out.collect((*table, times * table)));
+///         Ok(())
+///     }
+/// }
+///
+/// assert_eq!(Environment::new().create_input(Tables).collect()?, [(7, 7), (7, 14), (9, 9), (9, 18)]);
+/// # Ok::<(), arrowset::Error>(())
+/// ```
+pub trait InputFormat: Send + Sync + 'static {
+    /// The type of its rows.
+    type Record: Record;
+
+    /// A part that one thread reads.
+    type Split: Send + Sync + 'static;
+
+    /// Cuts the source into parts, ideally at least `parallelism`. Every process of a job must get the same list.
+    fn splits(&self, parallelism: usize) -> Result<Vec<Self::Split>, BoxError>;
+
+    /// Emits the rows of one part.
+    fn read(&self, split: &Self::Split, out: &mut Collector<Self::Record>) -> Result<(), BoxError>;
+
+    /// About how many rows there are, which helps to plan joins. By default a million.
+    fn estimated_rows(&self) -> u64 {
+        1_000_000
+    }
+}
+
+/// A destination of a program's own, such as a database, for [`DataSet::output`](crate::DataSet::output).
+///
+/// Each partition gets a writer, even an empty one. If the job fails, writers are dropped without being closed.
+pub trait OutputFormat<T>: Send + Sync + 'static {
+    /// What one partition writes to, on one thread.
+    type Writer: 'static;
+
+    /// Starts a partition.
+    fn open(&self, partition: Partition) -> Result<Self::Writer, BoxError>;
+
+    /// Takes the partition's next row.
+    fn write(&self, writer: &mut Self::Writer, row: T) -> Result<(), BoxError>;
+
+    /// Ends a partition after its last row.
+    fn close(&self, writer: Self::Writer) -> Result<(), BoxError>;
+}
+
+/// A file format of a program's own, for [`DataSet::write`](crate::DataSet::write).
+///
+/// Rows are encoded in parallel and reach the file in order. Like any other, the file appears whole or not at all.
+pub trait FileOutputFormat<T>: Send + Sync + 'static {
+    /// Appends the bytes of a row.
+    fn write_row(&self, row: T, out: &mut Vec<u8>) -> Result<(), BoxError>;
+
+    /// The bytes before the first row of each file. By default none.
+    fn header(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    /// The bytes after the last row of each file. By default none.
+    fn footer(&self) -> Vec<u8> {
+        Vec::new()
+    }
+}
+
+const INPUT: &str = "`create_input`";
+
+pub struct InputTable<F> {
+    pub format: Arc<F>,
+    pub parallelism: usize,
+}
+
+struct Splits<F: InputFormat> {
+    format: Arc<F>,
+    splits: Vec<F::Split>,
+    estimated_rows: u64,
+}
+
+impl<F: InputFormat> Table for InputTable<F> {
+    fn describe(&self) -> String {
+        std::any::type_name::<F>().to_owned()
+    }
+
+    fn open(&self, _: &Job) -> Result<Arc<dyn OpenTable>> {
+        let format = &self.format;
+        let (splits, estimated_rows) =
+            guard_closure(INPUT, || Ok((format.splits(self.parallelism)?, format.estimated_rows())))?;
+        Ok(Arc::new(Splits { format: format.clone(), splits, estimated_rows }))
+    }
+
+    fn can_repeat(&self) -> bool {
+        false
+    }
+}
+
+impl<F: InputFormat> OpenTable for Splits<F> {
+    fn estimated_rows(&self) -> u64 {
+        self.estimated_rows
+    }
+
+    fn scan(self: Arc<Self>, leaves: &[usize], _: &Job) -> Result<Arc<dyn Source>> {
+        let leaves = leaves.to_vec();
+        Ok(PerBucket::source(self.splits.len(), move |split, output| {
+            let read = &mut |out: &mut Collector<F::Record>| self.format.read(&self.splits[split], out);
+            Collector::lend(INPUT, &mut |chunk| output(chunk.project(&leaves)), read)
+        }))
+    }
+}
+
+pub struct RowsFormat<T, F>(pub Arc<F>, pub PhantomData<T>);
+
+impl<T: Record, F: FileOutputFormat<T>> FileFormat for RowsFormat<T, F> {
+    fn write(&self, job: &Job, stream: &Stream, mut file: &File, path: &Path) -> Result<()> {
+        const NAME: &str = "`write`";
+        let (header, footer) = guard_closure(NAME, || Ok((self.0.header(), self.0.footer())))?;
+        file.write_all(&header).map_err(|cause| io_error("write", path, cause))?;
+        try_write_in_order(job, stream, file, path, |chunk, draft| {
+            let (rows, mut bytes) = (rows_of(std::slice::from_ref(chunk))?, Vec::new());
+            guard_closure(NAME, || rows.into_iter().try_for_each(|row| self.0.write_row(row, &mut bytes)))?;
+            draft.append_bytes(&bytes);
+            Ok(())
+        })?;
+        file.write_all(&footer).map_err(|cause| io_error("write", path, cause))
+    }
+}

@@ -1,0 +1,99 @@
+//! The loops that call row closures. Each is compiled for its closure, which is inlined into it.
+//!
+//! Every closure here can fail and takes a loan. The plain forms of the API pass one that cannot, and lend `()`.
+
+mod formats;
+mod groups;
+mod partitioner;
+mod reduce;
+mod rows;
+
+use std::sync::Arc;
+
+pub use formats::{FileOutputFormat, InputFormat, OutputFormat};
+pub(crate) use formats::{InputTable, RowsFormat};
+pub use groups::Rows;
+pub(crate) use groups::{co_groups, fold, groups};
+pub(crate) use partitioner::partitioner;
+pub(crate) use reduce::reducer;
+pub(crate) use rows::{emit, filter, map};
+
+use super::{Lender, Loan, Partition};
+use crate::data::Reservation;
+use crate::error::Result;
+use crate::operators::closure::{Closure, Prepared, Scene, Task};
+use crate::runtime::{Output, Pushed};
+
+/// Makes a closure of a loop over one input, which is a chunk of rows or some groups.
+fn closure<I: 'static, L: Lender>(
+    lenders: L,
+    run: impl Fn(I, &str, &mut Loans<L>, Output) -> Pushed + Send + Sync + 'static,
+) -> Arc<dyn Closure<I>> {
+    Arc::new(Lending { lenders, run: Box::new(run) })
+}
+
+/// Takes the input, the operator's name, the loans and the output.
+type Loop<I, L> = dyn Fn(I, &str, &mut Loans<L>, Output) -> Pushed + Send + Sync;
+
+struct Lending<I, L: Lender> {
+    lenders: L,
+    run: Box<Loop<I, L>>,
+}
+
+struct Ready<I, L: Lender> {
+    closure: Arc<Lending<I, L>>,
+    shared: L::Shared,
+    name: Arc<str>,
+    partitions: usize,
+    _memory: Reservation,
+}
+
+struct Running<'a, I, L: Lender> {
+    ready: &'a Ready<I, L>,
+    local: L::Local,
+}
+
+struct Loans<'a, L: Lender> {
+    shared: &'a L::Shared,
+    local: &'a mut L::Local,
+}
+
+impl<L: Lender> Loans<'_, L> {
+    #[inline]
+    fn lend(&mut self) -> Loan<'_, L> {
+        L::lend(self.shared, self.local)
+    }
+}
+
+impl<I: 'static, L: Lender> Closure<I> for Lending<I, L> {
+    fn prepare(self: Arc<Self>, mut scene: Scene) -> Result<Arc<dyn Prepared<I>>> {
+        let shared = self.lenders.prepare(&mut scene)?;
+        Ok(Arc::new(Ready {
+            closure: self,
+            shared,
+            name: scene.name,
+            partitions: scene.partitions,
+            _memory: scene.memory,
+        }))
+    }
+}
+
+impl<I, L: Lender> Prepared<I> for Ready<I, L> {
+    fn open(&self, index: usize) -> Result<Box<dyn Task<I> + '_>> {
+        Ok(Box::new(Running {
+            ready: self,
+            local: L::open(&self.shared, Partition { index, count: self.partitions })?,
+        }))
+    }
+}
+
+impl<I, L: Lender> Task<I> for Running<'_, I, L> {
+    fn push(&mut self, input: I, output: Output) -> Pushed {
+        let Ready { closure, shared, name, .. } = self.ready;
+        (closure.run)(input, name, &mut Loans { shared, local: &mut self.local }, output)
+    }
+
+    fn close(self: Box<Self>) -> Result<()> {
+        L::close(&self.ready.shared, self.local)
+    }
+}

@@ -1,0 +1,68 @@
+//! Closures that take one row at a time. No chunk that reaches them is empty.
+
+use std::sync::Arc;
+
+use super::closure;
+use crate::data::{Chunk, PoolVec};
+use crate::error::BoxError;
+use crate::operators::closure::Closure;
+use crate::typed::record::Reader;
+use crate::typed::rows::{RowBuffer, flat_leaves, guard_closure, reader_of};
+use crate::typed::{Collector, IntoRecord, Lender, Loan, Record};
+
+pub fn map<T: Record, U: IntoRecord, L: Lender, E: Into<BoxError>>(
+    lenders: L,
+    function: impl Fn(T, Loan<'_, L>) -> Result<U, E> + Send + Sync + 'static,
+) -> Arc<dyn Closure<Chunk>> {
+    closure(lenders, move |chunk: Chunk, name, loans, output| {
+        let leaves = flat_leaves(&chunk);
+        let (reader, mut results) = (reader_of::<T>(&leaves)?, RowBuffer::with_capacity(chunk.len()));
+        guard_closure(name, || {
+            for row in 0..chunk.len() {
+                results.push(function(reader.read(row), loans.lend()).map_err(Into::into)?);
+            }
+            Ok(())
+        })?;
+        output(results.into_chunk())
+    })
+}
+
+pub fn filter<T: Record, L: Lender, E: Into<BoxError>>(
+    lenders: L,
+    predicate: impl Fn(&T, Loan<'_, L>) -> Result<bool, E> + Send + Sync + 'static,
+) -> Arc<dyn Closure<Chunk>> {
+    closure(lenders, move |chunk: Chunk, name, loans, output| {
+        let (leaves, len) = (flat_leaves(&chunk), chunk.len());
+        let (reader, mut kept) = (reader_of::<T>(&leaves)?, PoolVec::scratch(len));
+        let count = guard_closure(name, || {
+            let (mut value, mut count) = (reader.read(0), 0);
+            for row in 0..len {
+                reader.read_into(row, &mut value);
+                kept[count] = row as u32;
+                count += usize::from(predicate(&value, loans.lend()).map_err(Into::into)?);
+            }
+            Ok(count)
+        })?;
+        kept.truncate(count);
+        output(if count == len { chunk } else { chunk.select(kept.into_scalars()) })
+    })
+}
+
+pub fn emit<T: Record, U: Record, L: Lender, E: Into<BoxError>>(
+    lenders: L,
+    function: impl Fn(T, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
+) -> Arc<dyn Closure<Chunk>> {
+    closure(lenders, move |chunk: Chunk, name, loans, output| {
+        let leaves = flat_leaves(&chunk);
+        let reader = reader_of::<T>(&leaves)?;
+        Collector::lend(name, output, &mut |collector| {
+            for row in 0..chunk.len() {
+                function(reader.read(row), collector, loans.lend()).map_err(Into::into)?;
+                if collector.is_closed() {
+                    break;
+                }
+            }
+            Ok(())
+        })
+    })
+}

@@ -1,0 +1,264 @@
+//! Totals that closures add to. Each task has a total of its own, which is added to the shared one when it ends.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use super::{Lender, Partition};
+use crate::error::Result;
+use crate::operators::closure::{Ledger, Scene, Tally};
+use crate::runtime::Job;
+use crate::runtime::exchange::{Parcel, broadcast};
+use crate::typed::Record;
+use crate::typed::rows::{chunks_of, guard_closure, rows_of};
+
+/// A total that is built in pieces and then added up, in no particular order. Each piece starts as the default.
+///
+/// Numbers are sums, a `Vec` collects, and a `BTreeMap` keeps a total per key, which makes it a histogram.
+///
+/// ```
+/// #[derive(Clone, Default)]
+/// struct Longest(u64);
+///
+/// impl arrowset::Accumulate for Longest {
+///     type Part = u64;
+///
+///     fn into_parts(self) -> impl Iterator<Item = u64> {
+///         std::iter::once(self.0)
+///     }
+///
+///     fn add_part(&mut self, length: u64) {
+///         self.0 = self.0.max(length);
+///     }
+/// }
+/// ```
+pub trait Accumulate: Clone + Default + Send + Sync + 'static {
+    /// The form in which a piece travels between threads and processes.
+    type Part: Record;
+
+    /// Takes a piece apart.
+    fn into_parts(self) -> impl Iterator<Item = Self::Part>;
+
+    /// Adds a part of another piece.
+    fn add_part(&mut self, part: Self::Part);
+}
+
+macro_rules! sums {
+    ($($number:ty),*: |$total:ident, $part:ident| $sum:expr) => {$(
+        impl Accumulate for $number {
+            type Part = Self;
+
+            fn into_parts(self) -> impl Iterator<Item = Self> {
+                std::iter::once(self)
+            }
+
+            fn add_part(&mut self, $part: Self) {
+                let $total = *self;
+                *self = $sum;
+            }
+        }
+    )*};
+}
+
+sums!(i32, i64, u32, u64: |total, part| total.checked_add(part).expect("overflow in an accumulator"));
+sums!(f64: |total, part| total + part);
+
+impl<T: Record + Clone> Accumulate for Vec<T> {
+    type Part = T;
+
+    fn into_parts(self) -> impl Iterator<Item = T> {
+        self.into_iter()
+    }
+
+    fn add_part(&mut self, item: T) {
+        self.push(item);
+    }
+}
+
+impl<K: Record + Clone + Ord, A: Accumulate> Accumulate for BTreeMap<K, A> {
+    type Part = (K, A::Part);
+
+    fn into_parts(self) -> impl Iterator<Item = Self::Part> {
+        self.into_iter().flat_map(|(key, total)| total.into_parts().map(move |part| (key.clone(), part)))
+    }
+
+    fn add_part(&mut self, (key, part): Self::Part) {
+        self.entry(key).or_default().add_part(part);
+    }
+}
+
+/// Names a total over one job. Closures add to it, and [`JobResult::accumulator`](crate::JobResult::accumulator) has it.
+pub struct Accumulator<A> {
+    id: u64,
+    total: PhantomData<fn() -> A>,
+}
+
+/// Names a total over one round of a loop. Closures add to it, and can read that of the round before.
+pub struct Aggregator<A> {
+    id: u64,
+    criterion: Option<Criterion<A>>,
+}
+
+type Criterion<A> = Arc<dyn Fn(usize, &A) -> bool + Send + Sync>;
+
+/// What an [`Aggregator`] lends.
+#[non_exhaustive]
+pub struct Aggregated<'a, A> {
+    /// This task's piece of the current round's total.
+    pub current: &'a mut A,
+    /// The total of the round before, or `None` in the first.
+    pub previous: Option<&'a A>,
+}
+
+fn next_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+impl<A: Accumulate> Accumulator<A> {
+    /// A name that differs from every other. Its copies name the same total.
+    pub fn new() -> Self {
+        Self { id: next_id(), total: PhantomData }
+    }
+
+    pub(crate) fn total_in(&self, ledger: &Ledger) -> Option<A> {
+        ledger.get::<Total<A>>(self.id)?.settled.lock().as_deref().cloned()
+    }
+}
+
+impl<A: Accumulate> Aggregator<A> {
+    /// A name that differs from every other. Its clones name the same total.
+    pub fn new() -> Self {
+        Self { id: next_id(), criterion: None }
+    }
+
+    /// An aggregator that ends its loop after the first round whose superstep and total meet `criterion`.
+    pub fn converging(criterion: impl Fn(usize, &A) -> bool + Send + Sync + 'static) -> Self {
+        Self { id: next_id(), criterion: Some(Arc::new(criterion)) }
+    }
+}
+
+pub struct Total<A> {
+    running: Mutex<A>,
+    settled: Mutex<Option<Arc<A>>>,
+    criterion: Option<Criterion<A>>,
+}
+
+const NAME: &str = "an accumulator or aggregator";
+
+impl<A: Accumulate> Total<A> {
+    fn in_ledger(ledger: &Ledger, id: u64, criterion: Option<Criterion<A>>) -> Arc<Self> {
+        ledger.get_or_insert(id, || Self { running: Mutex::default(), settled: Mutex::default(), criterion })
+    }
+
+    fn add(&self, piece: A) -> Result<()> {
+        let mut running = self.running.lock();
+        guard_closure(NAME, || {
+            piece.into_parts().for_each(|part| running.add_part(part));
+            Ok(())
+        })
+    }
+}
+
+impl<A: Accumulate> Tally for Total<A> {
+    fn settle(&self, job: &Job, superstep: usize) -> Result<bool> {
+        let mut total = std::mem::take(&mut *self.running.lock());
+        if job.transport().peers() > 1 {
+            let own = guard_closure(NAME, || Ok(chunks_of(total.into_parts(), job.sizes().batch_rows)))?;
+            let all = broadcast(job, own.into_iter().map(Parcel::from).collect())?;
+            let parts = rows_of(&all.into_iter().map(|parcel| parcel.chunk).collect::<Vec<_>>())?;
+            total = A::default();
+            guard_closure(NAME, || {
+                parts.into_iter().for_each(|part| total.add_part(part));
+                Ok(())
+            })?;
+        }
+        let total = self.settled.lock().insert(Arc::new(total)).clone();
+        let has_converged = || Ok(self.criterion.as_ref().is_some_and(|criterion| criterion(superstep, &total)));
+        guard_closure("a convergence criterion", has_converged)
+    }
+}
+
+impl<A: Accumulate> Lender for Accumulator<A> {
+    type Loan<'a> = &'a mut A;
+    type Shared = Arc<Total<A>>;
+    type Local = A;
+
+    fn prepare(&self, scene: &mut Scene) -> Result<Self::Shared> {
+        Ok(Total::in_ledger(scene.accumulators, self.id, None))
+    }
+
+    fn open(_: &Self::Shared, _: Partition) -> Result<A> {
+        Ok(A::default())
+    }
+
+    #[inline]
+    fn lend<'a>(_: &'a Self::Shared, piece: &'a mut A) -> &'a mut A {
+        piece
+    }
+
+    fn close(total: &Self::Shared, piece: A) -> Result<()> {
+        total.add(piece)
+    }
+}
+
+impl<A: Accumulate> Lender for Aggregator<A> {
+    type Loan<'a> = Aggregated<'a, A>;
+    type Shared = (Arc<Total<A>>, Option<Arc<A>>);
+    type Local = A;
+
+    fn prepare(&self, scene: &mut Scene) -> Result<Self::Shared> {
+        let total = Total::in_ledger(scene.aggregators, self.id, self.criterion.clone());
+        let previous = total.settled.lock().clone();
+        Ok((total, previous))
+    }
+
+    fn open(_: &Self::Shared, _: Partition) -> Result<A> {
+        Ok(A::default())
+    }
+
+    #[inline]
+    fn lend<'a>((_, previous): &'a Self::Shared, current: &'a mut A) -> Aggregated<'a, A> {
+        Aggregated { current, previous: previous.as_deref() }
+    }
+
+    fn close((total, _): &Self::Shared, piece: A) -> Result<()> {
+        total.add(piece)
+    }
+}
+
+impl<A> Clone for Accumulator<A> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A> Copy for Accumulator<A> {}
+
+impl<A> Clone for Aggregator<A> {
+    fn clone(&self) -> Self {
+        Self { id: self.id, criterion: self.criterion.clone() }
+    }
+}
+
+macro_rules! handles {
+    ($($Handle:ident),*) => {$(
+        impl<A: Accumulate> Default for $Handle<A> {
+            fn default() -> Self {
+                Self::new()
+            }
+        }
+
+        impl<A> fmt::Debug for $Handle<A> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}<{}>", stringify!($Handle), std::any::type_name::<A>())
+            }
+        }
+    )*};
+}
+
+handles!(Accumulator, Aggregator);
