@@ -38,7 +38,11 @@ mod runtime;
 mod stack;
 mod typed;
 
-pub use api::{AggregateDataSet, Aggregation, DataSet, Environment, EnvironmentBuilder, GroupedDataSet, InvalidRow, JobResult, JoinBuilder, KeyedJoinBuilder, Sink, CoGroupBuilder, CoGroupedDataSet, KeyedCoGroupBuilder, Replacement, ResourceSpec, Rich, Schema, SchemaField};
+pub use api::{
+    AggregateDataSet, Aggregation, CoGroupBuilder, CoGroupedDataSet, DataSet, Environment, EnvironmentBuilder,
+    GroupedDataSet, InvalidRow, JobResult, JoinBuilder, KeyedCoGroupBuilder, KeyedJoinBuilder, Replacement,
+    ResourceSpec, Rich, Schema, SchemaField, Sink,
+};
 pub use arrow;
 pub use arrowset_derive::Record;
 pub use chrono;
@@ -47,14 +51,22 @@ pub use error::{BoxError, Error, ErrorKind, Result};
 pub use io::{CsvReadOptions, CsvWriteOptions, TextReadOptions};
 pub use lower::IterationResult;
 pub use plan::JoinHint;
-pub use typed::{Col, Collector, Cols, Columns, Condition, Filled, Group, IntoRecord, JoinsWith, ListIter, ListView, OptionCols, Record, SingleColumn, Slot, SortKey, SortOrder, SummableColumn, Value, View, When, lit, when, Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, FileOutputFormat, GrantedMemory, InputFormat, Lender, Lenders, Loan, OutputFormat, Parameters, Partition, PartitionIndex, RoomToLend, Rows, State, Superstep};
-
+pub use typed::{
+    Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, Col, Collector, Cols, Columns, Condition,
+    FileOutputFormat, Filled, GrantedMemory, Group, InputFormat, IntoRecord, JoinsWith, Lender, Lenders, ListIter,
+    ListView, Loan, OptionCols, OutputFormat, Parameters, Partition, PartitionIndex, Record, RoomToLend, Rows,
+    SingleColumn, Slot, SortKey, SortOrder, State, SummableColumn, Superstep, Value, View, When, lit, when,
+};
 
 /// The names that most programs use.
 pub mod prelude {
     pub use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike, Utc};
 
-    pub use crate::{AggregateDataSet, Aggregation, Col, Collector, Cols, Columns, CsvReadOptions, CsvWriteOptions, DataSet, Decimal, Environment, IntoRecord, JobResult, JoinHint, Record, Sink, SortKey, dec, lit, when, Accumulator, Aggregator, Replacement, Rows, TextReadOptions};
+    pub use crate::{
+        Accumulator, AggregateDataSet, Aggregation, Aggregator, Col, Collector, Cols, Columns, CsvReadOptions,
+        CsvWriteOptions, DataSet, Decimal, Environment, IntoRecord, JobResult, JoinHint, Record, Replacement, Rows,
+        Sink, SortKey, TextReadOptions, dec, lit, when,
+    };
 }
 
 /// What macros and this project's tests refer to. None of it is a stable interface.

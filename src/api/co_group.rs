@@ -1,7 +1,8 @@
 //! Groups two sets by one key, and hands both groups of each key to a closure.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
 use super::iterate::look_up_solution_set;
 use super::join::{align_keys, check_partitioned_keys};
@@ -31,11 +32,14 @@ pub struct KeyedCoGroupBuilder<A, B, K> {
 }
 
 /// For each key of either input, the rows of both that have it. Rows whose key is `None` form a group too.
+///
+/// Without a closure it dereferences to a [`DataSet`] with a pair of `Vec`s for each key.
 #[must_use = "a data set does nothing until an action such as `collect` runs it"]
 pub struct CoGroupedDataSet<A, B, K> {
     pub(super) env: Environment,
     draft: Result<Draft>,
-    records: PhantomData<fn(A, B) -> K>,
+    lists: OnceLock<DataSet<(Vec<A>, Vec<B>)>>,
+    key: PhantomData<fn() -> K>,
 }
 
 #[derive(Clone)]
@@ -133,7 +137,7 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
     }
 
     fn new(env: &Environment, draft: Result<Draft>) -> Self {
-        Self { env: env.clone(), draft, records: PhantomData }
+        Self { env: env.clone(), draft, lists: OnceLock::new(), key: PhantomData }
     }
 
     fn edit(&self, change: impl FnOnce(&mut Draft) -> Result<()>) -> Self {
@@ -168,8 +172,24 @@ impl<A: Record, B: Record, K, L: Lenders> Rich<CoGroupedDataSet<A, B, K>, L> {
     }
 }
 
+impl<A: Record, B: Record, K> Deref for CoGroupedDataSet<A, B, K> {
+    type Target = DataSet<(Vec<A>, Vec<B>)>;
+
+    fn deref(&self) -> &Self::Target {
+        self.lists.get_or_init(|| {
+            self.with(|first, second, out| out.collect((Vec::from_iter(first), Vec::from_iter(second))))
+        })
+    }
+}
+
+impl<A: Record, B: Record, K> From<CoGroupedDataSet<A, B, K>> for DataSet<(Vec<A>, Vec<B>)> {
+    fn from(groups: CoGroupedDataSet<A, B, K>) -> Self {
+        Self::clone(&groups)
+    }
+}
+
 impl<A, B, K> Clone for CoGroupedDataSet<A, B, K> {
     fn clone(&self) -> Self {
-        Self { env: self.env.clone(), draft: self.draft.clone(), records: PhantomData }
+        Self { env: self.env.clone(), draft: self.draft.clone(), lists: self.lists.clone(), key: PhantomData }
     }
 }

@@ -20,12 +20,15 @@ mod sort_key;
 mod trace;
 
 pub use apply::{Filled, Slot};
-pub use col::{Col, Condition, SingleColumn, SummableColumn, Value, When, lit, when};
 pub use closures::{FileOutputFormat, InputFormat, OutputFormat, Rows};
+pub use col::{Col, Condition, SingleColumn, SummableColumn, Value, When, lit, when};
 pub use collector::Collector;
 pub use columns::{Columns, JoinsWith, OptionCols};
 pub use group::Group;
-pub use lend::{Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, GrantedMemory, Lender, Lenders, Loan, Parameters, Partition, PartitionIndex, RoomToLend, State, Superstep};
+pub use lend::{
+    Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, GrantedMemory, Lender, Lenders, Loan, Parameters,
+    Partition, PartitionIndex, RoomToLend, State, Superstep,
+};
 pub(crate) use record::shape_of;
 pub use record::{Cols, IntoRecord, ListIter, ListView, Record, View};
 pub(crate) use rows::{chunks_of, rows_of};
@@ -36,7 +39,9 @@ pub(crate) use trace::{trace, trace_group, trace_order, trace_pair};
 pub mod private {
     pub use super::arena::Handle;
     pub use super::columns::Composite;
-    pub use super::record::{Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Writer, member, struct_shape, tuple_shape};
+    pub use super::record::{
+        Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Writer, member, struct_shape, tuple_shape,
+    };
 
     /// The structure of a record.
     pub type Shape = crate::data::Shape;
