@@ -75,3 +75,7 @@ pub mod __private {
     pub use crate::api::testing::Way;
     pub use crate::typed::private::*;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeCompiles;

@@ -3,6 +3,7 @@
 mod files;
 mod group;
 mod join;
+mod programs;
 mod runner;
 mod sort;
 mod tables;
@@ -32,6 +33,7 @@ fn run(arguments: &[String]) -> Outcome {
         Some(("files", name)) => files::run(name, &runner),
         Some(("group", name)) => group::run(name, &runner),
         Some(("join", name)) => join::run(name, &runner),
+        Some(("programs", name)) => programs::run(name, &runner),
         Some(("sort", name)) => sort::run(name, &runner),
         Some(("tpch", name)) => tpch::run(name, &runner).unwrap_or_else(|| runner::unknown(workload)),
         _ => runner::unknown(workload),

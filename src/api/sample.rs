@@ -27,11 +27,11 @@ impl<T: Record> DataSet<T> {
                 return Err(Error::plan(format!("`sample`: expected a fraction from 0 to {most}, found {fraction}"))
                     .with_help("for a number of rows, use `sample_with_size`"));
             }
-            let greatest = Expr::literal(Scalar::Exact((fraction * 2_f64.powi(63)) as i128 - 1), &ColumnType::Int64);
+            let greatest = || Expr::literal(Scalar::Exact((fraction * 2_f64.powi(63)) as i128 - 1), &ColumnType::Int64);
             Ok(match replacement {
                 Replacement::With => plan.then(Op::Repeat(fraction)),
                 Replacement::Without => {
-                    plan.filter(vec![Expr::compare(CompareOp::LessOrEqual, plan.column(0), greatest)])
+                    plan.filter(vec![Expr::compare(CompareOp::LessOrEqual, plan.column(0), greatest())])
                 }
             })
         });

@@ -1,7 +1,7 @@
 //! Runs one query in every way that must not change its rows.
 //!
 //! The ways are all combinations of: optimizer on and off, normal and tiny batches, one and three threads, one and
-//! three ranks, and, if the query has a join, every hint.
+//! three ranks, and, if the query has a join without one, every hint.
 
 use std::fmt::Debug;
 
@@ -112,7 +112,9 @@ impl Harness {
         &self,
         query: impl Fn(&Environment) -> DataSet<T> + Sync,
     ) -> Vec<(Way, arrowset::Result<Vec<T>>)> {
-        let has_join = query(&self.0.clone().build()).explain().is_ok_and(|plan| plan.contains("Join"));
+        let has_join = query(&self.0.clone().build())
+            .explain()
+            .is_ok_and(|plan| plan.lines().any(|line| line.contains("Join (") && !line.contains(", hint ")));
         let hints = if has_join { &HINTS[..] } else { &HINTS[..1] };
         hints.iter().flat_map(|&hint| self.run_with(hint, |env, _| query(env).collect())).collect()
     }

@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod compile_errors;
+mod conformance;
 mod csv_files;
 mod expressions;
 mod files;
@@ -9,8 +10,14 @@ mod harness;
 mod jobs;
 mod joins;
 mod lists;
+mod loops;
 mod optimizer;
+mod partitions;
+mod programs;
 mod real_files;
+mod reductions;
+mod rich_closures;
+mod sinks;
 mod sorts;
 mod transforms;
 mod types;
