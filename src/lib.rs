@@ -53,9 +53,10 @@ pub use lower::IterationResult;
 pub use plan::JoinHint;
 pub use typed::{
     Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, Col, Collector, Cols, Columns, Condition,
-    FileOutputFormat, Filled, GrantedMemory, Group, InputFormat, IntoRecord, JoinsWith, Lender, Lenders, ListIter,
-    ListView, Loan, OptionCols, OutputFormat, Parameters, Partition, PartitionIndex, Record, RoomToLend, Rows,
-    SingleColumn, Slot, SortKey, SortOrder, State, SummableColumn, Superstep, Value, View, When, lit, when,
+    FileOutputFormat, Filled, GrantedMemory, Group, InputFormat, IntoRecord, JoinsWith, Lender, Lenders, ListColumn,
+    ListIter, ListView, Loan, Need, OptionCols, OutputFormat, Parameters, Partition, PartitionIndex, Record,
+    RoomToLend, Rows, SingleColumn, Slot, SortKey, SortOrder, State, SummableColumn, Superstep, Value, View, When, lit,
+    when,
 };
 
 /// The names that most programs use.

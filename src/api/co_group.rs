@@ -151,7 +151,10 @@ impl<A: Record, B: Record, K, L: Lenders> Rich<CoGroupedDataSet<A, B, K>, L> {
         &self,
         function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
     ) -> DataSet<U> {
-        self.try_with(move |first, second, out, loan| sure(function(first, second, out, loan)))
+        self.try_with(move |first, second, out, loan| {
+            function(first, second, out, loan);
+            sure(())
+        })
     }
 
     /// [`CoGroupedDataSet::try_with`] with a loan.

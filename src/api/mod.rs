@@ -6,6 +6,8 @@ mod co_group;
 mod data_set;
 mod engine;
 mod environment;
+mod explode;
+mod filter_select;
 mod forwarded;
 mod grouped;
 mod invalid_rows;

@@ -165,7 +165,10 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
         &self,
         function: impl Fn(T, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
     ) -> DataSet<U> {
-        self.try_flat_map_into(move |row, out, loan| sure(function(row, out, loan)))
+        self.try_flat_map_into(move |row, out, loan| {
+            function(row, out, loan);
+            sure(())
+        })
     }
 
     /// [`DataSet::try_flat_map_into`] with a loan.
@@ -181,7 +184,10 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
         &self,
         function: impl Fn(Rows<'_, T>, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
     ) -> DataSet<U> {
-        self.try_map_partition(move |rows, out, loan| sure(function(rows, out, loan)))
+        self.try_map_partition(move |rows, out, loan| {
+            function(rows, out, loan);
+            sure(())
+        })
     }
 
     /// [`DataSet::try_map_partition`] with a loan.

@@ -16,7 +16,6 @@ use crate::runtime::Sizes;
 use crate::typed::closures::InputTable;
 use crate::typed::{self, InputFormat, IntoRecord, Record, shape_of};
 
-#[expect(clippy::wrong_self_convention, reason = "these are Flink's names")]
 impl Environment {
     /// A set of the given values, in one partition. Borrowed values such as `&str` are copied.
     ///

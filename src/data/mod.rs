@@ -25,7 +25,7 @@ pub(crate) use pool::{BufferPool, Reservation};
 pub(crate) use pool_vec::PoolVec;
 pub(crate) use scale::{Scale, ValidScale};
 pub(crate) use shape::{Member, Shape};
-pub(crate) use spelling::{parse_value, spelling_of, write_value};
+pub(crate) use spelling::{parse_bool, parse_value, spelling_of, write_float, write_value};
 pub(crate) use text::{INLINE_BYTES, TextBuilder, View, text_array};
 pub use types::EnumType;
 pub(crate) use types::{ColumnType, Field, ListKind, ListType, MAX_DECIMAL_DIGITS};

@@ -1,4 +1,7 @@
-//! The text of the values that columns hold as integers, though they are no numbers: times, characters, variants, UUIDs.
+//! The text of single values: floats and booleans, and the times, characters, variants and UUIDs held as integers.
+
+use std::fmt::Debug;
+use std::io::Write;
 
 use super::time_text::{
     parse_duration, parse_time, parse_timestamp, write_date, write_duration, write_time, write_timestamp,
@@ -37,6 +40,24 @@ pub fn write_value(value: i128, ty: &ColumnType, out: &mut Vec<u8>) {
         ColumnType::Decimal(scale) => write_decimal(value, *scale, out),
         _ => write_decimal(value, 0, out),
     }
+}
+
+/// As `{:?}` does. `zmij` is several times faster, but has other rules for when and how to write an exponent.
+#[inline]
+pub fn write_float<F: zmij::Float + Into<f64> + Debug + Copy>(value: F, out: &mut Vec<u8>) {
+    let magnitude = value.into().abs();
+    if (1e-4..1e12).contains(&magnitude) || magnitude == 0.0 {
+        out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes());
+    } else {
+        write!(out, "{value:?}").expect("a Vec takes every write");
+    }
+}
+
+/// `true` or `false` in any case, `1` or `0`.
+#[inline]
+pub fn parse_bool(text: &[u8]) -> Option<bool> {
+    let is = |word: &[u8], digit: &[u8]| text == digit || text.eq_ignore_ascii_case(word);
+    if is(b"true", b"1") { Some(true) } else { is(b"false", b"0").then_some(false) }
 }
 
 /// The physical value of a time, timestamp, duration, `char`, enum or UUID. It fits the type's physical form.

@@ -55,8 +55,21 @@ impl Expr {
     }
 
     pub fn arithmetic(op: ArithmeticOp, left: Self, right: Self) -> Self {
+        if [left.ty(), right.ty()].contains(&&ColumnType::Date) {
+            return Self::date_arithmetic(op, &left, &right);
+        }
         let [left_type, right_type, result] = arithmetic_types(op, left.ty(), right.ty());
         Self::new(Op::Arithmetic(op), vec![left.cast(&left_type), right.cast(&right_type)], result)
+    }
+
+    pub fn negated(&self) -> Self {
+        // `0.0 - x` would lose the sign of a zero.
+        match self.ty().is_float() {
+            true => {
+                Self::arithmetic(ArithmeticOp::Multiply, Self::literal(Scalar::float(-1.0), self.ty()), self.clone())
+            }
+            false => Self::arithmetic(ArithmeticOp::Subtract, Self::literal(Scalar::Exact(0), self.ty()), self.clone()),
+        }
     }
 
     pub fn compare(op: CompareOp, left: Self, right: Self) -> Self {
@@ -98,9 +111,14 @@ impl Expr {
         Self::new(Op::IsNull, vec![self.clone()], ColumnType::Bool)
     }
 
-    /// `fallback` has the same type, and is evaluated for every row.
+    /// `fallback` has the same type, and is evaluated as if only for the nulls.
     pub fn unwrap_or(&self, fallback: Self) -> Self {
         Self::new(Op::UnwrapOr, vec![self.clone(), fallback], self.ty().clone())
+    }
+
+    /// The same values, where a filter drops the nulls.
+    pub fn unwrap(&self) -> Self {
+        Self::new(Op::Unwrap, vec![self.clone()], self.ty().clone())
     }
 
     /// The same values, and an error with `message` for a null.

@@ -146,6 +146,11 @@ impl<'a> Evaluator<'a> {
                     }
                 }
             }
+            (Op::UnwrapOr, [value, fallback]) => {
+                let value = self.value(value)?;
+                let Some(valid) = value.column.validity() else { return Ok(value.column.clone()) };
+                apply(expr, &[value, self.value_where(fallback, &!valid.inner())?])
+            }
             (_, args) => apply(expr, &self.values(args)?),
         }
     }

@@ -14,9 +14,8 @@ mod node;
 mod numbers;
 mod operation;
 mod scalar;
+mod simplify;
 mod sort;
-mod text;
-mod time;
 mod walk;
 
 pub(crate) use aggregate::{Aggregate, AggregateFunction};

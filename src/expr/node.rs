@@ -52,6 +52,8 @@ pub(super) enum Op {
     IsNull,
     UnwrapOr,
     Expect(Arc<str>),
+    /// A value that is not null in any row that is kept.
+    Unwrap,
     /// A condition, the value where it is true, and the value elsewhere.
     If,
     IsIn {
@@ -123,6 +125,11 @@ impl Expr {
         self.0.size
     }
 
+    /// A column for this expression's values, named after it.
+    pub fn field(&self) -> Field {
+        Field::new(self.to_string(), self.ty().clone(), self.nullable())
+    }
+
     pub fn as_column(&self) -> Option<usize> {
         match self.op() {
             Op::Column { index, .. } => Some(*index),
@@ -180,10 +187,11 @@ impl Op {
             Self::Column { nullable, .. } => *nullable,
             Self::Literal { value, .. } => *value == Scalar::Null,
             Self::Call { function, output } => function.0.outputs()[*output].nullable,
-            Self::IsNull | Self::Expect(_) => false,
+            Self::IsNull | Self::Expect(_) | Self::Unwrap => false,
             Self::UnwrapOr => args.iter().all(Expr::nullable),
             Self::If => args[1..].iter().any(Expr::nullable),
-            Self::IsIn { .. } | Self::Method(_) => args.iter().any(Expr::nullable),
+            Self::IsIn { .. } => args[0].nullable(),
+            Self::Method(method) => method.adds_nulls || args.iter().any(Expr::nullable),
             Self::Cast | Self::Arithmetic(_) | Self::Compare(_) | Self::And | Self::Or | Self::Not => {
                 args.iter().any(Expr::nullable)
             }
@@ -199,9 +207,8 @@ impl Op {
             }
             Self::Arithmetic(_) | Self::Call { .. } => true,
             Self::Expect(_) => args[0].nullable(),
-            Self::Column { .. } | Self::Literal { .. } | Self::Compare(_) | Self::IsIn { .. } | Self::Method(_) => {
-                false
-            }
+            Self::Method(method) => method.fault.is_some(),
+            Self::Column { .. } | Self::Literal { .. } | Self::Compare(_) | Self::IsIn { .. } | Self::Unwrap => false,
             Self::And | Self::Or | Self::Not | Self::IsNull | Self::UnwrapOr | Self::If => false,
         }
     }

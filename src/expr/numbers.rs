@@ -1,7 +1,9 @@
 //! The table of mixed numbers, at run time. `typed` states the same table to the compiler.
 
 use super::ArithmeticOp;
-use crate::data::ColumnType::{self, Bool, Decimal, Float32, Float64, Int16, Int32, Int64};
+use crate::data::ColumnType::{
+    self, Bool, Decimal, Duration, Float32, Float64, Int16, Int32, Int64, Time, Timestamp, UtcTimestamp,
+};
 use crate::data::MAX_DECIMAL_DIGITS;
 
 /// The type that holds every value of both sides of a join key, if there is one.
@@ -14,6 +16,10 @@ pub fn common_key_type(left: &ColumnType, right: &ColumnType) -> Option<ColumnTy
 pub(super) fn arithmetic_types(op: ArithmeticOp, left: &ColumnType, right: &ColumnType) -> [ColumnType; 3] {
     let all = |ty: ColumnType| [ty.clone(), ty.clone(), ty];
     match (left, right) {
+        (Duration, factor) if factor.is_integer() => [Duration, Int64, Duration],
+        (factor, Duration) if factor.is_integer() => [Int64, Duration, Duration],
+        (Duration, point) | (point, Duration) => [left.clone(), right.clone(), point.clone()],
+        (Time | Timestamp | UtcTimestamp, _) => [left.clone(), right.clone(), Duration],
         (Float64, _) | (_, Float64) => all(Float64),
         (Float32, _) | (_, Float32) => all(Float32),
         (Decimal(_), _) | (_, Decimal(_)) => {

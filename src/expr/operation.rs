@@ -47,12 +47,12 @@ pub(super) fn apply(expr: &Expr, args: &[Rc<Value>]) -> Result<Column> {
                 first.validity().map_or_else(|| BooleanBuffer::new_unset(first.len()), |valid| !valid.inner());
             Ok(bool_array(is_null, None).into())
         }
-        Op::Expect(message) if first.validity().is_some() => {
+        Op::Expect(message) if expr.args()[0].nullable() && first.validity().is_some() => {
             Err(Error::new(ErrorKind::Data, format!("{message}: expected a value, found None"))
                 .at(format_args!("`{}`", expr.args()[0]))
                 .with_help("filter on `is_some()` first, or give a default with `unwrap_or`"))
         }
-        Op::Expect(_) => Ok(first.clone()),
+        Op::Expect(_) | Op::Unwrap => Ok(first.clone()),
         op => combine(args, op.propagates_null(), &|operands| run_kernel(expr, operands))
             .map_err(|FailedRow(row)| failure(expr, args, row)),
     }
@@ -110,24 +110,30 @@ fn run_kernel(expr: &Expr, operands: &[&ArrayRef]) -> Checked {
     }
 }
 
-/// Only casts and arithmetic fail in a kernel.
+/// Only casts, arithmetic and methods fail in a kernel.
 fn failure(expr: &Expr, args: &[Rc<Value>], row: usize) -> Error {
     let ty = |index: usize| expr.args()[index].ty();
     let value = |index: usize| Scalar::first_of(&flatten(&args[index].column.slice(row, 1)), ty(index));
     let shown = |index: usize| value(index).display(ty(index)).to_string();
+    let mut kind = ErrorKind::Arithmetic;
     let (message, help) = match expr.op() {
+        Op::Method(method) if let Some(fault) = &method.fault => {
+            kind = fault.kind;
+            let arguments: Vec<_> = (0..args.len()).map(shown).collect();
+            (format!("{} {}", fault.problem, arguments.join(" and ")), fault.help)
+        }
         Op::Arithmetic(op @ (ArithmeticOp::Divide | ArithmeticOp::Remainder)) if value(1) == Scalar::Exact(0) => (
             format!("division by zero: {} {op} {}", shown(0), shown(1)),
             "filter out the rows whose divisor is zero, or cast to `f64` first",
         ),
         Op::Arithmetic(op) => (
             format!("overflow: {} {op} {} does not fit {}", shown(0), shown(1), expr.ty()),
-            "cast an operand to a type with more room first",
+            "filter out such rows first, or cast an operand to a type with more room",
         ),
         _ => (
             format!("failed cast: {} does not fit {}", shown(0), expr.ty()),
             "filter out such rows first, or cast to a type with more room",
         ),
     };
-    Error::new(ErrorKind::Arithmetic, message).at(format_args!("`{expr}`")).with_help(help)
+    Error::new(kind, message).at(format_args!("`{expr}`")).with_help(help)
 }

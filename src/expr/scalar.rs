@@ -41,6 +41,8 @@ impl Hash for OneList {
     }
 }
 
+/// In characters.
+const LONGEST_SHOWN: usize = 100;
 const WHOLE: ColumnType = ColumnType::Decimal(0);
 
 impl Scalar {
@@ -100,7 +102,10 @@ impl Scalar {
         fmt::from_fn(move |f| match (self, ty) {
             (Self::Null, _) => f.write_str("None"),
             (Self::Bool(value), _) => write!(f, "{value}"),
-            (Self::Text(text), _) => write!(f, "{text:?}"),
+            (Self::Text(text), _) => match text.char_indices().nth(LONGEST_SHOWN) {
+                Some((end, _)) => write!(f, "{:?}..", &text[..end]),
+                None => write!(f, "{text:?}"),
+            },
             (Self::Float(bits), ColumnType::Float32) => write!(f, "{:?}", f64::from_bits(*bits) as f32),
             (Self::Float(bits), _) => write!(f, "{:?}", f64::from_bits(*bits)),
             (Self::Exact(value), _) => {

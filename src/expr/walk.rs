@@ -9,15 +9,24 @@ use crate::stack::grow;
 impl Expr {
     /// The conditions that this one joins with AND, from left to right. A repeated one is listed once.
     pub fn conjuncts(&self) -> Vec<Expr> {
-        let (mut conjuncts, mut pending, mut met) = (Vec::new(), vec![self], HashSet::new());
+        self.joined_by(&Op::And)
+    }
+
+    /// As [`conjuncts`](Self::conjuncts), for OR.
+    pub fn disjuncts(&self) -> Vec<Expr> {
+        self.joined_by(&Op::Or)
+    }
+
+    fn joined_by(&self, connective: &Op) -> Vec<Expr> {
+        let (mut conditions, mut pending, mut met) = (Vec::new(), vec![self], HashSet::new());
         while let Some(expr) = pending.pop() {
             match expr.op() {
                 _ if !met.insert(expr) => {}
-                Op::And => pending.extend(expr.args().iter().rev()),
-                _ => conjuncts.push(expr.clone()),
+                op if op == connective => pending.extend(expr.args().iter().rev()),
+                _ => conditions.push(expr.clone()),
             }
         }
-        conjuncts
+        conditions
     }
 
     /// Visits every column that this reads, some perhaps more than once.

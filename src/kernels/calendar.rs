@@ -1,9 +1,13 @@
 //! The proleptic Gregorian calendar, for every `i32` of days since 1970, which is more than chrono's dates cover.
+//!
+//! Each kernel takes dates or timestamps, and tells them apart by their width.
 
 use arrow::array::{Array, ArrayRef};
+use arrow::datatypes::DataType;
 
-use super::simd::vectorized;
-use crate::data::{PoolVec, values};
+use super::clock::{dates_of, timestamp};
+use super::elementwise::{Checked, flag_none, map_values, zip_checked};
+use crate::data::time::MICROS_PER_DAY;
 
 const DAYS_IN_400_YEARS: u64 = 146_097;
 const DAYS_IN_4_YEARS: u32 = 1461;
@@ -25,16 +29,20 @@ pub enum DatePart {
     IsoYear,
 }
 
-pub fn date_part(part: DatePart, dates: &ArrayRef) -> ArrayRef {
+#[derive(Clone, Copy)]
+pub enum Period {
+    Year,
+    Quarter,
+    Month,
+    Week,
+}
+
+pub fn date_part(part: DatePart, array: &ArrayRef) -> ArrayRef {
     #[inline(always)]
     fn each(dates: &ArrayRef, part: impl Fn(i64) -> i32) -> ArrayRef {
-        let days = values::<i32>(dates);
-        let parts = vectorized(
-            #[inline(always)]
-            || PoolVec::from_exact(days.iter().map(|&day| part(day.into()))),
-        );
-        parts.into_array(dates.nulls().cloned())
+        map_values(dates, |day: i32| part(day.into()))
     }
+    let dates = &if holds_dates(array) { array.clone() } else { dates_of(array) };
     // An ISO week belongs to the year of its Thursday.
     let thursday = |day: i64| day - days_since_monday(day) + 3;
     match part {
@@ -47,6 +55,60 @@ pub fn date_part(part: DatePart, dates: &ArrayRef) -> ArrayRef {
         DatePart::IsoWeek => each(dates, |day| (day_of_year(thursday(day)) + 6) / 7),
         DatePart::IsoYear => each(dates, |day| Civil::of(thursday(day)).year),
     }
+}
+
+/// A start that the physical type cannot hold saturates. It is beyond chrono's years anyway.
+pub fn start_of(period: Period, array: &ArrayRef) -> ArrayRef {
+    let first_of = |day: i64, months: u32| {
+        let Civil { year, month, .. } = Civil::of(day);
+        Civil { year, month: (month - 1) / months * months + 1, day: 1 }.days()
+    };
+    let start = |day: i64| match period {
+        Period::Year => first_of(day, 12),
+        Period::Quarter => first_of(day, 3),
+        Period::Month => first_of(day, 1),
+        Period::Week => day - days_since_monday(day),
+    };
+    if holds_dates(array) {
+        return map_values(array, |day: i32| start(day.into()).max(i32::MIN.into()) as i32);
+    }
+    map_values(array, |micros: i64| start(micros.div_euclid(MICROS_PER_DAY)).saturating_mul(MICROS_PER_DAY))
+}
+
+pub fn add_days(array: &ArrayRef, days: &ArrayRef) -> Checked {
+    shift(array, days, i64::checked_add)
+}
+
+/// A day that the new month lacks becomes its last.
+pub fn add_months(array: &ArrayRef, months: &ArrayRef) -> Checked {
+    shift(array, months, |day, months| {
+        let from = Civil::of(day);
+        let month = (12 * i64::from(from.year) + i64::from(from.month) - 1).checked_add(months)?;
+        let first_of = |month: i64| {
+            Civil { year: month.div_euclid(12) as i32, month: month.rem_euclid(12) as u32 + 1, day: 1 }.days()
+        };
+        (month.unsigned_abs() < (12 * 400 * (CYCLES - 1)) as u64)
+            .then(|| (first_of(month) + i64::from(from.day)).min(first_of(month + 1)) - 1)
+    })
+}
+
+/// Moves each value to the day that `step` gives for its own day and its count. A timestamp keeps its time.
+#[inline]
+fn shift(array: &ArrayRef, counts: &ArrayRef, step: impl Fn(i64, i64) -> Option<i64>) -> Checked {
+    if holds_dates(array) {
+        let moved = |day, count| i32::try_from(step(day, count)?).ok();
+        return zip_checked(&map_values(array, |day: i32| i64::from(day)), counts, |day, count| {
+            flag_none(moved(day, count))
+        });
+    }
+    let moved = |micros: i64, count| {
+        timestamp(step(micros.div_euclid(MICROS_PER_DAY), count)?, micros.rem_euclid(MICROS_PER_DAY))
+    };
+    zip_checked(array, counts, |micros, count| flag_none(moved(micros, count)))
+}
+
+fn holds_dates(array: &ArrayRef) -> bool {
+    *array.data_type() == DataType::Int32
 }
 
 #[inline(always)]

@@ -6,62 +6,78 @@ use arrow::array::{Array, ArrayRef, AsArray};
 
 use super::arithmetic::{self, ArithmeticOp};
 use super::bits::to_bytes;
-use super::elementwise::{Checked, flag_none, map_checked, narrow, widen};
+use super::elementwise::{Checked, OnFailure, flag_none, map_values, map_with, narrow, widen};
 use crate::data::{ColumnType, Native, PoolVec, unscaled, with_native};
 
 pub fn cast(array: &ArrayRef, from: &ColumnType, to: &ColumnType) -> Checked {
+    cast_with(array, from, to, OnFailure::Fail)
+}
+
+pub fn cast_with(array: &ArrayRef, from: &ColumnType, to: &ColumnType, on_failure: OnFailure) -> Checked {
     use ColumnType::{Bool, Decimal, Float64, UInt8};
     match (from, to) {
         _ if from == to => Ok(array.clone()),
-        (Bool, _) => cast(&to_bytes(array.as_boolean().values()).into_array(array.nulls().cloned()), &UInt8, to),
-        (&Decimal(from), &Decimal(to)) => rescale(array, from, to),
-        (&Decimal(scale), _) if to.is_float() => {
-            let floats = convert(array, |unscaled| unscaled::to_f64(unscaled, scale))?;
-            cast(&floats, &Float64, to)
+        (Bool, _) => {
+            let bytes = to_bytes(array.as_boolean().values()).into_array(array.nulls().cloned());
+            cast_with(&bytes, &UInt8, to, on_failure)
         }
-        (Decimal(0), _) => between_natives(array, to),
+        (&Decimal(from), &Decimal(to)) => rescale(array, from, to, on_failure),
+        (&Decimal(scale), _) if to.is_float() => {
+            cast(&convert(array, |unscaled| unscaled::to_f64(unscaled, scale)), &Float64, to)
+        }
+        (Decimal(0), _) => between_natives(array, to, on_failure),
         (&Decimal(scale), _) => {
-            between_natives(&convert(array, |unscaled| unscaled / unscaled::power_of_ten(scale))?, to)
+            between_natives(&convert(array, |unscaled| unscaled / unscaled::power_of_ten(scale)), to, on_failure)
         }
         (_, &Decimal(scale)) if from.is_float() => {
             let floats = cast(array, from, &Float64)?;
-            map_checked(&floats, |value| flag_none(unscaled::from_f64(value, scale))).map(narrow)
+            map_with(&floats, on_failure, |value| flag_none(unscaled::from_f64(value, scale))).map(narrow)
         }
         (_, &Decimal(scale)) => {
-            let whole = between_natives(array, to).or_else(|_| convert(array, |integer| integer))?;
-            rescale(&whole, 0, scale)
+            let whole = between_natives(array, to, OnFailure::Fail).unwrap_or_else(|_| to_wide_integers(array));
+            rescale(&whole, 0, scale, on_failure)
         }
-        _ => between_natives(array, to),
+        _ => between_natives(array, to, on_failure),
     }
 }
 
-fn rescale(decimals: &ArrayRef, from: u8, to: u8) -> Checked {
+/// The physical values of any type that is held as integers, as `i128`.
+pub fn to_wide_integers(array: &ArrayRef) -> ArrayRef {
+    convert(array, |integer| integer)
+}
+
+fn rescale(decimals: &ArrayRef, from: u8, to: u8, on_failure: OnFailure) -> Checked {
+    let one_by_one =
+        || map_with(&widen(decimals), on_failure, |value| flag_none(unscaled::rescale(value, from, to))).map(narrow);
     match to.checked_sub(from) {
         Some(0) => Ok(decimals.clone()),
         Some(places) => {
             let factor = narrow(PoolVec::filled(unscaled::power_of_ten(places), 1).into_array(None));
-            arithmetic::decimals(ArithmeticOp::Multiply, (decimals, from), (&factor, places))
+            arithmetic::decimals(ArithmeticOp::Multiply, (decimals, from), (&factor, places)).or_else(|_| one_by_one())
         }
-        None => map_checked(&widen(decimals), |value| flag_none(unscaled::rescale(value, from, to))).map(narrow),
+        None => one_by_one(),
     }
 }
 
 /// Applies a function that cannot fail to integers or unscaled decimals.
-fn convert<T: Native>(array: &ArrayRef, step: impl Fn(i128) -> T) -> Checked {
+fn convert<T: Native>(array: &ArrayRef, step: impl Fn(i128) -> T) -> ArrayRef {
     with_native!(array.data_type(),
-        A => map_checked(array, |value: A| (step(value.to_integer()), false)),
+        A => map_values(array, |value: A| step(value.to_integer())),
         other => unreachable!("a cast from {other}")
     )
 }
 
-fn between_natives(array: &ArrayRef, to: &ColumnType) -> Checked {
-    fn from<A: Number>(array: &ArrayRef, to: &ColumnType) -> Checked {
-        with_native!(to.physical(), T => map_checked(array, A::to::<T>), other => unreachable!("a cast to {other}"))
+fn between_natives(array: &ArrayRef, to: &ColumnType, on_failure: OnFailure) -> Checked {
+    fn from<A: Number>(array: &ArrayRef, to: &ColumnType, on_failure: OnFailure) -> Checked {
+        with_native!(to.physical(),
+            T => map_with(array, on_failure, A::to::<T>),
+            other => unreachable!("a cast to {other}")
+        )
     }
     if array.data_type() == &to.physical() {
         return Ok(array.clone());
     }
-    with_native!(array.data_type(), A => from::<A>(array, to), other => unreachable!("a cast from {other}"))
+    with_native!(array.data_type(), A => from::<A>(array, to, on_failure), other => unreachable!("a cast from {other}"))
 }
 
 /// Every conversion passes through `i128` or `f64`, which the compiler then removes. The flags mark failures.

@@ -4,7 +4,7 @@
 //! at fault afterwards, so the loop has no exit and vectorizes.
 
 use arrow::array::{Array, ArrayRef};
-use arrow::buffer::NullBuffer;
+use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::DataType;
 use bytemuck::Pod;
 
@@ -16,6 +16,31 @@ use crate::data::{Native, PoolVec, values};
 pub struct FailedRow(pub usize);
 
 pub type Checked = Result<ArrayRef, FailedRow>;
+
+/// What becomes of a row that has no result.
+#[derive(Clone, Copy)]
+pub enum OnFailure {
+    Fail,
+    Null,
+}
+
+impl OnFailure {
+    /// The validity of `len` results, given that of the operands.
+    pub fn settle(
+        self,
+        len: usize,
+        nulls: Option<&NullBuffer>,
+        fails: &dyn Fn(usize) -> bool,
+    ) -> Result<Option<NullBuffer>, FailedRow> {
+        let is_valid = |row| nulls.is_none_or(|nulls| nulls.is_valid(row));
+        match self {
+            Self::Fail => {
+                (0..len).find(|&row| is_valid(row) && fails(row)).map_or(Ok(nulls.cloned()), |row| Err(FailedRow(row)))
+            }
+            Self::Null => Ok(Some(BooleanBuffer::collect_bool(len, |row| is_valid(row) && !fails(row)).into())),
+        }
+    }
+}
 
 /// The rows that two operands stand for.
 pub fn broadcast_len(left: usize, right: usize) -> usize {
@@ -78,13 +103,33 @@ pub fn zip_flagged<A: Copy, B: Copy, T: Pod>(
     )
 }
 
+/// Applies a `step` that cannot fail.
+#[inline]
+pub fn map_values<A: Native, T: Native>(array: &dyn Array, step: impl Fn(A) -> T) -> ArrayRef {
+    let values = values::<A>(array);
+    let results = vectorized(
+        #[inline(always)]
+        || map_flagged(values, |value| (step(value), false)).0,
+    );
+    results.into_array(array.nulls().cloned())
+}
+
 /// Applies a `step` that flags its failures.
 #[inline]
 pub fn map_checked<A: Native, T: Native>(array: &dyn Array, step: impl Fn(A) -> (T, bool)) -> Checked {
+    map_with(array, OnFailure::Fail, step)
+}
+
+#[inline]
+pub fn map_with<A: Native, T: Native>(
+    array: &dyn Array,
+    on_failure: OnFailure,
+    step: impl Fn(A) -> (T, bool),
+) -> Checked {
     let values = values::<A>(array);
     let (results, any_failed) = map_flagged(values, &step);
     if any_failed {
-        find_failure(values.len(), array.nulls(), &|row| step(values[row]).1)?;
+        return Ok(results.into_array(on_failure.settle(values.len(), array.nulls(), &|row| step(values[row]).1)?));
     }
     Ok(results.into_array(array.nulls().cloned()))
 }
@@ -100,7 +145,8 @@ pub fn zip_checked<A: Native, T: Native>(
     let (left, right) = (values::<A>(left), values::<A>(right));
     let (results, any_failed) = zip_flagged(left, right, &step);
     if any_failed {
-        find_failure(results.len(), nulls.as_ref(), &|row| step(value_at(left, row), value_at(right, row)).1)?;
+        OnFailure::Fail
+            .settle(results.len(), nulls.as_ref(), &|row| step(value_at(left, row), value_at(right, row)).1)?;
     }
     Ok(results.into_array(nulls))
 }
@@ -110,11 +156,6 @@ pub fn zip_checked<A: Native, T: Native>(
 pub fn flag_none<T: Default>(result: Option<T>) -> (T, bool) {
     let failed = result.is_none();
     (result.unwrap_or_default(), failed)
-}
-
-fn find_failure(len: usize, nulls: Option<&NullBuffer>, fails: &dyn Fn(usize) -> bool) -> Result<(), FailedRow> {
-    let failed = (0..len).find(|&row| nulls.is_none_or(|nulls| nulls.is_valid(row)) && fails(row));
-    failed.map_or(Ok(()), |row| Err(FailedRow(row)))
 }
 
 /// Whether decimals are held as `i64`.

@@ -5,10 +5,10 @@ use arrow::buffer::BooleanBuffer;
 use hashbrown::HashSet;
 
 use super::bits::test_each;
-use super::cast::cast;
+use super::cast::{cast, to_wide_integers};
 use super::compare::{CompareOp, compare};
-use super::elementwise::widen;
-use crate::data::{ColumnType, PoolVec, View, bool_array, values};
+use super::elementwise::map_values;
+use crate::data::{ColumnType, View, bool_array, values};
 
 /// Up to this many vectorized comparisons take less time than a lookup for each row.
 const FEW: usize = 8;
@@ -25,6 +25,7 @@ impl ValueSet {
     pub fn new(constants: Vec<ArrayRef>, ty: &ColumnType) -> Self {
         match ty {
             _ if constants.len() <= FEW => Self::Few(constants),
+            ColumnType::Bool | ColumnType::List(_) => Self::Few(constants),
             ColumnType::String => {
                 Self::Texts(constants.iter().map(|text| text.as_string_view().value(0).as_bytes().into()).collect())
             }
@@ -49,13 +50,9 @@ impl ValueSet {
 
 /// An `i128` for each value, equal where the values are. No other float has a negative key.
 fn keys(array: &ArrayRef, ty: &ColumnType, key_of_nan: i128) -> ArrayRef {
-    let converted = |to| cast(array, ty, to).expect("the widest type holds every value");
-    match ty {
-        ColumnType::Decimal(_) => widen(array),
-        ColumnType::Float32 | ColumnType::Float64 => {
-            let key = |value: &f64| if value.is_nan() { key_of_nan } else { (value + 0.0).to_bits().into() };
-            PoolVec::from_exact(values(&converted(&ColumnType::Float64)).iter().map(key)).into_array(None)
-        }
-        _ => widen(&converted(&ColumnType::Decimal(0))),
+    if !ty.is_float() {
+        return to_wide_integers(array);
     }
+    let floats = cast(array, ty, &ColumnType::Float64).expect("every float is an `f64`");
+    map_values(&floats, |value: f64| if value.is_nan() { key_of_nan } else { (value + 0.0).to_bits().into() })
 }

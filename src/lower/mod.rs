@@ -106,6 +106,7 @@ impl Lowering<'_> {
             Op::Partition(scheme) => Step::Partition(placement(scheme, &mut inputs[0])),
             Op::Label(label) => Step::Label(*label),
             Op::Repeat(mean) => Step::Repeat(*mean),
+            Op::Explode => Step::Explode,
             Op::CountPerPartition => Step::CountPerPartition,
             Op::Cache(cache) => {
                 rows = cache.rows().map_or(rows, |rows| rows as f64);

@@ -68,6 +68,7 @@ pub(super) enum Step {
     Partition(Placement),
     Label(Label),
     Repeat(f64),
+    Explode,
     CountPerPartition,
     Cache(Cache),
     Iterate {

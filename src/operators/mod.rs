@@ -4,6 +4,7 @@
 //! rows, and returns the source of the next pipeline. That source does the rest of the work, a bucket per morsel.
 
 pub(crate) mod closure;
+mod explode;
 pub(crate) mod group;
 mod held;
 pub(crate) mod iterate;
@@ -15,6 +16,7 @@ pub(crate) mod sort;
 mod sources;
 mod streaming;
 
+pub(crate) use explode::Explode;
 pub(crate) use held::{Cache, Held};
 pub(crate) use limit::first_rows;
 pub(crate) use sources::{Chained, Dealt, PerBucket, Stored};

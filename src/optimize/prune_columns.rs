@@ -100,6 +100,12 @@ impl Pruner {
                 let columns = [0].into_iter().chain(read.iter().map(|column| column + 1)).collect();
                 yielding(plan.op.clone(), vec![self.exactly(&plan.inputs[0], &read)], columns)
             }
+            Op::Explode => {
+                let list = plan.inputs[0].width() - 1;
+                let passed = &needed[..needed.partition_point(|&column| column < list)];
+                let input = self.exactly(&plan.inputs[0], &[passed, &[list]].concat());
+                yielding(Op::Explode, vec![input], passed.iter().copied().chain(list..plan.width()).collect())
+            }
             Op::Repeat(_) => passing(plan.op.clone(), self.held(&plan.inputs[0], &[&[0], needed].concat(), [])),
             Op::Partition(Scheme::Keyed { keys, partitioner }) => {
                 let input = self.held(&plan.inputs[0], needed, keys);

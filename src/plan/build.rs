@@ -19,8 +19,19 @@ impl Plan {
         Self::new(op, vec![self.clone()], self.fields.clone(), partitions)
     }
 
+    /// For an operator that keeps its input's partitions.
+    pub fn then_with(&self, op: Op, fields: impl Into<Arc<[Field]>>) -> Self {
+        Self::new(op, vec![self.clone()], fields, self.partitions)
+    }
+
     pub fn project(&self, exprs: Vec<Expr>, fields: impl Into<Arc<[Field]>>) -> Self {
-        Self::new(Op::Project(exprs), vec![self.clone()], fields, self.partitions)
+        self.then_with(Op::Project(exprs), fields)
+    }
+
+    /// Adds columns after the input's.
+    pub fn append(&self, exprs: Vec<Expr>) -> Self {
+        let fields: Vec<_> = self.fields.iter().cloned().chain(exprs.iter().map(field_of)).collect();
+        self.project(self.columns().chain(exprs).collect(), fields)
     }
 
     /// The given columns, with no operator if those are all of them.

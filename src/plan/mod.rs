@@ -94,6 +94,8 @@ pub(crate) enum Op {
     Label(Label),
     /// Repeats each row this many times on average, by the random label in front of it.
     Repeat(f64),
+    /// Replaces the last column, a list, by the leaves of its item, with a row for each item.
+    Explode,
     CountPerPartition,
     /// Once the cache is filled, a query leaves out the input.
     Cache(Cache),

@@ -79,6 +79,7 @@ impl Plan {
             Op::Label(Label::UniqueId) => f.write_str("Label each row with a unique id"),
             Op::Label(Label::Random { seed }) => write!(f, "Label each row at random, seed {seed}"),
             Op::Repeat(mean) => write!(f, "Repeat each row {mean} times on average"),
+            Op::Explode => write!(f, "Explode {}", self.inputs[0].fields[self.inputs[0].width() - 1].name),
             Op::Cache(_) => write!(f, "Cache [{}]", names()),
             Op::CountPerPartition => f.write_str("Count each partition"),
             Op::Iterate(LoopOp { max_rounds, solution_keys: None, .. }) => {

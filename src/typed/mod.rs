@@ -13,6 +13,7 @@ mod collector;
 mod columns;
 mod group;
 mod lend;
+mod need;
 #[expect(missing_docs, reason = "its helper traits are public only for the derive")]
 mod record;
 mod rows;
@@ -21,7 +22,7 @@ mod trace;
 
 pub use apply::{Filled, Slot};
 pub use closures::{FileOutputFormat, InputFormat, OutputFormat, Rows};
-pub use col::{Col, Condition, SingleColumn, SummableColumn, Value, When, lit, when};
+pub use col::{Col, Condition, ListColumn, SingleColumn, SummableColumn, Value, When, lit, when};
 pub use collector::Collector;
 pub use columns::{Columns, JoinsWith, OptionCols};
 pub use group::Group;
@@ -29,6 +30,8 @@ pub use lend::{
     Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, GrantedMemory, Lender, Lenders, Loan, Parameters,
     Partition, PartitionIndex, RoomToLend, State, Superstep,
 };
+pub use need::Need;
+pub(crate) use need::trace_needs;
 pub(crate) use record::shape_of;
 pub use record::{Cols, IntoRecord, ListIter, ListView, Record, View};
 pub(crate) use rows::{chunks_of, rows_of};

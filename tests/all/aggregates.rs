@@ -155,7 +155,7 @@ fn fields_that_are_not_aggregated_come_from_one_row() {
     for (way, result) in
         Harness::default().collect(|env| env.from_elements(rows.clone()).group_by(|r| r.0).sum(|r| r.1).into())
     {
-        let result: Vec<(i32, i32, i32, Option<(String, i32)>)> = succeeded(way, result);
+        let result: Vec<(_, i32, _, _)> = succeeded(way, result);
         assert_eq!(result.iter().map(|r| r.1).sum::<i32>(), 40);
         assert!(result.iter().all(|r| (r.0, &r.3) == (rows[r.2 as usize].0, &rows[r.2 as usize].3)), "{way:?}");
     }

@@ -62,7 +62,10 @@ fn a_round_is_shown_only_the_keys_of_its_workset() {
         |solution, work| {
             let delta = work.co_group(&solution).where_(|n| n).equal_to(|r| r.0).with_accumulator(&shown).with(
                 |_, old, out, shown| {
-                    old.inspect(|_| *shown += 1).for_each(|(key, visits)| out.collect((key, visits + 1)));
+                    for (key, visits) in old {
+                        *shown += 1;
+                        out.collect((key, visits + 1));
+                    }
                 },
             );
             (delta, work)

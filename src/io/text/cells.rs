@@ -1,8 +1,5 @@
 //! Turns columns into text in two steps: a typed loop formats each column by itself, and [`Joined`] interleaves them.
 
-use std::fmt::Debug;
-use std::io::Write;
-
 use arrow::array::{Array, AsArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
@@ -11,7 +8,7 @@ use super::input::PADDING;
 use super::printer::format_lists;
 use super::strings::copy_padded;
 use crate::data::time_text::write_date;
-use crate::data::{Column, ColumnType, Native, View, values, write_decimal, write_value};
+use crate::data::{Column, ColumnType, Native, View, values, write_decimal, write_float, write_value};
 use crate::kernels::gather::flatten;
 
 /// The rows to format at a time, so that their cells are still in cache when they are joined.
@@ -133,17 +130,6 @@ fn exact<T: Native + Into<i128>>(array: &dyn Array, scale: u8) -> Cells {
 
 fn spelt<T: Native + Into<i128>>(array: &dyn Array, ty: &ColumnType) -> Cells {
     each(array, |value: T, out| write_value(value.into(), ty, out))
-}
-
-/// As `{:?}` does. `zmij` is several times faster, but has other rules for when and how to write an exponent.
-#[inline]
-fn write_float<F: zmij::Float + Into<f64> + Debug + Copy>(value: F, out: &mut Vec<u8>) {
-    let magnitude = value.into().abs();
-    if (1e-4..1e12).contains(&magnitude) || magnitude == 0.0 {
-        out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes());
-    } else {
-        write!(out, "{value:?}").expect("a Vec takes every write");
-    }
 }
 
 /// Rows of the form `open cell separator cell .. close`.

@@ -35,7 +35,10 @@ impl DenseIndex {
         }
 
         let mut rows = PoolVec::scratch(span as usize + 2);
-        workers.map(rows.chunks_mut(step).collect(), |piece| Ok(piece.fill(NO_ROW)))?;
+        workers.map(rows.chunks_mut(step).collect(), |piece| {
+            piece.fill(NO_ROW);
+            Ok(())
+        })?;
         // SAFETY: `AtomicU32` has the size and alignment of `u32`, and the unique borrow rules out any other access.
         let slots = unsafe { &*(std::ptr::from_mut::<[u32]>(&mut rows) as *const [AtomicU32]) };
         workers.map(pieces, |(first, piece)| {

@@ -1,9 +1,17 @@
 //! Kernels over strings. Positions and lengths count characters, and a result that is part of its input shares its bytes.
 
+mod convert;
 mod like;
+mod rewrite;
 mod search;
 mod slice;
+mod time_format;
 
+pub use convert::{parse, print};
 pub use like::LikePattern;
+#[cfg(feature = "regex")]
+pub use rewrite::rewrite_each;
+pub use rewrite::{Separator, concat, replace, split_each, to_lowercase, to_uppercase};
 pub use search::{Place, search};
-pub use slice::{slice_each, substring};
+pub use slice::{char_counts, slice_each, substring};
+pub use time_format::TimeFormat;

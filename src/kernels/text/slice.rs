@@ -31,6 +31,12 @@ pub fn slice_each(array: &ArrayRef, mut part_of: impl FnMut(&str) -> Option<&str
     unsafe { text_array(views.into_scalars(), buffers, NullBuffer::union(array.nulls(), missing.as_ref())) }
 }
 
+pub fn char_counts(array: &ArrayRef) -> ArrayRef {
+    let texts = array.as_string_view();
+    let count = |text: &str| if text.is_ascii() { text.len() } else { text.chars().count() } as i64;
+    PoolVec::from_exact((0..texts.len()).map(|row| count(texts.value(row)))).into_array(texts.nulls().cloned())
+}
+
 /// At most `count` characters, after the first `skipped`.
 pub fn substring(text: &str, skipped: usize, count: usize) -> &str {
     let rest = &text[bytes_of_chars(text, skipped)..];

@@ -16,7 +16,9 @@ use super::physical::{Physical, Placement, Step};
 use crate::data::Reservation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::operators::closure::Ledger;
-use crate::operators::{Chained, Dealt, Filter, Held, Pick, Project, first_rows, group, label, partition, sort};
+use crate::operators::{
+    Chained, Dealt, Explode, Filter, Held, Pick, Project, first_rows, group, label, partition, sort,
+};
 use crate::plan::Varies;
 use crate::runtime::exchange::exchange_by;
 use crate::runtime::{Job, Source, Stream};
@@ -85,6 +87,7 @@ impl<'a> Execution<'a> {
             Step::Project(exprs) => return Ok(self.input(node, 0)?.then(Project::operator(exprs.clone()))),
             Step::Filter(conjuncts) => return Ok(self.input(node, 0)?.then(Arc::new(Filter(conjuncts.clone())))),
             Step::Repeat(mean) => return Ok(self.input(node, 0)?.then(label::Repeat::operator(*mean))),
+            Step::Explode => return Ok(self.input(node, 0)?.then(Arc::new(Explode))),
             Step::Label(kind) => return label::label(job, self.input(node, 0)?, *kind),
             Step::Partition(placement) => return place(job, self.input(node, 0)?, placement, partitions),
             Step::Closure { op, grouped } => return self.closure(node, op, grouped),

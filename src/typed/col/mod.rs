@@ -3,6 +3,8 @@
 //! [`value`] and [`numbers`] tell the compiler which operands go together and what type results. [`operand`] applies
 //! that to columns and plain values, and [`term`] builds the untyped expression.
 
+mod list;
+mod math;
 mod numbers;
 mod operand;
 mod ops;
@@ -14,18 +16,19 @@ mod when;
 
 use std::marker::PhantomData;
 
+pub use list::ListColumn;
 pub use numbers::{FloatKey, IntegerKey};
 pub use value::{Condition, Nullable, Same, SingleColumn, SummableColumn, Value};
 pub use when::{When, when};
 
-use self::numbers::CastsTo;
 use self::operand::{Comparand, Fallback, Literal};
 use self::term::{Term, literals};
 use self::value::{EitherNullable, Plain};
+use self::when::{Branch, Kind, Merges};
 use super::arena::{self, Handle};
 use super::{Cols, Columns, IntoRecord, SortKey, SortOrder};
 use crate::error::Result;
-use crate::expr::{CompareOp, Expr};
+use crate::expr::{CompareOp, Expr, Scalar};
 
 /// A column of `T`, inside a column closure.
 ///
@@ -40,9 +43,12 @@ use crate::expr::{CompareOp, Expr};
 /// | Decimals, or a decimal and an integer | The larger scale, the sum of the scales for `*`, and `f64` for `/` |
 /// | A float and any number | The float, or the wider of two |
 /// | A column and a plain integer or float | The column's type, except that a decimal divides to `f64` |
+/// | Two dates, times or timestamps, with `-` | `TimeDelta` |
+/// | A date, timestamp or `TimeDelta`, plus or minus a `TimeDelta` | The first type; a date moves by the whole days |
+/// | A `TimeDelta` and an integer, with `*` or `/` | `TimeDelta` |
 ///
 /// Overflow and division by zero of integers and decimals fail the job. A plain value on the left of an operator is an
-/// `i64`, an `f64`, a `Decimal` or a `bool`; wrap another in [`lit`]. Using a column outside its closure is a plan error.
+/// `i64`, an `f64`, a `Decimal`, a `bool` or a time; wrap another in [`lit`]. Using a column outside its closure is a plan error.
 #[must_use]
 pub struct Col<T> {
     handle: Handle,
@@ -65,6 +71,10 @@ impl<T> Col<T> {
 
     fn derive<U>(self, operation: &dyn Fn(&Expr) -> Result<Expr>) -> Col<U> {
         Col::new(term::unary(self.handle, operation))
+    }
+
+    fn combine<U>(self, other: Term, operation: &dyn Fn(&Expr, &Expr) -> Result<Expr>) -> Col<U> {
+        Col::new(term::binary(self.handle, other, operation))
     }
 }
 
@@ -104,17 +114,35 @@ impl<T: Value> Col<T> {
 
     /// Whether the value equals one of these plain values. To look among the rows of a set, use a semi join.
     pub fn is_in<V: Literal + Comparand<T>>(self, values: impl IntoIterator<Item = V>) -> Col<Nullable<T, bool>> {
-        Col::new(term::is_in(self.handle, &values.into_iter().map(V::into_term).collect::<Vec<_>>()))
+        Col::new(term::is_in(self.handle, &values.into_iter().map(Term::literal).collect::<Vec<_>>()))
     }
 
-    /// Converts a number or a `bool` to a number type. A value outside that type's range fails the job.
-    ///
-    /// An integer takes the whole part, a decimal rounds half away from zero, and a float takes the nearest value.
-    pub fn cast<U: Plain>(self) -> Col<Nullable<T, U>>
+    /// The lesser of this and a column of the same type or a plain value. NaN counts as the greatest float.
+    pub fn min<B: Branch>(self, other: B) -> Col<<<Self as Merges<B::Kind>>::Merged as Kind>::Value>
     where
-        T::Plain: CastsTo<U>,
+        Self: Merges<B::Kind>,
     {
-        Col::new(term::cast(self.handle, &U::record_shape()))
+        Col::new(term::in_one_type(self.handle, other.into_term(), &|left, right| left.extreme(false, &right)))
+    }
+
+    /// The greater of this and a column of the same type or a plain value. NaN counts as the greatest float.
+    pub fn max<B: Branch>(self, other: B) -> Col<<<Self as Merges<B::Kind>>::Merged as Kind>::Value>
+    where
+        Self: Merges<B::Kind>,
+    {
+        Col::new(term::in_one_type(self.handle, other.into_term(), &|left, right| left.extreme(true, &right)))
+    }
+
+    /// The text of the value, as a CSV file holds it. A list has none.
+    pub fn to_string(self) -> Col<Nullable<T, String>> {
+        self.derive(&Expr::to_text)
+    }
+
+    /// `None` where the value equals a placeholder such as `-1` or `"n/a"`, and elsewhere the value.
+    pub fn none_if<R: Comparand<T>>(self, placeholder: R) -> Col<Option<T::Plain>> {
+        self.combine(self.eq(placeholder).term(), &|value, is_placeholder| {
+            Ok(is_placeholder.if_else(Expr::literal(Scalar::Null, value.ty()), value.clone()))
+        })
     }
 
     /// The same values as an optional column. One that is optional already stays as it is.
@@ -136,7 +164,12 @@ impl<T: Plain> Col<Option<T>> {
 
     /// The value, or else `fallback`, which is a plain value or a `Col<T>`.
     pub fn unwrap_or(self, fallback: impl Fallback<T>) -> Col<T> {
-        Col::new(term::unwrap_or(self.handle, fallback.into_term()))
+        Col::new(term::in_one_type(self.handle, fallback.into_term(), &Expr::unwrap_or))
+    }
+
+    /// The value, or else that of `other`.
+    pub fn or(self, other: Self) -> Self {
+        Self::new(term::in_one_type(self.handle, other.term(), &Expr::unwrap_or))
     }
 
     /// The value. A `None` fails the job with `message`.

@@ -1,5 +1,6 @@
 //! The table of mixed numbers, for the compiler. `expr` holds the same table for run time, and a test compares them.
 
+use super::operand::{Adapts, Combines, Minus, Modulo, Over, Plus, Times};
 use super::value::Plain;
 use crate::data::{Decimal, Integer, Scale};
 
@@ -15,7 +16,7 @@ pub trait Number: Plain {
 
 #[diagnostic::on_unimplemented(
     message = "a column of `{Self}` cannot be negated",
-    note = "only signed integers, floats and decimals can; `cast` an unsigned column first"
+    note = "only signed integers, floats, decimals and durations can; `cast` an unsigned column first"
 )]
 pub trait Signed {}
 
@@ -24,9 +25,6 @@ pub trait Signed {}
     note = "`cast` turns a number or a `bool` into a number; use `apply` for other conversions"
 )]
 pub trait CastsTo<Target> {}
-
-/// A plain integer or float that can take the type of a `Column` in arithmetic.
-pub trait Adapts<Column> {}
 
 /// The types of the results of two numbers. The order of the two never matters.
 pub trait Arithmetic<Other> {
@@ -67,11 +65,28 @@ impl<T: Number, Target: Number> CastsTo<Target> for T {}
 #[diagnostic::do_not_recommend]
 impl<Target: Number> CastsTo<Target> for bool {}
 
-impl<T: Integer, Column: Number> Adapts<Column> for T {}
-impl Adapts<f32> for f32 {}
-impl Adapts<f64> for f32 {}
-impl Adapts<f32> for f64 {}
-impl Adapts<f64> for f64 {}
+impl<T: Integer, Column: Number, Op> Adapts<Column, Op> for T {}
+impl<Op> Adapts<f32, Op> for f32 {}
+impl<Op> Adapts<f64, Op> for f32 {}
+impl<Op> Adapts<f32, Op> for f64 {}
+impl<Op> Adapts<f64, Op> for f64 {}
+
+macro_rules! operators {
+    ($($Op:ident => $Output:ident, $Scale:ty;)*) => {$(
+        impl<A: Arithmetic<B>, B> Combines<B, $Op> for A {
+            type Output = A::$Output;
+            type Scale = $Scale;
+        }
+    )*};
+}
+
+operators! {
+    Plus => Sum, Decimal<0>;
+    Minus => Sum, Decimal<0>;
+    Times => Product, A::ProductScale;
+    Over => Quotient, Decimal<0>;
+    Modulo => Sum, Decimal<0>;
+}
 
 macro_rules! cell {
     ([$($generics:tt)*] $A:ty, $B:ty => $Result:ty, $Quotient:ty) => {

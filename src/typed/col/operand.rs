@@ -6,7 +6,6 @@
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
 use super::Col;
-use super::numbers::{Adapts, Arithmetic};
 use super::term::Term;
 use super::value::{EitherNullable, Nullable, Plain, Same, Value};
 use crate::data::Decimal;
@@ -35,52 +34,86 @@ impl Literal for &str {}
 
 type Family<T> = <T as Plain>::Family;
 
-/// The other side of `+ - * / %` with a `Col<T>`.
+/// One of `+ - * / %`.
+pub trait Operator {
+    /// The result for a column of `T` and a plain integer or float.
+    type BesidePlain<T: Value>: Value;
+}
+
+macro_rules! operators {
+    ($($Op:ident => $BesidePlain:ty,)*) => {$(
+        pub struct $Op;
+
+        impl Operator for $Op {
+            type BesidePlain<T: Value> = $BesidePlain;
+        }
+    )*};
+}
+
+operators! {
+    Plus => T,
+    Minus => T,
+    Times => T,
+    Over => Nullable<T, <T::Plain as Plain>::Quotient>,
+    Modulo => T,
+}
+
+/// `Self` may stand on the left of `Op`, with `Right` on its right.
+#[diagnostic::on_unimplemented(message = "no such arithmetic between `{Self}` and `{Right}`")]
+pub trait Combines<Right, Op> {
+    type Output: Plain;
+    /// A decimal with a scale that has to be checked.
+    type Scale;
+}
+
+/// A plain integer or float that may stand beside a `Column` and `Op`.
+pub trait Adapts<Column, Op> {}
+
+/// The right side of `+ - * / %` with a `Col<T>`.
 #[diagnostic::on_unimplemented(
     message = "no arithmetic between a column of `{T}` and `{Self}`",
     label = "wrong operand",
-    note = "both sides must be numbers, and a plain float goes only with a float column",
-    note = "for a fraction, write `dec!(0.5)` to stay exact or `lit(0.5)` to get an `f64`"
+    note = "a plain float goes only with a float column: write `dec!(0.5)` to stay exact or `lit(0.5)` to get an `f64`",
+    note = "dates and timestamps subtract from their like and take a `TimeDelta`; strings have `concat`"
 )]
-pub trait Operand<T> {
-    type Sum: Value;
-    type Product: Value;
-    type Quotient: Value;
-    type ProductScale;
+pub trait Operand<T, Op> {
+    type Output: Value;
+    type Scale;
 
     fn into_term(self) -> Term;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Value<Plain: Arithmetic<U::Plain>>, U: Value> Operand<T> for Col<U> {
-    type Sum = EitherNullable<T, U, <T::Plain as Arithmetic<U::Plain>>::Sum>;
-    type Product = EitherNullable<T, U, <T::Plain as Arithmetic<U::Plain>>::Product>;
-    type Quotient = EitherNullable<T, U, <T::Plain as Arithmetic<U::Plain>>::Quotient>;
-    type ProductScale = <T::Plain as Arithmetic<U::Plain>>::ProductScale;
+impl<T: Value<Plain: Combines<U::Plain, Op>>, U: Value, Op> Operand<T, Op> for Col<U> {
+    type Output = EitherNullable<T, U, <T::Plain as Combines<U::Plain, Op>>::Output>;
+    type Scale = <T::Plain as Combines<U::Plain, Op>>::Scale;
 
     fn into_term(self) -> Term {
         self.term()
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: Value<Plain: Arithmetic<Self>>, const S: u8> Operand<T> for Decimal<S> {
-    type Sum = Nullable<T, <T::Plain as Arithmetic<Self>>::Sum>;
-    type Product = Nullable<T, <T::Plain as Arithmetic<Self>>::Product>;
-    type Quotient = Nullable<T, <T::Plain as Arithmetic<Self>>::Quotient>;
-    type ProductScale = <T::Plain as Arithmetic<Self>>::ProductScale;
+/// Plain values that keep their own type.
+macro_rules! typed_operands {
+    ($([$($generics:tt)*] $Right:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Value<Plain: Combines<Self, Op>>, Op, $($generics)*> Operand<T, Op> for $Right {
+            type Output = Nullable<T, <T::Plain as Combines<Self, Op>>::Output>;
+            type Scale = <T::Plain as Combines<Self, Op>>::Scale;
 
-    fn into_term(self) -> Term {
-        Term::literal(self)
-    }
+            fn into_term(self) -> Term {
+                Term::literal(self)
+            }
+        }
+    )*};
 }
 
+typed_operands!([const S: u8] Decimal<S>, [] NaiveDate, [] NaiveTime, [] NaiveDateTime, [] DateTime<Utc>, [] TimeDelta);
+
 #[diagnostic::do_not_recommend]
-impl<T: Value, L: Primitive + Literal + Adapts<T::Plain>> Operand<T> for L {
-    type Sum = T;
-    type Product = T;
-    type Quotient = Nullable<T, <T::Plain as Plain>::Quotient>;
-    type ProductScale = Decimal<0>;
+impl<T: Value, Op: Operator, L: Primitive + Literal + Adapts<T::Plain, Op>> Operand<T, Op> for L {
+    type Output = Op::BesidePlain<T>;
+    type Scale = Decimal<0>;
 
     fn into_term(self) -> Term {
         Term::literal(self)

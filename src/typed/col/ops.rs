@@ -2,35 +2,42 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Rem, Sub};
 
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
+
 use super::Col;
 use super::numbers::Signed;
-use super::operand::{Comparand, Operand};
+use super::operand::{Adapts, Combines, Comparand, Minus, Modulo, Operand, Operator, Over, Plus, Times};
 use super::term::{self, Term};
-use super::value::{Condition, Value};
+use super::value::{Condition, Nullable, Value};
 use crate::data::{Decimal, ValidScale};
 use crate::expr::{ArithmeticOp, Expr};
 
-// One integer type and one float type go on the left, because `1 - discount` could not infer its type among several.
 macro_rules! arithmetic {
-    ($Op:ident $method:ident, $op:ident -> $Result:ident $(, $Check:ident: $Bound:ident)?) => {
-        impl<T: Value, R: Operand<T $(, $Check: $Bound)?>> $Op<R> for Col<T> {
-            type Output = Col<R::$Result>;
+    ($Trait:ident $method:ident, $op:ident, $Op:ident: $($Left:ty),*) => {
+        impl<T: Value, R: Operand<T, $Op, Scale: ValidScale>> $Trait<R> for Col<T> {
+            type Output = Col<R::Output>;
 
             fn $method(self, other: R) -> Self::Output {
                 Col::new(term::arithmetic(ArithmeticOp::$op, self.term(), other.into_term()))
             }
         }
 
-        arithmetic!(@left [] i64, $Op $method, $op -> $Result $(, $Check: $Bound)?);
-        arithmetic!(@left [] f64, $Op $method, $op -> $Result $(, $Check: $Bound)?);
-        arithmetic!(@left [const S: u8] Decimal<S>, $Op $method, $op -> $Result $(, $Check: $Bound)?);
+        // One integer type and one float type go on the left, because `1 - discount` could not infer its type among several.
+        arithmetic!(@left [] i64: [Adapts<T::Plain, $Op>] => <$Op as Operator>::BesidePlain<T>, $Trait $method, $op);
+        arithmetic!(@left [] f64: [Adapts<T::Plain, $Op>] => <$Op as Operator>::BesidePlain<T>, $Trait $method, $op);
+        arithmetic!(@typed [const S: u8] Decimal<S>, $Trait $method, $op, $Op);
+        $(arithmetic!(@typed [] $Left, $Trait $method, $op, $Op);)*
     };
-    (@left [$($generics:tt)*] $Left:ty, $Op:ident $method:ident, $op:ident -> $Result:ident $(, $Check:ident: $Bound:ident)?) => {
-        impl<T: Value, $($generics)*> $Op<Col<T>> for $Left
+    (@typed $generics:tt $Left:ty, $Trait:ident $method:ident, $op:ident, $Op:ident) => {
+        arithmetic!(@left $generics $Left: [Combines<T::Plain, $Op, Scale: ValidScale>]
+            => Nullable<T, <Self as Combines<T::Plain, $Op>>::Output>, $Trait $method, $op);
+    };
+    (@left [$($generics:tt)*] $Left:ty: [$($bound:tt)*] => $Output:ty, $Trait:ident $method:ident, $op:ident) => {
+        impl<T: Value, $($generics)*> $Trait<Col<T>> for $Left
         where
-            Self: Operand<T $(, $Check: $Bound)?>,
+            Self: $($bound)*,
         {
-            type Output = Col<<Self as Operand<T>>::$Result>;
+            type Output = Col<$Output>;
 
             fn $method(self, column: Col<T>) -> Self::Output {
                 Col::new(term::arithmetic(ArithmeticOp::$op, Term::literal(self), column.term()))
@@ -39,17 +46,17 @@ macro_rules! arithmetic {
     };
 }
 
-arithmetic!(Add add, Add -> Sum);
-arithmetic!(Sub sub, Subtract -> Sum);
-arithmetic!(Mul mul, Multiply -> Product, ProductScale: ValidScale);
-arithmetic!(Div div, Divide -> Quotient);
-arithmetic!(Rem rem, Remainder -> Sum);
+arithmetic!(Add add, Add, Plus: NaiveDate, NaiveDateTime, DateTime<Utc>, TimeDelta);
+arithmetic!(Sub sub, Subtract, Minus: NaiveDate, NaiveTime, NaiveDateTime, DateTime<Utc>, TimeDelta);
+arithmetic!(Mul mul, Multiply, Times: TimeDelta);
+arithmetic!(Div div, Divide, Over: TimeDelta);
+arithmetic!(Rem rem, Remainder, Modulo:);
 
 impl<T: Value<Plain: Signed>> Neg for Col<T> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        Self::new(term::negate(self.handle))
+        self.derive(&|number| Ok(number.negated()))
     }
 }
 

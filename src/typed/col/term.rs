@@ -60,18 +60,6 @@ pub fn arithmetic(op: ArithmeticOp, left: Term, right: Term) -> Handle {
     })
 }
 
-pub fn negate(column: Handle) -> Handle {
-    build(|| {
-        let column = arena::expr(column)?;
-        let ty = column.ty().clone();
-        // `0.0 - x` would lose the sign of a zero.
-        Ok(match ty.is_float() {
-            true => Expr::arithmetic(ArithmeticOp::Multiply, Expr::literal(Scalar::float(-1.0), &ty), column),
-            false => Expr::arithmetic(ArithmeticOp::Subtract, Expr::literal(Scalar::Exact(0), &ty), column),
-        })
-    })
-}
-
 pub fn compare(op: CompareOp, left: Term, right: Term) -> Handle {
     build(|| {
         Ok(Expr::compare(op, left.expr()?, right.beside(&left, |literal, column| Ok(as_written(literal, column)))?))
@@ -121,22 +109,19 @@ pub fn choose(arms: &[(Handle, Term)], otherwise: Option<&Term>) -> Handle {
     })
 }
 
-pub fn cast(column: Handle, target: &Shape) -> Handle {
-    build(|| Ok(arena::expr(column)?.cast(&target.leaves()[0].ty)))
-}
-
-pub fn unwrap_or(column: Handle, fallback: Term) -> Handle {
-    build(|| Ok(arena::expr(column)?.unwrap_or(fallback.beside(&Term::Column(column), in_type_of)?)))
+/// An operation on two values of one type, which a plain value takes.
+pub fn in_one_type(column: Handle, other: Term, operation: &dyn Fn(&Expr, Expr) -> Expr) -> Handle {
+    unary(column, &|first| Ok(operation(first, other.beside(&Term::Column(column), in_type_of)?)))
 }
 
 fn build(expr: impl FnOnce() -> Result<Expr>) -> Handle {
     arena::add(expr())
 }
 
-/// A decimal on either side follows the table of mixed numbers. What an `f32` cannot hold is computed as an `f64`.
+/// A decimal or a time on either side follows its table. What an `f32` cannot hold is computed as an `f64`.
 fn as_operand(literal: &Expr, column: &Expr) -> Result<Expr> {
     match (literal.ty(), column.ty()) {
-        (ColumnType::Decimal(_), _) | (_, ColumnType::Decimal(_)) => Ok(literal.clone()),
+        (a, b) if [a, b].iter().any(|ty| !ty.is_integer() && !ty.is_float()) => Ok(literal.clone()),
         (_, ColumnType::Float32) => {
             in_type_of(literal, column).or_else(|error| literal.literal_as(&ColumnType::Float64).ok_or(error))
         }

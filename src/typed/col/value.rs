@@ -7,7 +7,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
 use super::Col;
 use super::numbers::{Number, NumberFamily};
-use crate::data::Decimal;
+use crate::data::{ColumnType, Decimal};
 use crate::typed::record::{Hasher, NoReference, Primitive};
 use crate::typed::{Columns, Record};
 
@@ -36,6 +36,10 @@ pub trait Plain: Record<Cols = Col<Self>, OptionalCols = Col<Option<Self>>> {
     type JoinKey;
     /// The result of dividing by a plain integer.
     type Quotient: Plain;
+
+    fn column_type() -> ColumnType {
+        Self::record_shape().leaves().remove(0).ty
+    }
 }
 
 #[diagnostic::do_not_recommend]

@@ -63,7 +63,7 @@ impl<K: Kind> When<K> {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be a value of `when`",
+    message = "`{Self}` cannot be a value to choose",
     note = "give a single column or a plain value; for `None`, end with `or_none()`"
 )]
 pub trait Branch {
@@ -105,7 +105,7 @@ impl<T: Plain> Kind for PlainValue<T> {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "the values of `when` differ in type: `{Self}` and `{Other}`",
+    message = "the values to choose from differ in type: `{Self}` and `{Other}`",
     note = "all values need one type, though `Option` may differ; `cast` converts a number"
 )]
 pub trait Merges<Other> {

@@ -1,6 +1,9 @@
 //! The expressions of column closures.
 
 mod conditions;
+mod lists;
+mod numbers;
+mod options;
 mod text;
 mod time;
 

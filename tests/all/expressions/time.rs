@@ -1,8 +1,13 @@
 //! The methods of dates and times.
 
+use arrowset::ErrorKind;
 use arrowset::prelude::*;
 
-use super::{check, date};
+use super::{check, check_fails, date};
+
+fn at(text: &str) -> NaiveDateTime {
+    text.parse().unwrap()
+}
 
 #[test]
 fn the_parts_of_a_date_agree_with_chrono() {
@@ -20,4 +25,46 @@ fn the_parts_of_a_date_agree_with_chrono() {
     };
     check(&days, parts, expected);
     check([None, Some(date("1995-03-15"))], |d| d.year(), [None, Some(1995)]);
+}
+
+#[test]
+fn timestamps_before_1970_have_parts_and_round_down() {
+    let rows = [at("1969-11-30T23:58:57.000006")];
+    check(
+        rows,
+        |t| (t.year(), t.day(), t.hour(), t.minute(), t.second(), t.microsecond()),
+        [(1969, 30, 23, 58, 57, 6)],
+    );
+    check(rows, |t| (t.date(), t.date().and_time(t.time())), [(date("1969-11-30"), rows[0])]);
+    check(rows, |t| t.truncate(TimeDelta::minutes(15)), [at("1969-11-30T23:45:00")]);
+    let starts = ["1969-01-01", "1969-10-01", "1969-11-01", "1969-11-24"].map(|day| date(day).and_time(NaiveTime::MIN));
+    check(
+        rows,
+        |t| (t.start_of_year(), t.start_of_quarter(), t.start_of_month(), t.start_of_week()),
+        [<(_, _, _, _)>::from(starts)],
+    );
+    check_fails(rows, |t| t.truncate(TimeDelta::zero()), ErrorKind::Plan, &["at least a microsecond"]);
+}
+
+#[test]
+fn dates_and_timestamps_add_and_subtract() {
+    let expected = [(date("2024-02-29"), date("2023-02-28"), date("2024-01-30"), date("2024-02-01"))];
+    check(
+        [date("2024-01-31")],
+        |d| (d.add_months(1), d.add_months(-11), d.add_days(-1), d + TimeDelta::hours(47)),
+        expected,
+    );
+    check([(date("2024-03-01"), date("2024-02-01"))], |(a, b)| (a - b).num_days(), [29_i64]);
+    let (start, end) = (at("2024-01-01T10:00:00"), at("2024-01-01T11:30:00.5"));
+    check([(start, Some(end)), (start, None)], |(a, b)| b - a, [Some(end - start), None]);
+    check([(start, end)], |(a, b)| (a + (b - a) / 2, (a - b).num_hours()), [(start + (end - start) / 2, -1_i64)]);
+    check([end - start], |span| span.as_seconds_f64(), [5400.5]);
+    check_fails([NaiveDate::MAX], |d| d.add_days(i64::MAX), ErrorKind::Arithmetic, &["overflow", "add_days"]);
+}
+
+#[test]
+fn a_format_must_suit_its_type() {
+    check([Some(at("2024-02-09T07:05:00")), None], |t| t.format("%e %b %Y, %H:%M"), [Some(" 9 Feb 2024, 07:05"), None]);
+    check_fails([date("2024-02-09")], |d| d.format("%H"), ErrorKind::Plan, &["does not have"]);
+    check_fails([date("2024-02-09")], |d| d.format("%Q"), ErrorKind::Plan, &["starts no specifier"]);
 }

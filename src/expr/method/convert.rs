@@ -1,0 +1,89 @@
+//! Conversions between types: casts that give a null, and values to and from text.
+
+use arrow::array::ArrayRef;
+
+use super::{Fault, Method};
+use crate::data::ColumnType;
+use crate::error::{Error, ErrorKind, Result};
+use crate::expr::Expr;
+use crate::expr::numbers::cast_can_fail;
+use crate::kernels::cast::cast_with;
+use crate::kernels::elementwise::{Checked, OnFailure};
+use crate::kernels::text::{self, TimeFormat};
+
+impl Expr {
+    pub fn try_cast(&self, ty: &ColumnType) -> Self {
+        if self.ty() == ty || !cast_can_fail(self.ty(), ty) {
+            return self.cast(ty);
+        }
+        let (from, to) = (self.ty().clone(), ty.clone());
+        let kernel = move |args: &[&_]| cast_with(args[0], &from, &to, OnFailure::Null);
+        Method::checked(&format!("try_cast::<{ty}>"), None, kernel).adding_nulls(true).on(&[self], ty.clone())
+    }
+
+    pub fn parse(&self, ty: &ColumnType, on_failure: OnFailure) -> Result<Self> {
+        if let ColumnType::List(_) = ty {
+            return Err(Error::plan(format!("a string cannot be parsed as {ty}")).with_help("`split` makes a list"));
+        }
+        let help = "`try_parse` gives `None` for such text, and `parse_with` takes the format of a date or time";
+        let target = ty.clone();
+        let kernel = move |args: &[&_]| text::parse(args[0], &target, on_failure);
+        Ok(parser("parse", ty, on_failure, help, kernel).on(&[self], ty.clone()))
+    }
+
+    pub fn parse_with(&self, ty: &ColumnType, format: &str, on_failure: OnFailure) -> Result<Self> {
+        let parsed = time_format(format, ty)?;
+        if !parsed.can_parse() {
+            return Err(Error::plan(format!("the format {format:?} lacks a part that a {ty} needs")).with_help(
+                "a date needs year, month and day, a time needs hour and minute, and a `DateTime<Utc>` also needs `%z`",
+            ));
+        }
+        let help = "`try_parse_with` gives `None` for such text";
+        let method = parser("parse_with", ty, on_failure, help, move |args| parsed.parse(args[0], on_failure));
+        Ok(method.with_constants(format_args!("{format:?}")).on(&[self], ty.clone()))
+    }
+
+    pub fn to_text(&self) -> Result<Self> {
+        match self.ty().clone() {
+            ColumnType::String => Ok(self.clone()),
+            ty @ ColumnType::List(_) => Err(Error::plan(format!("`{self}` is a {ty}, which has no `to_string`"))
+                .with_help("join its items with `apply`")),
+            ty => Ok(Method::new("to_string", move |args| text::print(args[0], &ty)).on(&[self], ColumnType::String)),
+        }
+    }
+
+    pub fn format(&self, format: &str) -> Result<Self> {
+        let (ty, parsed) = (self.ty(), time_format(format, self.ty())?);
+        if !parsed.can_print() {
+            return Err(Error::plan(format!("the format {format:?} shows a part that a {ty} does not have"))
+                .with_help("only times and timestamps have hours, and only a `DateTime<Utc>` has a zone"));
+        }
+        let problem = format!("expected a value in the range of {ty}, found");
+        let fault = Fault { kind: ErrorKind::Data, problem, help: "filter out such rows first" };
+        let method = Method::checked("format", Some(fault), move |args| parsed.print(args[0]));
+        Ok(method.with_constants(format_args!("{format:?}")).on(&[self], ColumnType::String))
+    }
+}
+
+fn parser(
+    name: &str,
+    ty: &ColumnType,
+    on_failure: OnFailure,
+    help: &'static str,
+    kernel: impl Fn(&[&ArrayRef]) -> Checked + Send + Sync + 'static,
+) -> Method {
+    match on_failure {
+        OnFailure::Null => Method::checked(&format!("try_{name}::<{ty}>"), None, kernel).adding_nulls(true),
+        OnFailure::Fail => {
+            let fault = Fault { kind: ErrorKind::Data, problem: format!("expected {ty}, found"), help };
+            Method::checked(&format!("{name}::<{ty}>"), Some(fault), kernel)
+        }
+    }
+}
+
+fn time_format(format: &str, ty: &ColumnType) -> Result<TimeFormat> {
+    TimeFormat::new(format, ty).ok_or_else(|| {
+        Error::plan(format!("the format {format:?} has a `%` that starts no specifier"))
+            .with_help("`chrono::format::strftime` lists the specifiers; write `%%` for a percent sign")
+    })
+}

@@ -1,0 +1,76 @@
+//! Functions of dates, times, timestamps and durations.
+
+use super::{Fault, Method};
+use crate::data::ColumnType::{self, Date, Duration, Int32, Int64, Time, Timestamp};
+use crate::data::time::MICROS_PER_DAY;
+use crate::error::{Error, Result};
+use crate::expr::{ArithmeticOp, Expr, Scalar};
+use crate::kernels::calendar::{self, DatePart, Period};
+use crate::kernels::clock;
+
+impl Expr {
+    pub fn date_part(&self, name: &str, part: DatePart) -> Self {
+        Method::new(name, move |args| calendar::date_part(part, args[0])).on(&[self], Int32)
+    }
+
+    pub fn start_of(&self, name: &str, period: Period) -> Self {
+        Method::new(name, move |args| calendar::start_of(period, args[0])).on(&[self], self.ty().clone())
+    }
+
+    pub fn add_days(&self, days: &Self) -> Self {
+        Method::checked("add_days", Some(Fault::overflow(self.ty())), |args| calendar::add_days(args[0], args[1]))
+            .on(&[self, &days.cast(&Int64)], self.ty().clone())
+    }
+
+    pub fn add_months(&self, months: &Self) -> Self {
+        Method::checked("add_months", Some(Fault::overflow(self.ty())), |args| calendar::add_months(args[0], args[1]))
+            .on(&[self, &months.cast(&Int64)], self.ty().clone())
+    }
+
+    pub fn clock_part<const UNIT: i64, const CYCLE: i64>(&self, name: &str) -> Self {
+        Method::new(name, |args| clock::clock_part::<UNIT, CYCLE>(args[0])).on(&[self], Int32)
+    }
+
+    pub fn whole_units<const UNIT: i64>(&self, name: &str) -> Self {
+        Method::new(name, |args| clock::whole_units::<UNIT>(args[0])).on(&[self], Int64)
+    }
+
+    pub fn truncate(&self, micros: i64) -> Result<Self> {
+        let step = Self::literal(Scalar::Exact(micros.into()), &Duration);
+        if micros <= 0 {
+            return Err(Error::plan(format!("`truncate` needs a step of at least a microsecond, not {step}")));
+        }
+        let method = Method::new("truncate", move |args| clock::truncate(args[0], micros));
+        Ok(method.with_constants(format_args!("{step}")).on(&[self], self.ty().clone()))
+    }
+
+    pub fn date(&self) -> Self {
+        Method::new("date", |args| clock::dates_of(args[0])).on(&[self], Date)
+    }
+
+    pub fn time(&self) -> Self {
+        Method::new("time", |args| clock::times_of(args[0])).on(&[self], Time)
+    }
+
+    pub fn and_time(&self, time: &Self) -> Self {
+        Method::checked("and_time", Some(Fault::overflow(&Timestamp)), |args| clock::timestamps_of(args[0], args[1]))
+            .on(&[self, time], Timestamp)
+    }
+
+    /// The same microseconds as another kind of timestamp.
+    pub fn relabel(&self, name: &str, ty: ColumnType) -> Self {
+        Method::new(name, |args| args[0].clone()).on(&[self], ty)
+    }
+
+    /// A sum or a difference with a date in it. As in chrono, only the whole days of a duration move a date.
+    pub(in crate::expr) fn date_arithmetic(op: ArithmeticOp, left: &Self, right: &Self) -> Self {
+        let midnight = |date: &Self| date.and_time(&Self::literal(Scalar::Exact(0), &Time));
+        let days = |duration: &Self| duration.whole_units::<MICROS_PER_DAY>("num_days");
+        match (left.ty(), op, right.ty()) {
+            (Date, _, Date) => Self::arithmetic(op, midnight(left), midnight(right)),
+            (Date, ArithmeticOp::Add, _) => left.add_days(&days(right)),
+            (Date, ..) => left.add_days(&days(right).negated()),
+            _ => right.add_days(&days(left)),
+        }
+    }
+}

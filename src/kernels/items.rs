@@ -1,0 +1,31 @@
+//! Looks into the list of each row.
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::buffer::NullBuffer;
+
+use super::bits::test_pairs;
+use super::gather::flatten;
+use crate::data::{Column, ColumnType, PoolVec, View, null_array};
+
+/// The items of each list, or the bytes of each string.
+pub fn lengths(array: &ArrayRef) -> ArrayRef {
+    let lengths = match array.as_string_view_opt() {
+        Some(texts) => PoolVec::from_exact(texts.views().iter().map(|view| view.text_len() as i64)),
+        None => PoolVec::from_exact(array.as_list::<i64>().offsets().windows(2).map(|pair| pair[1] - pair[0])),
+    };
+    lengths.into_array(array.nulls().cloned())
+}
+
+/// The item at `position` of lists of single values, or null where there is none.
+pub fn items_at(array: &ArrayRef, position: usize, ty: &ColumnType) -> ArrayRef {
+    let (lists, len) = (array.as_list::<i64>(), array.len());
+    let (offsets, items) = (lists.value_offsets(), lists.values().as_struct().column(0));
+    if items.is_empty() {
+        return null_array(ty, len);
+    }
+    let found = test_pairs(&offsets[..len], &offsets[1..], |start, end| position < (end - start) as usize);
+    let row_of = |&start: &i64| (start as usize).saturating_add(position).min(items.len() - 1) as u32;
+    let rows = PoolVec::from_exact(offsets[..len].iter().map(row_of)).into_scalars();
+    let nulls = NullBuffer::union(array.nulls(), Some(&NullBuffer::new(found)));
+    flatten(&Column::Indexed { values: items.clone(), rows, nulls })
+}

@@ -1,0 +1,76 @@
+//! Dates and times to and from text in a `strftime` format.
+
+use arrow::array::{Array, ArrayRef};
+use chrono::format::{Item, Parsed, StrftimeItems};
+use chrono::{DateTime, NaiveDate};
+
+use super::convert::parse_each;
+use super::rewrite::build_texts;
+use crate::data::time::{time_from_micros, time_to_micros, timestamp_from_micros, timestamp_to_micros};
+use crate::data::{ColumnType, values};
+use crate::kernels::cast::to_wide_integers;
+use crate::kernels::elementwise::{Checked, FailedRow, OnFailure};
+
+/// A format for dates, times or timestamps.
+pub struct TimeFormat {
+    items: Vec<Item<'static>>,
+    ty: ColumnType,
+}
+
+impl TimeFormat {
+    /// `None` if the format is malformed.
+    pub fn new(format: &str, ty: &ColumnType) -> Option<Self> {
+        Some(Self { items: StrftimeItems::new(format).parse_to_owned().ok()?, ty: ty.clone() })
+    }
+
+    /// Whether the type has all that the format shows.
+    pub fn can_print(&self) -> bool {
+        self.write(0, &self.ty, &mut String::new()).is_some()
+    }
+
+    /// Whether the format shows all that the type needs. A specifier that only parses gets the benefit of the doubt.
+    pub fn can_parse(&self) -> bool {
+        let mut sample = String::new();
+        self.write(0, &ColumnType::UtcTimestamp, &mut sample).is_none() || self.read(&sample).is_some()
+    }
+
+    pub fn print(&self, array: &ArrayRef) -> Checked {
+        let (integers, mut failed) = (to_wide_integers(array), None);
+        let integers = values::<i128>(&integers);
+        let texts = build_texts(array.len(), array.nulls().cloned(), |row, out| {
+            if self.write(integers[row] as i64, &self.ty, out).is_none() {
+                failed.get_or_insert(FailedRow(row));
+            }
+        });
+        failed.map_or(Ok(texts), Err)
+    }
+
+    pub fn parse(&self, texts: &ArrayRef, on_failure: OnFailure) -> Checked {
+        match self.ty {
+            ColumnType::Date => parse_each(texts, on_failure, |text| Some(self.read(text)? as i32)),
+            _ => parse_each(texts, on_failure, |text| self.read(text)),
+        }
+    }
+
+    fn write(&self, value: i64, ty: &ColumnType, out: &mut String) -> Option<()> {
+        let items = self.items.iter();
+        let text = match ty {
+            ColumnType::Date => NaiveDate::from_epoch_days(value as i32)?.format_with_items(items),
+            ColumnType::Time => time_from_micros(value)?.format_with_items(items),
+            ColumnType::Timestamp => timestamp_from_micros(value)?.format_with_items(items),
+            _ => DateTime::from_timestamp_micros(value)?.format_with_items(items),
+        };
+        text.write_to(out).ok()
+    }
+
+    fn read(&self, text: &str) -> Option<i64> {
+        let mut parsed = Parsed::new();
+        chrono::format::parse(&mut parsed, text, self.items.iter()).ok()?;
+        Some(match self.ty {
+            ColumnType::Date => parsed.to_naive_date().ok()?.to_epoch_days().into(),
+            ColumnType::Time => time_to_micros(parsed.to_naive_time().ok()?),
+            ColumnType::Timestamp => timestamp_to_micros(parsed.to_naive_datetime_with_offset(0).ok()?),
+            _ => timestamp_to_micros(parsed.to_datetime().ok()?.naive_utc()),
+        })
+    }
+}
