@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::JobResult;
 use crate::error::{Error, Result};
 use crate::lower::{Execution, Program, Report};
-use crate::optimize::optimize;
+use crate::optimize::{Statistics, optimize};
 use crate::plan::{JoinHint, Plan, Query, Varies};
 use crate::runtime::exchange::{Alone, Transport};
 use crate::runtime::{Job, Resources, Sizes};
@@ -51,28 +51,28 @@ impl Engine {
         outputs: &[Plan],
         consume: impl FnOnce(&mut Execution) -> Result<T>,
     ) -> Result<(T, Report)> {
-        let program = Program::new(job, &self.query(outputs)?, self.tuning.default_hint)?;
+        let (_, program) = self.compile(job, outputs, false)?;
         let mut execution = Execution::new(job, &program);
         Ok((consume(&mut execution)?, execution.finish()?))
     }
 
     pub fn explain(&self, plan: &Plan) -> Result<String> {
         Job::drive(&self.resources, |job| {
-            let query = self.query(std::slice::from_ref(plan))?;
-            let program = Program::new(job, &query, self.tuning.default_hint)?;
+            let (query, program) = self.compile(job, std::slice::from_ref(plan), true)?;
             Ok(format!("Logical plan\n{query}Physical plan\n{program}"))
         })
     }
 
-    fn query(&self, outputs: &[Plan]) -> Result<Query> {
+    fn compile(&self, job: &Job, outputs: &[Plan], is_shown: bool) -> Result<(Query, Program)> {
         if outputs.iter().any(|plan| plan.varies != Varies::Never) {
             return Err(Error::plan("a set that belongs to the rounds of a loop is used outside that loop")
                 .with_help("use the set that `iterate` returns; an action or a sink cannot run inside a loop"));
         }
-        let mut query = Query::new(outputs);
+        let (mut query, mut statistics) = (Query::new(outputs), Statistics::new(job));
         if self.tuning.optimize {
-            optimize(&mut query);
+            optimize(&mut query, &mut statistics)?;
         }
-        Ok(query)
+        let program = Program::new(&query, &mut statistics, self.tuning.default_hint, is_shown)?;
+        Ok((query, program))
     }
 }

@@ -235,9 +235,8 @@ impl Draft {
             ))
             .with_help("use a kind of join that drops the solution set's unmatched rows"));
         }
-        for (index, side) in [Side::Left, Side::Right].into_iter().enumerate() {
-            let is_optional = self.op.kind.yields_pairs() && self.op.kind.preserves(side.other());
-            if is_optional && self.shapes[index].needs_presence() {
+        for (index, side) in Side::BOTH.into_iter().enumerate() {
+            if self.op.kind.pads(side) && self.shapes[index].needs_presence() {
                 self.add_presence(index);
             }
         }

@@ -40,6 +40,10 @@ impl Aggregate {
         }
     }
 
+    pub fn map_exprs(&self, change: &dyn Fn(&Expr) -> Expr) -> Self {
+        Self { argument: self.argument.as_ref().map(change), ..self.clone() }
+    }
+
     /// Whether the result can be null for a group that has rows.
     pub fn nullable(&self) -> bool {
         match self.function {

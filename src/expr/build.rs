@@ -107,6 +107,11 @@ impl Expr {
         Self::new(Op::IsIn { values: values.into(), set: Ignored(Arc::new(set)) }, vec![self.clone()], ColumnType::Bool)
     }
 
+    /// This condition, in a form that cannot fail and is true at least wherever it is true or fails.
+    pub fn lenient(&self) -> Self {
+        Self::new(Op::Lenient, vec![self.clone()], ColumnType::Bool)
+    }
+
     pub fn is_null(&self) -> Self {
         Self::new(Op::IsNull, vec![self.clone()], ColumnType::Bool)
     }

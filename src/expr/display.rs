@@ -63,6 +63,7 @@ impl Expr {
             Op::UnwrapOr => write!(f, "{}.unwrap_or({})", operand(0), bare(1)),
             Op::Expect(message) => write!(f, "{}.expect({message:?})", operand(0)),
             Op::Unwrap => write!(f, "{}.unwrap()", operand(0)),
+            Op::Lenient => write!(f, "({} or it fails)", bare(0)),
             Op::If => write!(f, "when({}, {}).otherwise({})", bare(0), bare(1), bare(2)),
             Op::IsIn { values, .. } => {
                 let listed =

@@ -10,11 +10,4 @@ impl Expr {
         let ty = common_key_type(left.ty(), right.ty())?;
         Some([left.cast(&ty), right.cast(&ty)])
     }
-
-    /// Whether it reads some column, and none but those allowed.
-    pub fn reads_within(&self, allowed: std::ops::Range<usize>) -> bool {
-        let (mut any, mut all) = (false, true);
-        self.for_each_column(&mut |column| (any, all) = (true, all && allowed.contains(&column)));
-        any && all
-    }
 }

@@ -8,9 +8,9 @@ use std::rc::Rc;
 use arrow::buffer::BooleanBuffer;
 use hashbrown::HashMap;
 
-use super::Expr;
 use super::node::{Function, Op};
 use super::operation::{Value, apply};
+use super::{Expr, Scalar};
 use crate::data::{Chunk, Column, PoolVec, Rows, null_array};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::bits::{count_set, set_rows};
@@ -146,6 +146,10 @@ impl<'a> Evaluator<'a> {
                     }
                 }
             }
+            (Op::Lenient, condition) => match evaluate(condition, &self.top.chunk) {
+                Ok(mut outcome) => Ok(outcome.remove(0)),
+                Err(_) => Ok(Column::Constant { value: Scalar::Bool(true).to_array(expr.ty()), len: self.len() }),
+            },
             (Op::UnwrapOr, [value, fallback]) => {
                 let value = self.value(value)?;
                 let Some(valid) = value.column.validity() else { return Ok(value.column.clone()) };

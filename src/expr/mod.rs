@@ -5,6 +5,7 @@
 
 mod aggregate;
 mod build;
+mod columns;
 mod display;
 mod equality;
 mod evaluate;

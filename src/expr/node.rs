@@ -54,6 +54,8 @@ pub(super) enum Op {
     Expect(Arc<str>),
     /// A value that is not null in any row that is kept.
     Unwrap,
+    /// A condition, or true for all of a chunk on which it fails.
+    Lenient,
     /// A condition, the value where it is true, and the value elsewhere.
     If,
     IsIn {
@@ -92,7 +94,7 @@ impl Expr {
         static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
         Self(Arc::new(Node {
             nullable: op.is_nullable(&args),
-            can_fail: op.can_fail(&args, &ty) || args.iter().any(Self::can_fail),
+            can_fail: op != Op::Lenient && (op.can_fail(&args, &ty) || args.iter().any(Self::can_fail)),
             calls_closure: matches!(op, Op::Call { .. }) || args.iter().any(Self::calls_closure),
             size: args.iter().map(Self::size).fold(1, usize::saturating_add),
             hash: HASHER.hash_one((&op, &args, &ty)),
@@ -190,7 +192,7 @@ impl Op {
             Self::IsNull | Self::Expect(_) | Self::Unwrap => false,
             Self::UnwrapOr => args.iter().all(Expr::nullable),
             Self::If => args[1..].iter().any(Expr::nullable),
-            Self::IsIn { .. } => args[0].nullable(),
+            Self::IsIn { .. } | Self::Lenient => args[0].nullable(),
             Self::Method(method) => method.adds_nulls || args.iter().any(Expr::nullable),
             Self::Cast | Self::Arithmetic(_) | Self::Compare(_) | Self::And | Self::Or | Self::Not => {
                 args.iter().any(Expr::nullable)
@@ -209,7 +211,7 @@ impl Op {
             Self::Expect(_) => args[0].nullable(),
             Self::Method(method) => method.fault.is_some(),
             Self::Column { .. } | Self::Literal { .. } | Self::Compare(_) | Self::IsIn { .. } | Self::Unwrap => false,
-            Self::And | Self::Or | Self::Not | Self::IsNull | Self::UnwrapOr | Self::If => false,
+            Self::And | Self::Or | Self::Not | Self::IsNull | Self::UnwrapOr | Self::If | Self::Lenient => false,
         }
     }
 }

@@ -31,10 +31,14 @@ impl Expr {
 
     /// Visits every column that this reads, some perhaps more than once.
     pub fn for_each_column(&self, visit: &mut dyn FnMut(usize)) {
+        self.for_each_read(&mut |index, _| visit(index));
+    }
+
+    pub(super) fn for_each_read(&self, visit: &mut dyn FnMut(usize, &Expr)) {
         let (mut pending, mut met) = (vec![self], HashSet::new());
         while let Some(expr) = pending.pop() {
             if let Some(index) = expr.as_column() {
-                visit(index);
+                visit(index, expr);
             } else if self.size() <= SMALL || met.insert(expr.address()) {
                 pending.extend(expr.args().iter().rev());
             }

@@ -26,6 +26,10 @@ impl OpenTable for MemoryTable {
         self.0.iter().map(|chunk| chunk.len() as u64).sum()
     }
 
+    fn can_be_sampled(&self) -> bool {
+        true
+    }
+
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
         let rows = job.sizes().morsel_rows_among(self.estimated_rows());
         Ok(Arc::new(Stored::from_chunks(self.0.iter().map(|chunk| chunk.project(leaves)), rows)))
@@ -59,6 +63,10 @@ impl Table for SequenceTable {
 impl OpenTable for SequenceTable {
     fn estimated_rows(&self) -> u64 {
         self.len().try_into().unwrap_or(u64::MAX)
+    }
+
+    fn can_be_sampled(&self) -> bool {
+        true
     }
 
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {

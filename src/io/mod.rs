@@ -25,6 +25,7 @@ pub(crate) use text::output::try_write_in_order;
 pub(crate) use text::{RowPrinter, TextFormat, TextTable};
 
 use crate::error::Result;
+use crate::expr::Expr;
 use crate::runtime::{Job, Source, Stream};
 
 /// What a scan reads. Making one touches nothing and cannot fail; each job opens it afresh.
@@ -45,8 +46,23 @@ pub trait OpenTable: Send + Sync {
     /// Exact where that is free, and otherwise a guess. The same on every rank.
     fn estimated_rows(&self) -> u64;
 
+    /// How many integers lie between the least and the greatest value of a leaf, if that is known without reading rows.
+    fn value_range(&self, _leaf: usize) -> Option<f64> {
+        None
+    }
+
+    /// Whether reading a morsel of it is cheap and has no effect, so that a planner may look.
+    fn can_be_sampled(&self) -> bool {
+        false
+    }
+
     /// The given leaves of the record, which ascend and may be none. Every morsel can be read on any rank.
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>>;
+
+    /// The same, but it may leave out rows that fail one of `filters`, whose columns are positions in `leaves`.
+    fn scan_where(self: Arc<Self>, leaves: &[usize], _filters: &[Expr], job: &Job) -> Result<Arc<dyn Source>> {
+        self.scan(leaves, job)
+    }
 }
 
 /// How records become the bytes of a file.

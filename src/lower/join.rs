@@ -1,11 +1,13 @@
 //! Chooses a join's strategy and build side. `benches/join_strategies.rs` is where the thresholds come from.
 
-use super::physical::{JoinStrategy, Physical, Step};
+use super::physical::{JoinStrategy, Physical, PlannedJoin};
 use crate::operators::join::{Join, JoinInput, Side};
 use crate::plan::{JoinHint, JoinOp, Varies};
 
 /// Up to here a shared table mostly stays in cache, and nothing beats streaming the other side past it.
 const LARGEST_CACHED_TABLE: f64 = 1e6;
+/// A table of this size is built in no time.
+const TINY_TABLE: f64 = 3e4;
 /// A probe side this many times larger is not worth holding and partitioning, whatever the table's size.
 const STREAMED_PROBE_RATIO: f64 = 4.0;
 
@@ -15,17 +17,7 @@ pub(super) fn lower(
     partitions: usize,
     default_hint: JoinHint,
     in_delta_loop: bool,
-) -> Step {
-    let takes_default =
-        op.hint == JoinHint::OptimizerChooses && default_hint.suits(op.kind) && op.partitioner.is_none();
-    let (strategy, build_side) = match if takes_default { default_hint } else { op.hint } {
-        JoinHint::OptimizerChooses => choose(op, &inputs[0], &inputs[1], in_delta_loop),
-        JoinHint::BroadcastHashFirst => (JoinStrategy::Broadcast, Side::Left),
-        JoinHint::BroadcastHashSecond => (JoinStrategy::Broadcast, Side::Right),
-        JoinHint::RepartitionHashFirst => (JoinStrategy::Repartition, Side::Left),
-        JoinHint::RepartitionHashSecond => (JoinStrategy::Repartition, Side::Right),
-        JoinHint::RepartitionSortMerge => (JoinStrategy::SortMerge, Side::Right),
-    };
+) -> PlannedJoin {
     let [probe, build] = [0, 1].map(|side| {
         let input = &mut inputs[side];
         JoinInput {
@@ -34,43 +26,59 @@ pub(super) fn lower(
             payload: input.logical.width(),
         }
     });
-    let (kind, nulls_equal, condition) = (op.kind, op.nulls_equal, op.condition.clone());
-    let join = Join {
-        kind,
-        build_side: Side::Right,
-        build,
-        probe,
-        nulls_equal,
-        condition,
-        partitioner: op.partitioner.clone(),
-        partitions,
+    let (kind, nulls_equal, condition, partitioner) =
+        (op.kind, op.nulls_equal, op.condition.clone(), op.partitioner.clone());
+    let join = Join { kind, build_side: Side::Right, build, probe, nulls_equal, condition, partitioner, partitions };
+    let rows = [0, 1].map(|side| inputs[side].rows.unwrap_or(0.0));
+
+    let takes_default =
+        op.hint == JoinHint::OptimizerChooses && default_hint.suits(op.kind) && op.partitioner.is_none();
+    let bound = match if takes_default { default_hint } else { op.hint } {
+        JoinHint::OptimizerChooses => by_circumstance(op, inputs, smaller(rows), in_delta_loop),
+        JoinHint::BroadcastHashFirst => Some((JoinStrategy::Broadcast, Side::Left)),
+        JoinHint::BroadcastHashSecond => Some((JoinStrategy::Broadcast, Side::Right)),
+        JoinHint::RepartitionHashFirst => Some((JoinStrategy::Repartition, Side::Left)),
+        JoinHint::RepartitionHashSecond => Some((JoinStrategy::Repartition, Side::Right)),
+        JoinHint::RepartitionSortMerge => Some((JoinStrategy::SortMerge, Side::Right)),
     };
-    Step::Join { join: join.building(build_side), strategy }
+    let (strategy, build_side) = bound.unwrap_or_else(|| by_size(&join, rows));
+    PlannedJoin { join: join.building(build_side), strategy, is_free: bound.is_none() }
 }
 
-fn choose(op: &JoinOp, left: &Physical, right: &Physical, in_delta_loop: bool) -> (JoinStrategy, Side) {
-    let input = |side| if side == Side::Left { left } else { right };
-    let rows = |side| input(side).rows;
-    let smaller = if left.rows < right.rows { Side::Left } else { Side::Right };
+pub(super) fn smaller([left, right]: [f64; 2]) -> Side {
+    if left < right { Side::Left } else { Side::Right }
+}
+
+/// What a loop or a partitioner calls for.
+fn by_circumstance(
+    op: &JoinOp,
+    inputs: &[Physical],
+    smaller: Side,
+    in_delta_loop: bool,
+) -> Option<(JoinStrategy, Side)> {
+    let changes = |side: Side| inputs[side as usize].logical.varies != Varies::Never;
     // Its tables are built once. In a delta loop that also keeps a round's cost in proportion to its workset.
-    let unchanging = [Side::Left, Side::Right].into_iter().find(|&side| {
-        let is_unchanging =
-            input(side).logical.varies == Varies::Never && input(side.other()).logical.varies != Varies::Never;
-        is_unchanging && !op.keys[0].is_empty() && (in_delta_loop || side == smaller)
+    let unchanging = Side::BOTH.into_iter().find(|&side| {
+        !changes(side) && changes(side.other()) && !op.keys[0].is_empty() && (in_delta_loop || side == smaller)
     });
     match unchanging {
-        Some(side) if op.kind.preserves(side) || op.partitioner.is_some() => return (JoinStrategy::Repartition, side),
-        Some(side) => return (JoinStrategy::Broadcast, side),
-        None if op.partitioner.is_some() => return (JoinStrategy::Repartition, smaller),
-        None => {}
+        Some(side) if op.kind.preserves(side) || op.partitioner.is_some() => Some((JoinStrategy::Repartition, side)),
+        Some(side) => Some((JoinStrategy::Broadcast, side)),
+        None => op.partitioner.is_some().then_some((JoinStrategy::Repartition, smaller)),
     }
+}
+
+/// `rows` are those of the left input and of the right.
+pub(super) fn by_size(join: &Join, rows: [f64; 2]) -> (JoinStrategy, Side) {
     let is_worth_sharing = |side: &Side| {
-        let is_small = rows(*side) <= LARGEST_CACHED_TABLE || rows(*side) * STREAMED_PROBE_RATIO <= rows(side.other());
+        let (own, other) = (rows[*side as usize], rows[side.other() as usize]);
+        let is_cached = own <= LARGEST_CACHED_TABLE.min(TINY_TABLE.max(other * STREAMED_PROBE_RATIO));
         // With no key to partition by, sharing is the only way to use more than one thread.
-        !op.kind.preserves(*side) && (is_small || op.keys[0].is_empty())
+        let is_worth = is_cached || own * STREAMED_PROBE_RATIO <= other || join.build.keys.is_empty();
+        is_worth && !join.kind.preserves(*side)
     };
-    match [smaller, smaller.other()].into_iter().find(is_worth_sharing) {
+    match [smaller(rows), smaller(rows).other()].into_iter().find(is_worth_sharing) {
         Some(side) => (JoinStrategy::Broadcast, side),
-        None => (JoinStrategy::RepartitionOrMerge, smaller),
+        None => (JoinStrategy::RepartitionOrMerge, smaller(rows)),
     }
 }

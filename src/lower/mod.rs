@@ -1,6 +1,5 @@
 //! From a logical plan to pipelines: which algorithm does each step, and how rows are exchanged before it.
 
-mod estimate;
 mod execute;
 mod join;
 mod physical;
@@ -15,8 +14,9 @@ use physical::{Physical, Placement, Step};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::operators::group::{Aggregation, Combiner};
+use crate::optimize::Statistics;
 use crate::plan::{Body, JoinHint, LoopOp, Op, Plan, Query, Scheme, field_of};
-use crate::runtime::Job;
+
 use crate::runtime::exchange::ByHash;
 
 /// The physical plans of one job.
@@ -28,10 +28,14 @@ pub(crate) struct Program {
 impl Program {
     /// Opens every table, so that a missing file or column is found before any work is done.
     ///
-    /// `default_hint` stands in for a missing hint on every join that it suits.
-    pub fn new(job: &Job, query: &Query, default_hint: JoinHint) -> Result<Self> {
+    /// `default_hint` stands in for a missing hint on every join that it suits. A program that `is_shown` has an
+    /// estimate for every step.
+    pub fn new(query: &Query, statistics: &mut Statistics, default_hint: JoinHint, is_shown: bool) -> Result<Self> {
+        statistics.follow(query);
         let shared = query.shared.iter().map(|_| None).collect();
-        let mut lowering = Lowering { job, query, default_hint, shared, in_loop: LoopSizes::default() };
+        let scope = Scope { needs_estimates: is_shown, in_delta_loop: false };
+        let mut lowering = Lowering { query, statistics, default_hint, shared, scope };
+
         let outputs = query.outputs.iter().map(|plan| lowering.lower(plan)).collect::<Result<_>>()?;
         let shared = lowering
             .shared
@@ -42,42 +46,45 @@ impl Program {
     }
 }
 
-struct Lowering<'a> {
-    job: &'a Job,
+struct Lowering<'a, 'job> {
     query: &'a Query,
+    statistics: &'a mut Statistics<'job>,
     default_hint: JoinHint,
     /// Each is lowered where it is first used, which may be inside a loop.
     shared: Vec<Option<Physical>>,
-    in_loop: LoopSizes,
+    scope: Scope,
 }
 
-/// What is known of the loop whose body is being lowered.
-#[derive(Clone, Copy, Default)]
-struct LoopSizes {
-    first_state_rows: f64,
-    is_delta: bool,
+/// What the operators above a node mean for it.
+#[derive(Clone, Copy)]
+struct Scope {
+    /// They may cost a look at the data.
+    needs_estimates: bool,
+    in_delta_loop: bool,
 }
 
-impl Lowering<'_> {
+impl Lowering<'_, '_> {
     fn lower(&mut self, plan: &Plan) -> Result<Physical> {
         let mut inputs = crate::stack::grow(|| self.lower_inputs(plan))?;
-        let mut rows = estimate::rows(&plan.op, &inputs.iter().map(|input| input.rows).collect::<Vec<_>>());
         let step = match &plan.op {
             Op::Scan { table, leaves } => {
-                let table = table.open(self.job)?;
-                rows = table.estimated_rows() as f64;
-                Step::Scan { table, leaves: leaves.clone() }
+                Step::Scan { table: self.statistics.open(table)?, leaves: leaves.clone(), filters: Vec::new() }
             }
             Op::Reuse { set, columns, .. } => {
                 let shared = &self.query.shared[*set];
-                let physical =
-                    self.shared[*set].take().map_or_else(|| crate::stack::grow(|| self.lower(&shared.plan)), Ok)?;
-                rows = self.shared[*set].insert(physical).rows;
-                let position = |column: &usize| shared.columns.partition_point(|kept| kept < column);
-                Step::Reuse { set: *set, columns: columns.iter().map(position).collect() }
+                if self.shared[*set].is_none() {
+                    self.shared[*set] = Some(crate::stack::grow(|| self.lower(&shared.plan))?);
+                }
+                Step::Reuse { set: *set, columns: columns.iter().map(|&column| shared.position(column)).collect() }
             }
+
             Op::Project(exprs) => Step::Project(exprs.clone()),
-            Op::Filter(conjuncts) => Step::Filter(conjuncts.clone()),
+            Op::Filter(conjuncts) => {
+                if let Step::Scan { filters, .. } = &mut inputs[0].step {
+                    filters.extend(conjuncts.iter().filter(|conjunct| !conjunct.can_fail()).cloned());
+                }
+                Step::Filter(conjuncts.clone())
+            }
             Op::Closure(op) => {
                 let groupings = if let Body::Groups { groupings, .. } = &op.body { &groupings[..] } else { &[] };
                 let grouped =
@@ -102,44 +109,46 @@ impl Lowering<'_> {
             Op::FirstPerGroup { grouping, limit } => {
                 Step::FirstPerGroup { input: inputs[0].grouped(grouping), limit: *limit }
             }
-            Op::Join(join) => join::lower(join, &mut inputs, plan.partitions, self.default_hint, self.in_loop.is_delta),
+            Op::Join(join) => {
+                Step::Join(join::lower(join, &mut inputs, plan.partitions, self.default_hint, self.scope.in_delta_loop))
+            }
             Op::Partition(scheme) => Step::Partition(placement(scheme, &mut inputs[0])),
             Op::Label(label) => Step::Label(*label),
             Op::Repeat(mean) => Step::Repeat(*mean),
             Op::Explode => Step::Explode,
             Op::CountPerPartition => Step::CountPerPartition,
-            Op::Cache(cache) => {
-                rows = cache.rows().map_or(rows, |rows| rows as f64);
-                Step::Cache(cache.clone())
-            }
+            Op::Cache(cache) => Step::Cache(cache.clone()),
+
             Op::Iterate(op) => {
                 let solution_keys =
                     op.solution_keys.as_ref().map(|keys| [2, 3].map(|input| inputs[input].columns_for(keys)));
                 Step::Iterate { op: op.clone(), solution_keys }
             }
-            Op::LoopState(_) => {
-                rows = self.in_loop.first_state_rows;
-                Step::LoopState
-            }
+            Op::LoopState(_) => Step::LoopState,
+
             Op::LookUp(_) => Step::LookUp,
             Op::SolutionSet { .. } => {
                 return Err(Error::plan("the solution set of `iterate_delta` is used outside a join or a `co_group`")
                     .with_help("join or co-group it directly, on its key, and filter or select afterwards"));
             }
         };
+        let rows = self.scope.needs_estimates.then(|| self.statistics.rows(plan));
         Ok(Physical { step, inputs, logical: plan.clone(), fields: plan.fields.to_vec(), computed: Vec::new(), rows })
     }
 
     fn lower_inputs(&mut self, plan: &Plan) -> Result<Vec<Physical>> {
-        let outer = self.in_loop;
+        let outer = self.scope;
+        self.scope.needs_estimates |= matches!(plan.op, Op::Join(_));
         let mut inputs = Vec::new();
         for input in &plan.inputs {
             inputs.push(self.lower(input)?);
-            if let Op::Iterate(LoopOp { solution_keys, .. }) = &plan.op {
-                self.in_loop = LoopSizes { first_state_rows: inputs[0].rows, is_delta: solution_keys.is_some() };
+            if let Op::Iterate(LoopOp { id, solution_keys, .. }) = &plan.op {
+                self.statistics.enter_loop(*id, &plan.inputs[0]);
+                self.scope.in_delta_loop = solution_keys.is_some();
             }
         }
-        self.in_loop = outer;
+        self.scope = outer;
+
         Ok(inputs)
     }
 }

@@ -22,14 +22,16 @@ pub(super) struct Physical {
     pub computed: Vec<Expr>,
     /// The logical columns and then the computed ones.
     pub fields: Vec<Field>,
-    /// An estimate.
-    pub rows: f64,
+    /// An estimate, where a join or a printed plan has asked for one.
+    pub rows: Option<f64>,
 }
 
 pub(super) enum Step {
     Scan {
         table: Arc<dyn OpenTable>,
         leaves: Vec<usize>,
+        /// Conjuncts of the filter above, by which the table may skip rows.
+        filters: Vec<Expr>,
     },
     Reuse {
         set: usize,
@@ -57,10 +59,7 @@ pub(super) enum Step {
         input: GroupInput,
         limit: usize,
     },
-    Join {
-        join: Join,
-        strategy: JoinStrategy,
-    },
+    Join(PlannedJoin),
     Closure {
         op: ClosureOp,
         grouped: Vec<GroupInput>,
@@ -84,6 +83,13 @@ pub(super) enum Placement {
     Range(Vec<SortColumn>),
     RoundRobin,
     Runs,
+}
+
+pub(super) struct PlannedJoin {
+    pub join: Join,
+    pub strategy: JoinStrategy,
+    /// Whether sizes alone led to this, so that true ones may lead to another strategy or build side.
+    pub is_free: bool,
 }
 
 #[derive(Clone, Copy)]

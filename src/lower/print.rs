@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::Program;
-use super::physical::{JoinStrategy, Physical, Step};
+use super::physical::{JoinStrategy, Physical, PlannedJoin, Step};
 use crate::operators::join::Side;
 use crate::plan::{Body, ClosureOp, Reach, write_tree};
 
@@ -21,6 +21,7 @@ impl Display for Physical {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}  (", self.logical)?;
         match &self.step {
+            Step::Scan { filters, .. } if !filters.is_empty() => f.write_str("may skip parts by the filter above; ")?,
             Step::First(_) | Step::TopK { .. } => f.write_str("per worker, then gather exchange; ")?,
             Step::Sort { .. } => f.write_str("range exchange, radix sort; ")?,
             Step::Aggregate { combiner, .. } if combiner.has_partial_form() => {
@@ -32,7 +33,7 @@ impl Display for Physical {
             | Step::Closure { op: ClosureOp { body: Body::Groups { reach: Reach::WholeSet(_), .. }, .. }, .. } => {
                 f.write_str("hash exchange; ")?
             }
-            Step::Join { join, strategy } => {
+            Step::Join(PlannedJoin { join, strategy, .. }) => {
                 let side = if join.build_side == Side::Left { "first" } else { "second" };
                 match strategy {
                     JoinStrategy::Broadcast => write!(f, "broadcast exchange, one table of the {side} input; ")?,
@@ -45,6 +46,9 @@ impl Display for Physical {
             }
             _ => {}
         }
-        write!(f, "about {:.0} rows)", self.rows.ceil())
+        match self.rows.unwrap_or(1.0).round() {
+            1.0 => f.write_str("about 1 row)"),
+            rows => write!(f, "about {rows} rows)"),
+        }
     }
 }

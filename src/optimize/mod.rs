@@ -1,15 +1,70 @@
 //! Rewrites that make a plan cheaper and leave its rows as they are. One rule a file.
+//!
+//! No rule may show a row to a closure, or to an expression that can fail, which the program as written would not.
 
+mod aggregate_below_join;
+mod check;
+mod cross_to_join;
+mod disjunctions;
+mod flatten_unions;
+mod fold_constants;
+mod key_equivalence;
+mod merge_selects;
+mod order_joins;
+mod outer_to_inner;
 mod prune_columns;
 mod push_down_filters;
+mod push_down_limits;
 mod reuse_arrangement;
+mod share_subplans;
+mod statistics;
 mod top_k;
 
-use crate::plan::Query;
+pub(crate) use statistics::Statistics;
 
-pub(crate) fn optimize(query: &mut Query) {
-    query.rewrite(push_down_filters::rewrite);
-    query.rewrite(reuse_arrangement::rewrite);
-    query.rewrite(top_k::rewrite);
-    prune_columns::rewrite(query);
+use crate::error::Result;
+use crate::plan::{Plan, Query};
+
+enum Rule {
+    OnEachPlan(fn(&Plan) -> Plan),
+    ByCost(fn(&Plan, &mut Statistics) -> Plan),
+    OnTheQuery(fn(&mut Query)),
+}
+
+const RULES: [(&str, Rule); 14] = [
+    ("flatten_unions", Rule::OnEachPlan(flatten_unions::rewrite)),
+    ("fold_constants", Rule::OnEachPlan(fold_constants::rewrite)),
+    ("outer_to_inner", Rule::OnEachPlan(outer_to_inner::rewrite)),
+    ("push_down_filters", Rule::OnEachPlan(push_down_filters::rewrite)),
+    // This may use an input twice, which the next rule settles.
+    ("cross_to_join", Rule::OnEachPlan(cross_to_join::rewrite)),
+    // Sharing comes after the filters have moved, since none moves into a shared set.
+    ("share_subplans", Rule::OnTheQuery(share_subplans::rewrite)),
+    ("reuse_arrangement", Rule::OnEachPlan(reuse_arrangement::rewrite)),
+    // Costs depend on how wide the rows really are.
+    ("prune_columns", Rule::OnTheQuery(prune_columns::rewrite)),
+    ("order_joins", Rule::ByCost(order_joins::rewrite)),
+    ("merge_selects", Rule::OnEachPlan(merge_selects::rewrite)),
+    ("aggregate_below_join", Rule::ByCost(aggregate_below_join::rewrite)),
+    ("top_k", Rule::OnEachPlan(top_k::rewrite)),
+    ("push_down_limits", Rule::OnEachPlan(push_down_limits::rewrite)),
+    ("prune_columns", Rule::OnTheQuery(prune_columns::rewrite)),
+];
+
+pub(crate) fn optimize(query: &mut Query, statistics: &mut Statistics) -> Result<()> {
+    for (name, rule) in RULES {
+        let before = cfg!(debug_assertions).then(|| query.outputs.clone());
+        match rule {
+            Rule::OnEachPlan(rewrite) => query.rewrite(rewrite),
+            Rule::ByCost(rewrite) => {
+                statistics.follow(query);
+                query.rewrite(|plan| rewrite(plan, statistics));
+            }
+            Rule::OnTheQuery(rewrite) => rewrite(query),
+        }
+        if let Some(before) = before {
+            check::check(query, &before).map_err(|error| error.at(format!("after the rule {name}")))?;
+        }
+    }
+    Ok(())
 }

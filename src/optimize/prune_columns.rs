@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use crate::data::Field;
 use crate::expr::{Aggregate, Expr, SortExpr};
-use crate::plan::{Grouping, JoinOp, Op, Plan, Query, Scheme};
+use crate::plan::{Grouping, JoinOp, Op, Plan, Query, Scheme, SharedSet};
 
 pub(super) fn rewrite(query: &mut Query) {
     let mut pruner = Pruner { reused: vec![BTreeSet::new(); query.shared.len()] };
@@ -15,8 +15,9 @@ pub(super) fn rewrite(query: &mut Query) {
     }
     // Last first, so that every consumer of a set has had its say.
     for (number, set) in query.shared.iter_mut().enumerate().rev() {
-        set.columns = pruner.reused[number].iter().copied().collect();
-        set.plan = pruner.exactly(&set.plan, &set.columns);
+        let columns: Vec<_> = pruner.reused[number].iter().copied().collect();
+        let needed: Vec<_> = columns.iter().map(|&column| set.position(column)).collect();
+        *set = SharedSet { plan: pruner.exactly(&set.plan, &needed), columns };
     }
 }
 

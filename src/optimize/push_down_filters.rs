@@ -1,86 +1,153 @@
 //! Moves each conjunct of a filter as close to the scans as its meaning allows.
 //!
 //! A conjunct that can fail or calls a closure stays where it was written, since further down it would meet rows that
-//! the program never showed it. Nothing moves into the padded side of an outer join: there `refund.is_none()` would
-//! drop the refunds, and so pad the very rows that it should remove.
+//! the program never showed it. If it calls no closure, a [lenient](Expr::lenient) copy of it goes ahead.
+//!
+//! Nothing moves into the padded side of an outer join: there `refund.is_none()` would drop the refunds, and so pad the
+//! very rows that it should remove.
 
+use hashbrown::HashSet;
+
+use super::fold_constants::folded;
+use super::{disjunctions, key_equivalence};
 use crate::expr::Expr;
-use crate::operators::join::Side;
+use crate::operators::join::{JoinKind, Side};
 use crate::plan::{JoinOp, Op, Plan, Scheme};
 
 /// A conjunct that would grow past this by taking in a projection's expressions stays above it.
-const LARGEST_MOVED: usize = 64;
+pub(super) const LARGEST_MOVED: usize = 64;
+/// Keeps the work linear in a very long chain.
+const MOST_MOVED: usize = 128;
+
+#[derive(Clone)]
+struct Moving {
+    conjunct: Expr,
+    /// A copy is worth its own evaluation only once it has passed a join, a grouping or a sort.
+    is_idle_copy: bool,
+}
 
 pub(super) fn rewrite(plan: &Plan) -> Plan {
     push(plan, Vec::new())
 }
 
-/// `plan`, filtered by `conjuncts`, which are all free to move.
-fn push(plan: &Plan, conjuncts: Vec<Expr>) -> Plan {
-    let below = |input: usize, conjuncts| crate::stack::grow(|| push(&plan.inputs[input], conjuncts));
-    let through = |translate: &dyn Fn(&Expr) -> Option<Expr>| {
-        let (moved, kept) = split(&conjuncts, translate);
-        plan.with_inputs(vec![below(0, moved)]).filter(kept)
-    };
+pub(super) fn can_move(conjunct: &Expr) -> bool {
+    !conjunct.can_fail() && !conjunct.calls_closure()
+}
+
+/// `plan`, filtered by `moving`.
+fn push(plan: &Plan, mut moving: Vec<Moving>) -> Plan {
+    let excess = moving.split_off(moving.len().min(MOST_MOVED));
+    settle(&crate::stack::grow(|| push_into(plan, moving)), excess)
+}
+
+fn push_into(plan: &Plan, moving: Vec<Moving>) -> Plan {
+    let over = |moving: Vec<Moving>| plan.with_inputs(vec![push(&plan.inputs[0], moving)]);
     match &plan.op {
         Op::Filter(own) => {
-            let (mut moved, kept) = split(own, &|conjunct| can_move(conjunct).then(|| conjunct.clone()));
-            moved.extend(conjuncts);
-            let input = below(0, moved);
+            let (free, fixed): (Vec<_>, Vec<_>) = own.iter().cloned().partition(can_move);
+            let free = free.iter().flat_map(disjunctions::factored).map(Moving::new);
+            let input = push(&plan.inputs[0], free.chain(fixed.iter().filter_map(copy_of)).chain(moving).collect());
             if plan.notes.are_empty() {
-                input.filter(kept)
+                input.filter(fixed)
             } else {
-                input.then(Op::Filter(kept)).with_notes(&plan.notes)
+                input.then(Op::Filter(fixed)).with_notes(&plan.notes)
             }
         }
-        Op::Project(exprs) => through(&|conjunct| in_terms_of(conjunct, exprs)),
-        Op::Sort { .. } | Op::Partition(Scheme::Keyed { .. }) => through(&|conjunct| Some(conjunct.clone())),
-        Op::Aggregate { keys, .. } => through(&|conjunct| {
+        Op::Project(exprs) => {
+            let (moved, kept) = in_terms_of(moving, exprs);
+            settle(&over(moved), kept)
+        }
+        Op::Sort { .. } | Op::Partition(Scheme::Keyed { .. }) => over(past_work(moving)),
+        Op::Aggregate { keys, .. } => {
             // The rows of one group may hold different zeros, which a conjunct could tell apart.
             let is_exact_key = |column: usize| keys.get(column).is_some_and(|key| !key.ty().is_float());
-            reads_only(conjunct, is_exact_key).then(|| in_terms_of(conjunct, keys)).flatten()
-        }),
-        Op::Union => plan.with_inputs((0..plan.inputs.len()).map(|input| below(input, conjuncts.clone())).collect()),
-        Op::Join(join) => {
-            let (left, rest) = split(&conjuncts, &|conjunct| for_side(conjunct, plan, join, Side::Left));
-            let (right, kept) = split(&rest, &|conjunct| for_side(conjunct, plan, join, Side::Right));
-            plan.with_inputs(vec![below(0, left), below(1, right)]).filter(kept)
+            let (on_keys, mut kept): (Vec<_>, Vec<_>) =
+                moving.into_iter().partition(|each| !keys.is_empty() && each.conjunct.reads_only(&is_exact_key));
+            let (moved, unmoved) = in_terms_of(on_keys, keys);
+            kept.extend(unmoved);
+            settle(&over(past_work(moved)), kept)
         }
-        _ => plan.map_inputs(rewrite).filter(conjuncts),
+        Op::Union => plan.map_inputs(|input| {
+            let renamed = |each: &Moving| each.with(each.conjunct.substitute(&|column| input.column(column)));
+            push(input, moving.iter().map(renamed).collect())
+        }),
+        // As a filter, the condition moves like any other.
+        Op::Join(join) if join.kind == JoinKind::Inner && !join.condition.is_empty() => {
+            let bare = plan.with_op(Op::Join(JoinOp { condition: Vec::new(), ..join.clone() }));
+            push_into(&bare.filter(join.condition.clone()), moving)
+        }
+        Op::Join(join) => push_into_join(plan, join.clone(), moving),
+        _ => settle(&plan.map_inputs(rewrite), moving),
     }
 }
 
-/// The conjuncts that `translate` accepts, translated, and the rest.
-fn split(conjuncts: &[Expr], translate: &dyn Fn(&Expr) -> Option<Expr>) -> (Vec<Expr>, Vec<Expr>) {
+fn push_into_join(plan: &Plan, mut join: JoinOp, mut moving: Vec<Moving>) -> Plan {
+    let kind = join.kind;
+    let mut sides = [Vec::new(), Vec::new()];
+    // Hands a conjunct, or what it implies, to the sides that may take it. Returns whether some of it is left.
+    let mut hand_down = |conjunct: &Expr, may_take: &dyn Fn(Side) -> bool| {
+        let mut is_left_over = true;
+        for side in Side::BOTH.into_iter().filter(|&side| may_take(side)) {
+            let (input, columns) = (&plan.inputs[side as usize], plan.pair_columns(side));
+            let is_own = conjunct.reads_only(&|column| columns.contains(&column));
+            let part = if is_own { Some(conjunct.clone()) } else { disjunctions::implied(conjunct, &columns) };
+            sides[side as usize].extend(part.map(|part| part.substitute(&|at| input.column(at - columns.start))));
+            is_left_over &= !is_own;
+        }
+        is_left_over
+    };
+    join.condition.retain(|conjunct| !can_move(conjunct) || hand_down(conjunct, &|side| kind.drops_unmatched(side)));
+    moving.retain(|each| hand_down(&each.conjunct, &|side| !kind.pads(side)));
+    if join.takes_more_keys() {
+        moving.retain(|each| !join.add_key_from(&each.conjunct, &plan.inputs[0], &plan.inputs[1]));
+    }
+    for side in Side::BOTH.into_iter().filter(|side| kind.drops_unmatched(side.other())) {
+        let carried = key_equivalence::for_other_side(plan, &join, side, sides[side as usize].iter());
+        sides[side.other() as usize].extend(carried);
+    }
+    let inputs =
+        plan.inputs.iter().zip(sides).map(|(input, own)| push(input, own.into_iter().map(Moving::new).collect()));
+    settle(&plan.with_op(Op::Join(join)).with_inputs(inputs.collect()), moving)
+}
+
+/// The conjuncts that can move below `exprs`, and those that stay.
+fn in_terms_of(moving: Vec<Moving>, exprs: &[Expr]) -> (Vec<Moving>, Vec<Moving>) {
     let (mut moved, mut kept) = (Vec::new(), Vec::new());
-    for conjunct in conjuncts {
-        match translate(conjunct) {
-            Some(translated) => moved.push(translated),
-            None => kept.push(conjunct.clone()),
+    for each in moving {
+        let inlined = each.conjunct.substitute(&|column| exprs[column].clone());
+        if inlined.size() > LARGEST_MOVED.max(each.conjunct.size()) {
+            kept.push(each);
+        } else if can_move(&inlined) {
+            moved.extend(folded(&[inlined]).into_iter().map(|conjunct| each.with(conjunct)));
+        } else {
+            moved.extend(copy_of(&inlined));
+            kept.push(each);
         }
     }
     (moved, kept)
 }
 
-fn can_move(conjunct: &Expr) -> bool {
-    !conjunct.can_fail() && !conjunct.calls_closure()
+fn copy_of(conjunct: &Expr) -> Option<Moving> {
+    (!conjunct.calls_closure()).then(|| Moving { conjunct: conjunct.lenient(), is_idle_copy: true })
 }
 
-fn in_terms_of(conjunct: &Expr, exprs: &[Expr]) -> Option<Expr> {
-    let moved = conjunct.substitute(&|column| exprs[column].clone());
-    (can_move(&moved) && moved.size() <= LARGEST_MOVED.max(conjunct.size())).then_some(moved)
+fn past_work(moving: Vec<Moving>) -> Vec<Moving> {
+    moving.into_iter().map(|each| Moving::new(each.conjunct)).collect()
 }
 
-fn for_side(conjunct: &Expr, plan: &Plan, join: &JoinOp, side: Side) -> Option<Expr> {
-    let (input, first) =
-        if side == Side::Left { (&plan.inputs[0], 0) } else { (&plan.inputs[1], plan.inputs[0].width()) };
-    let is_padded = join.kind.preserves(side.other());
-    let is_own = reads_only(conjunct, |column| (first..first + input.width()).contains(&column));
-    (is_own && !is_padded).then(|| conjunct.substitute(&|column| input.column(column - first)))
+/// Filters `plan` by the conjuncts that can go no further, each once.
+fn settle(plan: &Plan, moving: Vec<Moving>) -> Plan {
+    let mut seen = HashSet::new();
+    let useful = moving.into_iter().filter(|each| !each.is_idle_copy).map(|each| each.conjunct);
+    plan.filter(useful.filter(|conjunct| seen.insert(conjunct.clone())).collect())
 }
 
-fn reads_only(conjunct: &Expr, is_allowed: impl Fn(usize) -> bool) -> bool {
-    let mut all_allowed = true;
-    conjunct.for_each_column(&mut |column| all_allowed &= is_allowed(column));
-    all_allowed
+impl Moving {
+    fn new(conjunct: Expr) -> Self {
+        Self { conjunct, is_idle_copy: false }
+    }
+
+    fn with(&self, conjunct: Expr) -> Self {
+        Self { conjunct, ..*self }
+    }
 }

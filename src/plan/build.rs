@@ -48,16 +48,9 @@ impl Plan {
     }
 
     pub fn union(&self, other: &Self) -> Self {
-        let parts = |plan: &Self| {
-            if matches!(plan.op, Op::Union) && plan.notes.are_empty() {
-                plan.inputs.clone()
-            } else {
-                vec![plan.clone()]
-            }
-        };
         let fields = self.fields.iter().zip(&*other.fields);
         let fields: Vec<_> = fields.map(|(a, b)| Field { nullable: a.nullable || b.nullable, ..a.clone() }).collect();
-        Self::new(Op::Union, [parts(self), parts(other)].concat(), fields, self.partitions.max(other.partitions))
+        Self::new(Op::Union, vec![self.clone(), other.clone()], fields, self.partitions.max(other.partitions))
     }
 
     pub fn aggregate(&self, keys: Vec<Expr>, aggregates: Vec<Aggregate>, partitions: usize) -> Self {

@@ -79,6 +79,11 @@ impl JoinOp {
         !a.ty().is_float()
     }
 
+    /// Whether an equality in a filter above this join can become one of its keys.
+    pub fn takes_more_keys(&self) -> bool {
+        self.kind == JoinKind::Inner && !self.nulls_equal && self.partitioner.is_none()
+    }
+
     pub fn check_hint(&self) -> Result<()> {
         let is_by_hash = matches!(self.hint, JoinHint::RepartitionHashFirst | JoinHint::RepartitionHashSecond);
         if self.partitioner.is_some() && !is_by_hash && self.hint != JoinHint::OptimizerChooses {
@@ -97,14 +102,15 @@ impl JoinOp {
     }
 
     pub fn over(self, left: Plan, right: Plan, partitions: usize) -> Plan {
-        let padded = |input: &Plan, other: Side| -> Vec<Field> {
-            let is_padded = self.kind.preserves(other);
+        let padded = |input: &Plan, side: Side| -> Vec<Field> {
+            let is_padded = self.kind.pads(side);
             input.fields.iter().map(|field| Field { nullable: field.nullable || is_padded, ..field.clone() }).collect()
         };
-        let mut fields = padded(&left, Side::Right);
+        let mut fields = padded(&left, Side::Left);
         if self.kind.yields_pairs() {
-            fields.extend(padded(&right, Side::Left));
+            fields.extend(padded(&right, Side::Right));
         }
+
         Plan::new(Op::Join(self), vec![left, right], fields, partitions)
     }
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod closure;
+mod exprs;
 mod join;
 mod loops;
 mod notes;
@@ -18,7 +19,7 @@ pub(crate) use join::JoinOp;
 pub(crate) use loops::{LoopId, LoopOp, Varies};
 pub(crate) use notes::Notes;
 pub(crate) use print::{list, write_tree};
-pub(crate) use query::Query;
+pub(crate) use query::{Query, SharedSet};
 
 use crate::data::Field;
 use crate::expr::{Aggregate, Expr, SortExpr};
@@ -148,6 +149,9 @@ impl Plan {
 
     /// The same operator over other inputs with the same columns.
     pub fn with_inputs(&self, inputs: Vec<Plan>) -> Self {
+        if inputs.iter().map(Self::address).eq(self.inputs.iter().map(Self::address)) {
+            return self.clone();
+        }
         Self::noted(self.op.clone(), inputs, self.fields.clone(), self.partitions, self.notes.clone())
     }
 

@@ -11,10 +11,18 @@ pub(crate) struct Query {
     pub outputs: Vec<Plan>,
 }
 
+#[derive(Clone)]
 pub(crate) struct SharedSet {
     pub plan: Plan,
     /// Which of the set's original columns the plan still yields.
     pub columns: Vec<usize>,
+}
+
+impl SharedSet {
+    /// Where the plan has one of the set's original columns.
+    pub fn position(&self, column: usize) -> usize {
+        self.columns.partition_point(|&kept| kept < column)
+    }
 }
 
 impl Query {
@@ -33,7 +41,7 @@ impl Query {
         Self { shared: splitter.shared, outputs }
     }
 
-    pub fn rewrite(&mut self, rule: impl Fn(&Plan) -> Plan) {
+    pub fn rewrite(&mut self, mut rule: impl FnMut(&Plan) -> Plan) {
         let shared = self.shared.iter_mut().map(|set| &mut set.plan);
         shared.chain(&mut self.outputs).for_each(|plan| *plan = rule(plan));
     }
@@ -48,8 +56,7 @@ struct Splitter {
 impl Splitter {
     fn split(&mut self, plan: &Plan) -> Plan {
         match &plan.op {
-            // Scanning twice, each time just what is needed, is cheaper than holding a file in memory.
-            Op::Scan { table, .. } if table.can_repeat() => return plan.clone(),
+            _ if is_repeated(plan) => return plan.clone(),
             Op::LoopState(_) | Op::SolutionSet { .. } => return plan.clone(),
             Op::Cache(cache) if cache.rows().is_some() => return plan.with_inputs(Vec::new()),
             _ => {}
@@ -68,4 +75,13 @@ impl Splitter {
         self.reuses.insert(plan.address(), reuse.clone());
         reuse
     }
+}
+
+/// Scanning twice, each time just what is needed, is cheaper than holding a file in memory.
+fn is_repeated(plan: &Plan) -> bool {
+    let scan = match &plan.op {
+        Op::Project(exprs) if exprs.iter().all(|expr| expr.size() == 1 && !expr.calls_closure()) => &plan.inputs[0],
+        _ => plan,
+    };
+    matches!(&scan.op, Op::Scan { table, .. } if table.can_repeat())
 }

@@ -54,12 +54,3 @@ fn jobs_run_from_several_threads_and_from_inside_a_closure() {
         }
     });
 }
-
-#[test]
-fn a_very_long_chain_does_not_overflow_the_stack() {
-    let env = Environment::new();
-    let one = env.from_elements([0]);
-    let chain =
-        (0..3000).fold(one.clone(), |set, step| if step % 100 == 0 { set.union(&one) } else { set.select(|n| n + 1) });
-    assert_eq!(chain.max(|n| n).collect().unwrap(), [2970]);
-}

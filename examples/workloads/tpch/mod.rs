@@ -22,7 +22,7 @@ mod q19;
 mod q20;
 mod q21;
 mod q22;
-mod shared;
+pub mod shared;
 pub mod tables;
 
 use arrowset::prelude::*;

@@ -79,6 +79,10 @@ impl OpenTable for OpenBatches {
         self.rows as u64
     }
 
+    fn can_be_sampled(&self) -> bool {
+        true
+    }
+
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
         let (columns, dictionaries) = (self.layout.columns_for(leaves), Dictionaries::default());
         Ok(Arc::new(BatchScan { table: self, leaves: leaves.to_vec(), columns, dictionaries, sizes: job.sizes() }))

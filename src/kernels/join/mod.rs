@@ -2,10 +2,12 @@
 
 mod dense;
 mod hashed;
+mod key_filter;
 mod merge;
 mod pairs;
 mod table;
 
+pub use key_filter::KeyFilter;
 pub use merge::merge_pairs;
 pub use pairs::{Matches, PairSink, Pairs};
 pub use table::JoinTable;

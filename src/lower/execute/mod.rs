@@ -6,9 +6,11 @@
 mod closures;
 mod joins;
 mod loops;
+mod sieves;
 
 use std::sync::Arc;
 
+use hashbrown::HashMap;
 pub use loops::IterationResult;
 
 use super::Program;
@@ -16,6 +18,7 @@ use super::physical::{Physical, Placement, Step};
 use crate::data::Reservation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::operators::closure::Ledger;
+use crate::operators::join::Sieve;
 use crate::operators::{
     Chained, Dealt, Explode, Filter, Held, Pick, Project, first_rows, group, label, partition, sort,
 };
@@ -31,6 +34,8 @@ pub(crate) struct Execution<'a> {
     shared: Vec<Option<Held>>,
     /// The loop whose body is being run.
     round: Option<loops::Round>,
+    /// For nodes that have not run yet, each with the column that it tests.
+    sieves: HashMap<*const Physical, Vec<(usize, Arc<Sieve>)>>,
     report: Report,
 }
 
@@ -44,7 +49,14 @@ pub(crate) struct Report {
 
 impl<'a> Execution<'a> {
     pub fn new(job: &'a Job, program: &'a Program) -> Self {
-        Self { job, program, shared: vec![None; program.shared.len()], round: None, report: Report::default() }
+        Self {
+            job,
+            program,
+            shared: vec![None; program.shared.len()],
+            round: None,
+            sieves: HashMap::new(),
+            report: Report::default(),
+        }
     }
 
     /// Runs all but the last stage of one of the program's outputs.
@@ -59,7 +71,8 @@ impl<'a> Execution<'a> {
     }
 
     fn stream(&mut self, node: &Physical) -> Result<Stream> {
-        let mut stream = crate::stack::grow(|| self.step(node))?;
+        let stream = crate::stack::grow(|| self.step(node))?;
+        let mut stream = self.sifted(node, stream);
         if node.step.passes_computed_keys_on() && !node.inputs[0].computed.is_empty() {
             stream = stream.then(Arc::new(Pick((0..node.logical.width()).collect())));
         }
@@ -100,9 +113,11 @@ impl<'a> Execution<'a> {
             Step::Sort { order, per_partition: false } => {
                 Arc::new(sort::sort_partitions(job, &self.input(node, 0)?.in_partitions(1), input_fields(), order)?)
             }
-            Step::Scan { table, leaves } => {
-                Arc::new(Dealt { source: table.clone().scan(leaves, job)?, job: job.clone() })
+            Step::Scan { table, leaves, filters } => {
+                let filters = [filters.clone(), self.sieve_conditions(node)].concat();
+                Arc::new(Dealt { source: table.clone().scan_where(leaves, &filters, job)?, job: job.clone() })
             }
+
             Step::Union => {
                 let inputs = (0..node.inputs.len()).map(|index| Ok(Arc::new(self.input(node, index)?) as _));
                 Arc::new(Chained::new(inputs.collect::<Result<_>>()?))
@@ -114,7 +129,7 @@ impl<'a> Execution<'a> {
             }
             Step::FirstPerGroup { input, limit } => group::first_per_group(job, self.input(node, 0)?, input, *limit)?,
             Step::CountPerPartition => partition::count_per_partition(job, &self.input(node, 0)?)?,
-            Step::Join { join, strategy } => self.join(node, join, *strategy)?,
+            Step::Join(planned) => self.join(node, planned)?,
             Step::LookUp => self.look_up(node)?,
         };
         Ok(job.stream(source).in_partitions(partitions))

@@ -10,9 +10,11 @@
 mod assemble;
 mod hash;
 mod merge;
+mod sieve;
 
 pub use hash::{Repartitioned, broadcast};
 pub use merge::{are_sorted, sort_merge};
+pub use sieve::Sieve;
 
 use std::fmt;
 use std::sync::Arc;
@@ -24,7 +26,7 @@ use crate::expr::Expr;
 use crate::kernels::gather::flatten;
 use crate::runtime::exchange::Partitioner;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum JoinKind {
     Inner,
     LeftOuter,
@@ -55,6 +57,16 @@ impl JoinKind {
             Self::FullOuter => true,
         }
     }
+
+    /// Whether the result has rows in which this side's columns are all null.
+    pub fn pads(self, side: Side) -> bool {
+        self.yields_pairs() && self.preserves(side.other())
+    }
+
+    /// Whether a row of this side that matches nothing leaves no trace in the result.
+    pub fn drops_unmatched(self, side: Side) -> bool {
+        self == Self::Semi || !self.preserves(side)
+    }
 }
 
 impl fmt::Display for JoinKind {
@@ -71,6 +83,8 @@ impl fmt::Display for JoinKind {
 }
 
 impl Side {
+    pub const BOTH: [Self; 2] = [Self::Left, Self::Right];
+
     pub fn other(self) -> Self {
         if self == Self::Left { Self::Right } else { Self::Left }
     }
@@ -100,6 +114,10 @@ pub struct JoinInput {
 }
 
 impl Join {
+    pub fn input(&self, side: Side) -> &JoinInput {
+        if side == self.build_side { &self.build } else { &self.probe }
+    }
+
     /// The same join, with `side` as its build side.
     pub fn building(self, side: Side) -> Self {
         if side == self.build_side {

@@ -1,0 +1,76 @@
+//! Sends the keys of one side of a join down the other side's plan, before that runs.
+
+use std::sync::Arc;
+
+use super::Execution;
+use crate::error::Result;
+use crate::expr::Expr;
+use crate::lower::physical::Physical;
+use crate::operators::join::{Join, Side, Sieve};
+use crate::runtime::Stream;
+use crate::runtime::exchange::{Parcel, broadcast};
+
+/// A sieve is made only if it will see this many rows for each of its keys.
+const ROWS_PER_KEY: f64 = 3.0;
+/// How many operators below a join its sieve may pass.
+const SEARCHED_NODES: usize = 64;
+
+impl Execution<'_> {
+    /// `parcels` are this rank's share of the `rows` on one `side` of the join.
+    pub(super) fn send_sieves(
+        &mut self,
+        node: &Physical,
+        join: &Join,
+        side: Side,
+        parcels: &[Parcel],
+        rows: usize,
+    ) -> Result<()> {
+        if join.nulls_equal || !join.kind.drops_unmatched(side.other()) {
+            return Ok(());
+        }
+        let other = &node.inputs[side.other() as usize];
+        for (&own_key, &other_key) in join.input(side).keys.iter().zip(&join.input(side.other()).keys) {
+            let mut places = Vec::new();
+            // A computed key is no column of the plan.
+            if other_key < other.logical.width() {
+                find_places(other, other_key, &mut places, &mut { SEARCHED_NODES });
+            }
+            places.retain(|(place, _)| place.rows >= Some(ROWS_PER_KEY * rows as f64));
+            if places.is_empty() {
+                continue;
+            }
+            let own = parcels.iter().map(|parcel| Parcel { chunk: parcel.chunk.project(&[own_key]), ..*parcel });
+            let keys = broadcast(self.job, own.collect())?.iter().map(|parcel| parcel.chunk.column(0)).collect();
+            let sieve = Arc::new(Sieve::new(self.job, keys, &other.fields[other_key].ty)?);
+            for (place, column) in places {
+                self.sieves.entry(place.address()).or_default().push((column, sieve.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    /// What the sieves that wait at `node` ask of its rows.
+    pub(super) fn sieve_conditions(&self, node: &Physical) -> Vec<Expr> {
+        let sieves = self.sieves.get(&node.address()).into_iter().flatten();
+        sieves.flat_map(|(column, sieve)| sieve.conditions(&node.logical.column(*column))).collect()
+    }
+
+    pub(super) fn sifted(&mut self, node: &Physical, stream: Stream) -> Stream {
+        let sieves = self.sieves.remove(&node.address()).into_iter().flatten();
+        sieves.fold(stream, |stream, (column, sieve)| stream.then(sieve.operator(column)))
+    }
+}
+
+/// The lowest nodes at which rows may be dropped by the value that they have in `column` of `node`.
+fn find_places<'a>(node: &'a Physical, column: usize, places: &mut Vec<(&'a Physical, usize)>, nodes_left: &mut usize) {
+    let origins = node.logical.origins(column);
+    match nodes_left.checked_sub(origins.len()) {
+        Some(fewer) if !origins.is_empty() => {
+            *nodes_left = fewer;
+            origins
+                .into_iter()
+                .for_each(|(input, column)| find_places(&node.inputs[input], column, places, nodes_left));
+        }
+        _ => places.push((node, column)),
+    }
+}

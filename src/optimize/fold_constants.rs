@@ -1,0 +1,24 @@
+//! Computes what needs no row, drops conditions that always hold, and reads nothing for one that never does.
+
+use crate::expr::{Expr, Scalar};
+use crate::plan::{JoinOp, Op, Plan};
+
+pub(super) fn rewrite(plan: &Plan) -> Plan {
+    let plan = plan.map_inputs(rewrite);
+    match &plan.op {
+        Op::Filter(conjuncts) => {
+            let conjuncts = folded(conjuncts);
+            let never_holds = conjuncts.first().is_some_and(Expr::is_literal);
+            let filter = plan.with_op(Op::Filter(conjuncts));
+            if never_holds { filter.map_inputs(|input| input.then(Op::First(0))) } else { filter }
+        }
+        Op::Join(join) => plan.with_op(Op::Join(JoinOp { condition: folded(&join.condition), ..join.clone() })),
+        op => op.map_exprs(&Expr::simplified).map_or_else(|| plan.clone(), |op| plan.with_op(op)),
+    }
+}
+
+/// The same condition, without the conjuncts that are true.
+pub(super) fn folded(conjuncts: &[Expr]) -> Vec<Expr> {
+    let simplified = conjuncts.iter().flat_map(|conjunct| conjunct.simplified().conjuncts());
+    simplified.filter(|conjunct| conjunct.as_literal() != Some(&Scalar::Bool(true))).collect()
+}

@@ -1,0 +1,192 @@
+//! Estimates of sizes, worked out only when a choice needs them.
+//!
+//! Filters are taken to be independent of each other and of keys, and of two keys that are joined, the one with fewer
+//! values is taken to have no value that the other lacks. Every rank arrives at the same numbers.
+
+mod sample;
+mod tables;
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use tables::Tables;
+
+use crate::data::ColumnType;
+use crate::error::Result;
+use crate::expr::Expr;
+use crate::io::{OpenTable, Table};
+use crate::operators::join::JoinKind;
+use crate::plan::{JoinOp, LoopId, Node, Op, Plan, Query, SharedSet};
+use crate::runtime::Job;
+
+/// The share of rows that a condition is taken to keep where it cannot be tried.
+const GUESSED_SHARE: f64 = 0.3;
+/// Keeps products of estimates finite.
+const MOST_ROWS: f64 = 1e24;
+
+pub(crate) struct Statistics<'a> {
+    tables: Tables<'a>,
+    shared: Vec<SharedSet>,
+    /// The first state of each loop.
+    loops: HashMap<LoopId, Plan>,
+    /// Rows, or the distinct values of a column. The plan is kept so that its address is not used again.
+    known: HashMap<(*const Node, Option<usize>), (Plan, f64)>,
+}
+
+/// How many values the keys of a join range over. A pair of rows matches once in that many times.
+pub(super) struct KeyDomain {
+    pub values: f64,
+    pub if_independent: f64,
+}
+
+impl<'a> Statistics<'a> {
+    pub fn new(job: &'a Job) -> Self {
+        Self { tables: Tables::new(job), shared: Vec::new(), loops: HashMap::new(), known: HashMap::new() }
+    }
+
+    /// Opens a table once for the job, however often it is scanned.
+    pub fn open(&mut self, table: &Arc<dyn Table>) -> Result<Arc<dyn OpenTable>> {
+        self.tables.open(table)
+    }
+
+    /// Takes note of the sets that the plans of `query` reuse.
+    pub fn follow(&mut self, query: &Query) {
+        self.shared.clone_from(&query.shared);
+    }
+
+    pub fn enter_loop(&mut self, id: LoopId, first_state: &Plan) {
+        self.loops.insert(id, first_state.clone());
+    }
+
+    pub fn rows(&mut self, plan: &Plan) -> f64 {
+        self.remembered(plan, None, |statistics| statistics.estimate_rows(plan))
+    }
+
+    /// The values that `expr` ranges over, of which filters on other columns may have left fewer.
+    pub(super) fn distinct(&mut self, plan: &Plan, expr: &Expr) -> f64 {
+        let columns = expr.columns().into_iter();
+        let each =
+            columns.map(|at| self.remembered(plan, Some(at), |statistics| statistics.estimate_distinct(plan, at)));
+        each.product::<f64>().min(if *expr.ty() == ColumnType::Bool { 2.0 } else { MOST_ROWS })
+    }
+
+    /// The number of groups that `keys` form.
+    pub(super) fn groups(&mut self, plan: &Plan, keys: &[Expr]) -> f64 {
+        if keys.is_empty() {
+            return 1.0;
+        }
+        let possible = keys.iter().map(|key| self.distinct(plan, key)).product::<f64>().min(MOST_ROWS);
+        sample::distinct_among(self.rows(plan), possible)
+    }
+
+    /// The share of the rows of `input` that meet `conjunct`.
+    pub(super) fn kept(&mut self, input: &Plan, conjunct: &Expr) -> f64 {
+        self.kept_by_all(input, std::slice::from_ref(conjunct))
+    }
+
+    pub(super) fn key_domain(&mut self, inputs: [&Plan; 2], keys: [&[Expr]; 2]) -> KeyDomain {
+        let pairs = keys[0].iter().zip(keys[1]);
+        let each: Vec<_> = pairs.map(|(a, b)| self.distinct(inputs[0], a).max(self.distinct(inputs[1], b))).collect();
+        let if_independent = each.iter().product::<f64>().min(MOST_ROWS);
+        // Several keys most often make up the key of the smaller table.
+        let smaller = self.rows(unfiltered(inputs[0])).min(self.rows(unfiltered(inputs[1])));
+        KeyDomain { values: if_independent.min(each.into_iter().fold(smaller, f64::max)), if_independent }
+    }
+
+    fn remembered(&mut self, plan: &Plan, column: Option<usize>, estimate: impl FnOnce(&mut Self) -> f64) -> f64 {
+        if let Some((_, known)) = self.known.get(&(plan.address(), column)) {
+            return *known;
+        }
+        let value = crate::stack::grow(|| estimate(self)).clamp(1.0, MOST_ROWS);
+        self.known.insert((plan.address(), column), (plan.clone(), value));
+        value
+    }
+
+    fn estimate_rows(&mut self, plan: &Plan) -> f64 {
+        let inputs = &plan.inputs[..];
+        let mut total = |inputs: &[Plan]| inputs.iter().map(|input| self.rows(input)).sum::<f64>();
+        match &plan.op {
+            Op::Scan { table, .. } => self.tables.rows(table),
+            Op::Reuse { set, .. } => self.rows(&self.shared[*set].plan.clone()),
+            Op::Filter(conjuncts) => total(inputs) * self.kept_by_all(&inputs[0], conjuncts),
+            Op::First(limit) | Op::TopK { limit, .. } => total(inputs).min(*limit as f64),
+            Op::Aggregate { keys, .. } | Op::Reduce { keys, .. } => self.groups(&inputs[0], keys),
+            Op::FirstPerGroup { grouping, limit } => {
+                total(inputs).min(*limit as f64 * self.groups(&inputs[0], &grouping.keys))
+            }
+            Op::Join(join) => self.rows_of_join(join, [&inputs[0], &inputs[1]]),
+            Op::Closure(closure) => total(&inputs[..closure.given.len()]),
+            Op::Iterate(op) => self.rows(&inputs[if op.solution_keys.is_some() { 2 } else { 0 }]),
+            Op::LoopState(id) => self.loops.get(id).cloned().map_or(1.0, |first| self.rows(&first)),
+            Op::Cache(cache) => cache.rows().map_or_else(|| total(inputs), |rows| rows as f64),
+            Op::Repeat(mean) => total(inputs) * mean,
+            Op::CountPerPartition => plan.partitions as f64,
+            _ => total(inputs),
+        }
+    }
+
+    fn rows_of_join(&mut self, join: &JoinOp, inputs: [&Plan; 2]) -> f64 {
+        let [left, right] = inputs.map(|input| self.rows(input));
+        let domain = self.key_domain(inputs, [&join.keys[0], &join.keys[1]]).values;
+        let pairs = left * right / domain * if join.condition.is_empty() { 1.0 } else { GUESSED_SHARE };
+        match join.kind {
+            JoinKind::Inner => pairs,
+            JoinKind::LeftOuter => pairs.max(left),
+            JoinKind::RightOuter => pairs.max(right),
+            JoinKind::FullOuter => pairs.max(left).max(right),
+            JoinKind::Semi => pairs.min(left),
+            JoinKind::Anti => (left - pairs).max(left * GUESSED_SHARE),
+        }
+    }
+
+    fn kept_by_all(&mut self, input: &Plan, conjuncts: &[Expr]) -> f64 {
+        let (open, closed): (Vec<_>, Vec<_>) = conjuncts.iter().cloned().partition(|each| !each.calls_closure());
+        let scan = if let Op::Filter(_) = input.op { &input.inputs[0] } else { input };
+        let tried = match &scan.op {
+            Op::Scan { table, leaves } if !open.is_empty() => self.tables.kept(table, leaves, &scan.fields, &open),
+            _ => None,
+        };
+        let guessed = if tried.is_some() { closed.len() } else { conjuncts.len() };
+        // Conjuncts are seldom independent, so each further one counts for less.
+        tried.unwrap_or(1.0) * GUESSED_SHARE.powf((guessed as f64).sqrt())
+    }
+
+    fn estimate_distinct(&mut self, plan: &Plan, column: usize) -> f64 {
+        let inputs = &plan.inputs;
+        let mut passed_on = |input: usize, column: usize| self.distinct(&inputs[input], &inputs[input].column(column));
+        match &plan.op {
+            Op::Scan { table, leaves } => self.tables.distinct(table, leaves[column]),
+            Op::Reuse { set, columns, .. } => {
+                let set = self.shared[*set].clone();
+                self.distinct(&set.plan, &set.plan.column(set.position(columns[column])))
+            }
+            Op::Project(exprs) => self.distinct(&inputs[0], &exprs[column]),
+            Op::Aggregate { keys, .. } if column < keys.len() => self.distinct(&inputs[0], &keys[column]),
+            Op::Filter(conjuncts) => {
+                let own: Vec<_> =
+                    conjuncts.iter().filter(|each| each.reads_within(column..column + 1)).cloned().collect();
+                passed_on(0, column) * self.kept_by_all(&inputs[0], &own)
+            }
+            Op::Join(_) => match column.checked_sub(inputs[0].width()) {
+                None => passed_on(0, column),
+                Some(column) => passed_on(1, column),
+            },
+            Op::Union
+            | Op::Sort { .. }
+            | Op::Partition(_)
+            | Op::First(_)
+            | Op::TopK { .. }
+            | Op::FirstPerGroup { .. } => (0..inputs.len()).map(|input| passed_on(input, column)).fold(1.0, f64::max),
+            _ => self.rows(plan),
+        }
+    }
+}
+
+/// What is below the nearest filters and selects.
+fn unfiltered(plan: &Plan) -> &Plan {
+    const DEEPEST: usize = 8;
+    let below = std::iter::successors(Some(plan), |plan| {
+        matches!(plan.op, Op::Filter(_) | Op::Project(_)).then(|| &plan.inputs[0])
+    });
+    below.take(DEEPEST).last().unwrap_or(plan)
+}

@@ -1,0 +1,118 @@
+//! The order of joins, and what one side tells the other.
+
+use arrowset::ErrorKind;
+use arrowset::prelude::*;
+
+use super::{assert_plan_has, plan_of};
+use crate::harness::{assert_fails, assert_rows};
+
+#[derive(Record)]
+struct Sale {
+    item: i32,
+    shop: i32,
+}
+
+#[derive(Record)]
+struct Shop {
+    number: i32,
+    town: i32,
+}
+
+#[derive(Record)]
+struct Town {
+    code: i32,
+    is_capital: bool,
+}
+
+fn sales_in_the_capital(env: &Environment, hint: JoinHint) -> DataSet<i32> {
+    let sales = env.from_elements((0..100).map(|item| Sale { item, shop: item % 20 }));
+    let shops = env.from_elements((0..20).map(|number| Shop { number, town: number % 10 }));
+    let towns = env.from_elements((0..10).map(|code| Town { code, is_capital: code == 3 }));
+    let sold = sales.join(&shops).hint(hint).where_(|sale| sale.shop).equal_to(|shop| shop.number);
+    let placed =
+        sold.select(|(sale, shop)| (sale.item * 2, shop)).join(&towns).where_(|row| row.1.town).equal_to(|t| t.code);
+    placed.filter_by(|(_, town)| town.is_capital).select(|(row, _)| row.0)
+}
+
+#[test]
+fn the_selective_join_comes_first_unless_a_hint_fixes_the_order() {
+    let free = |env: &Environment| sales_in_the_capital(env, JoinHint::OptimizerChooses);
+    assert_rows(free, (0..10).map(|nth| 6 + 20 * nth));
+    assert_plan_has(free, &["on shop == number", "on town == code"]);
+    assert_plan_has(|env| sales_in_the_capital(env, JoinHint::BroadcastHashSecond), &["== code", "on shop == number"]);
+}
+
+#[test]
+fn crosses_with_equalities_become_joins_in_any_number() {
+    for count in [3, 12, 13, 30] {
+        let query = |env: &Environment| {
+            let numbers = |table: i32| env.from_elements((0..4).map(move |n| (n, table)));
+            let cross = |all: DataSet<(i32, i32)>, table| {
+                let matched = all.cross(&numbers(table)).filter_by(|(all, next)| all.0.eq(next.0));
+                matched.select(|(all, next)| (next.0, all.1 + next.1))
+            };
+            (1..count).fold(numbers(0), cross)
+        };
+        let mut rows = query(&Environment::new()).collect().unwrap();
+        rows.sort_unstable();
+        assert_eq!(rows, [0, 1, 2, 3].map(|n| (n, count * (count - 1) / 2)));
+        assert!(!plan_of(query).contains("every pair"));
+    }
+}
+
+#[test]
+fn two_keys_of_one_relation_that_equal_a_third_stay_equal_to_each_other() {
+    let query = |env: &Environment| {
+        let pairs = env.from_elements([(1, 1), (1, 2), (2, 2), (3, 1)]);
+        let first = env.from_elements([1, 2, 3, 4, 5]).join(&pairs).where_(|n| n).equal_to(|pair| pair.0);
+        let both = first.join(&env.from_elements([1, 2])).where_(|(n, pair)| (n, pair.1)).equal_to(|m| (m, m));
+        both.select(|((_, pair), _)| pair)
+    };
+    assert_rows(query, [(1, 1), (2, 2)]);
+}
+
+#[test]
+fn an_equality_that_can_fail_becomes_a_key_and_fails_only_if_there_are_pairs() {
+    let query = |env: &Environment, days: &[i32], next_days: &[i32]| {
+        env.from_elements(days.to_vec()).cross(&env.from_elements(next_days.to_vec())).filter_by(|(a, b)| (a + 1).eq(b))
+    };
+    assert_rows(|env| query(env, &[1, 2, 5], &[2, 3, 4]), [(1, 2), (2, 3)]);
+    assert_plan_has(|env| query(env, &[1], &[2]), &["Join (inner) on value + 1 == value"]);
+    assert_rows(|env| query(env, &[i32::MAX], &[]), [(0, 0); 0]);
+    assert_fails(|env| query(env, &[i32::MAX], &[1]), ErrorKind::Arithmetic, &["2147483647 + 1"]);
+}
+
+#[test]
+fn the_keys_of_a_small_side_thin_out_the_other_without_changing_any_kind_of_join() {
+    let many = |env: &Environment| {
+        let rows = env.from_elements((0..60).map(|n| ((n % 6 > 0).then_some(n % 30), format!("name {}", n % 30))));
+        rows.group_by(|row| row).select(|g| (g.key.0, g.key.1, g.count()))
+    };
+    let few = |env: &Environment| env.from_elements([(Some(7), "name 7"), (None, "name 6"), (Some(8), "other")]);
+    let count = |rows: DataSet<i32>| rows.group_by(|one| one).select(|g| g.count());
+    assert_rows(
+        |env| many(env).semi_join(&few(env)).where_(|m| (m.0, m.1)).equal_to(|f| f),
+        [(Some(7), "name 7", 2_i64)],
+    );
+    assert_rows(
+        |env| count(many(env).anti_join(&few(env)).where_(|m| m.0).equal_to(|f| f.0).select(|_| lit(1))),
+        [28_i64],
+    );
+    assert_rows(
+        |env| count(many(env).join(&few(env)).nulls_equal().where_(|m| m.0).equal_to(|f| f.0).select(|_| lit(1))),
+        [7_i64],
+    );
+    assert_rows(
+        |env| few(env).left_outer_join(&many(env)).where_(|f| f.1).equal_to(|m| m.1).select(|(f, m)| (f.1, m.2)),
+        [("name 6", Some(2_i64)), ("name 7", Some(2)), ("other", None)],
+    );
+}
+
+#[test]
+fn a_side_that_turns_out_larger_than_expected_joins_alike() {
+    let query = |env: &Environment| {
+        let many = env.from_elements([40]).flat_map(|count| 0..count);
+        many.right_outer_join(&env.from_elements([3, 50])).where_(|n| n).equal_to(|n| n)
+    };
+    assert_rows(query, [(Some(3), 3), (None, 50)]);
+}
