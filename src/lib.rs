@@ -48,7 +48,7 @@ pub use arrowset_derive::Record;
 pub use chrono;
 pub use data::Decimal;
 pub use error::{BoxError, Error, ErrorKind, Result};
-pub use io::{CsvReadOptions, CsvWriteOptions, TextReadOptions};
+pub use io::{CsvReadOptions, CsvWriteOptions, ParquetCompression, ParquetWriteOptions, TextReadOptions};
 pub use lower::IterationResult;
 pub use plan::JoinHint;
 pub use typed::{
@@ -65,8 +65,8 @@ pub mod prelude {
 
     pub use crate::{
         Accumulator, AggregateDataSet, Aggregation, Aggregator, Col, Collector, Cols, Columns, CsvReadOptions,
-        CsvWriteOptions, DataSet, Decimal, Environment, IntoRecord, JobResult, JoinHint, Record, Replacement, Rows,
-        Sink, SortKey, TextReadOptions, dec, lit, when,
+        CsvWriteOptions, DataSet, Decimal, Environment, IntoRecord, JobResult, JoinHint, ParquetCompression,
+        ParquetWriteOptions, Record, Replacement, Rows, Sink, SortKey, TextReadOptions, dec, lit, when,
     };
 }
 

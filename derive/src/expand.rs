@@ -10,6 +10,8 @@ use syn::spanned::Spanned;
 use syn::{Generics, Ident, Member, parse_quote};
 
 use crate::input::{Field, Record};
+use crate::rows::{self, Form};
+use crate::variants;
 
 /// A struct with the record's fields, each of one associated type of the field's own `Record` impl.
 struct Mirror {
@@ -19,6 +21,9 @@ struct Mirror {
 }
 
 pub fn expand(record: &Record) -> TokenStream {
+    if record.fields.is_empty() {
+        return variants::plain_enum(record, &record.name);
+    }
     let mirror = |suffix, associated_type, borrows: bool| {
         let mut generics = record.generics.clone();
         if borrows {
@@ -33,21 +38,27 @@ pub fn expand(record: &Record) -> TokenStream {
     let writer = mirror("Writer", quote!(LeafWriter), false);
     let whole = Mirror { name: record.name.clone(), generics: record.generics.clone(), associated_type: quote!() };
 
-    let definitions = [&cols, &nullable, &view, &reader, &writer].map(|mirror| mirror.definition(record));
+    let definitions = [&cols, &nullable, &reader, &writer].map(|mirror| mirror.definition(record));
+    let of_kind = if record.variants.is_empty() {
+        view.definition(record)
+    } else {
+        enum_items(record, [&cols, &nullable, &view])
+    };
     let copies = [&cols, &nullable, &view, &reader].map(Mirror::copy_impl);
     let impls = [
         record_impl(record, &whole, [&cols, &view, &reader, &writer]),
         composite_impl(record, &whole, &nullable),
-        into_record_impl(record, &whole, &whole, &writer),
-        into_record_impl(record, &view, &whole, &writer),
+        into_record_impl(record, &whole, Form::Owned, &whole, &writer),
+        into_record_impl(record, &view, Form::View, &whole, &writer),
         columns_impl(record, &cols, &whole),
         reader_impl(record, &reader, &whole, &view),
         writer_impl(record, &writer),
     ];
     quote! {
-        #[allow(dead_code, missing_docs, non_camel_case_types, non_snake_case, private_interfaces)]
+        #[allow(dead_code, missing_docs, non_camel_case_types, non_snake_case, private_interfaces, unreachable_patterns)]
         const _: () = {
             #(#definitions)*
+            #of_kind
             #(#copies)*
             #(#impls)*
         };
@@ -99,6 +110,20 @@ impl ToTokens for Mirror {
     }
 }
 
+fn enum_items(record: &Record, [cols, nullable, view]: [&Mirror; 3]) -> TokenStream {
+    let (visibility, view_name, (view_generics, _, bounds)) =
+        (&record.visibility, &view.name, view.generics.split_for_impl());
+    let (generics, tag, views) = (record.generics.split_for_impl().0, variants::tag(record), variants::views(record));
+    let tests = variants::tests(record, quote!(::core::primitive::bool));
+    let nullable_tests = variants::tests(record, quote!(::core::option::Option<::core::primitive::bool>));
+    quote! {
+        #tag
+        #visibility enum #view_name #view_generics #bounds { #views }
+        impl #generics #cols #bounds { #tests }
+        impl #generics #nullable #bounds { #nullable_tests }
+    }
+}
+
 /// An item of the field's `Record` impl. If there is no such impl, the error points at the field.
 fn item_of(field: &Field, item: &TokenStream) -> TokenStream {
     let ty = &field.ty;
@@ -137,11 +162,22 @@ fn record_impl(record: &Record, whole: &Mirror, [cols, view, reader, writer]: [&
 fn shape(record: &Record) -> TokenStream {
     let fields = record.fields.iter().map(|field| {
         let shape = item_of(field, &quote!(record_shape()));
-        let (Member::Named(name), flatten) = (&field.member, field.flatten) else { return shape };
-        let (name, is_struct) = (name.unraw().to_string(), item_of(field, &quote!(IS_STRUCT)));
+        if record.is_tuple {
+            return shape;
+        }
+        let (name, flatten, is_struct) = (&field.name, field.flatten, item_of(field, &quote!(IS_STRUCT)));
         let message = format!("`#[record(flatten)]` needs a struct with named fields, and `{name}` is not one");
         let check = flatten.then(|| quote_spanned!(field.ty.span()=> const { ::core::assert!(#is_struct, #message) };));
-        quote!({ #check ::arrowset::__private::member(#name, #shape, #flatten) })
+        let variant = field.origin.as_ref().map(|origin| origin.variant).into_iter();
+        let default = field.default.iter().map(|default| {
+            let (ty, value) = (&field.ty, rows::stored(field, quote!(&value)));
+            let declared = field.conversion.as_ref().map_or(ty, |conversion| &conversion.0);
+            quote!(|| { let value: #declared = #default; ::arrowset::__private::leaves_of::<#ty>(#value) })
+        });
+        quote!({
+            #check
+            ::arrowset::__private::member(#name, #shape, #flatten) #(.of_variant(#variant))* #(.with_default(#default))*
+        })
     });
     let name = record.name.unraw().to_string();
     match record.is_tuple {
@@ -163,14 +199,14 @@ fn composite_impl(record: &Record, whole: &Mirror, nullable: &Mirror) -> TokenSt
     whole.implement(quote!(::arrowset::__private::Composite), items)
 }
 
-fn into_record_impl(record: &Record, source: &Mirror, whole: &Mirror, writer: &Mirror) -> TokenStream {
-    let members = members(record);
+fn into_record_impl(record: &Record, source: &Mirror, form: Form, whole: &Mirror, writer: &Mirror) -> TokenStream {
+    let write = rows::write(record, &source.name, form);
     let items = quote! {
         type Record = #whole;
 
         #[inline]
         fn write_leaves(value: &Self, writer: &mut #writer) {
-            #(::arrowset::IntoRecord::write_leaves(&value.#members, &mut writer.#members);)*
+            #write
         }
     };
     source.implement(quote!(::arrowset::IntoRecord), items)
@@ -201,28 +237,29 @@ fn columns_impl(record: &Record, cols: &Mirror, whole: &Mirror) -> TokenStream {
 }
 
 fn reader_impl(record: &Record, reader: &Mirror, whole: &Mirror, view: &Mirror) -> TokenStream {
-    let (members, record_name, view_name) = (members(record), &whole.name, &view.name);
+    let (open, read_into) = (rows::open(record), rows::read_into(record));
+    let (read, read_view) = (rows::read(record, &whole.name, Form::Owned), rows::read(record, &view.name, Form::View));
     let items = quote! {
         type Row = #whole;
         type View = #view;
 
         fn open(leaves: &mut ::arrowset::__private::LeafSource<'a>) -> ::arrowset::Result<Self> {
-            ::core::result::Result::Ok(Self { #(#members: ::arrowset::__private::Reader::open(leaves)?),* })
+            ::core::result::Result::Ok(#open)
         }
 
         #[inline]
         fn view(&self, row: ::core::primitive::usize) -> #view {
-            #view_name { #(#members: ::arrowset::__private::Reader::view(&self.#members, row)),* }
+            #read_view
         }
 
         #[inline]
         fn read(&self, row: ::core::primitive::usize) -> #whole {
-            #record_name { #(#members: ::arrowset::__private::Reader::read(&self.#members, row)),* }
+            #read
         }
 
         #[inline]
         fn read_into(&self, row: ::core::primitive::usize, target: &mut #whole) {
-            #(::arrowset::__private::Reader::read_into(&self.#members, row, &mut target.#members);)*
+            #read_into
         }
     };
     reader.implement(quote!(::arrowset::__private::Reader<'a>), items)

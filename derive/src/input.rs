@@ -1,18 +1,21 @@
-//! Reads the struct that the derive is on, and refuses what cannot be a record.
+//! Reads the type that the derive is on, and refuses what cannot be a record.
 
 use proc_macro2::TokenStream;
 use quote::format_ident;
 use syn::ext::IdentExt;
-use syn::{
-    Attribute, Data, DeriveInput, Error, Fields, Generics, Ident, Member, Result, Type, Visibility, parse_quote,
-};
+use syn::{Data, DeriveInput, Error, Expr, Fields, Generics, Ident, Member, Result, Type, Visibility, parse_quote};
+
+use crate::options::{Conversion, Options, words};
 
 pub struct Record {
     pub visibility: Visibility,
     pub name: Ident,
     /// With `Record` as a bound on each type parameter.
     pub generics: Generics,
+    /// An enum with data has the field `variant`, and then an optional one for each field of each variant.
     pub fields: Vec<Field>,
+    /// None for a struct.
+    pub variants: Vec<Variant>,
     pub is_tuple: bool,
     source: String,
 }
@@ -20,33 +23,56 @@ pub struct Record {
 pub struct Field {
     pub visibility: Visibility,
     pub member: Member,
+    /// The type of its columns.
     pub ty: Type,
+    /// What files call it.
+    pub name: String,
     pub flatten: bool,
+    pub default: Option<Expr>,
+    /// Comes with the type that was declared.
+    pub conversion: Option<(Type, Conversion)>,
+    pub origin: Option<Origin>,
+}
+
+/// Where in an enum a field was declared.
+pub struct Origin {
+    pub variant: usize,
+    pub member: Member,
+    pub ty: Type,
+    /// Such a field is not made optional a second time, since files could not tell `None` from `Some(None)`.
+    pub is_option: bool,
+}
+
+pub struct Variant {
+    pub ident: Ident,
+    /// What files call it.
+    pub name: String,
+    pub fields: Fields,
 }
 
 impl Record {
     pub fn parse(tokens: TokenStream) -> Result<Self> {
         let source = tokens.to_string();
         let DeriveInput { attrs, vis: visibility, ident: name, mut generics, data } = syn::parse2(tokens)?;
-        let Data::Struct(data) = data else {
-            return Err(Error::new_spanned(name, "`Record` can be derived only for a struct"));
-        };
-        if data.fields.is_empty() {
-            return Err(Error::new_spanned(name, "a record needs at least one field"));
-        }
         if let Some(lifetime) = generics.lifetimes().next() {
             return Err(Error::new_spanned(lifetime, "a record owns its data: write `String` in place of `&str`"));
         }
-        if let Some(attribute) = record_attributes(&attrs).next() {
-            return Err(Error::new_spanned(attribute, "`#[record(..)]` goes on a field"));
-        }
         generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(::arrowset::Record)));
-        let is_tuple = matches!(data.fields, Fields::Unnamed(_));
-        let fields = data.fields.iter().zip(data.fields.members()).map(Field::parse).collect::<Result<_>>()?;
-        Ok(Self { visibility, name, generics, fields, is_tuple, source })
+        let options = Options::parse(&attrs, "a struct or enum", &["rename_all"])?;
+        let (fields, variants) = (Vec::new(), Vec::new());
+        let mut record = Self { visibility, name, generics, fields, variants, is_tuple: false, source };
+        match data {
+            Data::Struct(data) if !data.fields.is_empty() => record.add_fields(&data.fields, &options)?,
+            Data::Enum(data) if !data.variants.is_empty() => {
+                data.variants.into_iter().try_for_each(|variant| record.add_variant(variant, &options))?;
+            }
+            Data::Union(_) => return Err(Error::new_spanned(record.name, "a union cannot be a record")),
+            _ => return Err(Error::new_spanned(record.name, "a record needs at least one field or variant")),
+        }
+        Ok(record)
     }
 
-    /// The name of a generated type, which must not hide one that the struct mentions.
+    /// The name of a generated type, which must not hide one that the record mentions.
     pub fn companion(&self, suffix: &str) -> Ident {
         let mut name = format!("{}{suffix}", self.name.unraw());
         while self.source.contains(&name) {
@@ -54,25 +80,80 @@ impl Record {
         }
         format_ident!("{name}")
     }
-}
 
-impl Field {
-    fn parse((field, member): (&syn::Field, Member)) -> Result<Self> {
-        let mut flatten = false;
-        for attribute in record_attributes(&field.attrs) {
-            attribute.parse_nested_meta(|option| match member {
-                _ if !option.path.is_ident("flatten") => Err(option.error("unknown option; expected `flatten`")),
-                Member::Unnamed(_) => Err(option.error("a struct inside a tuple struct is flattened already")),
-                Member::Named(_) => {
-                    flatten = true;
-                    Ok(())
-                }
-            })?;
+    fn add_fields(&mut self, fields: &Fields, around: &Options) -> Result<()> {
+        self.is_tuple = matches!(fields, Fields::Unnamed(_));
+        if self.is_tuple && around.rename_all.is_some() {
+            return Err(Error::new_spanned(&self.name, "the fields of a tuple struct have no names to change"));
         }
-        Ok(Self { visibility: field.vis.clone(), member, ty: field.ty.clone(), flatten })
+        let allowed = ["rename", "default", "flatten", "as", "to", "from", "try_from"];
+        let (place, allowed) =
+            if self.is_tuple { ("an unnamed field", &allowed[3..]) } else { ("a field", &allowed[..]) };
+        for (field, member) in fields.iter().zip(fields.members()) {
+            let options = Options::parse(&field.attrs, place, allowed)?;
+            self.fields.push(Field {
+                visibility: field.vis.clone(),
+                member,
+                ty: options.conversion.as_ref().map_or(&field.ty, |conversion| &conversion.stored).clone(),
+                name: field.ident.as_ref().map(|ident| options.name(ident, around)).unwrap_or_default(),
+                flatten: options.flatten,
+                default: options.default,
+                conversion: options.conversion.map(|conversion| (field.ty.clone(), conversion)),
+                origin: None,
+            });
+        }
+        Ok(())
+    }
+
+    fn add_variant(&mut self, variant: syn::Variant, around: &Options) -> Result<()> {
+        let name = Options::parse(&variant.attrs, "a variant", &["rename"])?.name(&variant.ident, around);
+        if self.variants.iter().any(|earlier| earlier.name == name) {
+            return Err(Error::new_spanned(variant.ident, format!("two variants would be named `{name}`")));
+        }
+        let stem = words(&variant.ident).join("_");
+        for (field, member) in variant.fields.iter().zip(variant.fields.members()) {
+            if self.fields.is_empty() {
+                let tag = self.companion("Variant");
+                self.add_column("variant".to_owned(), None, parse_quote!(#tag), None);
+            }
+            let column = match &member {
+                Member::Unnamed(_) if variant.fields.len() == 1 => stem.clone(),
+                Member::Unnamed(position) => format!("{stem}_{}", position.index),
+                Member::Named(name) => format!("{stem}_{}", name.unraw()),
+            };
+            let (ty, is_option) = (field.ty.clone(), is_option(&field.ty));
+            let optional = if is_option { ty.clone() } else { parse_quote!(::core::option::Option<#ty>) };
+            let rename = Options::parse(&field.attrs, "a field of a variant", &["rename"])?.rename;
+            self.add_column(
+                column,
+                rename,
+                optional,
+                Some(Origin { variant: self.variants.len(), member, ty, is_option }),
+            );
+        }
+        self.variants.push(Variant { ident: variant.ident, name, fields: variant.fields });
+        Ok(())
+    }
+
+    fn add_column(&mut self, mut name: String, rename: Option<String>, ty: Type, origin: Option<Origin>) {
+        let is_taken =
+            |name: &str| self.fields.iter().any(|field| field.member == Member::Named(format_ident!("r#{name}")));
+        while ["self", "super", "crate"].contains(&&*name) || is_taken(&name) {
+            name.push('_');
+        }
+        self.fields.push(Field {
+            visibility: parse_quote!(pub),
+            member: Member::Named(format_ident!("r#{name}")),
+            ty,
+            name: rename.unwrap_or(name),
+            flatten: false,
+            default: None,
+            conversion: None,
+            origin,
+        });
     }
 }
 
-fn record_attributes(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
-    attributes.iter().filter(|attribute| attribute.path().is_ident("record"))
+fn is_option(ty: &Type) -> bool {
+    matches!(ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|segment| segment.ident == "Option"))
 }

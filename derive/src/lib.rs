@@ -2,13 +2,28 @@
 
 mod expand;
 mod input;
+mod options;
+mod rows;
+mod variants;
 
 use proc_macro::TokenStream;
 
-/// Makes a struct a `Record`, with a column for each field. Every field must be a record itself.
+/// Makes a struct or an enum a `Record`. Every field must be a record itself, or have a conversion to one.
 ///
-/// `#[record(flatten)]` on a field that is a struct puts its fields beside this struct's own in files. The derive adds no
-/// name to the module: the struct's columns are `Cols<Name>`, and each is as visible as its field.
+/// The derive adds no name to the module: a struct's columns are `Cols<Name>`, and each is as visible as its field.
+///
+/// An enum without data must be `Copy`. It is one column, which orders as declared and is a string in files. An enum with
+/// data has the column `variant` and an optional column for each field of each variant, such as `circle` for
+/// `Circle(f64)` and `rect_width` for `Rect { width: f64 }`. Its columns also have `is_circle()`, `is_rect()` and so on.
+///
+/// | `#[record(..)]` | On | Effect |
+/// |---|---|---|
+/// | `rename = "Order ID"` | a field or variant | Its name in files |
+/// | `rename_all = "camelCase"` | a struct or enum | The same for all its fields or variants, by serde's names for the cases |
+/// | `default`, `default = value` | a field | Its value in every row of a file that lacks its column |
+/// | `flatten` | a field that is a struct | In files, its fields stand beside the outer ones |
+/// | `as = Type, to = f, from = g` | a field of any type | Its columns hold `Type`. `f` gets a reference to the field, and `g` a `View` of `Type` |
+/// | `try_from = g` | in place of `from` | `g` returns a `Result`, whose error fails the job |
 #[proc_macro_derive(Record, attributes(record))]
 pub fn derive_record(input: TokenStream) -> TokenStream {
     let record = input::Record::parse(input.into());

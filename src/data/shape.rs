@@ -1,6 +1,9 @@
 //! How a record type is laid out as a flat list of leaf columns.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use arrow::array::ArrayRef;
 
 use super::{ColumnType, Field};
 
@@ -24,6 +27,39 @@ pub struct Member {
     pub shape: Shape,
     /// `#[record(flatten)]`: in files, the inner fields stand beside this struct's own.
     pub flatten: bool,
+    /// In an enum with data, whose first member tells the variant: the position of the one that has this field.
+    pub variant: Option<usize>,
+    pub default: Option<DefaultValue>,
+}
+
+/// Gives the leaves of one row, for a file that lacks the field. It is no part of the field's type.
+#[derive(Clone, Copy, Debug)]
+pub struct DefaultValue(pub fn() -> Vec<ArrayRef>);
+
+impl PartialEq for DefaultValue {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for DefaultValue {}
+
+impl Hash for DefaultValue {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+impl Member {
+    pub fn new(name: &'static str, shape: Shape) -> Self {
+        Self { name, shape, flatten: false, variant: None, default: None }
+    }
+
+    pub fn of_variant(self, position: usize) -> Self {
+        Self { variant: Some(position), ..self }
+    }
+
+    pub fn with_default(self, leaves: fn() -> Vec<ArrayRef>) -> Self {
+        Self { default: Some(DefaultValue(leaves)), ..self }
+    }
 }
 
 impl Shape {
@@ -80,6 +116,14 @@ impl Shape {
         match self {
             Self::Optional(inner) => inner.is_single_value(),
             other => matches!(other, Self::Leaf(_)),
+        }
+    }
+
+    /// What is inside any newtypes, which files do not show.
+    pub fn without_newtypes(&self) -> &Self {
+        match self {
+            Self::Tuple(items) if items.len() == 1 => items[0].without_newtypes(),
+            other => other,
         }
     }
 

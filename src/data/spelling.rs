@@ -69,7 +69,7 @@ pub fn parse_value(text: &[u8], ty: &ColumnType) -> Option<i128> {
         ColumnType::UtcTimestamp => parse_timestamp(text).and_then(|(local, offset)| Some(local - offset?))?.into(),
         ColumnType::Duration => parse_duration(text)?.into(),
         ColumnType::Char => u32::from(std::str::from_utf8(text).ok()?.parse::<char>().ok()?).into(),
-        ColumnType::Enum(ty) => ty.variants.iter().position(|variant| variant.as_bytes() == text)? as i128,
+        ColumnType::Enum(ty) => parse_variant(text, ty.variants)? as i128,
         ColumnType::Uuid => parse_uuid(text)? as i128 ^ i128::MIN,
         _ => return None,
     })
@@ -92,6 +92,14 @@ pub fn spelling_of(ty: &ColumnType) -> Option<String> {
         _ => return None,
     };
     Some(format!("expected {form}; for anything else, read a `String` and convert it"))
+}
+
+/// The exact name, or else the only one that differs just in the case of its letters.
+fn parse_variant(text: &[u8], variants: &[&str]) -> Option<usize> {
+    variants.iter().position(|variant| variant.as_bytes() == text).or_else(|| {
+        let mut alike = (0..variants.len()).filter(|&variant| variants[variant].as_bytes().eq_ignore_ascii_case(text));
+        alike.next().filter(|_| alike.next().is_none())
+    })
 }
 
 fn parse_uuid(text: &[u8]) -> Option<u128> {

@@ -143,6 +143,13 @@ impl fmt::Display for ColumnType {
     }
 }
 
+impl ListType {
+    /// Whether files hold this list as a binary value.
+    pub fn is_bytes(&self) -> bool {
+        self.item == Shape::Leaf(ColumnType::UInt8)
+    }
+}
+
 impl fmt::Display for ListType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.kind, &self.item) {

@@ -6,14 +6,19 @@
 //! | struct or tuple in a field | a group: nested in Parquet and Arrow, `outer.inner` in CSV |
 //! | `#[record(flatten)]` field | its fields, beside the outer ones |
 //! | tuple or bare value | found by position, and flattened: structs give their fields, other values `_0`, `_1`, `_1_0` |
+//! | newtype, or tuple of one | what is inside |
+//! | list | a list column, whose items are laid out like a field named `element`; a map's have a `key` and a `value` |
 //! | `Option` of a record | the same columns, nullable; `None` where the group is null or else all its columns are |
+
+pub(super) mod names;
 
 use std::ops::Range;
 
+use arrow::array::ArrayRef;
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 
-use crate::data::{Chunk, Column, ColumnType, Shape, bool_array};
-use crate::error::{Error, ErrorKind, Result};
+use crate::data::{Chunk, Column, ColumnType, Member, PoolVec, Shape, bool_array};
+use crate::error::{Error, Result};
 
 /// The file columns of a record type.
 #[derive(Clone, Debug)]
@@ -25,6 +30,18 @@ pub struct Layout {
     /// Whether columns are found by position, not by name.
     pub by_position: bool,
     pub leaf_count: usize,
+    /// Outer ones come before those that they hold.
+    defaults: Vec<DefaultField>,
+}
+
+/// A field that a file may lack.
+#[derive(Clone, Debug)]
+struct DefaultField {
+    leaves: Range<usize>,
+    /// One value for each leaf.
+    values: Vec<ArrayRef>,
+    /// As [`FileColumn::within`].
+    within: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,9 +85,40 @@ impl FileColumn {
 impl Layout {
     pub fn of(shape: &Shape) -> Self {
         let by_position = !shape.is_struct();
-        let mut layout = Self { columns: Vec::new(), optional_records: Vec::new(), by_position, leaf_count: 0 };
+        let mut layout = Self {
+            columns: Vec::new(),
+            optional_records: Vec::new(),
+            by_position,
+            leaf_count: 0,
+            defaults: Vec::new(),
+        };
         layout.add(shape, &[], Name::Position(String::new()), None);
         layout
+    }
+
+    /// The layout of the items of a list, as one field. `is_entry` says that they are the pairs of a map.
+    pub fn of_items(item: &Shape, is_entry: bool) -> Self {
+        let field = match item {
+            Shape::Tuple(pair) if is_entry => {
+                let members = vec![Member::new("key", pair[0].clone()), Member::new("value", pair[1].clone())];
+                Member::new("key_value", Shape::Struct { name: "", members })
+            }
+            _ => Member::new("element", item.clone()),
+        };
+        let by_position = matches!(field.shape.without_newtypes(), Shape::Tuple(_));
+        Self { by_position, ..Self::of(&Shape::Struct { name: "", members: vec![field] }) }
+    }
+
+    /// Given which columns a file does not have, the positions of those for which no default stands in.
+    pub fn lacking(&self, is_missing: &[bool]) -> Vec<usize> {
+        let columns = || self.columns.iter().zip(is_missing);
+        let is_all_missing =
+            |field: &&DefaultField| columns().all(|(own, &missing)| missing || !field.leaves.contains(&own.leaf));
+        let standing_in: Vec<_> = self.defaults.iter().filter(is_all_missing).collect();
+        let has_default = |leaf| standing_in.iter().any(|field| field.leaves.contains(&leaf));
+        (0..self.columns.len())
+            .filter(|&column| is_missing[column] && !has_default(self.columns[column].leaf))
+            .collect()
     }
 
     /// Gives the columns other names, which also makes them flat.
@@ -127,7 +175,7 @@ impl Layout {
     /// Makes the chunk of `leaves` from what was read, and checks it for nulls in plain fields.
     ///
     /// `read` has a slot per leaf of the record. A reader fills those of [`columns_for`](Self::columns_for), null wherever
-    /// a group around them is, and may fill the presence leaf of a group.
+    /// a group around them is, and may fill the presence leaf of a group. It leaves empty those that the file lacks.
     pub fn assemble(
         &self,
         leaves: &[usize],
@@ -144,6 +192,7 @@ impl Layout {
                     any_value.map(|present| bool_array(BooleanBuffer::new_set(rows), Some(present.into())).into());
             }
         }
+        self.fill_defaults(&mut read, rows);
         for (position, column) in self.columns.iter().enumerate().filter(|(_, column)| !column.optional) {
             let Some(valid) = read[column.leaf].as_ref().and_then(Column::validity) else { continue };
             let mut missing = !valid.inner();
@@ -159,35 +208,21 @@ impl Layout {
         Ok(Chunk::new(leaves.iter().map(take).collect(), rows))
     }
 
-    /// Finds a column among a file's names: exactly, or else in any letter case, or else by its plain name.
-    pub fn find_name<S: AsRef<str>>(wanted: &str, names: &[S]) -> Result<usize> {
-        let positions = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            (0..names.len()).filter(|&position| is_match(names[position].as_ref())).collect()
-        };
-        let mut found = positions(&|name| name == wanted);
-        if found.is_empty() {
-            found = positions(&|name| name.to_lowercase() == wanted.to_lowercase());
-        }
-        if found.is_empty() {
-            let plain = Self::plain_name(wanted);
-            found = positions(&|name| Self::plain_name(name) == plain);
-        }
-        match found[..] {
-            [position] => Ok(position),
-            [] => Err(Error::new(ErrorKind::Schema, format!("no column `{wanted}`; found {}", listing(names)))
-                .with_help("name the field after one of these columns, or read a tuple to take them by position")),
-            [first, second, ..] => {
-                let message = format!("columns {} and {} are both named `{wanted}`", first + 1, second + 1);
-                Err(Error::new(ErrorKind::Schema, message)
-                    .with_help("rename one of them, or read a tuple to take the columns by position"))
+    fn fill_defaults(&self, read: &mut [Option<Column>], rows: usize) {
+        for field in &self.defaults {
+            if read[field.leaves.clone()].iter().any(Option::is_some) {
+                continue;
+            }
+            let absent =
+                |leaf: usize| read[leaf].as_ref().map_or_else(|| Some(NullBuffer::new_null(rows)), Column::validity);
+            let nulls = field.within.and_then(absent);
+            for (slot, value) in read[field.leaves.clone()].iter_mut().zip(field.values.iter().cloned()) {
+                *slot = Some(match nulls.clone() {
+                    None => Column::Constant { value, len: rows },
+                    nulls => Column::Indexed { values: value, rows: PoolVec::filled(0, rows).into_scalars(), nulls },
+                });
             }
         }
-    }
-
-    /// The letters and digits of a name in lower case, so that `Body Mass (g)` is `body_mass_g`, or else the name.
-    pub fn plain_name(name: &str) -> String {
-        let plain: String = name.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect();
-        if plain.is_empty() { name.to_owned() } else { plain }
     }
 
     fn records_for(&self, leaves: &[usize]) -> impl Iterator<Item = &OptionalRecord> {
@@ -209,7 +244,8 @@ impl Layout {
             }
             Shape::Optional(inner) if inner.needs_presence() => {
                 let presence = self.next_leaf();
-                let group = group.filter(|_| !matches!(**inner, Shape::Optional(_)));
+                let group =
+                    group.filter(|_| matches!(inner.without_newtypes(), Shape::Tuple(_) | Shape::Struct { .. }));
                 self.add(inner, groups, name, Some(presence));
                 self.optional_records.push(OptionalRecord { leaves: presence..self.leaf_count, group });
             }
@@ -217,6 +253,7 @@ impl Layout {
                 self.add(leaf, groups, name, within);
                 self.columns.last_mut().into_iter().for_each(|column| column.optional = true);
             }
+            Shape::Tuple(items) if items.len() == 1 => self.add(&items[0], groups, name, within),
             Shape::Tuple(items) => {
                 let prefix = if group.is_some() { "" } else { text };
                 for (position, item) in items.iter().enumerate() {
@@ -229,6 +266,10 @@ impl Layout {
                         true => Name::Position(String::new()),
                         false => Name::Field(member.name.to_owned()),
                     };
+                    if let Some(default) = member.default {
+                        let leaves = self.leaf_count..self.leaf_count + member.shape.leaf_count();
+                        self.defaults.push(DefaultField { leaves, values: default.0(), within });
+                    }
                     self.add(&member.shape, inside, name, within);
                 }
             }
@@ -254,19 +295,11 @@ fn name_clash(path: &[String]) -> Error {
         .with_help("name the columns with `.column_names([..])`, or select into a struct first")
 }
 
-fn listing<S: AsRef<str>>(names: &[S]) -> String {
-    const SHOWN: usize = 40;
-    let shown = names.iter().take(SHOWN).map(|name| format!("`{:.60}`", name.as_ref().escape_debug().to_string()));
-    let rest = (names.len() > SHOWN).then(|| format!("and {} more", names.len() - SHOWN));
-    if names.is_empty() { "none".to_owned() } else { shown.chain(rest).collect::<Vec<_>>().join(", ") }
-}
-
 #[cfg(test)]
 mod tests {
-    use arrow::array::{ArrayRef, create_array};
+    use arrow::array::create_array;
 
     use super::*;
-    use crate::data::Member;
     use crate::io::batches::tests::{leaf, optional, record};
 
     fn int() -> Shape {
@@ -287,7 +320,7 @@ mod tests {
         );
         assert_eq!(names(&record([("p", optional(point.clone())), ("t", pair)])), ["p.x", "t._0", "t._1"]);
         let flattened =
-            Shape::Struct { name: "Test", members: vec![Member { name: "p", shape: point, flatten: true }] };
+            Shape::Struct { name: "Test", members: vec![Member { flatten: true, ..Member::new("p", point) }] };
         assert_eq!(names(&record([("g", flattened)])), ["g.x"]);
     }
 
@@ -321,13 +354,5 @@ mod tests {
     fn a_record_without_columns_still_gets_its_presence_leaf() {
         let layout = Layout::of(&optional(record([])));
         assert_eq!(layout.assemble(&[0], vec![None], 2).unwrap().width(), 1);
-    }
-
-    #[test]
-    fn an_exact_name_wins_over_another_letter_case() {
-        assert_eq!(Layout::find_name("id", &["ID", "id"]).unwrap(), 1);
-        assert_eq!(Layout::find_name("id", &["x", "ID"]).unwrap(), 1);
-        assert!(Layout::find_name("id", &["ID", "Id"]).unwrap_err().to_string().contains("both named"));
-        assert!(Layout::find_name("id", &["x"]).unwrap_err().to_string().contains("no column `id`; found `x`"));
     }
 }

@@ -18,6 +18,7 @@ pub use csv::{CsvReadOptions, CsvWriteOptions};
 pub(crate) use layout::Layout;
 pub(crate) use memory::{MemoryTable, SequenceTable};
 pub(crate) use output::{PendingDirectory, PendingFile};
+pub use parquet::{ParquetCompression, ParquetWriteOptions};
 pub(crate) use parquet::{ParquetFormat, ParquetTable};
 pub(crate) use paths::{io_error, local_path};
 pub use text::TextReadOptions;

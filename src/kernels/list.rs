@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, LargeListArray, StructArray, UInt32Array};
 use arrow::buffer::{NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow::compute::SortOptions;
 use arrow::datatypes::DataType;
-use arrow::row::{RowConverter, SortField};
+use arrow::row::{RowConverter, Rows, SortField};
 
 use super::word::{KeyWord, widen};
 use crate::data::{ColumnType, PoolVec, Shape, item_field, item_fields, values};
@@ -65,7 +66,7 @@ impl ListParts {
         self.offsets[row] as usize..self.offsets[row + 1] as usize
     }
 
-    /// The same lists after `step`, which keeps the type and the length, has replaced each leaf.
+    /// The same lists after `step` has replaced each leaf.
     pub fn map_leaves(self, step: impl Fn(&ArrayRef) -> ArrayRef) -> ArrayRef {
         Self { leaves: self.leaves.iter().map(step).collect(), ..self }.into_array()
     }
@@ -94,13 +95,36 @@ pub(super) fn gather_lists(lists: &dyn Array, rows: &[u32], nulls: Option<NullBu
 
 /// Bytes that compare as the lists do as keys: item by item, `None` last. A null list gives no bytes.
 pub fn key_bytes(lists: &dyn Array) -> BinaryViewArray {
-    let lists = [ListParts::of(lists).map_leaves(as_key)];
-    let order = arrow::compute::SortOptions { descending: false, nulls_first: false };
-    let rows = RowConverter::new(vec![SortField::new_with_options(lists[0].data_type().clone(), order)])
-        .and_then(|converter| converter.convert_columns(&lists))
-        .expect("every physical type has a row format");
-    let bytes = rows.iter().enumerate().map(|(row, bytes)| if lists[0].is_valid(row) { bytes.data() } else { &[] });
+    let rows = key_rows(&[ListParts::of(lists).into_array()]);
+    let bytes = rows.iter().enumerate().map(|(row, bytes)| if lists.is_valid(row) { bytes.data() } else { &[] });
     BinaryViewArray::from_iter_values(bytes)
+}
+
+/// Sorts the entries of each map by their keys, so that equal maps are equal lists. Of equal keys the last one stays.
+pub fn in_key_order(maps: &ArrayRef, entry: &Shape) -> ArrayRef {
+    let Shape::Tuple(pair) = entry else { unreachable!("an entry is a key and a value") };
+    let parts = ListParts::of(maps);
+    let keys = key_rows(&parts.leaves[..pair[0].leaf_count()]);
+    let (mut offsets, mut kept, mut entries) = (PoolVec::filled(0, 1), PoolVec::new(), Vec::new());
+    for row in 0..maps.len() {
+        entries.clear();
+        entries.extend(parts.range(row).rev());
+        entries.sort_by_key(|&entry| keys.row(entry));
+        entries.dedup_by_key(|entry| keys.row(*entry));
+        kept.extend(entries.iter().map(|&entry| entry as u64));
+        offsets.push(kept.len() as i64);
+    }
+    let kept = kept.into_array(None);
+    ListParts { offsets: offsets.into_scalars(), ..parts }
+        .map_leaves(|leaf| arrow::compute::take(leaf, &kept, None).expect("the entries are within the leaves"))
+}
+
+fn key_rows(leaves: &[ArrayRef]) -> Rows {
+    let (leaves, order) = (Vec::from_iter(leaves.iter().map(as_key)), SortOptions::default().nulls_last());
+    let fields = leaves.iter().map(|leaf| SortField::new_with_options(leaf.data_type().clone(), order));
+    RowConverter::new(fields.collect())
+        .and_then(|converter| converter.convert_columns(&leaves))
+        .expect("every physical type has a row format")
 }
 
 /// Makes one value of the two zeros, and one of all NaNs.

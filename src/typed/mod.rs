@@ -41,12 +41,16 @@ pub(crate) use trace::{trace, trace_group, trace_order, trace_pair};
 /// What the code that `#[derive(Record)]` and `dec!` write refers to. None of it is a stable interface.
 pub mod private {
     pub use super::arena::Handle;
+    pub use super::col::{Literal, Plain};
     pub use super::columns::Composite;
     pub use super::record::{
-        Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Writer, member, struct_shape, tuple_shape,
+        Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Writer, call, leaves_of, member,
+        open_converted, struct_shape, tuple_shape,
     };
 
     /// The structure of a record.
     pub type Shape = crate::data::Shape;
+    /// The type of a leaf.
+    pub type ColumnType = crate::data::ColumnType;
     pub use crate::data::{EnumType, parse_literal};
 }

@@ -49,7 +49,7 @@ pub fn flat_leaves(chunk: &Chunk) -> Vec<ArrayRef> {
 
 /// Fails if a column holds a value that its Rust type cannot.
 pub fn reader_of<T: Record>(leaves: &[ArrayRef]) -> Result<T::LeafReader<'_>> {
-    Reader::open(&mut LeafSource(leaves))
+    Reader::open(&mut LeafSource::new(leaves))
 }
 
 fn append_rows<T: Record>(chunk: &Chunk, rows: &mut Vec<T>) -> Result<()> {

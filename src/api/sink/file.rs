@@ -9,8 +9,8 @@ use crate::api::DataSet;
 use crate::api::sources::layout_of;
 use crate::error::{Error, Result};
 use crate::io::{
-    CsvFormat, CsvWriteOptions, FileFormat, Layout, ParquetFormat, PendingDirectory, PendingFile, TextFormat,
-    local_path,
+    CsvFormat, CsvWriteOptions, FileFormat, Layout, ParquetFormat, ParquetWriteOptions, PendingDirectory, PendingFile,
+    TextFormat, local_path,
 };
 use crate::operators::PerBucket;
 use crate::runtime::{Job, Source, Stream};
@@ -39,10 +39,13 @@ pub(super) enum Draft {
 impl<T: Record> DataSet<T> {
     /// A sink that writes Parquet.
     pub fn write_parquet(&self, path: impl AsRef<Path>) -> Sink {
-        self.file_sink(
-            path.as_ref(),
-            Format::Columns(layout_of::<T>(), Box::new(|layout| Arc::new(ParquetFormat::new(layout)))),
-        )
+        self.write_parquet_with(path, ParquetWriteOptions::new())
+    }
+
+    /// As [`write_parquet`](Self::write_parquet), with another codec or size of row group.
+    pub fn write_parquet_with(&self, path: impl AsRef<Path>, options: ParquetWriteOptions) -> Sink {
+        let format = move |layout| Arc::new(ParquetFormat::new(layout, options.clone())) as _;
+        self.file_sink(path.as_ref(), Format::Columns(layout_of::<T>(), Box::new(format)))
     }
 
     /// A sink that writes CSV. A struct gets a header, and a tuple none.

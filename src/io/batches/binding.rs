@@ -1,18 +1,23 @@
 //! Finds the columns of a record in an Arrow schema, be it a batch's or a Parquet file's.
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use std::collections::BTreeMap;
+use std::ops::Index;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{DataType, Fields};
 
-use super::conversion::{Conversion, Dictionaries, with_nulls};
+use super::conversion::{Conversion, Dictionaries};
 use crate::data::{Column, bool_array};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
+use crate::io::layout::names::{all_at_once, find_name, no_columns};
 
 /// Where one schema has each of [`Layout::columns`].
 pub struct Binding {
-    pub columns: Vec<BoundColumn>,
+    /// `None` where a default stands in.
+    pub columns: Vec<Option<BoundColumn>>,
 }
 
 #[derive(Clone)]
@@ -30,15 +35,20 @@ pub struct BoundColumn {
 impl Binding {
     /// Checks every field of the record, whether or not a scan will read it.
     pub fn new(layout: &Layout, fields: &Fields) -> Result<Self> {
+        let mut problems = Vec::new();
         let paths = if layout.by_position {
-            paths_by_position(layout.columns.len(), fields)?
+            paths_by_position(layout.columns.len(), fields)?.into_iter().map(Some).collect()
         } else {
-            layout.columns.iter().map(|column| path_by_name(&column.path, fields)).collect::<Result<_>>()?
+            paths_by_name(layout, fields, &mut problems)
         };
-        let bound = layout.columns.iter().zip(paths).map(|(column, path)| BoundColumn::new(column, path, fields));
-        let mut columns = bound.collect::<Result<Vec<_>>>()?;
+        let bind = |(column, path): (_, Option<_>)| {
+            BoundColumn::new(column, path?, fields).map_err(|error| problems.push(error)).ok()
+        };
+        let mut columns: Vec<_> = layout.columns.iter().zip(paths).map(bind).collect();
+        all_at_once(problems)?;
         for record in &layout.optional_records {
-            let first = layout.columns.iter().zip(&mut columns).find(|(own, _)| record.leaves.contains(&own.leaf));
+            let inside = layout.columns.iter().zip(&mut columns).filter(|(own, _)| record.leaves.contains(&own.leaf));
+            let first = inside.filter_map(|(own, bound)| Some((own, bound.as_mut()?))).next();
             // Columns that were found by position may be nested otherwise than the record is.
             if let (Some(group), Some((own, bound))) = (&record.group, first)
                 && own.path.len() == bound.path.len()
@@ -47,6 +57,20 @@ impl Binding {
             }
         }
         Ok(Self { columns })
+    }
+
+    /// Those of `columns` that the input has.
+    pub fn present(&self, columns: &[usize]) -> impl Iterator<Item = usize> {
+        columns.iter().copied().filter(|&column| self.columns[column].is_some())
+    }
+}
+
+/// A column that the input has.
+impl Index<usize> for Binding {
+    type Output = BoundColumn;
+
+    fn index(&self, column: usize) -> &BoundColumn {
+        self.columns[column].as_ref().expect("only the columns that the input has are read")
     }
 }
 
@@ -79,7 +103,11 @@ impl BoundColumn {
             }
             array = array.as_struct().column(position);
         }
-        slots[self.leaf] = Some(with_nulls(self.conversion.column(array, dictionaries)?, nulls.as_ref())?);
+        // Under a null group lies any value, which must not reach the conversion.
+        let absent = nulls.filter(|nulls| nulls.null_count() > 0).map(|nulls| BooleanArray::new(!nulls.inner(), None));
+        let masked =
+            absent.map(|absent| arrow::compute::nullif(array, &absent).map_err(Error::internal)).transpose()?;
+        slots[self.leaf] = Some(self.conversion.column(masked.as_ref().unwrap_or(array), dictionaries)?);
         Ok(())
     }
 }
@@ -90,27 +118,71 @@ pub fn missing_value(column: &FileColumn) -> Error {
         .with_help(format!("declare the field as `Option<{}>`", column.ty))
 }
 
-fn path_by_name(names: &[String], mut fields: &Fields) -> Result<Vec<usize>> {
+/// How the search for a column ended.
+enum Search<'a> {
+    Found(Vec<usize>),
+    /// The group at this depth has these fields, and none with the next name.
+    Missing(usize, &'a Fields),
+    Failed(Error),
+}
+
+fn paths_by_name(layout: &Layout, fields: &Fields, problems: &mut Vec<Error>) -> Vec<Option<Vec<usize>>> {
+    let searches: Vec<_> = layout.columns.iter().map(|column| search(&column.path, fields)).collect();
+    let mut by_group = BTreeMap::new();
+    for column in
+        layout.lacking(&searches.iter().map(|search| matches!(search, Search::Missing(..))).collect::<Vec<_>>())
+    {
+        let (&Search::Missing(depth, found), path) = (&searches[column], &layout.columns[column].path) else {
+            continue;
+        };
+        by_group.entry(&path[..depth]).or_insert((found, Vec::new())).1.push(path[depth].clone());
+    }
+    for (group, (found, mut wanted)) in by_group {
+        wanted.dedup();
+        problems.push(in_group(no_columns(&wanted, &names_of(found)), group));
+    }
+    let path = |search| match search {
+        Search::Found(path) => Some(path),
+        Search::Missing(..) => None,
+        Search::Failed(error) => {
+            // All the columns of a group fail alike.
+            if problems.last().is_none_or(|last| last.to_string() != error.to_string()) {
+                problems.push(error);
+            }
+            None
+        }
+    };
+    searches.into_iter().map(path).collect()
+}
+
+fn search<'a>(names: &[String], mut fields: &'a Fields) -> Search<'a> {
     let mut path = Vec::new();
     for (depth, name) in names.iter().enumerate() {
-        let found: Vec<_> = fields.iter().map(|field| field.name()).collect();
-        let position = Layout::find_name(name, &found).map_err(|error| match depth {
-            0 => error,
-            _ => error.at(format!("group `{}`", names[..depth].join("."))),
-        })?;
+        let position = match find_name(name, &names_of(fields)) {
+            Ok(Some(position)) => position,
+            Ok(None) => return Search::Missing(depth, fields),
+            Err(error) => return Search::Failed(in_group(error, &names[..depth])),
+        };
         path.push(position);
         match fields[position].data_type() {
             _ if depth + 1 == names.len() => {}
             DataType::Struct(inner) => fields = inner,
             other => {
-                let message = format!("expected a group of columns, found {other}");
-                return Err(Error::new(ErrorKind::Schema, message)
-                    .at(format!("column `{}`", names[..=depth].join(".")))
-                    .with_help("declare a single value here, or mark the field `#[record(flatten)]`"));
+                let error = Error::new(ErrorKind::Schema, format!("expected a group of columns, found {other}"))
+                    .with_help("declare a single value here, or mark the field `#[record(flatten)]`");
+                return Search::Failed(error.at(format!("column `{}`", names[..=depth].join("."))));
             }
         }
     }
-    Ok(path)
+    Search::Found(path)
+}
+
+fn names_of(fields: &Fields) -> Vec<&String> {
+    fields.iter().map(|field| field.name()).collect()
+}
+
+fn in_group(error: Error, group: &[String]) -> Error {
+    if group.is_empty() { error } else { error.at(format!("group `{}`", group.join("."))) }
 }
 
 /// The first `count` columns, depth first.

@@ -1,16 +1,21 @@
 //! Makes chunks into Arrow batches. Their schema follows from the record type alone, never from the data.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions, StructArray};
-use arrow::buffer::NullBuffer;
-use arrow::datatypes::{DataType, Date32Type, Decimal128Type, Field, Fields, Int32Type, Schema, SchemaRef, TimeUnit};
+use arrow::array::{
+    ArrayRef, AsArray, LargeBinaryArray, ListArray, MapArray, RecordBatch, RecordBatchOptions, StructArray,
+};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::datatypes::{DataType, Decimal128Type, Field, Fields, Schema, SchemaRef, TimeUnit, UInt8Type};
 
-use crate::data::{Chunk, ColumnType, MAX_DECIMAL_DIGITS};
-use crate::error::{Error, Result};
+use super::spelt::{texts_of, uuids_as_bytes};
+use crate::data::{Chunk, ColumnType, ListKind, ListType, MAX_DECIMAL_DIGITS, PoolVec};
+use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
 use crate::kernels::gather::flatten;
+use crate::kernels::list::ListParts;
 use crate::kernels::word::widen;
 
 pub struct BatchEncoder {
@@ -20,19 +25,25 @@ pub struct BatchEncoder {
 
 /// Where the array of a field comes from.
 enum Part {
-    Leaf(usize),
+    Leaf(usize, ColumnType),
+    List(usize, BatchEncoder),
     Group { presence: Option<usize>, fields: Fields, parts: Vec<Part> },
 }
 
 impl BatchEncoder {
     pub fn new(layout: &Layout) -> Result<Self> {
         layout.check_names_differ()?;
-        let (fields, parts) = describe(layout, &layout.columns, 0);
+        let (fields, parts) = describe(layout, &layout.columns, 0)?;
         Ok(Self { schema: Arc::new(Schema::new(fields)), parts })
     }
 
     pub fn schema(&self) -> SchemaRef {
         self.schema.clone()
+    }
+
+    /// The array of one field of the schema.
+    pub fn encode_field(&self, position: usize, chunk: &Chunk) -> Result<ArrayRef> {
+        array(&self.schema.fields()[position], &self.parts[position], chunk, None)
     }
 
     /// The chunk holds all the leaves of the record.
@@ -44,7 +55,7 @@ impl BatchEncoder {
 }
 
 /// The fields of `columns`, whose paths agree before `depth`.
-fn describe(layout: &Layout, columns: &[FileColumn], depth: usize) -> (Fields, Vec<Part>) {
+fn describe(layout: &Layout, columns: &[FileColumn], depth: usize) -> Result<(Fields, Vec<Part>)> {
     let describe_one = |columns: &[FileColumn]| {
         let (first, records) = (&columns[0], &layout.optional_records);
         let name = &first.path[depth];
@@ -52,16 +63,33 @@ fn describe(layout: &Layout, columns: &[FileColumn], depth: usize) -> (Fields, V
             // An optional record without a group of its own shows that it is absent through its columns.
             let flattened =
                 records.iter().any(|record| Some(record.leaves.start) == first.within && record.group.is_none());
-            return (Field::new(name, public_type(&first.ty), first.optional || flattened), Part::Leaf(first.leaf));
+            let (ty, part) = match &first.ty {
+                ColumnType::List(list) if !list.is_bytes() => describe_list(list, first.leaf)?,
+                ty => (public_type(ty), Part::Leaf(first.leaf, ty.clone())),
+            };
+            let extension = (first.ty == ColumnType::Uuid).then_some(("ARROW:extension:name", "arrow.uuid"));
+            let metadata: HashMap<_, _> =
+                extension.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
+            return Ok((Field::new(name, ty, first.optional || flattened).with_metadata(metadata), part));
         }
         let record = records.iter().find(|record| record.group.as_deref() == Some(&first.path[..=depth]));
-        let (fields, parts) = describe(layout, columns, depth + 1);
+        let (fields, parts) = describe(layout, columns, depth + 1)?;
         let field = Field::new(name, DataType::Struct(fields.clone()), record.is_some());
-        (field, Part::Group { presence: record.map(|record| record.leaves.start), fields, parts })
+        Ok((field, Part::Group { presence: record.map(|record| record.leaves.start), fields, parts }))
     };
-    let (fields, parts): (Vec<_>, _) =
-        columns.chunk_by(|a, b| a.path[depth] == b.path[depth]).map(describe_one).unzip();
-    (fields.into(), parts)
+    let described = columns.chunk_by(|a, b| a.path[depth] == b.path[depth]).map(describe_one);
+    described.collect::<Result<(Vec<_>, _)>>().map(|(fields, parts)| (fields.into(), parts))
+}
+
+fn describe_list(list: &ListType, leaf: usize) -> Result<(DataType, Part)> {
+    let items = BatchEncoder::new(&Layout::of_items(&list.item, list.kind == ListKind::Map))?;
+    let item = items.schema.fields()[0].clone();
+    let ty = match item.data_type() {
+        // A map whose keys are optional is a list of pairs, since Arrow's and Parquet's maps have no null keys.
+        DataType::Struct(pair) if list.kind == ListKind::Map && !pair[0].is_nullable() => DataType::Map(item, false),
+        _ => DataType::List(item),
+    };
+    Ok((ty, Part::List(leaf, items)))
 }
 
 fn public_type(ty: &ColumnType) -> DataType {
@@ -72,30 +100,63 @@ fn public_type(ty: &ColumnType) -> DataType {
         ColumnType::UtcTimestamp => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
         ColumnType::Duration => DataType::Duration(TimeUnit::Microsecond),
         ColumnType::Decimal(scale) => DataType::Decimal128(MAX_DECIMAL_DIGITS, scale.cast_signed()),
+        ColumnType::Char | ColumnType::Enum(_) => DataType::Utf8View,
+        ColumnType::Uuid => DataType::FixedSizeBinary(16),
+        ColumnType::List(_) => DataType::LargeBinary,
         other => other.physical(),
     }
 }
 
 /// `enclosing` are the nulls of the group around the fields.
 fn arrays(fields: &Fields, parts: &[Part], chunk: &Chunk, enclosing: Option<&NullBuffer>) -> Result<Vec<ArrayRef>> {
-    let array = |(field, part): (&Arc<Field>, &Part)| match part {
-        Part::Leaf(leaf) => Ok(labelled(flatten(&chunk.column(*leaf)), field.data_type())),
+    fields.iter().zip(parts).map(|(field, part)| array(field, part, chunk, enclosing)).collect()
+}
+
+fn array(field: &Field, part: &Part, chunk: &Chunk, enclosing: Option<&NullBuffer>) -> Result<ArrayRef> {
+    match part {
+        Part::Leaf(leaf, ty) => labelled(flatten(&chunk.column(*leaf)), ty, field.data_type()),
+        Part::List(leaf, items) => lists(ListParts::of(&flatten(&chunk.column(*leaf))), items, field),
         Part::Group { presence, fields, parts } => {
             let nulls = presence.map_or_else(|| enclosing.cloned(), |leaf| chunk.column(leaf).validity());
             let inner = arrays(fields, parts, chunk, nulls.as_ref())?;
-            Ok(Arc::new(StructArray::try_new(fields.clone(), inner, nulls).map_err(Error::internal)?) as ArrayRef)
+            Ok(Arc::new(StructArray::try_new(fields.clone(), inner, nulls).map_err(Error::internal)?))
         }
-    };
-    fields.iter().zip(parts).map(array).collect()
+    }
 }
 
-fn labelled(array: ArrayRef, ty: &DataType) -> ArrayRef {
-    match ty {
-        DataType::Date32 => Arc::new(array.as_primitive::<Int32Type>().reinterpret_cast::<Date32Type>()),
-        DataType::Decimal128(..) => {
-            Arc::new(widen(&array).as_primitive::<Decimal128Type>().clone().with_data_type(ty.clone()))
-        }
-        _ if ty.is_temporal() => arrow::compute::cast(&array, ty).expect("an i64 takes any label of time"),
-        _ => array,
+fn lists(parts: ListParts, encoder: &BatchEncoder, field: &Field) -> Result<ArrayRef> {
+    let (len, item) = (parts.items(), encoder.schema.fields()[0].clone());
+    if i32::try_from(len).is_err() {
+        return Err(Error::new(
+            ErrorKind::Limit,
+            format!("the lists of one batch of `{}` have 2^31 items or more", field.name()),
+        )
+        .with_help("spread the items over more rows"));
     }
+    let offsets =
+        OffsetBuffer::new(PoolVec::from_exact(parts.offsets.iter().map(|&offset| offset as i32)).into_scalars());
+    let items = encoder.encode_field(0, &Chunk::from_arrays(parts.leaves, len))?;
+    Ok(match field.data_type() {
+        DataType::Map(..) => Arc::new(
+            MapArray::try_new(item, offsets, items.as_struct().clone(), parts.nulls, false).map_err(Error::internal)?,
+        ),
+        _ => Arc::new(ListArray::try_new(item, offsets, items, parts.nulls).map_err(Error::internal)?),
+    })
+}
+
+fn labelled(array: ArrayRef, ty: &ColumnType, label: &DataType) -> Result<ArrayRef> {
+    Ok(match ty {
+        ColumnType::Decimal(_) => {
+            Arc::new(widen(&array).as_primitive::<Decimal128Type>().clone().with_data_type(label.clone()))
+        }
+        ColumnType::Char | ColumnType::Enum(_) => texts_of(&array, ty),
+        ColumnType::Uuid => uuids_as_bytes(&array),
+        ColumnType::List(_) => {
+            let ListParts { offsets, leaves, nulls } = ListParts::of(&array);
+            let bytes = leaves[0].as_primitive::<UInt8Type>().values().inner().clone();
+            Arc::new(LargeBinaryArray::new(OffsetBuffer::new(offsets), bytes, nulls))
+        }
+        _ if label.is_temporal() => arrow::compute::cast(&array, label).map_err(Error::internal)?,
+        _ => array,
+    })
 }

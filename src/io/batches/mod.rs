@@ -6,11 +6,18 @@
 mod binding;
 mod conversion;
 mod encoder;
+mod lists;
+mod numbers;
+mod spelt;
 mod table;
 #[cfg(test)]
 pub(super) mod tests;
+mod times;
 
 pub(super) use binding::{Binding, BoundColumn, missing_value};
-pub(super) use conversion::{Conversion, Dictionaries, view_of};
+pub(super) use conversion::{Conversion, Dictionaries};
 pub(crate) use encoder::BatchEncoder;
+pub(super) use lists::item_of;
+pub(super) use spelt::{texts_of, view_of};
 pub(crate) use table::BatchTable;
+pub(super) use times::EITHER_ZONE;

@@ -111,9 +111,9 @@ impl Source for BatchScan {
 impl BatchScan {
     fn chunk(&self, index: usize, offset: usize, len: usize) -> Result<Chunk> {
         let OpenBatches { batches, layout, bindings, places, .. } = &*self.table;
-        let bound = &bindings[places[index].binding].columns;
+        let bound = &bindings[places[index].binding];
         let mut slots = vec![None; layout.leaf_count];
-        for column in self.columns.iter().map(|&position| &bound[position]) {
+        for column in bound.present(&self.columns).map(|position| &bound[position]) {
             let whole = batches[index].column(column.path[0]);
             let array = if len == whole.len() { whole } else { &whole.slice(offset, len) };
             let place = || format!("batch {index}, column `{}`", column.name);

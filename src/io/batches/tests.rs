@@ -20,7 +20,7 @@ pub fn optional(shape: Shape) -> Shape {
 }
 
 pub fn record(members: impl IntoIterator<Item = (&'static str, Shape)>) -> Shape {
-    let members = members.into_iter().map(|(name, shape)| Member { name, shape, flatten: false });
+    let members = members.into_iter().map(|(name, shape)| Member::new(name, shape));
     Shape::Struct { name: "Test", members: members.collect() }
 }
 

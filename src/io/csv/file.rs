@@ -10,7 +10,6 @@ use super::reading::Reading;
 use super::syntax::Syntax;
 use super::top::Top;
 use crate::error::{Error, ErrorKind, Result};
-use crate::io::Layout;
 use crate::io::text::input::{GLANCE_BYTES, TextFile};
 
 /// Starts the line with which Excel lets a file state its delimiter.
@@ -20,8 +19,8 @@ pub const DELIMITER_HINT: &[u8] = b"sep=";
 pub struct CsvFile {
     pub text: TextFile,
     pub syntax: Syntax,
-    /// By column of the layout, the position of its field.
-    pub fields: Vec<usize>,
+    /// By column of the layout, the position of its field. `None` where a default stands in.
+    pub fields: Vec<Option<usize>>,
     /// How many fields a valid row has.
     pub widths: RangeInclusive<usize>,
     /// How many it may have if the further ones are empty, in a file whose rows end in a delimiter.
@@ -62,7 +61,7 @@ impl CsvFile {
             let Some(header) = &header else { return error };
             faults::bad_header(error, header, &syntax, reading).at(faults::place(&text, header.place.start, &syntax))
         })?;
-        let needed = fields.iter().max().map_or(0, |last| last.saturating_add(1));
+        let needed = fields.iter().flatten().max().map_or(0, |last| last.saturating_add(1));
         let (mut widths, mut trailing_width) = (needed..=usize::MAX, 0);
         if let Some(Header { names, .. }) = &header {
             // A value with an unquoted delimiter also makes a row wider, so only the habit of the file is excused.
@@ -97,10 +96,10 @@ fn preamble(top: &mut Top, reading: &Reading) -> Result<(u64, Option<String>)> {
     Ok((start, hint))
 }
 
-fn bind(header: Option<&Header>, reading: &Reading) -> Result<Vec<usize>> {
+fn bind(header: Option<&Header>, reading: &Reading) -> Result<Vec<Option<usize>>> {
     let Reading { layout, options, .. } = reading;
     if let Some(header) = header.filter(|_| reading.is_by_name()) {
-        return layout.columns.iter().map(|column| Layout::find_name(&column.name(), &header.names)).collect();
+        return layout.find_columns(&header.names);
     }
     let fields = options.include_fields.clone().unwrap_or_else(|| (0..layout.columns.len()).collect());
     if let Some((header, last)) = header.zip(fields.iter().max()).filter(|(header, last)| header.names.len() <= **last)
@@ -111,7 +110,7 @@ fn bind(header: Option<&Header>, reading: &Reading) -> Result<Vec<usize>> {
             Error::new(ErrorKind::Schema, message).with_help("read a shorter tuple, or correct `include_fields`")
         );
     }
-    Ok(fields)
+    Ok(fields.into_iter().map(Some).collect())
 }
 
 impl Sample {

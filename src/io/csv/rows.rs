@@ -65,7 +65,7 @@ impl Indexed<'_> {
         let mut arrays = vec![None; layout.leaf_count];
         let (mut rejected, mut rows) = (Vec::new(), Vec::new());
         for &position in columns {
-            let (column, field) = (&layout.columns[position], self.file.fields[position]);
+            let (column, Some(field)) = (&layout.columns[position], self.file.fields[position]) else { continue };
             let is_nullable = column.is_nullable();
             let parser = FieldParser { syntax, options, notation, padded, index, records, field, is_nullable };
             arrays[column.leaf] = Some(parser.parse(&column.ty, &mut rows));
@@ -81,8 +81,10 @@ impl Indexed<'_> {
     pub fn explain(&self, &Fault { record, column }: &Fault) -> (Error, usize) {
         let Self { file, index, .. } = self;
         let (bytes, span) = (self.window.bytes(), index.span(record));
-        if let Some(position) = column {
-            let field = index.field(record, file.fields[position]);
+        if let Some(position) = column
+            && let Some(field) = file.fields[position]
+        {
+            let field = index.field(record, field);
             let is_first_row = self.window.offset_of(span.start) == file.text.body.start;
             let (text, column) = (file.syntax.bare(&bytes[field.clone()]), &self.reading.layout.columns[position]);
             (faults::bad_value(text, column, is_first_row, self.reading), field.start)

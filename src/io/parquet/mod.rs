@@ -7,12 +7,14 @@
 
 mod read;
 mod runs;
+mod schema;
 #[cfg(test)]
 mod tests;
 mod write;
 
 pub(crate) use read::ParquetTable;
 pub(crate) use write::ParquetFormat;
+pub use write::{ParquetCompression, ParquetWriteOptions};
 
 use crate::error::{Error, ErrorKind};
 

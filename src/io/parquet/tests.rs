@@ -103,7 +103,12 @@ fn write(directory: &TempDir, batch: &RecordBatch, layout: &Layout, sizes: Sizes
     let source =
         Job::drive(&Resources::for_test(1, Sizes { morsel_rows, ..sizes }), |job| table.open(job)?.scan(&leaves, job));
     let written = Job::drive(&Resources::for_test(3, sizes), |job| {
-        ParquetFormat::new(layout.clone()).write(job, &job.stream(source?), &File::create(&path).unwrap(), &path)
+        ParquetFormat::new(layout.clone(), Default::default()).write(
+            job,
+            &job.stream(source?),
+            &File::create(&path).unwrap(),
+            &path,
+        )
     });
     written.map(|()| path).unwrap()
 }

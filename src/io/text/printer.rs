@@ -7,9 +7,10 @@ use arrow::array::Array;
 
 use super::cells::{Cells, FORMAT_ROWS, Joined};
 use super::output::write_in_order;
-use crate::data::{Chunk, ListKind, ListType, Shape};
+use crate::data::{Chunk, ListKind, ListType, Member, Shape, values};
 use crate::error::Result;
 use crate::io::FileFormat;
+use crate::kernels::gather::flatten;
 use crate::kernels::list::ListParts;
 use crate::runtime::{Job, Stream};
 
@@ -52,12 +53,33 @@ fn format(shape: &Shape, chunk: &Chunk, leaf: &mut usize) -> Cells {
             return present.map(|present| cells.or_else(&present, NONE)).unwrap_or(cells);
         }
         Shape::Tuple(items) => ("", items.iter().map(|item| format(item, chunk, leaf)).collect()),
+        Shape::Struct { members, .. } if members.iter().any(|member| member.variant.is_some()) => {
+            return format_variants(members, chunk, leaf);
+        }
         Shape::Struct { name, members } => {
             (*name, members.iter().map(|member| format(&member.shape, chunk, leaf)).collect())
         }
     };
     let open = format!("{name}(");
     Joined { rows: chunk.len(), open: open.as_bytes(), columns: &columns, separator: b",", close: b")" }.to_cells()
+}
+
+/// `Circle(1.5)`, or `Empty` for a variant without data.
+fn format_variants(members: &[Member], chunk: &Chunk, leaf: &mut usize) -> Cells {
+    let variants = flatten(&chunk.column(*leaf));
+    let (variants, cells) = (values::<u32>(&variants), members.iter().map(|member| format(&member.shape, chunk, leaf)));
+    let cells: Vec<_> = cells.collect();
+    Cells::build(chunk.len(), |row, out| {
+        out.extend_from_slice(cells[0].get(row));
+        let mut before = b'(';
+        for (_, field) in
+            members.iter().zip(&cells).filter(|(member, _)| member.variant == Some(variants[row] as usize))
+        {
+            out.push(std::mem::replace(&mut before, b','));
+            out.extend_from_slice(field.get(row));
+        }
+        out.extend((before == b',').then_some(b')'));
+    })
 }
 
 pub(super) fn format_lists(lists: &dyn Array, ty: &ListType) -> Cells {

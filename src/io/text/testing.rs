@@ -19,7 +19,7 @@ pub fn optional(inner: Shape) -> Shape {
 }
 
 pub fn record<const N: usize>(name: &'static str, fields: [(&'static str, Shape); N]) -> Shape {
-    Shape::Struct { name, members: fields.map(|(name, shape)| Member { name, shape, flatten: false }).into() }
+    Shape::Struct { name, members: fields.map(|(name, shape)| Member::new(name, shape)).into() }
 }
 
 /// The file that `format` makes of some leaves of `table`.

@@ -18,12 +18,13 @@ use std::marker::PhantomData;
 
 pub use list::ListColumn;
 pub use numbers::{FloatKey, IntegerKey};
-pub use value::{Condition, Nullable, Same, SingleColumn, SummableColumn, Value};
+pub use operand::Literal;
+pub use value::{Condition, Nullable, Plain, Same, SingleColumn, SummableColumn, Value};
 pub use when::{When, when};
 
-use self::operand::{Comparand, Fallback, Literal};
+use self::operand::{Comparand, Fallback};
 use self::term::{Term, literals};
-use self::value::{EitherNullable, Plain};
+use self::value::EitherNullable;
 use self::when::{Branch, Kind, Merges};
 use super::arena::{self, Handle};
 use super::{Cols, Columns, IntoRecord, SortKey, SortOrder};

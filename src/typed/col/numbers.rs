@@ -44,8 +44,8 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(i64: i8, i16, i32, i64);
-numbers!(u64: u8, u16, u32, u64);
+numbers!(i64: i8, i16, i32, i64, isize);
+numbers!(u64: u8, u16, u32, u64, usize);
 numbers!(f64: f32, f64);
 
 impl<const S: u8> Number for Decimal<S> {
@@ -56,6 +56,7 @@ impl Signed for i8 {}
 impl Signed for i16 {}
 impl Signed for i32 {}
 impl Signed for i64 {}
+impl Signed for isize {}
 impl Signed for f32 {}
 impl Signed for f64 {}
 impl<const S: u8> Signed for Decimal<S> {}
@@ -66,6 +67,8 @@ impl<T: Number, Target: Number> CastsTo<Target> for T {}
 impl<Target: Number> CastsTo<Target> for bool {}
 
 impl<T: Integer, Column: Number, Op> Adapts<Column, Op> for T {}
+impl<Column: Number, Op> Adapts<Column, Op> for isize {}
+impl<Column: Number, Op> Adapts<Column, Op> for usize {}
 impl<Op> Adapts<f32, Op> for f32 {}
 impl<Op> Adapts<f64, Op> for f32 {}
 impl<Op> Adapts<f32, Op> for f64 {}
@@ -112,17 +115,19 @@ macro_rules! table {
 
 // After each row: the result beside a decimal, and the quotient beside one.
 table! {
-         [i8  i16 i32 i64 u8  u16 u32 u64 f32 f64]
-    i8:  [i8  i16 i32 i64 i16 i32 i64 i64 f32 f64] Decimal<S>, f64;
-    i16: [i16 i16 i32 i64 i16 i32 i64 i64 f32 f64] Decimal<S>, f64;
-    i32: [i32 i32 i32 i64 i32 i32 i64 i64 f32 f64] Decimal<S>, f64;
-    i64: [i64 i64 i64 i64 i64 i64 i64 i64 f32 f64] Decimal<S>, f64;
-    u8:  [i16 i16 i32 i64 u8  u16 u32 u64 f32 f64] Decimal<S>, f64;
-    u16: [i32 i32 i32 i64 u16 u16 u32 u64 f32 f64] Decimal<S>, f64;
-    u32: [i64 i64 i64 i64 u32 u32 u32 u64 f32 f64] Decimal<S>, f64;
-    u64: [i64 i64 i64 i64 u64 u64 u64 u64 f32 f64] Decimal<S>, f64;
-    f32: [f32 f32 f32 f32 f32 f32 f32 f32 f32 f64] f32, f32;
-    f64: [f64 f64 f64 f64 f64 f64 f64 f64 f64 f64] f64, f64;
+           [i8  i16 i32 i64 u8  u16 u32 u64 f32 f64 isize usize]
+    i8:    [i8  i16 i32 i64 i16 i32 i64 i64 f32 f64 i64 i64] Decimal<S>, f64;
+    i16:   [i16 i16 i32 i64 i16 i32 i64 i64 f32 f64 i64 i64] Decimal<S>, f64;
+    i32:   [i32 i32 i32 i64 i32 i32 i64 i64 f32 f64 i64 i64] Decimal<S>, f64;
+    i64:   [i64 i64 i64 i64 i64 i64 i64 i64 f32 f64 i64 i64] Decimal<S>, f64;
+    isize: [i64 i64 i64 i64 i64 i64 i64 i64 f32 f64 isize i64] Decimal<S>, f64;
+    u8:    [i16 i16 i32 i64 u8  u16 u32 u64 f32 f64 i64 u64] Decimal<S>, f64;
+    u16:   [i32 i32 i32 i64 u16 u16 u32 u64 f32 f64 i64 u64] Decimal<S>, f64;
+    u32:   [i64 i64 i64 i64 u32 u32 u32 u64 f32 f64 i64 u64] Decimal<S>, f64;
+    u64:   [i64 i64 i64 i64 u64 u64 u64 u64 f32 f64 i64 u64] Decimal<S>, f64;
+    usize: [i64 i64 i64 i64 u64 u64 u64 u64 f32 f64 i64 usize] Decimal<S>, f64;
+    f32:   [f32 f32 f32 f32 f32 f32 f32 f32 f32 f64 f32 f32] f32, f32;
+    f64:   [f64 f64 f64 f64 f64 f64 f64 f64 f64 f64 f64 f64] f64, f64;
 }
 
 impl<const A: u8, const B: u8, const MAX: u8, const SUM: u8> Arithmetic<Decimal<B>> for Decimal<A>

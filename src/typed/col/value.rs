@@ -37,6 +37,7 @@ pub trait Plain: Record<Cols = Col<Self>, OptionalCols = Col<Option<Self>>> {
     /// The result of dividing by a plain integer.
     type Quotient: Plain;
 
+    #[doc(hidden)]
     fn column_type() -> ColumnType {
         Self::record_shape().leaves().remove(0).ty
     }
@@ -83,7 +84,7 @@ families_of_one!(for bool, for char, for String);
 families_of_one!(for NaiveDate, for NaiveTime, for NaiveDateTime, for DateTime<Utc>, for TimeDelta);
 families_of_one!(impl[T: Record] for Vec<T>, impl[T: Record, const N: usize] for [T; N]);
 families_of_one!(impl[K: Record + Ord, V: Record] for BTreeMap<K, V>);
-families_of_one!(impl[K: Record + Ord + Hash, V: Record, S: Hasher] for HashMap<K, V, S>);
+families_of_one!(impl[K: Record + Eq + Hash, V: Record, S: Hasher] for HashMap<K, V, S>);
 #[cfg(feature = "uuid")]
 families_of_one!(for uuid::Uuid);
 

@@ -2,6 +2,7 @@
 
 use arrow::array::{AsArray, StringViewArray};
 use arrow::buffer::BooleanBuffer;
+use bytemuck::Pod;
 
 use super::{IntoRecord, LeafSink, LeafSource, Reader, Record, Writer};
 use crate::data::{ColumnType, Decimal, Native, PoolVec, Shape, TextBuilder, bool_array, values};
@@ -15,7 +16,9 @@ use crate::typed::{Col, Columns};
 /// An integer or a float.
 ///
 /// These share one impl of each trait. That lets the compiler see a column in `(2, "a")` before it knows the type of `2`.
-pub trait Primitive: Native {
+pub trait Primitive: Pod + Send + Sync {
+    /// The type itself, but for `usize` and `isize`.
+    type Stored: Native;
     const TYPE: ColumnType;
     type Key;
 }
@@ -25,9 +28,10 @@ pub trait Primitive: Native {
 pub trait NoReference {}
 
 macro_rules! primitives {
-    ($Key:ty: $($primitive:ty => $variant:ident),*) => {$(
+    ($Key:ty: $($primitive:ty => $variant:ident $Stored:ty),*) => {$(
         impl Primitive for $primitive {
             const TYPE: ColumnType = ColumnType::$variant;
+            type Stored = $Stored;
             type Key = $Key;
         }
 
@@ -35,9 +39,9 @@ macro_rules! primitives {
     )*};
 }
 
-primitives!(IntegerKey: i8 => Int8, i16 => Int16, i32 => Int32, i64 => Int64);
-primitives!(IntegerKey: u8 => UInt8, u16 => UInt16, u32 => UInt32, u64 => UInt64);
-primitives!(FloatKey: f32 => Float32, f64 => Float64);
+primitives!(IntegerKey: i8 => Int8 i8, i16 => Int16 i16, i32 => Int32 i32, i64 => Int64 i64, isize => Int64 i64);
+primitives!(IntegerKey: u8 => UInt8 u8, u16 => UInt16 u16, u32 => UInt32 u32, u64 => UInt64 u64, usize => UInt64 u64);
+primitives!(FloatKey: f32 => Float32 f32, f64 => Float64 f64);
 
 macro_rules! leaf {
     (
@@ -76,7 +80,7 @@ macro_rules! leaf {
 }
 
 leaf!(impl[T: Primitive] T where [[T; 0]: NoReference]: T::TYPE,
-    view: T, reader: &'a [T], writer: NativeWriter<T>, stored: |value| *value);
+    view: T, reader: &'a [T], writer: NativeWriter<T::Stored>, stored: |value| bytemuck::cast(*value));
 leaf!(impl[] bool: ColumnType::Bool,
     view: bool, reader: &'a BooleanBuffer, writer: BoolWriter, stored: |value| u8::from(*value));
 leaf!(impl[] String: ColumnType::String,
@@ -112,11 +116,12 @@ macro_rules! read_by_copy {
     };
 }
 
-impl<'a, T: Native> Reader<'a> for &'a [T] {
+impl<'a, T: Primitive> Reader<'a> for &'a [T] {
     read_by_copy!(T, |values, row| values[row]);
 
     fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
-        Ok(values(leaves.take()))
+        const { assert!(size_of::<T>() == size_of::<T::Stored>(), "`usize` and `isize` are records only on 64-bit targets") };
+        Ok(bytemuck::cast_slice(values::<T::Stored>(leaves.take())))
     }
 }
 

@@ -10,33 +10,35 @@ use arrow::array::AsArray;
 use super::{IntoRecord, LeafSink, LeafSource, ListView, Reader, Record, Writer};
 use crate::data::{ColumnType, ListKind, ListType, PoolVec, Shape};
 use crate::error::Result;
-use crate::kernels::list::list_array;
+use crate::kernels::list::{in_key_order, list_array};
 use crate::typed::arena::Handle;
 use crate::typed::{Col, Columns};
 
 /// A record that is stored as a list of `T`.
 pub trait Collection<T: Record>: Sized {
+    const KIND: ListKind;
+
     fn from_items(items: impl ExactSizeIterator<Item = T>) -> Self;
 
     #[inline]
-    fn refill<'a>(&mut self, items: &T::LeafReader<'a>, rows: std::ops::Range<usize>) {
+    fn refill(&mut self, items: &T::LeafReader<'_>, rows: std::ops::Range<usize>) {
         *self = Self::from_items(rows.map(|row| items.read(row)));
     }
 }
 
 macro_rules! collection {
-    (impl[$($generics:tt)*] $C:ty: $Item:ty, $kind:expr) => {
+    (impl[$($generics:tt)*] $C:ty: $Item:ty) => {
         impl<$($generics)*> Record for $C {
             type Cols = Col<Self>;
             type View<'a> = ListView<'a, $Item, Self>;
             type OptionalCols = Col<Option<Self>>;
             type NullableCols = Col<Option<Self>>;
             type LeafReader<'a> = ListReader<'a, $Item, Self>;
-            type LeafWriter = ListWriter<$Item>;
+            type LeafWriter = ListWriter<$Item, Self>;
             const NEEDS_PRESENCE: bool = false;
 
             fn record_shape() -> Shape {
-                Shape::Leaf(ColumnType::List(Arc::new(ListType { item: <$Item>::record_shape(), kind: $kind })))
+                Shape::Leaf(ColumnType::List(Arc::new(ListType { item: <$Item>::record_shape(), kind: Self::KIND })))
             }
 
             fn nullable_cols(_: Handle, next: &mut Handle) -> Self::NullableCols {
@@ -46,10 +48,10 @@ macro_rules! collection {
     };
 }
 
-collection!(impl[T: Record] Vec<T>: T, ListKind::Vec);
-collection!(impl[T: Record, const N: usize] [T; N]: T, ListKind::Array(N));
-collection!(impl[K: Record + Ord, V: Record] BTreeMap<K, V>: (K, V), ListKind::Map);
-collection!(impl[K: Record + Ord + Hash, V: Record, S: Hasher] HashMap<K, V, S>: (K, V), ListKind::Map);
+collection!(impl[T: Record] Vec<T>: T);
+collection!(impl[T: Record, const N: usize] [T; N]: T);
+collection!(impl[K: Record + Ord, V: Record] BTreeMap<K, V>: (K, V));
+collection!(impl[K: Record + Eq + Hash, V: Record, S: Hasher] HashMap<K, V, S>: (K, V));
 
 /// The hashers that a `HashMap` in a record may have.
 pub trait Hasher: BuildHasher + Default + Send + Sync + 'static {}
@@ -57,13 +59,15 @@ pub trait Hasher: BuildHasher + Default + Send + Sync + 'static {}
 impl<S: BuildHasher + Default + Send + Sync + 'static> Hasher for S {}
 
 impl<T: Record> Collection<T> for Vec<T> {
+    const KIND: ListKind = ListKind::Vec;
+
     #[inline]
     fn from_items(items: impl ExactSizeIterator<Item = T>) -> Self {
         items.collect()
     }
 
     #[inline]
-    fn refill<'a>(&mut self, items: &T::LeafReader<'a>, mut rows: std::ops::Range<usize>) {
+    fn refill(&mut self, items: &T::LeafReader<'_>, mut rows: std::ops::Range<usize>) {
         self.truncate(rows.len());
         self.iter_mut().zip(&mut rows).for_each(|(item, row)| items.read_into(row, item));
         self.extend(rows.map(|row| items.read(row)));
@@ -71,6 +75,8 @@ impl<T: Record> Collection<T> for Vec<T> {
 }
 
 impl<T: Record, const N: usize> Collection<T> for [T; N] {
+    const KIND: ListKind = ListKind::Array(N);
+
     #[inline]
     fn from_items(mut items: impl ExactSizeIterator<Item = T>) -> Self {
         std::array::from_fn(|_| items.next().expect("the readers of files check the length of an array"))
@@ -78,12 +84,16 @@ impl<T: Record, const N: usize> Collection<T> for [T; N] {
 }
 
 impl<K: Record + Ord, V: Record> Collection<(K, V)> for BTreeMap<K, V> {
+    const KIND: ListKind = ListKind::Map;
+
     fn from_items(items: impl ExactSizeIterator<Item = (K, V)>) -> Self {
         items.collect()
     }
 }
 
-impl<K: Record + Ord + Hash, V: Record, S: Hasher> Collection<(K, V)> for HashMap<K, V, S> {
+impl<K: Record + Eq + Hash, V: Record, S: Hasher> Collection<(K, V)> for HashMap<K, V, S> {
+    const KIND: ListKind = ListKind::Map;
+
     fn from_items(items: impl ExactSizeIterator<Item = (K, V)>) -> Self {
         items.collect()
     }
@@ -107,17 +117,7 @@ written_in_order! {
     impl[T: IntoRecord] [T] => Vec<T::Record>;
     impl[T: IntoRecord, const N: usize] [T; N] => [T::Record; N];
     impl[K: IntoRecord<Record: Ord>, V: IntoRecord] BTreeMap<K, V> => BTreeMap<K::Record, V::Record>;
-}
-
-/// The entries are sorted, so that equal maps are equal lists.
-impl<K: IntoRecord<Record: Ord + Hash> + Ord, V: IntoRecord, S: Hasher> IntoRecord for HashMap<K, V, S> {
-    type Record = HashMap<K::Record, V::Record, S>;
-
-    fn write_leaves(map: &Self, writer: &mut ListWriter<(K::Record, V::Record)>) {
-        let mut entries = Vec::from_iter(map);
-        entries.sort_unstable_by_key(|&(key, _)| key);
-        writer.push(entries.into_iter());
-    }
+    impl[K: IntoRecord<Record: Eq + Hash>, V: IntoRecord, S: Hasher] HashMap<K, V, S> => HashMap<K::Record, V::Record, S>;
 }
 
 pub struct ListReader<'a, T: Record, C> {
@@ -147,7 +147,7 @@ impl<'a, T: Record, C: Collection<T>> Reader<'a> for ListReader<'a, T, C> {
 
     fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
         let lists = leaves.take().as_list::<i64>();
-        let items = Reader::open(&mut LeafSource(lists.values().as_struct().columns()))?;
+        let items = Reader::open(&mut LeafSource::new(lists.values().as_struct().columns()))?;
         Ok(Self { offsets: lists.value_offsets(), items, collection: PhantomData })
     }
 
@@ -167,12 +167,13 @@ impl<'a, T: Record, C: Collection<T>> Reader<'a> for ListReader<'a, T, C> {
     }
 }
 
-pub struct ListWriter<T: Record> {
+pub struct ListWriter<T: Record, C> {
+    collection: PhantomData<fn() -> C>,
     offsets: PoolVec<i64>,
     items: T::LeafWriter,
 }
 
-impl<T: Record> ListWriter<T> {
+impl<T: Record, C> ListWriter<T, C> {
     #[inline]
     pub(super) fn push<V: IntoRecord<Record = T>>(&mut self, items: impl ExactSizeIterator<Item = V>) {
         self.offsets.push(self.offsets[self.offsets.len() - 1] + items.len() as i64);
@@ -180,11 +181,11 @@ impl<T: Record> ListWriter<T> {
     }
 }
 
-impl<T: Record> Writer for ListWriter<T> {
+impl<T: Record, C: Collection<T>> Writer for ListWriter<T, C> {
     fn with_capacity(rows: usize) -> Self {
         let mut offsets = PoolVec::with_capacity(rows + 1);
         offsets.push(0);
-        Self { offsets, items: Writer::with_capacity(rows) }
+        Self { offsets, items: Writer::with_capacity(rows), collection: PhantomData }
     }
 
     #[inline]
@@ -195,6 +196,10 @@ impl<T: Record> Writer for ListWriter<T> {
     fn finish(self, leaves: &mut LeafSink) {
         let mut items = LeafSink::default();
         self.items.finish(&mut items);
-        leaves.push(|nulls| list_array(&T::record_shape(), self.offsets.into_scalars(), items.arrays, nulls));
+        let item = T::record_shape();
+        leaves.push(|nulls| {
+            let lists = list_array(&item, self.offsets.into_scalars(), items.arrays, nulls);
+            if C::KIND == ListKind::Map { in_key_order(&lists, &item) } else { lists }
+        });
     }
 }

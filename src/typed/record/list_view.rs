@@ -61,11 +61,11 @@ impl<'a, T: Record<View<'a>: fmt::Debug>, C> fmt::Debug for ListView<'a, T, C> {
     }
 }
 
-impl<T: Record, C: Collection<T> + Record<LeafWriter = ListWriter<T>>> IntoRecord for ListView<'_, T, C> {
+impl<T: Record, C: Collection<T> + Record<LeafWriter = ListWriter<T, C>>> IntoRecord for ListView<'_, T, C> {
     type Record = C;
 
     #[inline]
-    fn write_leaves(list: &Self, writer: &mut ListWriter<T>) {
+    fn write_leaves(list: &Self, writer: &mut ListWriter<T, C>) {
         writer.push(list.iter());
     }
 }

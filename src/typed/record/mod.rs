@@ -4,6 +4,7 @@
 //! are inlined, moving a row costs a load or a store for each field.
 
 mod coded;
+mod derived;
 mod leaf;
 mod list;
 mod list_view;
@@ -14,25 +15,27 @@ use arrow::array::ArrayRef;
 use arrow::buffer::NullBuffer;
 
 pub use coded::{Coded, CodedReader};
+pub use derived::{call, leaves_of, member, open_converted, struct_shape, tuple_shape};
 pub use leaf::{NativeWriter, NoReference, Primitive};
 pub use list::Hasher;
 pub use list_view::{ListIter, ListView};
 
 use super::Columns;
 use super::arena::Handle;
-use crate::data::{Member, Shape};
+use crate::data::Shape;
 use crate::error::Result;
 
 /// A type that can be a row of a data set, or a field of such a row.
 ///
-/// These are the integers of 8 to 64 bits, `f32`, `f64`, `bool`, `String`, [`Decimal`](crate::Decimal), `NaiveDate`,
-/// tuples of 1 to 12 records, `Option` of any record, and structs of records with `#[derive(Record)]`. Deriving is the
-/// only way to implement this trait.
+/// These are the integers of 8 to 64 bits, `usize`, `isize`, floats, `bool`, `char`, `String`, [`Decimal`](crate::Decimal),
+/// chrono's `NaiveDate`, `NaiveTime`, `NaiveDateTime`, `DateTime<Utc>` and `TimeDelta`, and with the feature `uuid` a
+/// `Uuid`. So are `Option`s, `Vec`s, arrays, `HashMap`s, `BTreeMap`s and tuples of 1 to 12 records, and structs and enums
+/// with `#[derive(Record)]`. Deriving is the only way to implement this trait. Times keep microseconds.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a record, so it cannot be stored in columns",
     label = "not a record",
-    note = "records are integers of 8 to 64 bits, floats, `bool`, `String`, `Decimal<S>`, `NaiveDate`, and tuples and `Option`s of records",
-    note = "put `#[derive(Record)]` on a struct of your own; write `i64` or `u64` for `usize`, and `String` for `&str`"
+    note = "records are numbers, `bool`, `char`, `String`, chrono's types, and tuples, `Option`s, `Vec`s, arrays and maps of records",
+    note = "put `#[derive(Record)]` on a type of your own, and `#[record(as = .., to = .., from = ..)]` on a field of a foreign type"
 )]
 pub trait Record: IntoRecord<Record = Self> + Sized + Send + Sync + 'static {
     /// What a column closure receives in place of a row. See [`Cols`].
@@ -72,12 +75,12 @@ pub trait Record: IntoRecord<Record = Self> + Sized + Send + Sync + 'static {
 }
 
 /// A value that can be stored as a [`Record`]: the record itself, a reference to it, its [`View`], `&str` for a
-/// `String`, and tuples and `Option`s of all these.
+/// `String`, a slice for a `Vec`, and tuples, `Option`s and collections of all these.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a record, so it cannot be stored in columns",
     label = "not a record",
-    note = "records are integers of 8 to 64 bits, floats, `bool`, strings, `Decimal<S>`, `NaiveDate`, and tuples and `Option`s of records",
-    note = "put `#[derive(Record)]` on a struct of your own, and convert a `usize` to `i64` or `u64`"
+    note = "records are numbers, `bool`, `char`, strings, chrono's types, and tuples, `Option`s, `Vec`s, arrays and maps of records",
+    note = "put `#[derive(Record)]` on a type of your own, and convert a foreign one to a record"
 )]
 pub trait IntoRecord {
     /// The owned type that is read back.
@@ -91,7 +94,7 @@ pub trait IntoRecord {
 /// with the same field names. Build one to select a struct, as in `Cols::<Point> { x: p.y, y: p.x }`.
 pub type Cols<T> = <T as Record>::Cols;
 
-/// A record that borrows its strings. It has the fields of `T`, with `&str` for each `String`.
+/// A record that borrows its strings. It has the fields of `T`, with `&str` for each `String` and a [`ListView`] for each collection.
 pub type View<'a, T> = <T as Record>::View<'a>;
 
 #[diagnostic::do_not_recommend]
@@ -133,11 +136,19 @@ pub trait Writer {
 }
 
 /// The leaves that no reader has taken yet.
-pub struct LeafSource<'a>(pub(super) &'a [ArrayRef]);
+pub struct LeafSource<'a> {
+    arrays: &'a [ArrayRef],
+    /// The rows where the innermost `Option` around the next leaf is `None`.
+    nulls: Option<&'a NullBuffer>,
+}
 
 impl<'a> LeafSource<'a> {
+    pub(super) fn new(arrays: &'a [ArrayRef]) -> Self {
+        Self { arrays, nulls: None }
+    }
+
     fn take(&mut self) -> &'a ArrayRef {
-        self.0.split_off_first().expect("a chunk has a column for each leaf of its record")
+        self.arrays.split_off_first().expect("a chunk has a column for each leaf of its record")
     }
 }
 
@@ -157,16 +168,4 @@ impl LeafSink {
 
 pub fn shape_of<T: Record>() -> Shape {
     T::record_shape()
-}
-
-pub fn member(name: &'static str, shape: Shape, flatten: bool) -> Member {
-    Member { name, shape, flatten }
-}
-
-pub fn struct_shape(name: &'static str, members: Vec<Member>) -> Shape {
-    Shape::Struct { name, members }
-}
-
-pub fn tuple_shape(items: Vec<Shape>) -> Shape {
-    Shape::Tuple(items)
 }

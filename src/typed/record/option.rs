@@ -65,7 +65,13 @@ impl<T: Record> Clone for OptionReader<'_, T> {
 
 impl<T: Record> Copy for OptionReader<'_, T> {}
 
-impl<T: Record> OptionReader<'_, T> {
+impl<'a, T: Record> OptionReader<'a, T> {
+    /// The reader for rows that are known to be `Some`.
+    #[inline]
+    pub fn present(&self) -> &T::LeafReader<'a> {
+        &self.inner
+    }
+
     #[inline]
     fn is_some(&self, row: usize) -> bool {
         self.nulls.is_none_or(|nulls| nulls.is_valid(row))
@@ -77,8 +83,11 @@ impl<'a, T: Record> Reader<'a> for OptionReader<'a, T> {
     type View = Option<T::View<'a>>;
 
     fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
-        let first = if T::NEEDS_PRESENCE { leaves.take() } else { &leaves.0[0] };
-        Ok(Self { nulls: first.nulls(), inner: Reader::open(leaves)? })
+        let first = if T::NEEDS_PRESENCE { leaves.take() } else { &leaves.arrays[0] };
+        let outer = std::mem::replace(&mut leaves.nulls, first.nulls());
+        let inner = Reader::open(leaves)?;
+        leaves.nulls = outer;
+        Ok(Self { nulls: first.nulls(), inner })
     }
 
     #[inline]

@@ -77,7 +77,7 @@ impl PageList {
             }
         }
         if row > rows {
-            return Err(corrupt(format!("expected {rows} rows, found pages with {row}")));
+            return Err(corrupt(format!("expected {rows} values, found pages with {row}")));
         }
         Ok(list)
     }

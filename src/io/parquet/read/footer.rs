@@ -1,29 +1,31 @@
 //! What a job knows of a file before it reads any page. The file itself is closed in between.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use arrow::datatypes::{DataType, Fields};
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use parquet::basic::Encoding;
-use parquet::file::metadata::{ColumnChunkMetaData, ParquetStatisticsPolicy, RowGroupMetaData};
+use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
 use super::chunk::{FlatChunk, PageList};
 use super::input::{Input, Version};
+use super::metadata::read_metadata;
 use super::page::{Codec, PageDecoder};
 use super::plain::Plain;
-use super::stock::guarded;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
 use crate::io::batches::Binding;
 use crate::io::parquet::corrupt;
+use crate::io::parquet::schema::leaves_in;
 
 pub struct Footer {
     pub path: PathBuf,
     version: Version,
     pub metadata: ArrowReaderMetadata,
     pub binding: Binding,
-    /// For each bound column, its position among the file's leaf columns.
-    pub stored_at: Vec<usize>,
+    /// For each bound column, its positions among the file's leaf columns: one, or a list's several, or a default's none.
+    pub stored_at: Vec<Range<usize>>,
     /// The rows of each row group.
     pub row_groups: Vec<usize>,
 }
@@ -32,15 +34,14 @@ impl Footer {
     pub fn read(path: PathBuf, layout: &Layout) -> Result<Self> {
         let input = Input::open(&path)?;
         let parse = || {
-            // A file's Arrow schema only says how its writer held the values in memory.
-            let options = ArrowReaderOptions::new()
-                .with_skip_arrow_metadata(true)
-                .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
-                .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-            let metadata = guarded(|| ArrowReaderMetadata::load(&input, options))?;
+            let metadata = read_metadata(&input)?;
             let fields = metadata.schema().fields();
             let binding = Binding::new(layout, fields)?;
-            let stored_at: Vec<_> = binding.columns.iter().map(|column| leaves_before(fields, &column.path)).collect();
+            let stored_at: Vec<_> = binding
+                .columns
+                .iter()
+                .map(|column| column.as_ref().map_or(0..0, |column| leaves_at(fields, &column.path)))
+                .collect();
             let row_groups = metadata.metadata().row_groups().iter().enumerate();
             let row_groups = row_groups
                 .map(|(index, group)| {
@@ -63,14 +64,17 @@ impl Footer {
 
     /// Checks the page headers of a bound column in a row group. `None` if the chunk is one for the stock reader.
     pub fn chunk(&self, input: &Input, row_group: usize, column: usize) -> Result<Option<FlatChunk>> {
-        let pages = PageList::read(input, self.stored(row_group, column), self.row_groups[row_group])?;
-        Ok(self.decoder(row_group, column).and_then(|decoder| FlatChunk::new(pages, decoder)))
+        let stored = self.stored(row_group, column).iter();
+        let mut pages = stored
+            .map(|chunk| PageList::read(input, chunk, chunk.num_values() as usize))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(self.decoder(row_group, column).and_then(|decoder| FlatChunk::new(pages.pop()?, decoder)))
     }
 
     /// `None` if the footer already shows that the chunk is one for the stock reader.
     pub fn decoder(&self, row_group: usize, column: usize) -> Option<PageDecoder> {
         use Encoding::{BYTE_STREAM_SPLIT, DELTA_BINARY_PACKED, DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY};
-        let (stored, bound) = (self.stored(row_group, column), &self.binding.columns[column]);
+        let (stored, bound) = (self.stored(row_group, column).first()?, &self.binding[column]);
         let rare = [BYTE_STREAM_SPLIT, DELTA_BINARY_PACKED, DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY];
         if bound.path.len() > 1 || rare.into_iter().any(|encoding| stored.encodings_mask().is_set(encoding)) {
             return None;
@@ -83,32 +87,29 @@ impl Footer {
         })
     }
 
-    fn stored(&self, row_group: usize, column: usize) -> &ColumnChunkMetaData {
-        self.metadata.metadata().row_group(row_group).column(self.stored_at[column])
+    fn stored(&self, row_group: usize, column: usize) -> &[ColumnChunkMetaData] {
+        &self.metadata.metadata().row_group(row_group).columns()[self.stored_at[column].clone()]
     }
 }
 
 /// A count reads no page, so the row group's number must agree with those of the given columns.
-fn rows_of(group: &RowGroupMetaData, columns: &[usize]) -> Result<usize> {
-    let agrees =
-        |&column: &usize| group.columns().get(column).is_some_and(|chunk| chunk.num_values() == group.num_rows());
-    let rows = usize::try_from(group.num_rows()).ok().filter(|_| columns.iter().all(agrees));
+fn rows_of(group: &RowGroupMetaData, columns: &[Range<usize>]) -> Result<usize> {
+    let agrees = |column: usize| {
+        group.columns().get(column).is_some_and(|chunk| match chunk.column_descr().max_rep_level() {
+            0 => chunk.num_values() == group.num_rows(),
+            _ => chunk.num_values() >= group.num_rows(),
+        })
+    };
+    let rows = usize::try_from(group.num_rows()).ok().filter(|_| columns.iter().cloned().flatten().all(agrees));
     rows.ok_or_else(|| corrupt(format!("expected {} rows in every column", group.num_rows())))
 }
 
-/// How many leaf columns come before the one at `path`.
-fn leaves_before(fields: &Fields, path: &[usize]) -> usize {
-    let beside: usize = fields[..path[0]].iter().map(|field| leaves_in(field.data_type())).sum();
-    match fields[path[0]].data_type() {
-        DataType::Struct(inner) => beside + leaves_before(inner, &path[1..]),
-        _ => beside,
-    }
-}
-
-fn leaves_in(ty: &DataType) -> usize {
-    match ty {
-        DataType::Struct(fields) => fields.iter().map(|field| leaves_in(field.data_type())).sum(),
-        DataType::List(item) | DataType::Map(item, _) => leaves_in(item.data_type()),
-        _ => 1,
-    }
+/// The leaf columns of the field at `path`.
+fn leaves_at(fields: &Fields, path: &[usize]) -> Range<usize> {
+    let before: usize = fields[..path[0]].iter().map(|field| leaves_in(field.data_type()).len()).sum();
+    let inside = match fields[path[0]].data_type() {
+        DataType::Struct(inner) => leaves_at(inner, &path[1..]),
+        other => 0..leaves_in(other).len(),
+    };
+    before + inside.start..before + inside.end
 }

@@ -3,9 +3,9 @@
 use parquet::file::reader::Length;
 
 use super::input::Input;
+use super::thrift::{self, Thrift};
 use crate::error::Result;
 use crate::io::parquet::corrupt;
-use crate::io::parquet::runs::read_varint;
 
 /// Enough for a header without long statistics.
 pub const USUAL_BYTES: usize = 256;
@@ -62,9 +62,9 @@ impl PageHeader {
 
     /// The numbers below are the field ids and enum values of the format's Thrift definition.
     fn parse(bytes: &[u8], position: u64) -> Option<Self> {
-        let mut thrift = Thrift { rest: bytes, numbers: Default::default() };
-        thrift.read_struct(Some(0), 0)?;
-        let number = |parent: usize, id: usize| usize::try_from(thrift.numbers[parent][id]?).ok();
+        let (mut thrift, mut numbers) = (Thrift(bytes), Numbers::default());
+        read_numbers(&mut thrift, 0, &mut numbers)?;
+        let number = |parent: usize, id: usize| usize::try_from(numbers[parent][id]?).ok();
         let encoding = |parent, id| {
             Some(match number(parent, id)? {
                 0 => Encoding::Plain,
@@ -83,65 +83,26 @@ impl PageHeader {
             }
             _ => (PageKind::Other, 0, Encoding::Other),
         };
-        let position = position + (bytes.len() - thrift.rest.len()) as u64;
+        let position = position + (bytes.len() - thrift.0.len()) as u64;
         Some(Self { kind, encoding, values, position, decompressed_bytes: number(0, 2)?, stored_bytes: number(0, 3)? })
     }
 }
 
-/// Walks Thrift's compact protocol, keeping the small integers and booleans near the top.
-struct Thrift<'a> {
-    rest: &'a [u8],
-    /// By the id of the struct that holds the field, which is 0 for the header itself, and then by the field's id.
-    numbers: [[Option<i32>; Thrift::IDS]; Thrift::IDS],
-}
+/// The small integers and booleans near the top of a header: by the id of the struct that holds the field, which is 0 for
+/// the header itself, and then by the field's id.
+type Numbers = [[Option<i32>; IDS]; IDS];
+const IDS: usize = 9;
 
-impl Thrift<'_> {
-    const IDS: usize = 9;
-    const MAX_DEPTH: usize = 16;
-
-    fn read_struct(&mut self, kept_as: Option<usize>, depth: usize) -> Option<()> {
-        let mut id = 0;
-        loop {
-            let tag = *self.rest.split_off_first()?;
-            id = match tag >> 4 {
-                _ if tag == 0 => return Some(()),
-                0 => usize::try_from(self.read_i32()?).ok()?,
-                step => id + usize::from(step),
-            };
-            let is_kept = (1..Self::IDS).contains(&id);
-            let number = match tag & 0xf {
-                1 => Some(1),
-                2 => Some(0),
-                5 => Some(self.read_i32()?),
-                12 if depth == 0 && is_kept => self.read_struct(Some(id), 1).map(|()| None)?,
-                other => self.skip(other, depth).map(|()| None)?,
-            };
-            if let Some(parent) = kept_as.filter(|_| is_kept) {
-                self.numbers[parent][id] = number;
-            }
-        }
-    }
-
-    fn read_i32(&mut self) -> Option<i32> {
-        let zigzag = u32::try_from(read_varint(&mut self.rest)?).ok()?;
-        Some((zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed())
-    }
-
-    fn skip(&mut self, type_id: u8, depth: usize) -> Option<()> {
-        let bytes = match type_id {
-            _ if depth > Self::MAX_DEPTH => return None,
-            1..=3 => 1,
-            4..=6 => read_varint(&mut self.rest).map(|_| 0)?,
-            7 => 8,
-            8 => usize::try_from(read_varint(&mut self.rest)?).ok()?,
-            9 | 10 => {
-                let tag = *self.rest.split_off_first()?;
-                let len = if tag >> 4 == 0xf { read_varint(&mut self.rest)? } else { (tag >> 4).into() };
-                return (0..len).try_for_each(|_| self.skip(tag & 0xf, depth + 1));
-            }
-            12 => return self.read_struct(None, depth + 1),
-            _ => return None,
+fn read_numbers(thrift: &mut Thrift, parent: usize, numbers: &mut Numbers) -> Option<()> {
+    thrift.read_struct(&mut |thrift, id, type_id| {
+        numbers[parent][id] = match type_id {
+            _ if !(1..IDS).contains(&id) => return thrift.skip_field(type_id),
+            thrift::TRUE => Some(1),
+            thrift::FALSE => Some(0),
+            thrift::I32 => Some(thrift.read_i32()?),
+            thrift::STRUCT if parent == 0 => return read_numbers(thrift, id, numbers),
+            _ => return thrift.skip_field(type_id),
         };
-        self.rest.split_off(..bytes).map(|_| ())
-    }
+        Some(())
+    })
 }

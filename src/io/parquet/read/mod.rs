@@ -7,9 +7,11 @@ mod flat;
 mod footer;
 mod header;
 mod input;
+mod metadata;
 mod page;
 mod plain;
 mod scan;
 mod stock;
+mod thrift;
 
 pub(crate) use scan::ParquetTable;

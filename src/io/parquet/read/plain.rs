@@ -35,9 +35,12 @@ impl Plain {
             (Type::INT32, DataType::UInt8) => Self::Numbers(4, |bytes| from_i32(&bytes, |value| value as u8)),
             (Type::INT32, DataType::UInt16) => Self::Numbers(4, |bytes| from_i32(&bytes, |value| value as u16)),
             (Type::INT32, DataType::Decimal128(..)) => Self::Numbers(4, |bytes| from_i32(&bytes, i64::from)),
-            (Type::INT32, DataType::Int32 | DataType::Date32) => Self::Numbers(4, in_place::<i32>),
+            (Type::INT32, DataType::Int32 | DataType::Date32 | DataType::Time32(_)) => {
+                Self::Numbers(4, in_place::<i32>)
+            }
             (Type::INT32, DataType::UInt32) => Self::Numbers(4, in_place::<u32>),
             (Type::INT64, DataType::Int64 | DataType::Decimal128(..)) => Self::Numbers(8, in_place::<i64>),
+            (Type::INT64, _) if ty.is_temporal() => Self::Numbers(8, in_place::<i64>),
             (Type::INT64, DataType::UInt64) => Self::Numbers(8, in_place::<u64>),
             (Type::FLOAT, DataType::Float32) => Self::Numbers(4, in_place::<f32>),
             (Type::DOUBLE, DataType::Float64) => Self::Numbers(8, in_place::<f64>),

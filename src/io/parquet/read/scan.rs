@@ -88,7 +88,7 @@ impl OpenTable for OpenFiles {
         let mut morsels = Vec::new();
         for (file, footer) in self.footers.iter().enumerate() {
             for (index, &rows) in footer.row_groups.iter().enumerate().filter(|(_, rows)| **rows > 0) {
-                let all_flat = columns.iter().all(|&column| footer.decoder(index, column).is_some());
+                let all_flat = footer.binding.present(&columns).all(|column| footer.decoder(index, column).is_some());
                 let most = if all_flat { MAX_MORSELS_PER_ROW_GROUP } else { MAX_STOCK_MORSELS_PER_ROW_GROUP };
                 let len = rows.div_ceil((rows / job.sizes().morsel_rows).clamp(1, most));
                 let ranges = (0..rows).step_by(len).map(|start| start..rows.min(start + len));
@@ -115,19 +115,22 @@ impl Source for ParquetScan {
         let Morsel { row_group, rows } = &self.morsels[morsel];
         let (layout, footer) = (&self.table.layout, &self.table.footers[row_group.file]);
         let locate = |error: Error, column: usize, row: Option<usize>| {
-            let (file, name) = (footer.path.display(), &footer.binding.columns[column].name);
+            let (file, name) = (footer.path.display(), &footer.binding[column].name);
             let row = row.map(|row| format!(", row {row}")).unwrap_or_default();
             error.at(format!("{file}, row group {}{row}, column `{name}`", row_group.index))
         };
         let (chunks, input) = (self.chunks_of(*row_group), footer.reopen()?);
         let mut readers = Vec::with_capacity(self.columns.len());
-        for (&column, chunk) in self.columns.iter().zip(&*chunks) {
+        for (column, chunk) in footer.binding.present(&self.columns).zip(&*chunks) {
             let reader = match chunk.get_or_init(|| footer.chunk(&input, row_group.index, column)) {
                 Ok(Some(chunk)) => Ok(ColumnReader::Flat(FlatReader::new(chunk, &input, rows.clone()))),
                 Ok(None) => {
-                    let extent =
-                        Extent { row_group: row_group.index, column: footer.stored_at[column], rows: rows.clone() };
-                    StockReader::new(&input, &footer.metadata, &footer.binding.columns[column], extent, self.batch_rows)
+                    let extent = Extent {
+                        row_group: row_group.index,
+                        columns: footer.stored_at[column].clone(),
+                        rows: rows.clone(),
+                    };
+                    StockReader::new(&input, &footer.metadata, &footer.binding[column], extent, self.batch_rows)
                         .map(ColumnReader::Stock)
                 }
                 Err(error) => Err(error.clone()),
@@ -137,7 +140,7 @@ impl Source for ParquetScan {
         for start in rows.clone().step_by(self.batch_rows) {
             let len = self.batch_rows.min(rows.end - start);
             let mut slots = vec![None; layout.leaf_count];
-            for (reader, &column) in readers.iter_mut().zip(&self.columns) {
+            for (reader, column) in readers.iter_mut().zip(footer.binding.present(&self.columns)) {
                 let outcome = match reader {
                     ColumnReader::Flat(reader) => {
                         reader.read(len).map(|read| slots[layout.columns[column].leaf] = Some(read))

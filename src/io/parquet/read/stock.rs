@@ -1,4 +1,4 @@
-//! The `parquet` crate's own reader, for a column in a group or with a rare type, encoding or codec.
+//! The `parquet` crate's own reader, for a list, a column in a group, or one with a rare type, encoding or codec.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -24,8 +24,8 @@ pub struct StockReader {
 /// Which values to read.
 pub struct Extent {
     pub row_group: usize,
-    /// A position among the file's leaf columns.
-    pub column: usize,
+    /// Positions among the file's leaf columns.
+    pub columns: Range<usize>,
     pub rows: Range<usize>,
 }
 
@@ -40,11 +40,12 @@ impl StockReader {
         let schema = metadata.parquet_schema();
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(input.clone(), metadata.clone())
             .with_row_groups(vec![extent.row_group])
-            .with_projection(ProjectionMask::leaves(schema, [extent.column]))
+            .with_projection(ProjectionMask::leaves(schema, extent.columns.clone()))
             .with_offset(extent.rows.start)
             .with_limit(extent.rows.len())
             .with_batch_size(batch_rows);
-        let is_unchecked_text = schema.column(extent.column).converted_type() == ConvertedType::JSON;
+        let is_unchecked_text =
+            schema.columns()[extent.columns].iter().any(|leaf| leaf.converted_type() == ConvertedType::JSON);
         Ok(Self { batches: guarded(|| builder.build())?, column: column.alone(), is_unchecked_text })
     }
 

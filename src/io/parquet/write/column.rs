@@ -9,12 +9,14 @@ use bytemuck::Pod;
 use parquet::basic::Encoding;
 use parquet::schema::types::ColumnDescPtr;
 
+use super::ParquetCompression;
 use super::dictionary::Dictionary;
 use super::pages::{EncodedChunk, PageSequence};
 use super::stored::{Decimals, Flags, Numbers, Stored, Summary, Texts};
 use crate::data::{Chunk, Column, ColumnType, PoolVec, values};
 use crate::error::{Error, Result};
 use crate::io::Layout;
+use crate::io::batches::texts_of;
 use crate::io::layout::FileColumn;
 use crate::io::parquet::runs::{write_repeated, write_runs};
 use crate::kernels::combine::concat;
@@ -26,6 +28,7 @@ const PAGE_TEXT_BYTES: usize = 1 << 20;
 
 pub struct ColumnEncoder {
     descriptor: ColumnDescPtr,
+    compression: ParquetCompression,
     ty: ColumnType,
     leaf: usize,
     /// A leaf for each optional step of the column's path. A row's definition level is how many of them are not null.
@@ -42,15 +45,23 @@ struct Dense {
 }
 
 impl ColumnEncoder {
-    pub fn new(layout: &Layout, column: &FileColumn, descriptor: &ColumnDescPtr) -> Self {
+    pub fn new(
+        layout: &Layout,
+        column: &FileColumn,
+        descriptor: &ColumnDescPtr,
+        compression: ParquetCompression,
+    ) -> Self {
         let groups = layout.optional_records.iter().filter(|record| record.group.is_some());
         let around = groups.filter(|record| record.leaves.contains(&column.leaf)).map(|record| record.leaves.start);
         let optional_steps = around.chain(descriptor.self_type().is_optional().then_some(column.leaf)).collect();
-        Self { descriptor: descriptor.clone(), ty: column.ty.clone(), leaf: column.leaf, optional_steps }
+        Self { descriptor: descriptor.clone(), compression, ty: column.ty.clone(), leaf: column.leaf, optional_steps }
     }
 
     pub fn encode(&self, chunks: &[Chunk]) -> Result<EncodedChunk> {
-        let dense = self.dense(chunks)?;
+        let mut dense = self.dense(chunks)?;
+        if let ColumnType::Char | ColumnType::Enum(_) = self.ty {
+            dense.array = texts_of(&dense.array, &self.ty);
+        }
         let array = &dense.array;
         let encoded = match self.ty {
             ColumnType::Bool => {
@@ -75,10 +86,8 @@ impl ColumnEncoder {
                 self.write(&Decimals, values::<i64>(array), &dense)
             }
             ColumnType::Decimal(_) => self.write(&Decimals, values::<i128>(array), &dense),
-            ColumnType::Char | ColumnType::Enum(_) | ColumnType::Uuid | ColumnType::List(_) => {
-                Err(Error::plan(format!("{} cannot be written to Parquet", self.ty)))
-            }
-            ColumnType::String => {
+            ColumnType::Uuid | ColumnType::List(_) => unreachable!("the stock writer takes these"),
+            ColumnType::String | ColumnType::Char | ColumnType::Enum(_) => {
                 let texts = array.as_string_view();
                 self.write(&Texts(texts.data_buffers()), texts.views(), &dense)
             }
@@ -120,7 +129,7 @@ impl ColumnEncoder {
         dictionary: Option<Dictionary<V>>,
         dense: &Dense,
     ) -> Result<EncodedChunk> {
-        let (mut pages, mut bytes) = (PageSequence::new(self.descriptor.clone()), PoolVec::new());
+        let (mut pages, mut bytes) = (PageSequence::new(self.descriptor.clone(), self.compression), PoolVec::new());
         if let Some(dictionary) = &dictionary {
             stored.write_plain(&dictionary.entries, &mut bytes);
             pages.add_dictionary(&bytes, dictionary.entries.len())?;

@@ -4,6 +4,8 @@
 
 mod column;
 mod dictionary;
+mod fields;
+mod options;
 mod pages;
 mod row_groups;
 mod stored;
@@ -13,28 +15,33 @@ use std::io::{self, BufWriter};
 use std::path::Path;
 use std::sync::Arc;
 
-use parquet::arrow::ArrowSchemaConverter;
+use arrow::datatypes::{DataType, Schema};
+use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 
-use self::column::ColumnEncoder;
-use self::pages::EncodedChunk;
-use crate::error::{Error, Result};
+use self::fields::{RowGroup, RowGroupEncoder};
+pub use self::options::{ParquetCompression, ParquetWriteOptions};
+use super::schema::{leaves_in, with_leaves};
+use crate::error::{Error, ErrorKind, Result};
 use crate::io::paths::io_error;
 use crate::io::{BatchEncoder, FileFormat, Layout};
 use crate::runtime::{Job, Stream};
 
 /// The `parquet` crate copies a column into the file a few kilobytes at a time.
 const FILE_BUFFER_BYTES: usize = 256 << 10;
+/// The format numbers row groups with an `i16`.
+const MAX_ROW_GROUPS: usize = i16::MAX as usize;
 
 pub struct ParquetFormat {
     layout: Layout,
+    options: ParquetWriteOptions,
 }
 
 impl ParquetFormat {
-    pub fn new(layout: Layout) -> Self {
-        Self { layout }
+    pub fn new(layout: Layout, options: ParquetWriteOptions) -> Self {
+        Self { layout, options }
     }
 }
 
@@ -49,23 +56,45 @@ impl FileFormat for ParquetFormat {
             }
             other => Error::internal(other),
         };
-        // The Arrow schema is not stored, so that other programs read plain strings and not our views.
-        let schema = BatchEncoder::new(&self.layout)?.schema();
-        let schema = ArrowSchemaConverter::new().schema_root("schema").convert(&schema).map_err(failed)?;
-        let encoders = self.layout.columns.iter().zip(schema.columns());
-        let encoders: Vec<_> =
-            encoders.map(|(column, stored)| ColumnEncoder::new(&self.layout, column, stored)).collect();
+        let ParquetWriteOptions { compression, row_group_rows } = self.options;
+        if row_group_rows == Some(0) {
+            return Err(Error::plan("a row group cannot have 0 rows").with_help("give `row_group_rows` at least 1"));
+        }
+        let batches = BatchEncoder::new(&self.layout)?;
+        let stored = ArrowSchemaConverter::new().schema_root("schema").convert(&batches.schema()).map_err(failed)?;
+        let properties = Arc::new(properties(&batches.schema(), compression));
+        let encoder = RowGroupEncoder::new(&self.layout, batches, &stored, &properties, compression).map_err(failed)?;
 
-        let created_by = concat!("arrowset version ", env!("CARGO_PKG_VERSION"));
-        let properties = Arc::new(WriterProperties::builder().set_created_by(created_by.to_owned()).build());
         let file = BufWriter::with_capacity(FILE_BUFFER_BYTES, file);
-        let mut writer = SerializedFileWriter::new(file, schema.root_schema_ptr(), properties).map_err(failed)?;
-        let mut append = |chunks: Vec<EncodedChunk>| {
-            let mut row_group = writer.next_row_group()?;
-            chunks.into_iter().try_for_each(|chunk| row_group.append_column(&chunk.bytes, chunk.description))?;
-            row_group.close().map(|_| ())
+        let mut writer = SerializedFileWriter::new(file, stored.root_schema_ptr(), properties).map_err(failed)?;
+        let mut append = |row_group: RowGroup| {
+            if writer.flushed_row_groups().len() == MAX_ROW_GROUPS {
+                return Err(Error::new(
+                    ErrorKind::Limit,
+                    format!("a Parquet file holds at most {MAX_ROW_GROUPS} row groups"),
+                )
+                .with_help("raise `row_group_rows`"));
+            }
+            writer.next_row_group().and_then(|writer| row_group.append_to(writer)).map_err(failed)
         };
-        row_groups::write_all(job, stream, &encoders, &mut |chunks| append(chunks).map_err(failed))?;
+        row_groups::write_all(job, stream, &encoder, row_group_rows, &mut append)?;
         writer.close().map(|_| ()).map_err(failed)
     }
+}
+
+fn properties(schema: &Schema, compression: ParquetCompression) -> WriterProperties {
+    let created_by = concat!("arrowset version ", env!("CARGO_PKG_VERSION")).to_owned();
+    let mut properties =
+        WriterProperties::builder().set_created_by(created_by).set_compression(compression.codec()).build();
+    // Only an Arrow schema can say that a number is a duration. It names plain strings and bytes, not our forms of them.
+    let mut leaves = schema.fields().iter().flat_map(|field| leaves_in(field.data_type()));
+    if leaves.any(|leaf| matches!(leaf, DataType::Duration(_))) {
+        let plain = with_leaves(schema.fields(), &mut |leaf| match leaf {
+            DataType::Utf8View => Some(DataType::Utf8),
+            DataType::LargeBinary => Some(DataType::Binary),
+            _ => None,
+        });
+        add_encoded_arrow_schema_to_metadata(&Schema::new(plain), &mut properties);
+    }
+    properties
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use bytes::Bytes;
-use parquet::basic::{Compression, Encoding, PageType};
+use parquet::basic::{Encoding, PageType};
 use parquet::column::page::{CompressedPage, Page, PageWriteSpec, PageWriter};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::file::metadata::{ColumnChunkMetaData, ColumnIndexBuilder, OffsetIndexBuilder, PageEncodingStats};
@@ -11,6 +11,7 @@ use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 
+use super::ParquetCompression;
 use crate::data::PoolVec;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -27,6 +28,7 @@ pub struct EncodedChunk {
 pub struct PageSequence {
     descriptor: ColumnDescPtr,
     written: TrackedWrite<Pooled>,
+    compression: ParquetCompression,
     snappy: snap::raw::Encoder,
     /// Zero if there is no dictionary.
     dictionary_bytes: usize,
@@ -40,8 +42,9 @@ pub struct PageSequence {
 struct Pooled(PoolVec<u8>);
 
 impl PageSequence {
-    pub fn new(descriptor: ColumnDescPtr) -> Self {
+    pub fn new(descriptor: ColumnDescPtr, compression: ParquetCompression) -> Self {
         Self {
+            compression,
             written: TrackedWrite::new(Pooled(PoolVec::new())),
             snappy: snap::raw::Encoder::new(),
             dictionary_bytes: 0,
@@ -94,7 +97,7 @@ impl PageSequence {
             PageEncodingStats { page_type: PageType::DICTIONARY_PAGE, encoding: Encoding::PLAIN, count: 1 };
         let data = PageEncodingStats { page_type: PageType::DATA_PAGE, encoding, count: self.data_pages };
         let metadata = ColumnChunkMetaData::builder(self.descriptor)
-            .set_compression(Compression::SNAPPY)
+            .set_compression(self.compression.codec())
             .set_encodings(vec![Encoding::PLAIN, Encoding::RLE, encoding])
             .set_page_encoding_stats(has_dictionary.then_some(dictionary).into_iter().chain([data]).collect())
             .set_num_values(self.rows as i64)
@@ -119,13 +122,33 @@ impl PageSequence {
             return Err(Error::new(ErrorKind::Limit, "a string of about 1.5 GiB or more does not fit a Parquet page")
                 .with_help("split it over several rows"));
         }
-        let mut compressed = PoolVec::scratch(snap::raw::max_compress_len(bytes.len()));
-        let len = self.snappy.compress(bytes, &mut compressed).map_err(Error::internal)?;
-        compressed.truncate(len);
+        let compressed = self.compress(bytes).map_err(Error::internal)?;
         let page = CompressedPage::new(page(Bytes::from_owner(compressed.into_buffer())), bytes.len());
         let written = SerializedPageWriter::new(&mut self.written).write_page(page).map_err(Error::internal)?;
         self.uncompressed_bytes += written.uncompressed_size;
         Ok(written)
+    }
+
+    fn compress(&mut self, bytes: &[u8]) -> io::Result<PoolVec<u8>> {
+        let mut compressed = PoolVec::new();
+        let len = match self.compression {
+            ParquetCompression::Uncompressed => return Ok(PoolVec::from_exact(bytes.iter().copied())),
+            ParquetCompression::Snappy => {
+                compressed.resize_scratch(snap::raw::max_compress_len(bytes.len()));
+                self.snappy.compress(bytes, &mut compressed)?
+            }
+            ParquetCompression::Zstd => {
+                compressed.resize_scratch(zstd::zstd_safe::compress_bound(bytes.len()));
+                zstd::bulk::compress_to_buffer(bytes, &mut compressed, ParquetCompression::ZSTD_LEVEL)?
+            }
+            ParquetCompression::Gzip => {
+                let mut encoder = flate2::write::GzEncoder::new(Pooled(compressed), flate2::Compression::default());
+                encoder.write_all(bytes)?;
+                return Ok(encoder.finish()?.0);
+            }
+        };
+        compressed.truncate(len);
+        Ok(compressed)
     }
 }
 

@@ -6,15 +6,15 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use arrow::array::AsArray;
+use arrow::array::{ArrayRef, AsArray};
 use parking_lot::Mutex;
 
-use super::column::ColumnEncoder;
-use super::pages::EncodedChunk;
+use super::fields::{RowGroup, RowGroupEncoder};
 use crate::data::Chunk;
 use crate::error::Result;
 use crate::io::in_order::InOrder;
 use crate::kernels::gather::retain;
+use crate::kernels::list::{ListParts, is_list};
 use crate::runtime::{Job, Pushed, Sink, Source, Stream};
 
 /// The most that a row group aims to take in memory before it is encoded.
@@ -22,14 +22,20 @@ const ROW_GROUP_BYTES: usize = 64 << 20;
 /// About what an array costs beside its values, which counts when a filter leaves a few rows of each chunk.
 const ARRAY_BYTES: usize = 256;
 
-type RowGroup = Vec<EncodedChunk>;
 type Consumer<'a, P> = &'a mut (dyn FnMut(P) -> Result<()> + Send);
 
-/// Runs `stream`, and hands its row groups to `append` in order.
-pub fn write_all(job: &Job, stream: &Stream, encoders: &[ColumnEncoder], append: Consumer<RowGroup>) -> Result<()> {
+/// Runs `stream`, and hands its row groups to `append` in order. With `exact_rows`, all rows are gathered first.
+pub fn write_all(
+    job: &Job,
+    stream: &Stream,
+    encoder: &RowGroupEncoder,
+    exact_rows: Option<usize>,
+    append: Consumer<RowGroup>,
+) -> Result<()> {
     let target_rows = job.sizes().morsel_rows;
     let (append, unwritten, numbered) = (Mutex::new(append), AtomicUsize::new(0), Mutex::new(VecDeque::new()));
-    let mut gatherer = Gatherer { rows: Buffered::default(), target_rows, next_number: 0, numbered: &numbered };
+    let mut gatherer =
+        Gatherer { rows: Buffered::default(), target_rows, exact_rows, next_number: 0, numbered: &numbered };
     let mut write = |row_group| {
         unwritten.fetch_sub(1, Relaxed);
         append.lock()(row_group)
@@ -44,8 +50,9 @@ pub fn write_all(job: &Job, stream: &Stream, encoders: &[ColumnEncoder], append:
         Ok(())
     };
     let sink = RowGroupSink {
-        encoders,
+        encoder,
         target_rows,
+        is_exact: exact_rows.is_some(),
         pieces: InOrder::new(&mut gather),
         numbered: &numbered,
         file: InOrder::new(&mut write),
@@ -66,8 +73,9 @@ enum Piece {
 }
 
 struct RowGroupSink<'a> {
-    encoders: &'a [ColumnEncoder],
+    encoder: &'a RowGroupEncoder,
     target_rows: usize,
+    is_exact: bool,
     /// In by morsel, and out to the [`Gatherer`].
     pieces: InOrder<Piece, Consumer<'a, Piece>>,
     /// Whole row groups that know their place in the file.
@@ -93,8 +101,11 @@ impl Sink for RowGroupSink<'_> {
     fn push(&self, buffered: &mut Buffered, morsel: usize, chunk: Chunk) -> Pushed {
         let chunk = retain(&chunk);
         buffered.push(memory_of(&chunk), chunk);
-        // Half a row group stays behind, so that the morsel never ends in a small one.
-        if buffered.fullness(self.target_rows) >= 1.5 {
+        if self.is_exact {
+            self.pieces.add(morsel, Piece::Rows(std::mem::take(buffered)))?;
+            self.write_numbered()?;
+        } else if buffered.fullness(self.target_rows) >= 1.5 {
+            // Half a row group stays behind, so that the morsel never ends in a small one.
             self.pieces.add(morsel, Piece::Encoded(self.encode(buffered.take_row_group(self.target_rows))?))?;
             self.write_numbered()?;
         }
@@ -114,18 +125,18 @@ impl RowGroupSink<'_> {
     fn encode(&self, rows: Buffered) -> Result<RowGroup> {
         (self.wait_for_disk)();
         let chunks: Vec<_> = rows.chunks.into_iter().map(|(_, chunk)| chunk).collect();
-        let row_group = self.encoders.iter().map(|encoder| encoder.encode(&chunks)).collect::<Result<_>>()?;
+        let row_group = self.encoder.encode(&chunks)?;
         self.unwritten.fetch_add(1, Relaxed);
         Ok(row_group)
     }
 
-    /// Encodes at most one row group, so that a backlog is spread over the workers.
+    /// Encodes at most one row group, so that a backlog is spread over the workers. Of exact ones, a chunk may add many.
     fn write_numbered(&self) -> Result<()> {
         loop {
             let Some((number, piece)) = self.numbered.lock().pop_front() else { return Ok(()) };
             let takes_long = matches!(piece, Piece::Rows(_));
             self.write(number, piece)?;
-            if takes_long {
+            if takes_long && !self.is_exact {
                 return Ok(());
             }
         }
@@ -145,13 +156,16 @@ impl RowGroupSink<'_> {
 struct Gatherer<'a> {
     rows: Buffered,
     target_rows: usize,
+    exact_rows: Option<usize>,
     next_number: usize,
     numbered: &'a Mutex<VecDeque<(usize, Piece)>>,
 }
 
 impl Gatherer<'_> {
     fn add(&mut self, piece: Piece) {
-        if let Piece::Rows(more) = piece {
+        if let (Piece::Rows(more), Some(rows)) = (&piece, self.exact_rows) {
+            more.chunks.iter().for_each(|(_, chunk)| self.add_exactly(chunk, rows));
+        } else if let Piece::Rows(more) = piece {
             more.chunks.into_iter().for_each(|(bytes, chunk)| self.rows.push(bytes, chunk));
             if self.rows.fullness(self.target_rows) >= 1.0 {
                 self.flush();
@@ -159,6 +173,18 @@ impl Gatherer<'_> {
         } else {
             self.flush();
             self.number(piece);
+        }
+    }
+
+    fn add_exactly(&mut self, chunk: &Chunk, rows: usize) {
+        let mut start = 0;
+        while start < chunk.len() {
+            let len = (chunk.len() - start).min(rows - self.rows.len);
+            self.rows.push(0, chunk.slice(start, len));
+            start += len;
+            if self.rows.len == rows {
+                self.flush();
+            }
         }
     }
 
@@ -209,10 +235,17 @@ impl Buffered {
 }
 
 fn memory_of(flat: &Chunk) -> usize {
-    let arrays = flat.columns().map(|column| match column.source().as_string_view_opt() {
-        Some(texts) if texts.data_buffers().is_empty() => size_of::<u128>() * flat.len(),
-        Some(texts) => size_of::<u128>() * flat.len() + texts.total_buffer_bytes_used(),
-        None => column.source().data_type().primitive_width().unwrap_or(1) * flat.len(),
-    });
-    arrays.map(|bytes| ARRAY_BYTES + bytes).sum()
+    flat.columns().map(|column| bytes_of(column.source())).sum()
+}
+
+fn bytes_of(array: &ArrayRef) -> usize {
+    ARRAY_BYTES
+        + match array.as_string_view_opt() {
+            Some(texts) if texts.data_buffers().is_empty() => size_of::<u128>() * array.len(),
+            Some(texts) => size_of::<u128>() * array.len() + texts.total_buffer_bytes_used(),
+            None if is_list(array) => {
+                size_of::<i64>() * array.len() + ListParts::of(array).leaves.iter().map(bytes_of).sum::<usize>()
+            }
+            None => array.data_type().primitive_width().unwrap_or(1) * array.len(),
+        }
 }

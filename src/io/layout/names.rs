@@ -1,0 +1,121 @@
+//! Finds columns by name, and words what a file lacks.
+
+use super::Layout;
+use crate::error::{Error, ErrorKind, Result};
+
+impl Layout {
+    /// The position of each column among the flat `names` of a file. `None` where a default stands in.
+    pub fn find_columns<S: AsRef<str>>(&self, names: &[S]) -> Result<Vec<Option<usize>>> {
+        let found: Vec<_> = self.columns.iter().map(|column| find_name(&column.name(), names)).collect();
+        let lacking = self.lacking(&found.iter().map(|found| matches!(found, Ok(None))).collect::<Vec<_>>());
+        let lacking: Vec<_> = lacking.into_iter().map(|column| self.columns[column].name()).collect();
+        let clashes = found.iter().filter_map(|found| found.clone().err());
+        all_at_once((!lacking.is_empty()).then(|| no_columns(&lacking, names)).into_iter().chain(clashes).collect())?;
+        found.into_iter().collect()
+    }
+
+    /// The letters and digits of a name in lower case, so that `Body Mass (g)` is `body_mass_g`, or else the name.
+    pub fn plain_name(name: &str) -> String {
+        let plain: String = name.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect();
+        if plain.is_empty() { name.to_owned() } else { plain }
+    }
+}
+
+/// Finds a column among a file's names: exactly, or else in any letter case, or else by its plain name.
+pub fn find_name<S: AsRef<str>>(wanted: &str, names: &[S]) -> Result<Option<usize>> {
+    let forms: [fn(&str) -> String; 2] = [str::to_lowercase, Layout::plain_name];
+    let positions = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        (0..names.len()).filter(|&position| is_match(names[position].as_ref())).collect()
+    };
+    let mut found = positions(&|name| name == wanted);
+    for form in forms {
+        if found.is_empty() {
+            let wanted = form(wanted);
+            found = positions(&|name| form(name) == wanted);
+        }
+    }
+    let [first, second, ..] = found[..] else { return Ok(found.pop()) };
+    Err(Error::new(ErrorKind::Schema, format!("columns {} and {} are both named `{wanted}`", first + 1, second + 1))
+        .with_help("rename one of them, or read a tuple to take the columns by position"))
+}
+
+pub fn no_columns<S: AsRef<str>>(wanted: &[String], names: &[S]) -> Error {
+    let with_hint = |wanted: &String| match nearest(wanted, names) {
+        Some(near) => format!("`{wanted}` (did you mean `{}`?)", near.escape_debug()),
+        None => format!("`{wanted}`"),
+    };
+    let (plural, wanted) = (if wanted.len() == 1 { "" } else { "s" }, Vec::from_iter(wanted.iter().map(with_hint)));
+    Error::new(ErrorKind::Schema, format!("no column{plural} {}; found {}", wanted.join(", "), listing(names)))
+        .with_help(
+            "name the field after a column, or give it `#[record(rename = \"..\")]` or `#[record(default)]`; \
+         a tuple takes columns by position",
+        )
+}
+
+/// One error for all the problems of a schema, so that they take one round to fix.
+pub fn all_at_once(problems: Vec<Error>) -> Result<()> {
+    if problems.len() < 2 {
+        return problems.into_iter().next().map_or(Ok(()), Err);
+    }
+    let items = problems.iter().map(|problem| format!("\n- {problem}").replace('\n', "\n  "));
+    let message = format!("the columns do not fit the record, in {} ways:{}", problems.len(), String::from_iter(items));
+    Err(Error::new(ErrorKind::Schema, message))
+}
+
+/// The name that a few slips of the hand would turn into `wanted`, or else one that contains it or is a part of it.
+fn nearest<'a, S: AsRef<str>>(wanted: &str, names: &'a [S]) -> Option<&'a str> {
+    const LONGEST: usize = 100;
+    let wanted = Layout::plain_name(wanted);
+    let rank = |name: &'a str| {
+        let plain = Layout::plain_name(name);
+        let (slips, shorter) = (slips(wanted.as_bytes(), plain.as_bytes()), wanted.len().min(plain.len()));
+        let is_part = shorter >= 3 && (plain.contains(&wanted) || wanted.contains(&plain));
+        (slips <= (shorter + 1) / 3 || is_part).then_some((slips, name))
+    };
+    names.iter().map(S::as_ref).filter(|name| name.len() <= LONGEST).filter_map(rank).min().map(|(_, name)| name)
+}
+
+/// How many letters must be added, dropped, changed or swapped with the next to turn one text into the other.
+fn slips(from: &[u8], to: &[u8]) -> usize {
+    let mut costs = vec![vec![0; to.len() + 1]; from.len() + 1];
+    for i in 0..=from.len() {
+        for j in 0..=to.len() {
+            costs[i][j] = if i == 0 || j == 0 {
+                i + j
+            } else {
+                let changed = costs[i - 1][j - 1] + usize::from(from[i - 1] != to[j - 1]);
+                let is_swap = i > 1 && j > 1 && (from[i - 2], from[i - 1]) == (to[j - 1], to[j - 2]);
+                let swapped = if is_swap { costs[i - 2][j - 2] + 1 } else { changed };
+                changed.min(swapped).min(costs[i - 1][j] + 1).min(costs[i][j - 1] + 1)
+            };
+        }
+    }
+    costs[from.len()][to.len()]
+}
+
+fn listing<S: AsRef<str>>(names: &[S]) -> String {
+    const SHOWN: usize = 40;
+    let shown = names.iter().take(SHOWN).map(|name| format!("`{:.60}`", name.as_ref().escape_debug().to_string()));
+    let rest = (names.len() > SHOWN).then(|| format!("and {} more", names.len() - SHOWN));
+    if names.is_empty() { "none".to_owned() } else { shown.chain(rest).collect::<Vec<_>>().join(", ") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exact_name_wins_over_another_letter_case() {
+        assert_eq!(find_name("id", &["ID", "id"]).unwrap(), Some(1));
+        assert_eq!(find_name("id", &["x", "ID"]).unwrap(), Some(1));
+        assert_eq!(find_name("id", &["x"]).unwrap(), None);
+        assert!(find_name("id", &["ID", "Id"]).unwrap_err().to_string().contains("both named"));
+    }
+
+    #[test]
+    fn only_a_near_name_is_suggested() {
+        let names = ["Name", "x", "l_quantity", "price"];
+        let near = ["nmae", "y", "quantity", "prize", "total"].map(|wanted| nearest(wanted, &names));
+        assert_eq!(near, [Some("Name"), None, Some("l_quantity"), Some("price"), None]);
+    }
+}

@@ -1,0 +1,29 @@
+//! The leaves of an Arrow schema, which are the columns of a Parquet file.
+
+use std::sync::Arc;
+
+use arrow::datatypes::{DataType, Field, FieldRef, Fields};
+
+use crate::io::batches::item_of;
+
+/// The types of the leaves in `ty`, in their order.
+pub fn leaves_in(ty: &DataType) -> Vec<&DataType> {
+    match ty {
+        DataType::Struct(fields) => fields.iter().flat_map(|field| leaves_in(field.data_type())).collect(),
+        _ => item_of(ty).map_or_else(|| vec![ty], |item| leaves_in(item.data_type())),
+    }
+}
+
+/// The same fields, after `change` has seen the type of each leaf in turn and perhaps given another.
+pub fn with_leaves(fields: &Fields, change: &mut impl FnMut(&DataType) -> Option<DataType>) -> Fields {
+    fields.iter().map(|field| field_with_leaves(field, change)).collect()
+}
+
+fn field_with_leaves(field: &Field, change: &mut impl FnMut(&DataType) -> Option<DataType>) -> FieldRef {
+    Arc::new(field.clone().with_data_type(match field.data_type() {
+        DataType::Struct(fields) => DataType::Struct(with_leaves(fields, change)),
+        DataType::List(item) => DataType::List(field_with_leaves(item, change)),
+        DataType::Map(entry, is_sorted) => DataType::Map(field_with_leaves(entry, change), *is_sorted),
+        leaf => change(leaf).unwrap_or_else(|| leaf.clone()),
+    }))
+}
