@@ -48,8 +48,10 @@ pub use arrowset_derive::Record;
 pub use chrono;
 pub use data::Decimal;
 pub use error::{BoxError, Error, ErrorKind, Result};
-pub use io::{CsvReadOptions, CsvWriteOptions, ParquetCompression, ParquetWriteOptions, TextReadOptions};
+pub use io::{CsvReadOptions, CsvWriteOptions, ParquetCompression, ParquetWriteOptions, Paths, TextReadOptions};
 pub use lower::IterationResult;
+#[cfg(feature = "object-store")]
+pub use object_store;
 pub use plan::JoinHint;
 pub use typed::{
     Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, Col, Collector, Cols, Columns, Condition,
@@ -66,7 +68,7 @@ pub mod prelude {
     pub use crate::{
         Accumulator, AggregateDataSet, Aggregation, Aggregator, Col, Collector, Cols, Columns, CsvReadOptions,
         CsvWriteOptions, DataSet, Decimal, Environment, IntoRecord, JobResult, JoinHint, ParquetCompression,
-        ParquetWriteOptions, Record, Replacement, Rows, Sink, SortKey, TextReadOptions, dec, lit, when,
+        ParquetWriteOptions, Paths, Record, Replacement, Rows, Sink, SortKey, TextReadOptions, dec, lit, when,
     };
 }
 

@@ -40,8 +40,9 @@ impl Engine {
     /// Runs the steps of one job.
     pub fn run<T>(&self, steps: impl FnOnce(&Job) -> Result<(T, Report)>) -> Result<(T, JobResult)> {
         let started = Instant::now();
-        let (value, report) = Job::drive(&self.resources, steps)?;
-        Ok((value, JobResult { elapsed: started.elapsed(), report: Arc::new(report) }))
+        let ((value, report), skipped_rows) =
+            Job::drive(&self.resources, |job| Ok((steps(job)?, job.skipped_rows()?)))?;
+        Ok((value, JobResult { elapsed: started.elapsed(), report: Arc::new(report), skipped_rows }))
     }
 
     /// Compiles `outputs`. `consume` then asks for the stream of each, and runs it.

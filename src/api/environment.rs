@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::engine::{Engine, Tuning};
 use super::settings;
 use crate::error::{Error, Result};
+use crate::io::Stores;
 use crate::runtime::Resources;
 
 /// The start of every program: it makes sources, and owns the threads and memory that jobs run on.
@@ -24,6 +25,7 @@ use crate::runtime::Resources;
 pub struct Environment(Arc<Shared>);
 
 struct Shared {
+    stores: Stores,
     parallelism: usize,
     /// A bad setting is reported by the first action, like any other fault in building a program.
     engine: Result<Engine>,
@@ -36,6 +38,7 @@ pub struct EnvironmentBuilder {
     threads: Option<usize>,
     parallelism: Option<usize>,
     memory_limit: Option<usize>,
+    stores: Stores,
 }
 
 /// Far above any machine or cluster, and low enough that a slip of the keyboard does not exhaust one.
@@ -55,6 +58,10 @@ impl Environment {
     /// The number of logical partitions that files, joins and groupings have.
     pub fn parallelism(&self) -> usize {
         self.0.parallelism
+    }
+
+    pub(super) fn stores(&self) -> &Stores {
+        &self.0.stores
     }
 
     pub(super) fn engine(&self) -> Result<&Engine> {
@@ -110,6 +117,24 @@ impl EnvironmentBuilder {
         Self { memory_limit: Some(bytes), ..self }
     }
 
+    /// Reads and writes the paths below `url`, such as `gs://bucket`, in `store`. The rest of a path is its key.
+    ///
+    /// ```
+    /// # use std::sync::Arc;
+    /// # use arrowset::prelude::*;
+    /// use arrowset::object_store::memory::InMemory;
+    ///
+    /// let env = Environment::builder().object_store("memory://scratch", Arc::new(InMemory::new())).build();
+    /// env.from_elements([1, 2]).write_parquet("memory://scratch/numbers.parquet").run()?;
+    /// assert_eq!(env.read_parquet::<i32>("memory://scratch/*.parquet").collect()?, [1, 2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[cfg(feature = "object-store")]
+    pub fn object_store(mut self, url: &str, store: Arc<dyn object_store::ObjectStore>) -> Self {
+        self.stores.registered.push((url.strip_suffix('/').unwrap_or(url).to_owned(), store));
+        self
+    }
+
     /// Starts the environment. If a setting is invalid, every action fails and says so.
     pub fn build(self) -> Environment {
         self.build_tuned(Tuning::default())
@@ -128,7 +153,7 @@ impl EnvironmentBuilder {
                 Resources::new(threads, limit.unwrap_or(usize::MAX), tuning.sizes, tuning.transport.clone())?;
             Ok(Engine { resources: Arc::new(resources), tuning })
         };
-        Environment(Arc::new(Shared { parallelism, engine: start() }))
+        Environment(Arc::new(Shared { stores: self.stores.clone(), parallelism, engine: start() }))
     }
 }
 

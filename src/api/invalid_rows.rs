@@ -1,10 +1,8 @@
 //! The rows of a CSV file that do not fit its record, as a second data set.
 
-use std::path::Path;
-
 use super::sources::layout_of;
 use super::{DataSet, Environment};
-use crate::io::{CsvReadOptions, CsvTable};
+use crate::io::{CsvReadOptions, CsvTable, Paths};
 use crate::typed::Record;
 
 /// A row that [`Environment::read_csv_with_invalid_rows`] could not read.
@@ -41,10 +39,11 @@ impl Environment {
     /// ```
     pub fn read_csv_with_invalid_rows<T: Record>(
         &self,
-        path: impl AsRef<Path>,
+        paths: impl Into<Paths>,
         options: CsvReadOptions,
     ) -> (DataSet<T>, DataSet<InvalidRow>) {
-        let invalid = CsvTable::of_invalid_rows(path.as_ref().to_owned(), layout_of::<T>(), options.clone());
-        (self.read_csv_with(path, options.skip_invalid_rows(true)), self.source(invalid, self.parallelism()))
+        let paths = self.locate(paths);
+        let invalid = CsvTable::of_invalid_rows(paths.clone(), layout_of::<T>(), options.clone());
+        (self.read_csv_with(paths, options.skip_invalid_rows(true)), self.source(invalid, self.parallelism()))
     }
 }

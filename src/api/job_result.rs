@@ -12,12 +12,18 @@ use crate::typed::{Accumulate, Accumulator};
 pub struct JobResult {
     pub(super) elapsed: Duration,
     pub(super) report: Arc<Report>,
+    pub(super) skipped_rows: usize,
 }
 
 impl JobResult {
     /// The wall-clock time from planning to the result being in place.
     pub fn elapsed(&self) -> Duration {
         self.elapsed
+    }
+
+    /// The invalid rows that were dropped from the parts of CSV files that the job read.
+    pub fn skipped_rows(&self) -> u64 {
+        self.skipped_rows as u64
     }
 
     /// The job's loops, in the order in which they ended.

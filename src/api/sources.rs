@@ -1,6 +1,5 @@
 //! Where data sets come from.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -8,8 +7,8 @@ use arrow::array::RecordBatch;
 use super::{DataSet, Environment};
 use crate::data::Shape;
 use crate::io::{
-    BatchTable, CsvReadOptions, CsvTable, Layout, MemoryTable, ParquetTable, SequenceTable, Table, TextReadOptions,
-    TextTable, local_path,
+    BatchTable, CsvReadOptions, CsvTable, Layout, MemoryTable, ParquetTable, Paths, SequenceTable, Table,
+    TextReadOptions, TextTable,
 };
 use crate::plan::{Op, Plan};
 use crate::runtime::Sizes;
@@ -52,33 +51,39 @@ impl Environment {
         self.source(BatchTable::new(batches.into_iter().collect(), layout_of::<T>()), 1)
     }
 
-    /// The rows of a Parquet file, of the files in a directory, or of those that a glob pattern matches.
+    /// The rows of the Parquet files that a path, a pattern or other [`Paths`] stand for.
     ///
     /// A struct takes columns by name, and a tuple by position. Only the columns that the job uses are read.
-    pub fn read_parquet<T: Record>(&self, path: impl AsRef<Path>) -> DataSet<T> {
-        self.source(ParquetTable::new(local_path(path.as_ref()), layout_of::<T>()), self.parallelism())
+    pub fn read_parquet<T: Record>(&self, paths: impl Into<Paths>) -> DataSet<T> {
+        self.source(ParquetTable::new(self.locate(paths), layout_of::<T>()), self.parallelism())
     }
 
-    /// The rows of a CSV file, of the files in a directory, or of those that a glob pattern matches.
+    /// The rows of the CSV files that a path, a pattern or other [`Paths`] stand for.
     ///
     /// A struct takes columns by the names in the header. A tuple takes them by position, and expects no header.
-    pub fn read_csv<T: Record>(&self, path: impl AsRef<Path>) -> DataSet<T> {
-        self.read_csv_with(path, CsvReadOptions::new())
+    pub fn read_csv<T: Record>(&self, paths: impl Into<Paths>) -> DataSet<T> {
+        self.read_csv_with(paths, CsvReadOptions::new())
     }
 
     /// As [`read_csv`](Self::read_csv), for another dialect.
-    pub fn read_csv_with<T: Record>(&self, path: impl AsRef<Path>, options: CsvReadOptions) -> DataSet<T> {
-        self.source(CsvTable::new(local_path(path.as_ref()), layout_of::<T>(), options), self.parallelism())
+    pub fn read_csv_with<T: Record>(&self, paths: impl Into<Paths>, options: CsvReadOptions) -> DataSet<T> {
+        self.source(CsvTable::new(self.locate(paths), layout_of::<T>(), options), self.parallelism())
     }
 
-    /// The lines of a UTF-8 file, of the files in a directory, or of those that a glob pattern matches.
-    pub fn read_text(&self, path: impl AsRef<Path>) -> DataSet<String> {
-        self.read_text_with(path, TextReadOptions::new())
+    /// The lines of the text files that a path, a pattern or other [`Paths`] stand for.
+    pub fn read_text(&self, paths: impl Into<Paths>) -> DataSet<String> {
+        self.read_text_with(paths, TextReadOptions::new())
     }
 
     /// As [`read_text`](Self::read_text), with options.
-    pub fn read_text_with(&self, path: impl AsRef<Path>, options: TextReadOptions) -> DataSet<String> {
-        self.source(TextTable::new(local_path(path.as_ref()), options.recursive), self.parallelism())
+    pub fn read_text_with(&self, paths: impl Into<Paths>, options: TextReadOptions) -> DataSet<String> {
+        self.source(TextTable::new(self.locate(paths), options), self.parallelism())
+    }
+
+    pub(super) fn locate(&self, paths: impl Into<Paths>) -> Paths {
+        let mut paths = paths.into();
+        paths.stores = self.stores().clone();
+        paths
     }
 
     pub(super) fn source<T: Record>(&self, table: impl Table + 'static, partitions: usize) -> DataSet<T> {

@@ -121,6 +121,13 @@ impl Layout {
             .collect()
     }
 
+    /// The same, where no default stands in for the column at `position`.
+    pub fn requiring(mut self, position: usize) -> Self {
+        let leaf = self.columns[position].leaf;
+        self.defaults.retain(|field| field.leaves != (leaf..leaf + 1));
+        self
+    }
+
     /// Gives the columns other names, which also makes them flat.
     pub fn renamed(mut self, names: &[String]) -> Result<Self> {
         if names.len() != self.columns.len() {

@@ -57,7 +57,7 @@ impl PendingFile {
     }
 }
 
-/// A directory of numbered files that vanishes unless it is published.
+/// A directory that vanishes unless it is published.
 pub struct PendingDirectory {
     draft: TempDir,
     path: PathBuf,
@@ -77,11 +77,11 @@ impl PendingDirectory {
         create().map_err(|cause| io_error("write", path, cause))
     }
 
-    /// The file of a partition, and the path that it will have. The first is named `1`.
-    pub fn file(&self, partition: usize) -> Result<(File, PathBuf)> {
-        let name = (partition + 1).to_string();
-        let path = self.path.join(&name);
-        Ok((File::create_new(self.draft.path().join(name)).map_err(|cause| io_error("write", &path, cause))?, path))
+    /// A new file, which may be in subdirectories, and the path that it will have.
+    pub fn file(&self, name: &str) -> Result<(File, PathBuf)> {
+        let (draft, path) = (self.draft.path().join(name), self.path.join(name));
+        let file = draft.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| File::create_new(&draft));
+        Ok((file.map_err(|cause| io_error("write", &path, cause))?, path))
     }
 
     pub fn publish(self) -> Result<()> {
@@ -101,18 +101,33 @@ fn check_replaceable(path: &Path, overwrite: bool) -> Result<()> {
     if !overwrite {
         return Err(already_exists(path));
     }
-    for entry in path.read_dir().map_err(|cause| io_error("replace", path, cause))? {
-        let entry = entry.map_err(|cause| io_error("list", path, cause))?;
-        if !entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_digit) || entry.path().is_dir() {
-            let message = format!(
-                "cannot replace {}: it holds {:?}, which is no partition's file",
-                path.display(),
-                entry.file_name()
-            );
-            return Err(Error::new(ErrorKind::Io, message).with_help("move that away, or choose another path"));
+    files_below(path)?.iter().try_for_each(|name| check_written_by_sink(path, name))
+}
+
+/// `name` is the path of a file from `directory`, with `/` between its parts.
+pub fn check_written_by_sink(directory: &Path, name: &str) -> Result<()> {
+    let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let (keys, file) = name.rsplit_once('/').unwrap_or(("", name));
+    let is_part = file.strip_prefix("part-").and_then(|rest| rest.split_once('.')).is_some_and(|(n, _)| is_number(n));
+    if is_number(name) || is_part && keys.split_terminator('/').all(|key| key.contains('=')) {
+        return Ok(());
+    }
+    let message = format!("cannot replace {}: it holds {name:?}, which is no partition's file", directory.display());
+    Err(Error::new(ErrorKind::Io, message).with_help("move that away, or choose another path"))
+}
+
+/// The paths of all files from `directory`, with `/` between their parts. A link counts as a file.
+pub fn files_below(directory: &Path) -> Result<Vec<String>> {
+    let (mut names, failed) = (Vec::new(), |cause| io_error("list", directory, cause));
+    for entry in directory.read_dir().map_err(failed)? {
+        let entry = entry.map_err(failed)?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        match entry.file_type().map_err(failed)?.is_dir() {
+            true => names.extend(files_below(&entry.path())?.iter().map(|below| format!("{name}/{below}"))),
+            false => names.push(name),
         }
     }
-    Ok(())
+    Ok(names)
 }
 
 /// In one step where the system can. Elsewhere the path is missing for a moment.
@@ -132,7 +147,7 @@ fn swap(draft: &Path, path: &Path) -> io::Result<()> {
     std::fs::rename(&aside, draft)
 }
 
-fn already_exists(path: &Path) -> Error {
+pub fn already_exists(path: &Path) -> Error {
     Error::new(ErrorKind::Io, format!("cannot write {}: it exists", path.display()))
         .with_help("add `.overwrite()` to the sink to replace it, or choose another path")
 }

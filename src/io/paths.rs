@@ -1,32 +1,152 @@
-//! From the path that a user gave to the files that it stands for.
+//! From the paths that a user gave to the files that they stand for.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
+use super::selector::{Entry, Progress, Selector, is_pattern};
+use super::stored_file::StoredFile;
+use super::stores::{Store, Stores};
 use crate::error::{Error, ErrorKind, Result};
 
-/// The files of a path, sorted: the file itself, those in a directory, or those that a glob pattern matches.
-pub fn list_files(path: &Path) -> Result<Vec<PathBuf>> {
-    list_files_below(path, false)
+/// The files to read. Any path converts to this, so it is needed only for a list or to enter subdirectories.
+///
+/// Each path is a file, a directory or a glob pattern, and must stand for at least one file. In a directory, names
+/// that start with `_` or `.` are left out, and `key=value` subdirectories are entered.
+///
+/// ```no_run
+/// # use arrowset::prelude::*;
+/// # let env = Environment::new();
+/// let one = env.read_csv::<(i64, String)>("2024/*.csv");
+/// let all = env.read_csv::<(i64, String)>(Paths::new(["archive", "today.csv.gz"]).recursive(true));
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Paths {
+    paths: Vec<PathBuf>,
+    recursive: bool,
+    pub(crate) stores: Stores,
 }
 
-/// The same, and if `recursive` also the files of a directory's subdirectories, at any depth.
-pub fn list_files_below(path: &Path, recursive: bool) -> Result<Vec<PathBuf>> {
-    let pattern = path.to_str().filter(|text| text.contains(['*', '?', '[']));
-    let mut files = match (path.metadata(), pattern) {
-        (Ok(metadata), _) if metadata.is_dir() => {
-            files_in(path, recursive).map_err(|cause| io_error("list", path, cause))?
-        }
-        (Ok(_), _) => vec![path.to_owned()],
-        (Err(_), Some(pattern)) => files_matching(pattern)?,
-        (Err(cause), None) => return Err(io_error("read", path, cause)),
-    };
-    if files.is_empty() {
-        return Err(Error::new(ErrorKind::Io, format!("{}: expected at least one file, found none", path.display()))
-            .with_help(where_to_look(path)));
+/// A file that a path stands for.
+pub struct Listed {
+    pub file: StoredFile,
+    /// How many of the directories above it were found, and not named by the user.
+    pub depth: usize,
+}
+
+impl Paths {
+    /// Several paths, which are read in this order.
+    pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let paths = paths.into_iter().map(|path| local_path(path.as_ref())).collect();
+        Self { paths, recursive: false, stores: Stores::default() }
     }
-    files.sort();
-    Ok(files)
+
+    /// Whether a directory includes the files of all its subdirectories. By default it does not.
+    pub fn recursive(self, recursive: bool) -> Self {
+        Self { recursive, ..self }
+    }
+
+    /// The files of each path in turn, sorted.
+    pub(crate) fn list(&self) -> Result<Vec<Listed>> {
+        if self.paths.is_empty() {
+            return Err(Error::plan("expected at least one path to read, found an empty list"));
+        }
+        let mut all = Vec::new();
+        for path in &self.paths {
+            let mut files = match self.stores.holding(path)? {
+                Some(store) => self.list_remote(&*store, &path.to_string_lossy())?,
+                None => self.list_local(path)?,
+            };
+            if files.is_empty() {
+                let message = format!("{}: expected at least one file, found none", path.display());
+                let help = format!("{}; for subdirectories, use `Paths::recursive` or `**`", where_to_look(path));
+                return Err(Error::new(ErrorKind::Io, message).with_help(help));
+            }
+            files.sort_by_cached_key(|listed| sort_key(&listed.file.path));
+            all.append(&mut files);
+        }
+        Ok(all)
+    }
+
+    fn list_local(&self, path: &Path) -> Result<Vec<Listed>> {
+        match path.metadata() {
+            Ok(metadata) if !metadata.is_dir() => return Ok(vec![Listed { file: path.to_owned().into(), depth: 0 }]),
+            Err(cause) if !is_pattern(&path.to_string_lossy()) => return Err(io_error("read", path, cause)),
+            _ => {}
+        }
+        let root = path.ancestors().find(|root| root.is_dir()).unwrap_or(Path::new(""));
+        let parts: Vec<_> = path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
+        let selector = Selector::new(parts.iter().map(|part| &**part), self.recursive);
+        let (selector, mut files) = (selector.map_err(|error| error.at(path.display()))?, Vec::new());
+        walk(root, 0, &selector, &selector.start(), &mut files)?;
+        Ok(files)
+    }
+
+    fn list_remote(&self, store: &dyn Store, url: &str) -> Result<Vec<Listed>> {
+        let (url, failed) = (url.trim_end_matches('/'), |cause| io_error("list", Path::new(url), cause));
+        if let Some(handle) = store.find(url).map_err(failed)? {
+            return Ok(vec![Listed { file: StoredFile { path: url.into(), remote: Some(handle) }, depth: 0 }]);
+        }
+        // The first three parts are the scheme, nothing, and the host.
+        let literal = url.split('/').enumerate().take_while(|&(position, part)| position < 3 || !is_pattern(part));
+        let root = &url[..literal.map(|(_, part)| part.len() + 1).sum::<usize>() - 1];
+        let selector =
+            Selector::new(url[root.len()..].split('/').skip(1), self.recursive).map_err(|error| error.at(url))?;
+        let files = store.list(root).map_err(failed)?.into_iter().filter(|(name, _)| selector.takes_path(name));
+        let listed = files.map(|(name, handle)| Listed {
+            file: StoredFile { path: format!("{root}/{name}").into(), remote: Some(handle) },
+            depth: name.matches('/').count(),
+        });
+        Ok(listed.collect())
+    }
+}
+
+impl<P: AsRef<Path>> From<P> for Paths {
+    fn from(path: P) -> Self {
+        Self::new([path])
+    }
+}
+
+impl fmt::Debug for Paths {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.paths[..] {
+            [path] => path.fmt(f)?,
+            paths => paths.fmt(f)?,
+        }
+        f.write_str(if self.recursive { " recursively" } else { "" })
+    }
+}
+
+fn walk(
+    directory: &Path,
+    depth: usize,
+    selector: &Selector,
+    progress: &Progress,
+    files: &mut Vec<Listed>,
+) -> Result<()> {
+    let failed = |cause| io_error("list", directory, cause);
+    for entry in Path::new(".").join(directory).read_dir().map_err(failed)? {
+        let entry = entry.map_err(failed)?;
+        let path = directory.join(entry.file_name());
+        let kind = match entry.file_type().map_err(failed)? {
+            kind if kind.is_dir() => Entry::Directory,
+            kind if kind.is_symlink() && path.is_dir() => Entry::Link,
+            _ => Entry::File,
+        };
+        let progress = selector.enter(progress, &entry.file_name().to_string_lossy(), kind);
+        if kind != Entry::File && !progress.is_empty() {
+            walk(&path, depth + 1, selector, &progress, files)?;
+        } else if selector.takes(&progress) {
+            files.push(Listed { file: path.into(), depth });
+        }
+    }
+    Ok(())
+}
+
+/// By name, except that numbers come first and by value, so that the file `10` of a sink follows its file `9`.
+fn sort_key(path: &Path) -> Vec<(u64, std::ffi::OsString)> {
+    let number = |name: &std::ffi::OsStr| name.to_str()?.parse().ok();
+    path.iter().map(|name| (number(name).unwrap_or(u64::MAX), name.to_owned())).collect()
 }
 
 /// The path of a `file:` URL on this machine. Any other path stays as it is.
@@ -48,34 +168,9 @@ pub fn io_error(action: &str, path: &Path, cause: io::Error) -> Error {
 
 fn where_to_look(path: &Path) -> String {
     match std::env::current_dir() {
-        Ok(directory) if path.is_relative() => format!("check the path, which is relative to {}", directory.display()),
+        Ok(directory) if path.is_relative() && super::stores::scheme(path).is_none() => {
+            format!("check the path, which is relative to {}", directory.display())
+        }
         _ => "check the path".to_owned(),
     }
-}
-
-/// Leaves out the `_SUCCESS` and `.crc` files that other engines put beside their output, and links to directories,
-/// which may form a cycle.
-fn files_in(directory: &Path, recursive: bool) -> io::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in directory.read_dir()? {
-        let entry = entry?;
-        if matches!(entry.file_name().as_encoded_bytes(), [b'_' | b'.', ..]) {
-            continue;
-        }
-        if !entry.path().is_dir() {
-            files.push(entry.path());
-        } else if recursive && entry.file_type()?.is_dir() {
-            files.extend(files_in(&entry.path(), true)?);
-        }
-    }
-    Ok(files)
-}
-
-fn files_matching(pattern: &str) -> Result<Vec<PathBuf>> {
-    let as_a_shell_does = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let matches = glob::glob_with(pattern, as_a_shell_does).map_err(|cause| {
-        Error::new(ErrorKind::Io, format!("{pattern} is neither a file nor a valid pattern: {}", cause.msg))
-    })?;
-    let paths = matches.map(|found| found.map_err(|cause| io_error("list", Path::new(pattern), cause.into())));
-    paths.filter(|path| !path.as_ref().is_ok_and(|path| path.is_dir())).collect()
 }

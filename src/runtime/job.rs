@@ -2,7 +2,9 @@
 //!
 //! Workers never wait for each other, so jobs can share a pool, and a job of one task stays on its caller's thread.
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -19,13 +21,19 @@ use crate::kernels::workers::Workers;
 pub struct Job {
     resources: Arc<Resources>,
     threads: usize,
+    skipped_rows: Arc<Mutex<HashMap<FilePart, usize>>>,
 }
+
+/// A table, one of its files, and a morsel of that.
+type FilePart = (usize, PathBuf, usize);
 
 impl Job {
     /// Runs the steps of a job, with this thread in the buffer pool and a panic turned into an error.
     pub fn drive<T>(resources: &Arc<Resources>, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
         let _entered = resources.memory.enter(0);
-        let outcome = without_panic(|| steps(&Self { resources: resources.clone(), threads: resources.threads }));
+        let outcome = without_panic(|| {
+            steps(&Self { resources: resources.clone(), threads: resources.threads, skipped_rows: Arc::default() })
+        });
         resources.transport.conclude(outcome.as_ref().err())?;
         outcome
     }
@@ -95,6 +103,17 @@ impl Job {
     /// The sum of every rank's `count`.
     pub fn total(&self, count: usize) -> Result<usize> {
         Ok(self.transport().all_gather(count as u64)?.iter().sum::<u64>() as usize)
+    }
+
+    /// Notes how many rows of a morsel have been skipped so far. One that is read again counts once.
+    pub fn note_skipped_rows(&self, part: FilePart, rows: usize) {
+        self.skipped_rows.lock().entry(part).and_modify(|known| *known = rows.max(*known)).or_insert(rows);
+    }
+
+    /// On all ranks.
+    pub fn skipped_rows(&self) -> Result<usize> {
+        let here = self.skipped_rows.lock().values().sum();
+        self.total(here)
     }
 
     /// Fails if the environment's memory limit is passed. `holder` names what was growing.

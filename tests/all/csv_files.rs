@@ -33,6 +33,15 @@ fn every_row_is_either_valid_or_listed_with_its_line_and_reason() {
         (0..5_u64).flat_map(|n| faults.map(|(line, column, reason, text)| (path, line + 9 * n, column, reason, text))),
     );
     assert_eq!(read(&Environment::new()).1.count().unwrap(), 20);
+
+    let directory = tempfile::tempdir().unwrap();
+    let read_twice = |env: &Environment, way: usize| {
+        let notes = read(env).0;
+        notes.union(&notes).write_csv(directory.path().join(way.to_string())).run()
+    };
+    for (way, result) in Harness::default().run(read_twice) {
+        assert_eq!(succeeded(way, result).skipped_rows(), 20, "{way:?}");
+    }
 }
 
 #[test]

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use arrowset::arrow::array::RecordBatch;
 use arrowset::arrow::compute::{cast, concat_batches};
-use arrowset::arrow::util::display::array_value_to_string;
 use arrowset::prelude::*;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 

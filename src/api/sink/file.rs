@@ -1,18 +1,18 @@
-//! The sinks that write a file, or a directory with a file per partition.
+//! The sinks that write a file, or a directory of them.
 
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Sink, Target};
-use crate::api::DataSet;
 use crate::api::sources::layout_of;
+use crate::api::{DataSet, Environment};
 use crate::error::{Error, Result};
 use crate::io::{
-    CsvFormat, CsvWriteOptions, FileFormat, Layout, ParquetFormat, ParquetWriteOptions, PendingDirectory, PendingFile,
-    TextFormat, local_path,
+    CsvFormat, CsvWriteOptions, FileFormat, Keys, Layout, ParquetFormat, ParquetWriteOptions, PendingDirectory,
+    PendingFile, PendingUpload, TextFormat, file_name, local_path,
 };
-use crate::operators::PerBucket;
+use crate::operators::{PerBucket, Stored};
 use crate::runtime::{Job, Source, Stream};
 use crate::typed::closures::RowsFormat;
 use crate::typed::{FileOutputFormat, Record, shape_of};
@@ -20,22 +20,38 @@ use crate::typed::{FileOutputFormat, Record, shape_of};
 pub(super) struct FileTarget {
     pub path: PathBuf,
     overwrite: bool,
-    per_partition: bool,
+    files: Files,
     format: Format,
 }
 
+#[derive(PartialEq)]
+enum Files {
+    One,
+    PerPartition,
+    /// In directories named after the values of these columns.
+    PerKey(Vec<String>),
+}
+
 enum Format {
-    /// One whose columns can still be renamed.
-    Columns(Layout, Box<dyn Fn(Layout) -> Arc<dyn FileFormat> + Send + Sync>),
+    /// One whose columns can still be renamed, with the extension of its files.
+    Columns(Layout, &'static str, Box<dyn Fn(Layout) -> Arc<dyn FileFormat> + Send + Sync>),
     Rows(Arc<dyn FileFormat>),
 }
 
-pub(super) enum Draft {
+pub(super) struct Draft {
+    local: Local,
+    /// Where it goes from there, if that is a store.
+    upload: Option<PendingUpload>,
+}
+
+enum Local {
     File(PendingFile),
     Directory(PendingDirectory),
 }
 
-/// Each of these sinks writes the rows, in order, to one file. The path may be a `file://` URL.
+/// Each of these sinks writes the rows, in order, to one file. The path may be a URL.
+///
+/// CSV and text are compressed if it ends in `.gz` or `.zst`.
 impl<T: Record> DataSet<T> {
     /// A sink that writes Parquet.
     pub fn write_parquet(&self, path: impl AsRef<Path>) -> Sink {
@@ -45,7 +61,7 @@ impl<T: Record> DataSet<T> {
     /// As [`write_parquet`](Self::write_parquet), with another codec or size of row group.
     pub fn write_parquet_with(&self, path: impl AsRef<Path>, options: ParquetWriteOptions) -> Sink {
         let format = move |layout| Arc::new(ParquetFormat::new(layout, options.clone())) as _;
-        self.file_sink(path.as_ref(), Format::Columns(layout_of::<T>(), Box::new(format)))
+        self.file_sink(path.as_ref(), Format::Columns(layout_of::<T>(), "parquet", Box::new(format)))
     }
 
     /// A sink that writes CSV. A struct gets a header, and a tuple none.
@@ -56,7 +72,7 @@ impl<T: Record> DataSet<T> {
     /// As [`write_csv`](Self::write_csv), in another dialect.
     pub fn write_csv_with(&self, path: impl AsRef<Path>, options: CsvWriteOptions) -> Sink {
         let format = move |layout| Arc::new(CsvFormat::new(layout, options.clone())) as _;
-        self.file_sink(path.as_ref(), Format::Columns(layout_of::<T>(), Box::new(format)))
+        self.file_sink(path.as_ref(), Format::Columns(layout_of::<T>(), "csv", Box::new(format)))
     }
 
     /// A sink that writes CSV with Flink's arguments, and like Flink with no header.
@@ -78,7 +94,7 @@ impl<T: Record> DataSet<T> {
     }
 
     fn file_sink(&self, path: &Path, format: Format) -> Sink {
-        self.sink(Target::File(FileTarget { path: local_path(path), overwrite: false, per_partition: false, format }))
+        self.sink(Target::File(FileTarget { path: local_path(path), overwrite: false, files: Files::One, format }))
     }
 }
 
@@ -95,17 +111,40 @@ impl Sink {
     ///
     /// [`overwrite`](Self::overwrite) replaces the whole directory, but refuses one that holds any other name.
     pub fn per_partition(self) -> Self {
-        self.edit_file("per_partition", |file| {
-            file.per_partition = true;
-            Ok(())
-        })
+        self.edit_file("per_partition", |file| file.split(Files::PerPartition))
+    }
+
+    /// Writes CSV or Parquet into `key=value` directories, one level for each of these columns, as Hive and Spark do.
+    ///
+    /// The files hold the other columns, and reading the directory gives whole rows again.
+    /// [`overwrite`](Self::overwrite) replaces the whole directory, but refuses one with a file that no sink would write.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let sales = directory.path().join("sales");
+    /// #[derive(Record)]
+    /// struct Sale {
+    ///     year: i32,
+    ///     amount: f64,
+    /// }
+    ///
+    /// let env = Environment::new();
+    /// env.from_elements([Sale { year: 2024, amount: 1.5 }]).write_parquet(&sales).partitioned_by(["year"]).run()?;
+    /// assert!(sales.join("year=2024/part-00001.parquet").exists());
+    /// assert_eq!(env.read_parquet::<Sale>(&sales).select(|sale| sale.year).collect()?, [2024]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn partitioned_by(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let columns = columns.into_iter().map(Into::into).collect();
+        self.edit_file("partitioned_by", |file| file.split(Files::PerKey(columns)))
     }
 
     /// Names the columns of a CSV or Parquet file, in order, in place of the record's own field names.
     pub fn column_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let names: Vec<String> = names.into_iter().map(Into::into).collect();
         self.edit_file("column_names", |file| match &mut file.format {
-            Format::Columns(layout, _) => layout.clone().renamed(&names).map(|renamed| *layout = renamed),
+            Format::Columns(layout, ..) => layout.clone().renamed(&names).map(|renamed| *layout = renamed),
             Format::Rows(_) => {
                 Err(Error::plan("`column_names` is used on a format without columns").with_help("remove the call"))
             }
@@ -114,21 +153,56 @@ impl Sink {
 }
 
 impl FileTarget {
-    pub fn start(&self) -> Result<Draft> {
-        match self.per_partition {
-            true => PendingDirectory::create(&self.path, self.overwrite).map(Draft::Directory),
-            false => PendingFile::create(&self.path, self.overwrite).map(Draft::File),
-        }
+    pub fn start(&self, env: &Environment) -> Result<Draft> {
+        let is_directory = self.files != Files::One;
+        self.keys()?;
+        let store = env.stores().holding(&self.path)?;
+        let upload =
+            store.map(|store| PendingUpload::create(store, &self.path, is_directory, self.overwrite)).transpose()?;
+        let path = upload.as_ref().map_or_else(|| self.path.clone(), PendingUpload::local_path);
+        let local = match is_directory {
+            true => Local::Directory(PendingDirectory::create(&path, self.overwrite)?),
+            false => Local::File(PendingFile::create(&path, self.overwrite)?),
+        };
+        Ok(Draft { local, upload })
     }
 
     pub fn write(&self, job: &Job, stream: Stream, draft: &Draft) -> Result<()> {
-        let format = match &self.format {
-            Format::Columns(layout, format) => format(layout.clone()),
+        let whole_rows = match &self.format {
+            Format::Columns(layout, _, format) => format(layout.clone()),
             Format::Rows(format) => format.clone(),
         };
-        match draft {
-            Draft::File(file) => format.write(job, &stream, file.file(), &self.path),
-            Draft::Directory(directory) => write_partitions(job, Arc::new(stream), &*format, directory),
+        match (&draft.local, self.keys()?, &self.format) {
+            (Local::File(file), ..) => whole_rows.write(job, &stream, file.file(), &self.path),
+            (Local::Directory(directory), Some(keys), Format::Columns(_, extension, format)) => {
+                if keys.write(job, stream, &*format(keys.stored.clone()), extension, directory)? {
+                    return Ok(());
+                }
+                // A directory without any file could not be read back.
+                let (file, path) = directory.file(&file_name(1, extension))?;
+                whole_rows.write(job, &job.stream(Arc::new(Stored::from_chunks([], 1))), &file, &path)
+            }
+            (Local::Directory(directory), ..) => write_partitions(job, Arc::new(stream), &*whole_rows, directory),
+        }
+    }
+
+    fn split(&mut self, files: Files) -> Result<()> {
+        if self.files != Files::One && self.files != files {
+            return Err(Error::plan("a sink is split into files in two ways")
+                .with_help("call `per_partition` or `partitioned_by` once, with all the columns"));
+        }
+        self.files = files;
+        Ok(())
+    }
+
+    fn keys(&self) -> Result<Option<Keys>> {
+        match (&self.files, &self.format) {
+            (Files::PerKey(names), Format::Columns(layout, ..)) => Keys::new(layout, names).map(Some),
+            (Files::PerKey(_), Format::Rows(_)) => {
+                Err(Error::plan("`partitioned_by` is used on a format without columns")
+                    .with_help("write CSV or Parquet"))
+            }
+            _ => Ok(None),
         }
     }
 }
@@ -142,7 +216,7 @@ fn write_partitions(
     let write = |job: &Job, partition: usize| {
         let (stream, morsels) = (stream.clone(), stream.partitions()[partition].clone());
         let rows = PerBucket::source(morsels.len(), move |morsel, output| stream.read(morsels.start + morsel, output));
-        let (file, path) = directory.file(partition)?;
+        let (file, path) = directory.file(&(partition + 1).to_string())?;
         format.write(job, &job.stream(rows), &file, &path)
     };
     let mut partitions = 0..stream.partitions().len();
@@ -155,10 +229,11 @@ fn write_partitions(
 
 impl Draft {
     pub fn publish(self) -> Result<()> {
-        match self {
-            Self::File(file) => file.publish(),
-            Self::Directory(directory) => directory.publish(),
+        match self.local {
+            Local::File(file) => file.publish()?,
+            Local::Directory(directory) => directory.publish()?,
         }
+        self.upload.map_or(Ok(()), PendingUpload::publish)
     }
 }
 

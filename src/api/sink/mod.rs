@@ -88,7 +88,8 @@ impl Environment {
         let engine = self.engine()?;
         let ((), result) = engine.run(|job| {
             let is_writer = job.transport().rank() == 0;
-            let drafts = sinks.iter().map(|sink| sink.file().filter(|_| is_writer).map(FileTarget::start).transpose());
+            let drafts =
+                sinks.iter().map(|sink| sink.file().filter(|_| is_writer).map(|file| file.start(self)).transpose());
             let drafts = drafts.collect::<Result<Vec<_>>>()?;
             let finished = engine.execute(job, &plans, |execution| {
                 for (index, (sink, draft)) in sinks.iter().zip(&drafts).enumerate() {

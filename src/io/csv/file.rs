@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
 
 use super::faults;
 use super::header::{self, Header, USUAL_DELIMITERS};
@@ -10,6 +9,7 @@ use super::reading::Reading;
 use super::syntax::Syntax;
 use super::top::Top;
 use crate::error::{Error, ErrorKind, Result};
+use crate::io::stored_file::StoredFile;
 use crate::io::text::input::{GLANCE_BYTES, TextFile};
 
 /// Starts the line with which Excel lets a file state its delimiter.
@@ -40,8 +40,8 @@ struct Sample {
 }
 
 impl CsvFile {
-    pub fn open(path: PathBuf, reading: &Reading) -> Result<Self> {
-        let mut text = TextFile::open(path, reading.encoding)?;
+    pub fn open(stored: StoredFile, reading: &Reading) -> Result<Self> {
+        let mut text = TextFile::open(stored, reading.encoding)?;
         let mut top = Top::open(&text)?;
         let (mut start, hint) = preamble(&mut top, reading)?;
         let stated = reading.options.field_delimiter.as_deref().or(hint.as_deref());

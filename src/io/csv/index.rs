@@ -36,6 +36,12 @@ pub struct Index {
 }
 
 impl Index {
+    /// For a text that is one field, whatever it holds.
+    pub fn of_field(len: usize) -> Self {
+        let bounds = PoolVec::from_exact([0, len as u32].into_iter());
+        Self { bounds, records: vec![Record { first: 0, fields: 1 }], ..Self::default() }
+    }
+
     pub fn fill(&mut self, syntax: &Syntax, window: &Window) {
         match (&syntax.field_delimiter[..], &syntax.row_delimiter, &syntax.comment_prefix) {
             (&[delimiter], None, None) if syntax.escape.is_none() && !syntax.trims => {

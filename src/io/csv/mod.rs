@@ -8,6 +8,7 @@
 //! 4. [`parse`] turns the wanted fields into arrays, a column at a time.
 //! 5. [`scan`] drives the last three. It drops, lists or reports the bad [`rows`], in the words of [`faults`].
 
+mod cell;
 mod faults;
 mod file;
 mod header;
@@ -28,6 +29,7 @@ mod top;
 mod values;
 mod write;
 
+pub(super) use cell::parse_cell;
 pub use options::{CsvReadOptions, CsvWriteOptions};
 pub(crate) use scan::CsvTable;
 pub(crate) use write::CsvFormat;

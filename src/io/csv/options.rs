@@ -26,7 +26,6 @@ pub struct CsvReadOptions {
     pub(super) comment_prefix: Option<String>,
     pub(super) include_fields: Option<Vec<usize>>,
     pub(super) skip_invalid_rows: bool,
-    pub(super) recursive: bool,
     pub(super) null_values: Vec<String>,
 }
 
@@ -48,7 +47,6 @@ impl CsvReadOptions {
             comment_prefix: None,
             include_fields: None,
             skip_invalid_rows: false,
-            recursive: false,
             null_values: Vec::new(),
         }
     }
@@ -149,14 +147,9 @@ impl CsvReadOptions {
     /// Whether to drop the rows that do not fit the record. By default the first one fails the job.
     ///
     /// Every column of the record is then checked, so the same rows survive whichever columns a query uses.
+    /// [`JobResult::skipped_rows`](crate::JobResult::skipped_rows) counts the others.
     pub fn skip_invalid_rows(mut self, skip: bool) -> Self {
         self.skip_invalid_rows = skip;
-        self
-    }
-
-    /// Whether a directory includes the files of its subdirectories. By default it does not.
-    pub fn recursive(mut self, recursive: bool) -> Self {
-        self.recursive = recursive;
         self
     }
 

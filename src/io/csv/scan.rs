@@ -3,7 +3,6 @@
 //! The rows before a bad one are passed on before it is reported. So the error is the first in the file, and a query
 //! that has enough by then succeeds, however the file was cut.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::file::CsvFile;
@@ -15,14 +14,14 @@ use super::split::{Findings, Splitter};
 use super::{CsvReadOptions, faults};
 use crate::data::PoolVec;
 use crate::error::{Error, Result};
-use crate::io::paths::list_files_below;
+use crate::io::keyed_table::open_paths;
 use crate::io::text::input::{LineEnds, Morsel, cut};
 use crate::io::text::window::{Walk, Window};
-use crate::io::{Layout, OpenTable, Table};
+use crate::io::{Layout, OpenTable, Paths, Table};
 use crate::runtime::{Job, Output, Pushed, Sizes, Source};
 
 pub struct CsvTable {
-    path: PathBuf,
+    paths: Paths,
     layout: Layout,
     options: CsvReadOptions,
     invalid: Invalid,
@@ -38,34 +37,38 @@ enum Invalid {
 }
 
 impl CsvTable {
-    pub fn new(path: PathBuf, layout: Layout, options: CsvReadOptions) -> Self {
+    pub fn new(paths: impl Into<Paths>, layout: Layout, options: CsvReadOptions) -> Self {
         let invalid = if options.skip_invalid_rows { Invalid::Skip } else { Invalid::Fail };
-        Self { path, layout, options, invalid }
+        Self { paths: paths.into(), layout, options, invalid }
     }
 
     /// The table of the rows that do not fit `layout`.
-    pub fn of_invalid_rows(path: PathBuf, layout: Layout, options: CsvReadOptions) -> Self {
-        Self { path, layout, options, invalid: Invalid::List }
+    pub fn of_invalid_rows(paths: impl Into<Paths>, layout: Layout, options: CsvReadOptions) -> Self {
+        Self { paths: paths.into(), layout, options, invalid: Invalid::List }
     }
 }
 
 impl Table for CsvTable {
     fn describe(&self) -> String {
-        format!("{}csv {:?}", if self.invalid == Invalid::List { "invalid rows of " } else { "" }, self.path)
+        format!("{}csv {:?}", if self.invalid == Invalid::List { "invalid rows of " } else { "" }, self.paths)
     }
 
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
         self.layout.check_fits_csv()?;
-        let reading = Reading::new(self.layout.clone(), self.options.clone())?;
-        let paths = list_files_below(&self.path, self.options.recursive)?;
-        let files = job.map(paths, |path| CsvFile::open(path, &reading))?;
-        Ok(Arc::new(OpenCsv { reading, files, invalid: self.invalid }))
+        let (options, invalid, id) = (self.options.clone(), self.invalid, std::ptr::from_ref(self).addr());
+        open_paths(&self.paths, &self.layout, invalid != Invalid::List, job, move |files, layout, job: &Job| {
+            let reading = Reading::new(layout, options.clone())?;
+            let files = job.map(files, |file| CsvFile::open(file, &reading))?;
+            Ok(Arc::new(OpenCsv { reading, files, id, invalid }) as _)
+        })
     }
 }
 
 struct OpenCsv {
     reading: Reading,
     files: Vec<CsvFile>,
+    /// Tells the table from others of the job.
+    id: usize,
     invalid: Invalid,
 }
 
@@ -83,7 +86,15 @@ impl OpenTable for OpenCsv {
         };
         let morsels = cut(self.files.iter().map(|file| &file.text), job.sizes().morsel_bytes);
         let findings = morsels.iter().map(|_| Findings::default()).collect();
-        Ok(Arc::new(CsvScan { table: self, leaves: leaves.to_vec(), columns, morsels, findings, sizes: job.sizes() }))
+        Ok(Arc::new(CsvScan {
+            table: self,
+            leaves: leaves.to_vec(),
+            columns,
+            morsels,
+            findings,
+            sizes: job.sizes(),
+            job: job.clone(),
+        }))
     }
 }
 
@@ -95,6 +106,7 @@ struct CsvScan {
     morsels: Vec<Morsel>,
     findings: Vec<Findings>,
     sizes: Sizes,
+    job: Job,
 }
 
 impl Source for CsvScan {
@@ -114,7 +126,7 @@ impl Source for CsvScan {
         let lists = invalid == Invalid::List && !starts.is_empty();
         let mut line = if lists { file.text.line_of(starts.start, LineEnds::FeedOrReturn)? } else { 0 };
         let (mut walk, mut index) = (Walk::new(&mut window, starts, morsel_bytes), Index::default());
-        let (mut rows, mut faults) = (Vec::new(), Vec::new());
+        let (mut rows, mut faults, mut skipped) = (Vec::new(), Vec::new(), 0);
         while let Some((window, owned)) = walk.load()? {
             index.fill(&file.syntax, window);
             let indexed = Indexed { reading, file, window, index: &index };
@@ -130,7 +142,13 @@ impl Source for CsvScan {
                 output(invalid_rows(&indexed, &faults, line).project(&self.leaves))?;
                 line += LineEnds::FeedOrReturn.count(window.bytes(), 0..index.consumed);
             } else {
-                rows.chunks(batch_rows).try_for_each(|records| self.push(&indexed, records, output))?;
+                skipped += faults.len();
+                let pushed =
+                    rows.chunks(batch_rows).try_for_each(|rows| self.push(&indexed, rows, &mut skipped, output));
+                if skipped > 0 {
+                    self.job.note_skipped_rows((self.table.id, file.text.stored.path.clone(), within_file), skipped);
+                }
+                pushed?;
             }
             if let Some(fault) = faults.first().filter(|_| invalid == Invalid::Fail) {
                 return Err(indexed.report(fault).into());
@@ -144,7 +162,7 @@ impl Source for CsvScan {
 }
 
 impl CsvScan {
-    fn push(&self, indexed: &Indexed, records: &[Record], output: Output) -> Pushed {
+    fn push(&self, indexed: &Indexed, records: &[Record], skipped: &mut usize, output: Output) -> Pushed {
         let assemble = |columns, rows| {
             let chunk = indexed.reading.layout.assemble(&self.leaves, columns, rows);
             chunk.map_err(|missing| Error::internal(format!("the CSV reader let {missing:?} through")))
@@ -153,6 +171,7 @@ impl CsvScan {
         if rejected.is_empty() {
             return output(assemble(columns, records.len())?);
         }
+        *skipped += rejected.len();
         let fatal = rejected.first().filter(|_| self.table.invalid == Invalid::Fail);
         let mut is_kept = vec![true; fatal.map_or(records.len(), |&(row, _)| row)];
         if fatal.is_none() {

@@ -84,9 +84,10 @@ fn each_file_is_bound_by_its_own_header() {
     for (name, content) in [("a", "id,text\n1,x\n"), ("b", ""), ("c", "text,id\ny,2\n"), ("more/d", "id,text\n3,z")] {
         std::fs::write(directory.path().join(name), content).unwrap();
     }
-    let read = |options| printed(&CsvTable::new(directory.path().into(), Layout::of(&note()), options), &note());
-    assert_eq!(read(options()).unwrap(), "Note(1,x)\nNote(2,y)\n");
-    assert_eq!(read(options().recursive(true)).unwrap(), "Note(1,x)\nNote(2,y)\nNote(3,z)\n");
+    let paths = |recursive| crate::Paths::from(&directory).recursive(recursive);
+    let read = |recursive| printed(&CsvTable::new(paths(recursive), Layout::of(&note()), options()), &note());
+    assert_eq!(read(false).unwrap(), "Note(1,x)\nNote(2,y)\n");
+    assert_eq!(read(true).unwrap(), "Note(1,x)\nNote(2,y)\nNote(3,z)\n");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Writes CSV that the reader takes back to the same rows. `None` is an empty field, so an empty string is quoted.
 
 use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
 use arrow::buffer::NullBuffer;
@@ -12,7 +11,6 @@ use super::syntax::Syntax;
 use crate::data::{Chunk, ColumnType};
 use crate::error::Result;
 use crate::io::layout::FileColumn;
-use crate::io::paths::io_error;
 use crate::io::text::cells::{Cells, Joined};
 use crate::io::text::input::BYTE_ORDER_MARK;
 use crate::io::text::output::write_in_order;
@@ -27,15 +25,14 @@ pub struct CsvFormat {
 }
 
 impl FileFormat for CsvFormat {
-    fn write(&self, job: &Job, stream: &Stream, mut file: &File, path: &Path) -> Result<()> {
+    fn write(&self, job: &Job, stream: &Stream, file: &File, path: &Path) -> Result<()> {
         self.layout.check_fits_csv()?;
         // Delimiters that could not be read back are refused.
         Syntax::new(&self.options.field_delimiter, &self.options.row_delimiter, Some(QUOTE.into()), None)?;
-        if self.options.header.unwrap_or(!self.layout.by_position) {
-            self.layout.check_names_differ()?;
-            file.write_all(self.header().concatenated()).map_err(|cause| io_error("write", path, cause))?;
-        }
-        write_in_order(job, stream, file, path, |chunk, draft| {
+        let has_header = self.options.header.unwrap_or(!self.layout.by_position);
+        let header = has_header.then(|| self.layout.check_names_differ().map(|()| self.header())).transpose()?;
+        let head = header.as_ref().map_or(&[][..], Cells::concatenated);
+        write_in_order(job, stream, file, path, head, |chunk, draft| {
             let columns: Vec<_> = self.layout.columns.iter().map(|column| self.cells(chunk, column)).collect();
             draft.append(&self.rows(&columns, chunk.len()));
         })

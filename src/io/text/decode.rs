@@ -1,6 +1,7 @@
 //! Text that is compressed or in another encoding. It can only be read from its start, so it is decoded as a stream.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
@@ -30,6 +31,28 @@ impl Compression {
             // The second is a skippable frame, which `pzstd` starts with.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             _ => None,
+        }
+    }
+
+    pub fn of_name(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()? {
+            "gz" => Some(Self::Gzip),
+            "zst" => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
+    /// A whole member or frame. A file may be any number of them, so threads can each compress their own text.
+    pub fn compress(self, text: &[u8]) -> io::Result<Vec<u8>> {
+        match self {
+            Self::Gzip => {
+                let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+                encoder.write_all(text).and_then(|()| encoder.finish())
+            }
+            Self::Zstd => {
+                let mut encoder = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                encoder.include_checksum(true).and_then(|()| encoder.compress(text))
+            }
         }
     }
 }

@@ -5,7 +5,6 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
 
 use encoding_rs::{Encoding, UTF_8};
 use parking_lot::Mutex;
@@ -13,7 +12,7 @@ use parking_lot::Mutex;
 use super::decode::{Compression, Decoding};
 use super::window::Window;
 use crate::error::{Error, ErrorKind, Result};
-use crate::io::paths::io_error;
+use crate::io::stored_file::{StoredFile, Version};
 
 /// The longest record or line. It bounds what an unclosed quote can cost.
 pub const MAX_RECORD_BYTES: usize = 32 << 20;
@@ -32,10 +31,10 @@ const COMPRESSION_RATIO: u64 = 4;
 
 /// A file of text. It holds no handle, so a table may have any number of them.
 pub struct TextFile {
-    pub path: PathBuf,
+    pub stored: StoredFile,
     /// Where the records are: after a byte-order mark, and after a header.
     pub body: Range<u64>,
-    stored_len: u64,
+    pub(super) version: Version,
     pub(super) decoding: Decoding,
     /// The lines of some offsets, from which further ones are counted.
     known_lines: Mutex<BTreeMap<u64, u64>>,
@@ -65,14 +64,9 @@ impl LineEnds {
 
 impl TextFile {
     /// A byte-order mark overrules `encoding`.
-    pub fn open(path: PathBuf, encoding: &'static Encoding) -> Result<Self> {
-        let metadata = path.metadata().map_err(|cause| io_error("read", &path, cause))?;
-        if !metadata.is_file() {
-            return Err(Error::new(ErrorKind::Io, format!("cannot read {}: not a regular file", path.display()))
-                .with_help("a pipe or a device cannot be read in parallel; copy its data to a file first"));
-        }
-        let (stored_len, known_lines) = (metadata.len(), Mutex::default());
-        let mut file = Self { path, body: 0..stored_len, stored_len, decoding: Decoding::default(), known_lines };
+    pub fn open(stored: StoredFile, encoding: &'static Encoding) -> Result<Self> {
+        let (version, known_lines) = (stored.open()?.version, Mutex::default());
+        let mut file = Self { stored, body: 0..version.len, version, decoding: Decoding::default(), known_lines };
         let mut head = Window::open(&file)?.load(0, 4)?.to_vec();
         file.decoding.compression = Compression::of_content(&head);
         if file.decoding.is_needed() {
@@ -82,7 +76,7 @@ impl TextFile {
         let marked = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
         file.decoding.encoding = Some(marked.unwrap_or(encoding)).filter(|&encoding| encoding != UTF_8);
         file.body.start = marked.map_or(0, |_| BYTE_ORDER_MARK.len() as u64);
-        file.body.end = if file.decoding.is_needed() { UNKNOWN_END } else { stored_len };
+        file.body.end = if file.decoding.is_needed() { UNKNOWN_END } else { version.len };
         Ok(file)
     }
 
@@ -101,15 +95,15 @@ impl TextFile {
 
     /// The rows of the body, if they are like the `rows` in a sample of `bytes`.
     pub fn estimate_rows(&self, rows: usize, bytes: usize) -> u64 {
-        let len = self.stored_len * self.decoding.compression.map_or(1, |_| COMPRESSION_RATIO);
+        let len = self.version.len * self.decoding.compression.map_or(1, |_| COMPRESSION_RATIO);
         (len.saturating_sub(self.body.start) as f64 * rows as f64 / bytes.max(1) as f64).ceil() as u64
     }
 
     /// The file and line of a byte, for a message. Lines are counted only here, by reading up to that byte.
     pub fn place(&self, offset: u64, ends: LineEnds) -> String {
         match self.line_of(offset, ends) {
-            Ok(line) => format!("{}, line {line}", self.path.display()),
-            Err(_) => format!("{}, byte {offset}", self.path.display()),
+            Ok(line) => format!("{}, line {line}", self.stored.path.display()),
+            Err(_) => format!("{}, byte {offset}", self.stored.path.display()),
         }
     }
 

@@ -1,38 +1,39 @@
 //! Reads the lines of text files. A line ends at LF or CRLF, or at the end of its file.
 
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::TextReadOptions;
+use super::decode::encoding_named;
 use super::input::{GLANCE_BYTES, LineEnds, Morsel, TextFile, cut, not_utf8, too_long};
 use super::strings::UncheckedStrings;
 use super::window::{Walk, Window};
 use crate::data::Chunk;
 use crate::error::Result;
-use crate::io::paths::list_files_below;
-use crate::io::{OpenTable, Table};
+use crate::io::{OpenTable, Paths, Table};
 use crate::runtime::{Job, Output, Pushed, Sizes, Source};
 
 /// A table of one `String` leaf.
 pub struct TextTable {
-    path: PathBuf,
-    recursive: bool,
+    paths: Paths,
+    options: TextReadOptions,
 }
 
 impl TextTable {
-    pub fn new(path: PathBuf, recursive: bool) -> Self {
-        Self { path, recursive }
+    pub fn new(paths: Paths, options: TextReadOptions) -> Self {
+        Self { paths, options }
     }
 }
 
 impl Table for TextTable {
     fn describe(&self) -> String {
-        format!("text {:?}", self.path)
+        format!("text {:?}", self.paths)
     }
 
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
-        let opened = job.map(list_files_below(&self.path, self.recursive)?, |path| {
-            let file = TextFile::open(path, encoding_rs::UTF_8)?;
+        let encoding = encoding_named(self.options.encoding.as_deref())?;
+        let opened = job.map(self.paths.list()?, |listed| {
+            let file = TextFile::open(listed.file, encoding)?;
             let mut window = Window::open(&file)?;
             let sample = window.load(file.body.start, GLANCE_BYTES)?;
             let rows = file.estimate_rows(memchr::memchr_iter(b'\n', sample).count().max(1), sample.len());
@@ -147,7 +148,10 @@ mod tests {
     use crate::io::text::testing::{file_of, printed, printed_with};
 
     fn lines(path: &Path, recursive: bool) -> Result<String> {
-        printed(&TextTable::new(path.to_owned(), recursive), &Shape::Leaf(ColumnType::String))
+        printed(
+            &TextTable::new(Paths::from(path).recursive(recursive), TextReadOptions::new()),
+            &Shape::Leaf(ColumnType::String),
+        )
     }
 
     #[test]
@@ -183,7 +187,7 @@ mod tests {
     #[test]
     fn refuses_an_endless_line() {
         let file = file_of("x".repeat(MAX_RECORD_BYTES + 1));
-        let table = TextTable::new(file.to_path_buf(), false);
+        let table = TextTable::new(Paths::from(&file), TextReadOptions::new());
         let error = printed_with(&table, &Shape::Leaf(ColumnType::String), Sizes::NORMAL).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Limit);
     }

@@ -1,10 +1,10 @@
-//! What a user can say about a text file.
+//! What a user can say about text files.
 
 /// How to read text files.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct TextReadOptions {
-    pub(crate) recursive: bool,
+    pub(super) encoding: Option<String>,
 }
 
 impl TextReadOptions {
@@ -13,9 +13,9 @@ impl TextReadOptions {
         Self::default()
     }
 
-    /// Whether a directory includes the files of its subdirectories. By default it does not.
-    pub fn recursive(mut self, recursive: bool) -> Self {
-        self.recursive = recursive;
+    /// The encoding of files without a byte-order mark, as for [CSV](crate::CsvReadOptions::encoding). The default is UTF-8.
+    pub fn encoding(mut self, label: impl Into<String>) -> Self {
+        self.encoding = Some(label.into());
         self
     }
 }

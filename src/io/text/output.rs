@@ -10,9 +10,10 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 
 use super::cells::{FORMAT_ROWS, Joined};
+use super::decode::Compression;
 use super::input::PADDING;
 use crate::data::{Chunk, PoolVec};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::io::in_order::InOrder;
 use crate::io::paths::io_error;
 use crate::runtime::{Job, Pushed, Sink, Stream};
@@ -44,25 +45,46 @@ impl Draft {
     }
 }
 
-/// Runs `stream` into `file`. `format` appends a chunk of at most [`FORMAT_ROWS`] rows.
+/// Runs `stream` into `file` after `head`, compressed if `path` says so.
+///
+/// `format` appends a chunk of at most [`FORMAT_ROWS`] rows.
 pub fn write_in_order(
     job: &Job,
     stream: &Stream,
-    file: &File,
+    mut file: &File,
     path: &Path,
+    head: &[u8],
     format: impl Fn(&Chunk, &mut Draft) + Sync,
 ) -> Result<()> {
-    try_write_in_order(job, stream, file, path, |chunk, draft| {
+    let compression = Compression::of_name(path);
+    let written = match compression {
+        Some(compression) => compression.compress(head).and_then(|head| file.write_all(&head)),
+        None => file.write_all(head),
+    };
+    written.map_err(|cause| io_error("write", path, cause))?;
+    write_pieces(job, stream, file, path, compression, |chunk, draft| {
         format(chunk, draft);
         Ok(())
     })
 }
 
+/// The same for bytes that need not be text, and are written as they are.
 pub fn try_write_in_order(
+    job: &Job,
+    stream: &Stream,
+    file: &File,
+    path: &Path,
+    format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,
+) -> Result<()> {
+    write_pieces(job, stream, file, path, None, format)
+}
+
+fn write_pieces(
     job: &Job,
     stream: &Stream,
     mut file: &File,
     path: &Path,
+    compression: Option<Compression>,
     format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,
 ) -> Result<()> {
     let progress = (Mutex::new(()), Condvar::new());
@@ -74,11 +96,12 @@ pub fn try_write_in_order(
         Ok(())
     });
     let max_backlog = 8 * job.sizes().morsel_bytes;
-    job.run(stream, &TextSink { format, pieces, progress: &progress, max_backlog }).map(drop)
+    job.run(stream, &TextSink { format, compression, pieces, progress: &progress, max_backlog }).map(drop)
 }
 
 struct TextSink<'a, F, C> {
     format: F,
+    compression: Option<Compression>,
     pieces: InOrder<Draft, C>,
     /// Signalled whenever a piece has been written.
     progress: &'a (Mutex<()>, Condvar),
@@ -89,6 +112,11 @@ impl<F, C: FnMut(Draft) -> Result<()>> TextSink<'_, F, C> {
     fn hand_over(&self, draft: &mut Draft, morsel: usize) -> Result<()> {
         if draft.bytes.is_empty() {
             return Ok(());
+        }
+        if let Some(compression) = self.compression {
+            let compressed = compression.compress(&draft.bytes).map_err(Error::internal)?;
+            draft.bytes.clear();
+            draft.append_bytes(&compressed);
         }
         draft.backlog.fetch_add(draft.bytes.len(), Relaxed);
         let fresh = PoolVec::with_capacity(draft.bytes.len().min(2 * PIECE_BYTES));

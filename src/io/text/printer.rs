@@ -115,7 +115,7 @@ impl TextFormat {
 
 impl FileFormat for TextFormat {
     fn write(&self, job: &Job, stream: &Stream, file: &File, path: &Path) -> Result<()> {
-        write_in_order(job, stream, file, path, |chunk, draft| {
+        write_in_order(job, stream, file, path, b"", |chunk, draft| {
             self.printer.with_lines(chunk, "", |lines| draft.append(lines));
         })
     }

@@ -1,7 +1,6 @@
 //! Reads a text file through a window that stays in cache.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::Read;
 use std::ops::Range;
 
 use super::decode::Decoded;
@@ -9,12 +8,13 @@ use super::input::{GLANCE_BYTES, MAX_RECORD_BYTES, PADDING, TextFile, WINDOW_BYT
 use crate::data::PoolVec;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::paths::io_error;
+use crate::io::stored_file::Handle;
 
 /// Some bytes of a file, read through a handle of its own.
 pub struct Window<'a> {
     file: &'a TextFile,
     file_len: u64,
-    handle: File,
+    handle: Handle,
     decoded: Option<Decoded>,
     offset: u64,
     /// The bytes, then [`PADDING`].
@@ -23,7 +23,7 @@ pub struct Window<'a> {
 
 impl<'a> Window<'a> {
     pub fn open(file: &'a TextFile) -> Result<Self> {
-        let handle = File::open(&file.path).map_err(|cause| io_error("read", &file.path, cause))?;
+        let handle = file.stored.reopen(file.version)?;
         Ok(Self { file, file_len: file.body.end, handle, decoded: None, offset: 0, buffer: PoolVec::scratch(PADDING) })
     }
 
@@ -40,16 +40,15 @@ impl<'a> Window<'a> {
         if len == 0 {
             return Ok(&[]);
         }
-        let read =
-            self.handle.seek(SeekFrom::Start(offset)).and_then(|_| self.handle.read_exact(&mut self.buffer[..len]));
-        read.map_err(|cause| io_error("read", &self.file.path, cause))?;
+        let read = self.handle.tail(offset).read_exact(&mut self.buffer[..len]);
+        read.map_err(|cause| io_error("read", &self.file.stored.path, cause))?;
         Ok(self.bytes())
     }
 
     fn decode(&mut self, len: usize) -> std::io::Result<()> {
         let mut decoded = match self.decoded.take().filter(|decoded| !decoded.has_passed(self.offset)) {
             Some(decoded) => decoded,
-            None => self.file.decoding.start(File::open(&self.file.path)?)?,
+            None => self.file.decoding.start(self.handle.tail(0))?,
         };
         let bytes = decoded.read(self.offset, len)?;
         if bytes.len() < len {
@@ -130,10 +129,10 @@ impl<'w, 'a> Walk<'w, 'a> {
 }
 
 fn undecodable(file: &TextFile, cause: std::io::Error) -> Error {
-    if cause.raw_os_error().is_some() {
-        return io_error("read", &file.path, cause);
+    if cause.raw_os_error().is_some() || cause.get_ref().is_some_and(|inner| inner.is::<Error>()) {
+        return io_error("read", &file.stored.path, cause);
     }
-    Error::new(ErrorKind::Data, format!("{}: cannot decompress: {cause}", file.path.display()))
+    Error::new(ErrorKind::Data, format!("{}: cannot decompress: {cause}", file.stored.path.display()))
         .with_help("the file is cut short or damaged; copy or write it again")
         .with_source(cause)
 }

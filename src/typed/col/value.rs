@@ -33,6 +33,7 @@ pub trait Value: Record<Cols = Col<Self>> {
 pub trait Plain: Record<Cols = Col<Self>, OptionalCols = Col<Option<Self>>> {
     /// Types of one family compare with each other.
     type Family;
+    /// Equal for the types that can be joined with each other.
     type JoinKey;
     /// The result of dividing by a plain integer.
     type Quotient: Plain;

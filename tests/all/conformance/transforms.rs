@@ -37,7 +37,7 @@ cases! { case;
     }),
     with_parameters_on_source => {
         let folder = case.folder();
-        case.check(|env| env.read_text_with(folder.path().join("d"), TextReadOptions::new().recursive(true)));
+        case.check(|env| env.read_text(Paths::new([folder.path().join("d")]).recursive(true)));
     },
     accumulators => case.check_values(|env| {
         let (rows, total) = (Accumulator::<i32>::new(), Accumulator::<i64>::new());

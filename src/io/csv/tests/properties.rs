@@ -74,7 +74,7 @@ fn masks_and_tokens_index_any_bytes_alike() {
     for _ in 0..300 {
         let content = soup(&mut random, &["\"", "\"", ",", ",,,,,,", "\n", "\r", "a", "plain text"], 150);
         let path = file_of(&content);
-        let file = TextFile::open(path.to_path_buf(), encoding_rs::UTF_8).unwrap();
+        let file = TextFile::open(path.to_path_buf().into(), encoding_rs::UTF_8).unwrap();
         let mut window = Window::open(&file).unwrap();
         for len in [content.len(), 63, 64, 65, 129, random.usize(..=content.len())] {
             window.load(0, len).unwrap();

@@ -1,7 +1,6 @@
 //! What a job knows of a file before it reads any page. The file itself is closed in between.
 
 use std::ops::Range;
-use std::path::PathBuf;
 
 use arrow::datatypes::{DataType, Fields};
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
@@ -9,18 +8,19 @@ use parquet::basic::Encoding;
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
 use super::chunk::{FlatChunk, PageList};
-use super::input::{Input, Version};
+use super::input::Input;
 use super::metadata::read_metadata;
 use super::page::{Codec, PageDecoder};
 use super::plain::Plain;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::io::Layout;
 use crate::io::batches::Binding;
 use crate::io::parquet::corrupt;
 use crate::io::parquet::schema::leaves_in;
+use crate::io::stored_file::{StoredFile, Version};
 
 pub struct Footer {
-    pub path: PathBuf,
+    pub file: StoredFile,
     version: Version,
     pub metadata: ArrowReaderMetadata,
     pub binding: Binding,
@@ -31,8 +31,8 @@ pub struct Footer {
 }
 
 impl Footer {
-    pub fn read(path: PathBuf, layout: &Layout) -> Result<Self> {
-        let input = Input::open(&path)?;
+    pub fn read(file: StoredFile, layout: &Layout) -> Result<Self> {
+        let input = Input(file.open()?);
         let parse = || {
             let metadata = read_metadata(&input)?;
             let fields = metadata.schema().fields();
@@ -48,18 +48,13 @@ impl Footer {
                     rows_of(group, &stored_at).map_err(|error| error.at(format!("row group {index}")))
                 })
                 .collect::<Result<_>>()?;
-            Ok(Self { path: path.clone(), version: input.version, metadata, binding, stored_at, row_groups })
+            Ok(Self { file: file.clone(), version: input.0.version, metadata, binding, stored_at, row_groups })
         };
-        parse().map_err(|error: Error| error.at(path.display()))
+        parse().map_err(|error: Error| error.at(file.path.display()))
     }
 
     pub fn reopen(&self) -> Result<Input> {
-        let input = Input::open(&self.path)?;
-        if input.version != self.version {
-            return Err(Error::new(ErrorKind::Io, format!("{} changed while it was being read", self.path.display()))
-                .with_help("run the job again when the file is complete"));
-        }
-        Ok(input)
+        self.file.reopen(self.version).map(Input)
     }
 
     /// Checks the page headers of a bound column in a row group. `None` if the chunk is one for the stock reader.

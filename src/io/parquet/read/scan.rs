@@ -1,7 +1,6 @@
 //! The table of some Parquet files, and the source that cuts them into morsels and assembles their batches.
 
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -12,8 +11,8 @@ use super::footer::Footer;
 use super::stock::{Extent, StockReader};
 use crate::error::{Error, Result};
 use crate::io::batches::missing_value;
-use crate::io::paths::list_files;
-use crate::io::{Layout, OpenTable, Table};
+use crate::io::keyed_table::open_paths;
+use crate::io::{Layout, OpenTable, Paths, Table};
 use crate::runtime::{Job, Output, Pushed, Source};
 
 /// Keeps the list of morsels short, whatever number of rows a footer claims.
@@ -22,8 +21,8 @@ const MAX_MORSELS_PER_ROW_GROUP: usize = 1024;
 const MAX_STOCK_MORSELS_PER_ROW_GROUP: usize = 8;
 
 pub struct ParquetTable {
-    path: PathBuf,
-    layout: Arc<Layout>,
+    paths: Paths,
+    layout: Layout,
 }
 
 struct OpenFiles {
@@ -62,19 +61,21 @@ enum ColumnReader<'a> {
 }
 
 impl ParquetTable {
-    pub fn new(path: PathBuf, layout: Layout) -> Self {
-        Self { path, layout: Arc::new(layout) }
+    pub fn new(paths: impl Into<Paths>, layout: Layout) -> Self {
+        Self { paths: paths.into(), layout }
     }
 }
 
 impl Table for ParquetTable {
     fn describe(&self) -> String {
-        format!("parquet {:?}", self.path)
+        format!("parquet {:?}", self.paths)
     }
 
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
-        let footers = job.map(list_files(&self.path)?, |path| Footer::read(path, &self.layout))?;
-        Ok(Arc::new(OpenFiles { layout: self.layout.clone(), footers }))
+        open_paths(&self.paths, &self.layout, true, job, |files, layout, job: &Job| {
+            let footers = job.map(files, |file| Footer::read(file, &layout))?;
+            Ok(Arc::new(OpenFiles { layout: Arc::new(layout), footers }) as _)
+        })
     }
 }
 
@@ -115,7 +116,7 @@ impl Source for ParquetScan {
         let Morsel { row_group, rows } = &self.morsels[morsel];
         let (layout, footer) = (&self.table.layout, &self.table.footers[row_group.file]);
         let locate = |error: Error, column: usize, row: Option<usize>| {
-            let (file, name) = (footer.path.display(), &footer.binding[column].name);
+            let (file, name) = (footer.file.path.display(), &footer.binding[column].name);
             let row = row.map(|row| format!(", row {row}")).unwrap_or_default();
             error.at(format!("{file}, row group {}{row}, column `{name}`", row_group.index))
         };

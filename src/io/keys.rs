@@ -1,0 +1,44 @@
+//! Directories named `key=value`, as Hive and Spark write them. Stored files depend on these rules.
+//!
+//! Any byte but a letter, a digit and `-_.` is written as `%XX`, so no name has a separator or is `.` or `..`.
+
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
+
+const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+#[derive(Clone, PartialEq)]
+pub struct Key {
+    pub name: String,
+    pub value: Option<Vec<u8>>,
+    /// Whether its directory was found below the path that the user gave, and is not part of that path.
+    pub is_found: bool,
+}
+
+/// The keys of the directories above a file, innermost first. The first `depth` of those directories were found.
+pub fn keys_above(file: &Path, depth: usize) -> Vec<Key> {
+    let directories = file.iter().rev().skip(1).map(|name| name.as_encoded_bytes()).enumerate();
+    let keys = directories.filter_map(|(level, directory)| {
+        let (name, value) = directory.split_at(directory.iter().position(|&byte| byte == b'=')?);
+        Some(Key {
+            name: percent_decode(name).decode_utf8_lossy().into_owned(),
+            value: (&value[1..] != NULL.as_bytes()).then(|| percent_decode(&value[1..]).collect()),
+            is_found: level < depth,
+        })
+    });
+    keys.collect()
+}
+
+pub fn directory_name(key: &str, value: Option<&[u8]>) -> String {
+    let value = match value {
+        None => NULL.to_owned(),
+        Some(text) if text == NULL.as_bytes() => NULL.replacen('_', "%5F", 1),
+        Some(text) => percent_encode(text, ESCAPED).to_string(),
+    };
+    // A reader passes over a name that starts with a dot, and Windows drops one at the end.
+    let key = percent_encode(key.as_bytes(), ESCAPED).to_string();
+    let key = key.strip_prefix('.').map_or_else(|| key.clone(), |rest| format!("%2E{rest}"));
+    value.strip_suffix('.').map_or_else(|| format!("{key}={value}"), |rest| format!("{key}={rest}%2E"))
+}

@@ -1,0 +1,84 @@
+//! Which of the files below a directory a path stands for. It sees one name at a time, on a disk or in a store alike.
+
+use glob::Pattern;
+
+use crate::error::{Error, ErrorKind, Result};
+
+pub struct Selector {
+    /// What is left of the path below the directory. What they all match is taken, whole if it is a directory.
+    parts: Vec<Pattern>,
+    recursive: bool,
+}
+
+/// For the directory that a walk has reached, each number of parts that may have matched by then.
+pub type Progress = Vec<usize>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Entry {
+    File,
+    Directory,
+    /// A link to a directory. It may form a cycle, so only a part other than `**` follows it.
+    Link,
+}
+
+pub fn is_pattern(text: &str) -> bool {
+    text.contains(['*', '?', '['])
+}
+
+/// The `_SUCCESS`, `_temporary` and `.crc` that engines put beside their output, but not a directory like `_0=a`.
+pub fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') || name.starts_with('_') && !name.contains('=')
+}
+
+impl Selector {
+    pub fn new<'a>(parts: impl Iterator<Item = &'a str>, recursive: bool) -> Result<Self> {
+        let parse = |part| {
+            let message = |cause| format!("there is no such file, and `{part}` is no valid pattern: {cause}");
+            Pattern::new(part).map_err(|cause| Error::new(ErrorKind::Io, message(cause.msg)))
+        };
+        Ok(Self { parts: parts.map(parse).collect::<Result<_>>()?, recursive })
+    }
+
+    pub fn start(&self) -> Progress {
+        self.past_wildcards(vec![0])
+    }
+
+    /// Empty if nothing in or below this entry can be taken.
+    pub fn enter(&self, progress: &Progress, name: &str, entry: Entry) -> Progress {
+        let next = progress.iter().filter_map(|&matched| match self.parts.get(matched) {
+            Some(part) if part.as_str() != "**" => {
+                let is_asked_for = !is_hidden(name) || part.as_str().starts_with(&name[..1]);
+                (is_asked_for && part.matches(name)).then_some(matched + 1)
+            }
+            _ if is_hidden(name) || entry == Entry::Link => None,
+            Some(_) => (entry == Entry::Directory).then_some(matched),
+            None => (entry == Entry::File || self.recursive || name.contains('=')).then_some(matched),
+        });
+        self.past_wildcards(next.collect())
+    }
+
+    /// Whether the file that led to `progress` is taken.
+    pub fn takes(&self, progress: &Progress) -> bool {
+        progress.contains(&self.parts.len())
+    }
+
+    /// Whether a file is taken, given its path below the directory with `/` between the names.
+    pub fn takes_path(&self, path: &str) -> bool {
+        let (directories, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let directories = directories.split_terminator('/');
+        let progress = directories.fold(self.start(), |progress, name| self.enter(&progress, name, Entry::Directory));
+        self.takes(&self.enter(&progress, name, Entry::File))
+    }
+
+    /// `**` may stand for no directory at all.
+    fn past_wildcards(&self, mut progress: Progress) -> Progress {
+        for (position, _) in self.parts.iter().enumerate().filter(|(_, part)| part.as_str() == "**") {
+            if progress.contains(&position) {
+                progress.push(position + 1);
+            }
+        }
+        progress.sort_unstable();
+        progress.dedup();
+        progress
+    }
+}

@@ -1,0 +1,101 @@
+//! A file on this machine or in a store, which many threads read at once, each at positions of its own.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::paths::io_error;
+use crate::error::{Error, ErrorKind, Result};
+
+/// It holds no handle, so a table may have any number of them.
+#[derive(Clone)]
+pub struct StoredFile {
+    /// Its URL, if it is in a store.
+    pub path: PathBuf,
+    /// A file in a store needs no opening.
+    pub remote: Option<Handle>,
+}
+
+#[derive(Clone)]
+pub struct Handle {
+    pub bytes: Arc<dyn ReadAt>,
+    pub version: Version,
+}
+
+/// Tells whether a path still leads to the same file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Version {
+    pub len: u64,
+    pub modified: Option<SystemTime>,
+}
+
+pub trait ReadAt: Send + Sync {
+    /// Reads no bytes only at the end. An error that does not come from the system holds an [`Error`].
+    fn read_at(&self, bytes: &mut [u8], position: u64) -> io::Result<usize>;
+}
+
+/// Reads on from a position.
+pub struct Tail {
+    bytes: Arc<dyn ReadAt>,
+    position: u64,
+}
+
+impl From<PathBuf> for StoredFile {
+    fn from(path: PathBuf) -> Self {
+        Self { path, remote: None }
+    }
+}
+
+impl StoredFile {
+    pub fn open(&self) -> Result<Handle> {
+        if let Some(handle) = &self.remote {
+            return Ok(handle.clone());
+        }
+        let failed = |cause| io_error("read", &self.path, cause);
+        // Opening a pipe would wait for its writer.
+        if !self.path.metadata().map_err(failed)?.is_file() {
+            return Err(Error::new(ErrorKind::Io, format!("cannot read {}: not a regular file", self.path.display()))
+                .with_help("a pipe or a device cannot be read in parallel; copy its data to a file first"));
+        }
+        let file = File::open(&self.path).map_err(failed)?;
+        let metadata = file.metadata().map_err(failed)?;
+        Ok(Handle {
+            bytes: Arc::new(file),
+            version: Version { len: metadata.len(), modified: metadata.modified().ok() },
+        })
+    }
+
+    pub fn reopen(&self, version: Version) -> Result<Handle> {
+        let handle = self.open()?;
+        if handle.version != version {
+            return Err(Error::new(ErrorKind::Io, format!("{} changed while it was being read", self.path.display()))
+                .with_help("run the job again when the file is complete"));
+        }
+        Ok(handle)
+    }
+}
+
+impl Handle {
+    pub fn tail(&self, position: u64) -> Tail {
+        Tail { bytes: self.bytes.clone(), position }
+    }
+}
+
+impl ReadAt for File {
+    fn read_at(&self, bytes: &mut [u8], position: u64) -> io::Result<usize> {
+        #[cfg(unix)]
+        return std::os::unix::fs::FileExt::read_at(self, bytes, position);
+        #[cfg(windows)]
+        return std::os::windows::fs::FileExt::seek_read(self, bytes, position);
+    }
+}
+
+impl Read for Tail {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read_at(bytes, self.position)?;
+        self.position += count as u64;
+        Ok(count)
+    }
+}
