@@ -57,8 +57,8 @@ pub use typed::{
     Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, Col, Collector, Cols, Columns, Condition,
     FileOutputFormat, Filled, GrantedMemory, Group, InputFormat, IntoRecord, JoinsWith, Lender, Lenders, ListColumn,
     ListIter, ListView, Loan, Need, OptionCols, OutputFormat, Parameters, Partition, PartitionIndex, Record,
-    RoomToLend, Rows, SingleColumn, Slot, SortKey, SortOrder, State, SummableColumn, Superstep, Value, View, When, lit,
-    when,
+    RoomToLend, Rows, SingleColumn, Slot, SortKey, SortOrder, State, Subgroup, SummableColumn, Superstep, Value, View,
+    When, Window, lit, when,
 };
 
 /// The names that most programs use.

@@ -193,7 +193,7 @@ impl Recipe {
                 (Some(Aggregation::Max), _) => AggregateFunction::Max,
             };
             let aggregate = Aggregate { function, argument: Some(input.column(leaf)) };
-            let result = Field::new(aggregate.to_string(), aggregate.ty().clone(), aggregate.nullable());
+            let result = aggregate.field();
             aggregates.push(aggregate);
             Expr::column(keys.len() + aggregates.len() - 1, &result).cast(&field.ty)
         };

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::DataSet;
 use crate::error::Result;
-use crate::expr::{Aggregate, Expr};
+use crate::expr::{Aggregate, Expr, SortExpr};
+use crate::operators::label::Label;
 use crate::plan::{Grouping, Op, Plan, Scheme};
 use crate::runtime::exchange::Partitioner;
 use crate::typed::{self, Cols, Columns, Group, Record, SortKey, View, closures, shape_of};
@@ -51,7 +52,8 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     /// ```
     pub fn select<C: Columns>(&self, columns: impl FnOnce(Group<T, K>) -> C) -> DataSet<C::Record> {
         let selected = self.derive(|plan, groups| {
-            let (aggregates, results) = typed::trace_group::<T, K, C>(&groups.grouping.keys, columns)?;
+            let (aggregates, results) =
+                typed::trace_group(&groups.grouping.keys, groups.row_order(plan), K::take_handles, columns)?;
             Ok(groups.aggregate(plan, aggregates).project(results, shape_of::<C::Record>().leaves()))
         });
         selected.tidied_by(1)
@@ -94,7 +96,18 @@ impl GroupBy {
         Self { grouping: Grouping { keys, order: Vec::new() }, partitioner: None, partitions }
     }
 
+    /// The sort keys and then the position in the input, a column that [`aggregate`](Self::aggregate) adds if it is read.
+    pub fn row_order(&self, input: &Plan) -> Vec<SortExpr> {
+        let expr = with_position(input).column(input.width());
+        [&self.grouping.order[..], &[SortExpr { expr, descending: false, nulls_first: false }]].concat()
+    }
+
     pub fn aggregate(&self, input: &Plan, aggregates: Vec<Aggregate>) -> Plan {
+        let mut reads_position = false;
+        for argument in aggregates.iter().filter_map(|aggregate| aggregate.argument.as_ref()) {
+            argument.for_each_column(&mut |column| reads_position |= column == input.width());
+        }
+        let input = if reads_position { &with_position(input) } else { input };
         let groups = input.aggregate(self.grouping.keys.clone(), aggregates, self.partitions);
         self.placed(&groups, groups.columns().take(self.grouping.keys.len()).collect())
     }
@@ -111,6 +124,10 @@ impl GroupBy {
             partitioner => plan.then_in(Op::Partition(Scheme::Keyed { keys, partitioner }), self.partitions),
         }
     }
+}
+
+fn with_position(plan: &Plan) -> Plan {
+    plan.labelled(Label::Position).pick(&(1..=plan.width()).chain([0]).collect::<Vec<_>>())
 }
 
 impl<T, K> Clone for GroupedDataSet<T, K> {

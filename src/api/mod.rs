@@ -24,7 +24,9 @@ mod schema;
 mod settings;
 mod sink;
 mod sources;
+mod summarize;
 pub(crate) mod testing;
+mod window;
 
 pub use aggregate::{AggregateDataSet, Aggregation};
 pub use co_group::{CoGroupBuilder, CoGroupedDataSet, KeyedCoGroupBuilder};

@@ -129,6 +129,7 @@ impl Partitioning {
             Op::Join(_) | Op::Aggregate { .. } | Op::Reduce { .. } | Op::FirstPerGroup { .. } | Op::Partition(_) => {
                 Self::Chosen
             }
+            Op::Window { .. } => Self::Chosen,
             Op::Closure(_) | Op::Sort { per_partition: true, .. } | Op::CountPerPartition => Self::Inherited,
             _ => Self::Unseen,
         }

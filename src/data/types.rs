@@ -79,6 +79,24 @@ impl ColumnType {
         Self::List(Arc::new(ListType { item, kind: ListKind::Vec }))
     }
 
+    /// The item of a type that is known to be a list.
+    pub fn item(&self) -> &Shape {
+        match self {
+            Self::List(list) => &list.item,
+            _ => unreachable!("{self} is no list"),
+        }
+    }
+
+    /// The type of a sum over rows.
+    pub fn of_sum(&self) -> Self {
+        match self {
+            _ if self.is_signed() => Self::Int64,
+            _ if self.is_unsigned() => Self::UInt64,
+            _ if self.is_float() => Self::Float64,
+            _ => self.clone(),
+        }
+    }
+
     /// Whether keys of this type take two words as a number of 128 bits.
     pub fn is_wide(&self) -> bool {
         matches!(self, Self::Decimal(_) | Self::Uuid)

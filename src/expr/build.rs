@@ -23,6 +23,10 @@ impl Expr {
         Self::literal(Scalar::Bool(value), &ColumnType::Bool)
     }
 
+    pub fn zero(ty: &ColumnType) -> Self {
+        Self::literal(if ty.is_float() { Scalar::float(0.0) } else { Scalar::Exact(0) }, ty)
+    }
+
     /// One expression for each output of the function. Evaluating any number of them calls it once.
     pub fn call(function: Arc<dyn RowFunction>, arguments: &[Expr]) -> Vec<Self> {
         let output = |(output, field): (usize, &Field)| {
@@ -99,6 +103,11 @@ impl Expr {
     pub fn if_else(&self, if_true: Self, otherwise: Self) -> Self {
         let ty = if_true.ty().clone();
         Self::new(Op::If, vec![self.clone(), if_true, otherwise], ty)
+    }
+
+    /// This value where the condition is true, and null elsewhere.
+    pub fn only_where(&self, condition: &Self) -> Self {
+        condition.if_else(self.clone(), Self::literal(Scalar::Null, self.ty()))
     }
 
     /// The values have this expression's type, and none is null.

@@ -76,6 +76,13 @@ impl Expr {
                 let constants = Some(method.constants.clone()).filter(|constants| !constants.is_empty());
                 write!(f, "{}.{}({})", operand(0), method.name, others.chain(constants).collect::<Vec<_>>().join(", "))
             }
+            Op::Bundle => {
+                write!(
+                    f,
+                    "({})",
+                    (0..self.args().len()).map(|index| bare(index).to_string()).collect::<Vec<_>>().join(", ")
+                )
+            }
             Op::Call { function, output } => {
                 write!(f, "{}(", function.0.name())?;
                 for index in 0..self.args().len() {

@@ -5,6 +5,7 @@
 
 mod aggregate;
 mod build;
+mod bundle;
 mod columns;
 mod display;
 mod equality;
@@ -18,14 +19,17 @@ mod scalar;
 mod simplify;
 mod sort;
 mod walk;
+mod window;
 
-pub(crate) use aggregate::{Aggregate, AggregateFunction};
+pub(crate) use aggregate::{Aggregate, AggregateFunction, Custom, CustomStates, Direction};
+pub(crate) use bundle::bundle_array;
 pub(crate) use evaluate::evaluate;
 pub(crate) use filter::filter;
 pub(crate) use node::{Expr, RowFunction};
 pub(crate) use numbers::common_key_type;
 pub(crate) use scalar::Scalar;
 pub(crate) use sort::SortExpr;
+pub(crate) use window::{WindowCall, WindowFunction};
 
 pub(crate) use crate::kernels::arithmetic::ArithmeticOp;
 pub(crate) use crate::kernels::compare::CompareOp;

@@ -63,6 +63,7 @@ pub(super) enum Op {
         set: Ignored<Arc<ValueSet>>,
     },
     Method(Arc<Method>),
+    Bundle,
     /// One of the leaves that a closure returns.
     Call {
         function: Function,
@@ -189,7 +190,7 @@ impl Op {
             Self::Column { nullable, .. } => *nullable,
             Self::Literal { value, .. } => *value == Scalar::Null,
             Self::Call { function, output } => function.0.outputs()[*output].nullable,
-            Self::IsNull | Self::Expect(_) | Self::Unwrap => false,
+            Self::IsNull | Self::Expect(_) | Self::Unwrap | Self::Bundle => false,
             Self::UnwrapOr => args.iter().all(Expr::nullable),
             Self::If => args[1..].iter().any(Expr::nullable),
             Self::IsIn { .. } | Self::Lenient => args[0].nullable(),
@@ -212,6 +213,7 @@ impl Op {
             Self::Method(method) => method.fault.is_some(),
             Self::Column { .. } | Self::Literal { .. } | Self::Compare(_) | Self::IsIn { .. } | Self::Unwrap => false,
             Self::And | Self::Or | Self::Not | Self::IsNull | Self::UnwrapOr | Self::If | Self::Lenient => false,
+            Self::Bundle => false,
         }
     }
 }

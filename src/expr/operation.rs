@@ -7,7 +7,7 @@ use arrow::array::{Array, ArrayRef};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 
 use super::node::Op;
-use super::{ArithmeticOp, Expr, Scalar};
+use super::{ArithmeticOp, Expr, Scalar, bundle_array};
 use crate::data::{Column, ColumnType, bool_array};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::elementwise::{Checked, FailedRow};
@@ -53,6 +53,9 @@ pub(super) fn apply(expr: &Expr, args: &[Rc<Value>]) -> Result<Column> {
                 .with_help("filter on `is_some()` first, or give a default with `unwrap_or`"))
         }
         Op::Expect(_) | Op::Unwrap => Ok(first.clone()),
+        Op::Bundle => {
+            Ok(bundle_array(expr.ty(), args.iter().map(|arg| arg.flat().clone()).collect(), first.len()).into())
+        }
         op => combine(args, op.propagates_null(), &|operands| run_kernel(expr, operands))
             .map_err(|FailedRow(row)| failure(expr, args, row)),
     }

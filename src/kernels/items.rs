@@ -16,10 +16,10 @@ pub fn lengths(array: &ArrayRef) -> ArrayRef {
     lengths.into_array(array.nulls().cloned())
 }
 
-/// The item at `position` of lists of single values, or null where there is none.
-pub fn items_at(array: &ArrayRef, position: usize, ty: &ColumnType) -> ArrayRef {
+/// One leaf of the item at `position` of each list, or null where there is none.
+pub fn items_at(array: &ArrayRef, position: usize, leaf: usize, ty: &ColumnType) -> ArrayRef {
     let (lists, len) = (array.as_list::<i64>(), array.len());
-    let (offsets, items) = (lists.value_offsets(), lists.values().as_struct().column(0));
+    let (offsets, items) = (lists.value_offsets(), lists.values().as_struct().column(leaf));
     if items.is_empty() {
         return null_array(ty, len);
     }

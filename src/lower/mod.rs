@@ -109,6 +109,7 @@ impl Lowering<'_, '_> {
             Op::FirstPerGroup { grouping, limit } => {
                 Step::FirstPerGroup { input: inputs[0].grouped(grouping), limit: *limit }
             }
+            Op::Window { grouping, calls } => Step::Window { input: inputs[0].grouped(grouping), calls: calls.clone() },
             Op::Join(join) => {
                 Step::Join(join::lower(join, &mut inputs, plan.partitions, self.default_hint, self.scope.in_delta_loop))
             }

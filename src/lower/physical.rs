@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::Field;
-use crate::expr::{Expr, SortExpr};
+use crate::expr::{Expr, SortExpr, WindowCall};
 use crate::io::OpenTable;
 use crate::kernels::sort::SortColumn;
 use crate::operators::Cache;
@@ -58,6 +58,10 @@ pub(super) enum Step {
     FirstPerGroup {
         input: GroupInput,
         limit: usize,
+    },
+    Window {
+        input: GroupInput,
+        calls: Vec<WindowCall>,
     },
     Join(PlannedJoin),
     Closure {

@@ -29,6 +29,7 @@ impl Display for Physical {
             }
             Step::Aggregate { .. }
             | Step::FirstPerGroup { .. }
+            | Step::Window { .. }
             | Step::LookUp
             | Step::Closure { op: ClosureOp { body: Body::Groups { reach: Reach::WholeSet(_), .. }, .. }, .. } => {
                 f.write_str("hash exchange; ")?

@@ -16,6 +16,8 @@ pub enum Label {
     /// From 0 through the partitions in order. The rows are held until they have been counted.
     Index,
     UniqueId,
+    /// Rises with the order of the rows, and has gaps.
+    Position,
     /// Uniform, and a function of the seed, the morsel and the row's place in it, so threads do not change it.
     Random {
         seed: u64,
@@ -34,6 +36,7 @@ pub fn label(job: &Job, mut input: Stream, label: Label) -> Result<Stream> {
     let label_of = move |morsel: usize, row: usize| match label {
         Label::Index => (starts[morsel] + row) as i64,
         Label::UniqueId => (row * morsels + morsel) as i64,
+        Label::Position => morsel as i64 * (i64::MAX / morsels as i64) + row as i64,
         Label::Random { seed } => (scramble(scramble(scramble(seed) ^ morsel as u64) ^ row as u64) >> 1) as i64,
     };
     let sizes: Vec<_> = input.partitions().iter().map(ExactSizeIterator::len).collect();

@@ -101,6 +101,6 @@ fn second_step(first: &Aggregate, partial: Expr, is_padding: Option<&Expr>, join
     let of_padding = if is_count { of_padding.is_null().not() } else { of_padding }.cast(partial.ty());
     let argument =
         is_padding.map_or_else(|| partial.clone(), |it| it.if_else(of_padding.simplified(), partial.clone()));
-    let function = if is_count { AggregateFunction::Sum } else { first.function };
+    let function = if is_count { AggregateFunction::Sum } else { first.function.clone() };
     Aggregate { function, argument: Some(argument) }
 }

@@ -32,6 +32,9 @@ fn reads_its_inputs(plan: &Plan) -> bool {
                 && join.keys[0].iter().map(Expr::ty).eq(join.keys[1].iter().map(Expr::ty))
                 && join.condition.iter().all(|conjunct| reads(conjunct, &pair))
         }
+        Op::Window { calls, .. } => (plan.inputs[0].width()..)
+            .zip(calls)
+            .all(|(own, call)| call.arguments.iter().all(|argument| reads(argument, &plan.fields[..own]))),
         op => op.exprs().iter().all(|expr| reads(expr, &plan.inputs[0].fields)),
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use crate::data::Field;
-use crate::expr::{Aggregate, Expr, SortExpr};
+use crate::expr::{Aggregate, Expr, SortExpr, WindowCall};
 use crate::plan::{Grouping, JoinOp, Op, Plan, Query, Scheme, SharedSet};
 
 pub(super) fn rewrite(query: &mut Query) {
@@ -154,8 +154,30 @@ impl Pruner {
                     (0..keys.len()).chain(results.iter().map(|result| keys.len() + result)).collect(),
                 )
             }
+            Op::Window { grouping, calls } => self.prune_window(plan, grouping, calls, needed),
             Op::Join(join) => self.prune_join(plan, join, needed),
         }
+    }
+
+    fn prune_window(&mut self, plan: &Plan, grouping: &Grouping, calls: &[WindowCall], needed: &[usize]) -> Pruned {
+        let width = plan.inputs[0].width();
+        let mut read = BTreeSet::from_iter(needed.iter().copied());
+        for (position, call) in calls.iter().enumerate().rev() {
+            if read.contains(&(width + position)) {
+                read.extend(with_columns_of(&[], &call.arguments));
+            }
+        }
+        let results = read.split_off(&width);
+        let keys = grouping.keys.iter().chain(exprs_of(&grouping.order));
+        let input = self.held(&plan.inputs[0], &Vec::from_iter(read), keys);
+        let columns: Vec<_> = input.columns.iter().chain(&results).copied().collect();
+        let moved = |former: usize| Expr::column(columns.partition_point(|&kept| kept < former), &plan.fields[former]);
+        let calls = results.iter().map(|result| &calls[result - width]).map(|call| WindowCall {
+            function: call.function.clone(),
+            arguments: call.arguments.iter().map(|argument| argument.substitute(&moved)).collect(),
+        });
+        let grouping = Grouping { keys: input.remap_all(&grouping.keys), order: input.remap_order(&grouping.order) };
+        Pruned { plan: input.plan.window(grouping, calls.collect(), plan.partitions), columns }
     }
 
     fn prune_join(&mut self, plan: &Plan, join: &JoinOp, needed: &[usize]) -> Pruned {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Op, Plan};
+use super::{Grouping, Op, Plan};
 use crate::data::{ColumnType, Field};
-use crate::expr::{Aggregate, Expr};
+use crate::expr::{Aggregate, Expr, WindowCall};
 use crate::operators::group::Reducer;
 use crate::operators::label::Label;
 
@@ -54,12 +54,17 @@ impl Plan {
     }
 
     pub fn aggregate(&self, keys: Vec<Expr>, aggregates: Vec<Aggregate>, partitions: usize) -> Self {
-        let results = aggregates
-            .iter()
-            .map(|aggregate| Field::new(aggregate.to_string(), aggregate.ty().clone(), aggregate.nullable()));
-        let fields: Vec<_> = keys.iter().map(field_of).chain(results).collect();
+        if let Some(twice) = self.aggregate_twice(&keys, &aggregates, partitions) {
+            return twice;
+        }
+        let fields: Vec<_> = keys.iter().map(field_of).chain(aggregates.iter().map(Aggregate::field)).collect();
         let partitions = if keys.is_empty() { 1 } else { partitions };
         Self::new(Op::Aggregate { keys, aggregates }, vec![self.clone()], fields, partitions)
+    }
+
+    pub fn window(&self, grouping: Grouping, calls: Vec<WindowCall>, partitions: usize) -> Self {
+        let fields: Vec<_> = self.fields.iter().cloned().chain(calls.iter().map(WindowCall::field)).collect();
+        Self::new(Op::Window { grouping, calls }, vec![self.clone()], fields, partitions)
     }
 
     pub fn reduce(&self, keys: Vec<Expr>, reducer: Reducer, partitions: usize) -> Self {

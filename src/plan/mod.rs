@@ -2,6 +2,7 @@
 
 mod build;
 mod closure;
+mod distinct_count;
 mod exprs;
 mod join;
 mod loops;
@@ -22,7 +23,7 @@ pub(crate) use print::{list, write_tree};
 pub(crate) use query::{Query, SharedSet};
 
 use crate::data::Field;
-use crate::expr::{Aggregate, Expr, SortExpr};
+use crate::expr::{Aggregate, Expr, SortExpr, WindowCall};
 use crate::io::Table;
 use crate::operators::Cache;
 use crate::operators::group::Reducer;
@@ -88,6 +89,11 @@ pub(crate) enum Op {
     FirstPerGroup {
         grouping: Grouping,
         limit: usize,
+    },
+    /// Adds a column for each call. With no keys the rows keep their order, which the calls depend on.
+    Window {
+        grouping: Grouping,
+        calls: Vec<WindowCall>,
     },
     Join(JoinOp),
     Partition(Scheme),

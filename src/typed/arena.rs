@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::data::Field;
 use crate::error::{Error, Result};
-use crate::expr::{Aggregate, Expr};
+use crate::expr::{Aggregate, Expr, SortExpr};
 
 thread_local! {
     static SCOPES: RefCell<Vec<Scope>> = const { RefCell::new(Vec::new()) };
@@ -37,6 +37,8 @@ struct Scope {
     /// The number of input columns. Those of the aggregates come after them.
     inputs: usize,
     aggregates: Vec<Aggregate>,
+    /// Of the rows of a group.
+    order: Vec<SortExpr>,
     error: Option<Error>,
 }
 
@@ -61,7 +63,8 @@ pub fn in_scope(inputs: &[Field], closure: Box<dyn FnOnce(Handle) -> Vec<Handle>
     static NEXT_ID: AtomicU64 = AtomicU64::new(Handle::INVALID.scope + 1);
     let id = NEXT_ID.fetch_add(1, Relaxed);
     let columns = inputs.iter().enumerate().map(|(index, field)| Expr::column(index, field)).collect();
-    let scope = Scope { id, exprs: columns, inputs: inputs.len(), aggregates: Vec::new(), error: None };
+    let scope =
+        Scope { id, exprs: columns, inputs: inputs.len(), aggregates: Vec::new(), order: Vec::new(), error: None };
     SCOPES.with_borrow_mut(|scopes| scopes.push(scope));
     let _entered = Entered;
     let exprs = exprs(&closure(Handle { scope: id, index: 0 }));
@@ -106,14 +109,15 @@ pub fn add_all(exprs: Result<Vec<Expr>>) -> Handle {
 }
 
 /// The column of an aggregate over the group whose scope `group` belongs to. Equal aggregates share one.
-pub fn add_aggregate(group: Handle, aggregate: Result<Aggregate>) -> Handle {
+pub fn add_aggregate(group: Handle, aggregate: Result<Aggregate>, may_be_empty: bool) -> Handle {
     let register = |scope: &mut Scope| {
         let aggregate = aggregate?;
         if scope.id != group.scope {
             return Err(Error::plan(format!("`{aggregate}` is used outside the closure that received its group"))
                 .with_help("aggregates do not nest: select this one with the key, and join it back to the rows"));
         }
-        let field = Field::new(aggregate.to_string(), aggregate.ty(), aggregate.nullable());
+        let mut field = aggregate.field();
+        field.nullable |= may_be_empty && aggregate.of_no_values().nullable();
         let position = scope.aggregates.iter().position(|known| *known == aggregate).unwrap_or_else(|| {
             scope.aggregates.push(aggregate);
             scope.aggregates.len() - 1
@@ -121,6 +125,15 @@ pub fn add_aggregate(group: Handle, aggregate: Result<Aggregate>) -> Handle {
         Ok(Expr::column(scope.inputs + position, &field))
     };
     in_innermost(register).map_or(Handle::INVALID, add)
+}
+
+pub fn set_order(order: Vec<SortExpr>) {
+    in_innermost(|scope| scope.order = order);
+}
+
+/// The order of the rows of the innermost scope's group.
+pub fn order() -> Vec<SortExpr> {
+    in_innermost(|scope| scope.order.clone()).unwrap_or_default()
 }
 
 fn in_innermost<T>(step: impl FnOnce(&mut Scope) -> T) -> Option<T> {

@@ -19,13 +19,14 @@ mod record;
 mod rows;
 mod sort_key;
 mod trace;
+mod window;
 
 pub use apply::{Filled, Slot};
 pub use closures::{FileOutputFormat, InputFormat, OutputFormat, Rows};
 pub use col::{Col, Condition, ListColumn, SingleColumn, SummableColumn, Value, When, lit, when};
 pub use collector::Collector;
 pub use columns::{Columns, JoinsWith, OptionCols};
-pub use group::Group;
+pub use group::{Group, Subgroup};
 pub use lend::{
     Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, GrantedMemory, Lender, Lenders, Loan, Parameters,
     Partition, PartitionIndex, RoomToLend, State, Superstep,
@@ -37,6 +38,8 @@ pub use record::{Cols, IntoRecord, ListIter, ListView, Record, View};
 pub(crate) use rows::{chunks_of, rows_of};
 pub use sort_key::{SortKey, SortOrder};
 pub(crate) use trace::{trace, trace_group, trace_order, trace_pair};
+pub use window::Window;
+pub(crate) use window::trace_window;
 
 /// What the code that `#[derive(Record)]` and `dec!` write refers to. None of it is a stable interface.
 pub mod private {

@@ -1,6 +1,7 @@
 //! Runs a column closure once, on handles in place of a row, and returns the expressions that it built.
 
-use super::arena::{Handle, in_scope};
+use super::arena::{Handle, in_scope, set_order};
+use super::col::Nullness;
 use super::columns::handles_of;
 use super::sort_key::{SortOrder, sort_exprs};
 use super::{Columns, Group, Record, SortKey, shape_of};
@@ -30,11 +31,17 @@ pub fn trace_order<T: Record, S: SortKey>(closure: impl FnOnce(T::Cols) -> S) ->
 }
 
 /// The aggregates are over the leaves of `T`. The expressions are over the keys and then a column for each aggregate.
-pub fn trace_group<T: Record, K: Columns, C: Columns>(
+pub fn trace_group<T: Record, K: Copy, N: Nullness, C: Columns>(
     keys: &[Expr],
-    closure: impl FnOnce(Group<T, K>) -> C,
+    order: Vec<SortExpr>,
+    take_key: fn(&mut Handle) -> K,
+    closure: impl FnOnce(Group<T, K, N>) -> C,
 ) -> Result<(Vec<Aggregate>, Vec<Expr>)> {
-    let traced = in_scope(&fields_of(keys), Box::new(|first| handles_of(closure(Group::new(first)))))?;
+    let closure = |first: Handle| {
+        set_order(order);
+        handles_of(closure(Group::new(take_key(&mut { first }), first)))
+    };
+    let traced = in_scope(&fields_of(keys), Box::new(closure))?;
     Ok((traced.aggregates, traced.exprs))
 }
 

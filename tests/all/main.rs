@@ -25,5 +25,7 @@ mod sinks;
 mod sorts;
 #[cfg(feature = "object-store")]
 mod stores;
+mod summaries;
 mod transforms;
 mod types;
+mod windows;

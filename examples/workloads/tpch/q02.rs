@@ -19,22 +19,18 @@ pub struct Offer {
 
 pub fn query(t: &Tables) -> DataSet<Offer> {
     let suppliers = t.supplier.join(&nations_in(t, "EUROPE")).where_(|s| s.s_nationkey).equal_to(|n| n.n_nationkey);
-    let offers = t
-        .part
+    t.part
         .filter_by(|p| p.p_size.eq(15) & p.p_type.ends_with("BRASS"))
         .join(&t.partsupp)
         .where_(|p| p.p_partkey)
         .equal_to(|ps| ps.ps_partkey)
         .join(&suppliers)
         .where_(|(_, ps)| ps.ps_suppkey)
-        .equal_to(|(s, _)| s.s_suppkey);
-    let lowest_costs =
-        offers.group_by(|((p, _), _)| p.p_partkey).select(|g| (g.key, g.min(|((_, ps), _)| ps.ps_supplycost)));
-    offers
-        .semi_join(&lowest_costs)
-        .where_(|((p, ps), _)| (p.p_partkey, ps.ps_supplycost))
-        .equal_to(|lowest| lowest)
-        .select(|((p, _), (s, n))| Cols::<Offer> {
+        .equal_to(|(s, _)| s.s_suppkey)
+        .group_by(|((p, _), _)| p.p_partkey)
+        .window(|((p, ps), seller), w| (p, seller, ps.ps_supplycost.eq(w.min(ps.ps_supplycost))))
+        .filter_by(|(_, _, is_cheapest)| is_cheapest)
+        .select(|(p, (s, n), _)| Cols::<Offer> {
             balance: s.s_acctbal,
             supplier: s.s_name,
             nation: n.n_name,

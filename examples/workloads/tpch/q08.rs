@@ -40,6 +40,6 @@ pub fn query(t: &Tables) -> DataSet<(i32, f64)> {
             seller: n.n_name,
         })
         .group_by(|s| s.year)
-        .select(|g| (g.key, g.sum(|s| when(s.seller.eq("BRAZIL"), s.volume).otherwise(0)) / g.sum(|s| s.volume)))
+        .select(|g| (g.key, g.filter(|s| s.seller.eq("BRAZIL")).sum(|s| s.volume) / g.sum(|s| s.volume)))
         .sort_by(|(year, _)| year)
 }

@@ -12,13 +12,11 @@ pub fn query(t: &Tables) -> DataSet<(i64, Decimal<2>)> {
         .where_(|ps| ps.ps_suppkey)
         .equal_to(|s| s.s_suppkey)
         .select(|(ps, _)| (ps.ps_partkey, ps.ps_supplycost * ps.ps_availqty));
-    let total = stock.select(|(_, worth)| worth).sum(|worth| worth);
+    let total = stock.summarize(|all| all.sum(|(_, worth)| worth));
     stock
         .group_by(|(part, _)| part)
         .select(|g| (g.key, g.sum(|(_, worth)| worth)))
-        .join(&total)
-        .where_(|_| lit(0))
-        .equal_to(|_| lit(0))
+        .cross(&total)
         .filter_by(|((_, worth), total)| (worth * 10_000).gt(total))
         .select(|(important, _)| important)
         .sort_by(|(part, worth)| (worth.desc(), part))

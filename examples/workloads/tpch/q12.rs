@@ -15,8 +15,6 @@ pub fn query(t: &Tables) -> DataSet<(String, i64, i64)> {
         .equal_to(|o| o.o_orderkey)
         .select(|(l, o)| (l.l_shipmode, o.o_orderpriority.is_in(["1-URGENT", "2-HIGH"])))
         .group_by(|(mode, _)| mode)
-        .select(|g| {
-            (g.key, g.sum(|(_, is_high)| is_high.cast::<i64>()), g.sum(|(_, is_high)| (!is_high).cast::<i64>()))
-        })
+        .select(|g| (g.key, g.filter(|(_, is_high)| is_high).count(), g.filter(|(_, is_high)| !is_high).count()))
         .sort_by(|(mode, _, _)| mode)
 }

@@ -11,7 +11,7 @@ pub fn query(t: &Tables) -> DataSet<(i64, i64)> {
         .where_(|c| c.c_custkey)
         .equal_to(|o| o.o_custkey)
         .group_by(|(c, _)| c.c_custkey)
-        .select(|g| g.sum(|(_, o)| o.is_some().cast::<i64>()))
+        .select(|g| g.filter(|(_, o)| o.is_some()).count())
         .group_by(|placed| placed)
         .select(|g| (g.key, g.count()))
         .sort_by(|(placed, customers)| (customers.desc(), placed.desc()))

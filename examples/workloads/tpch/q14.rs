@@ -11,8 +11,6 @@ pub fn query(t: &Tables) -> DataSet<f64> {
         .join(&t.part)
         .where_(|l| l.l_partkey)
         .equal_to(|p| p.p_partkey)
-        .select(|(l, p)| (when(p.p_type.starts_with("PROMO"), revenue(l)).otherwise(0), revenue(l)))
-        .sum(|r| r.0)
-        .and_sum(|r| r.1)
-        .select(|(promoted, all)| 100 * promoted / all)
+        .select(|(l, p)| (p.p_type.starts_with("PROMO"), revenue(l)))
+        .summarize(|all| 100 * all.filter(|sale| sale.0).sum(|sale| sale.1) / all.sum(|sale| sale.1))
 }

@@ -11,7 +11,7 @@ pub fn query(t: &Tables) -> DataSet<(i64, String, String, String, Decimal<4>)> {
         .filter_by(|l| in_months(l.l_shipdate, date(1996, 1, 1), 3))
         .group_by(|l| l.l_suppkey)
         .select(|g| (g.key, g.sum(revenue)));
-    let highest = sales.select(|(_, revenue)| revenue).max(|revenue| revenue);
+    let highest = sales.summarize(|all| all.max(|(_, revenue)| revenue));
     sales
         .semi_join(&highest)
         .where_(|(_, revenue)| revenue)

@@ -22,7 +22,5 @@ pub fn query(t: &Tables) -> DataSet<Decimal<4>> {
                 | kind("Brand#23", ["MED BAG", "MED BOX", "MED PKG", "MED PACK"], 10, 10)
                 | kind("Brand#34", ["LG CASE", "LG BOX", "LG PACK", "LG PKG"], 20, 15)
         })
-        .select(|(l, _)| revenue(l))
-        .sum(|revenue| revenue)
-        .into()
+        .summarize(|all| all.sum(|(l, _)| revenue(l)))
 }

@@ -7,12 +7,9 @@ use super::tables::{Customer, Tables};
 pub fn query(t: &Tables) -> DataSet<(String, i64, Decimal<2>)> {
     let country = |c: Cols<Customer>| c.c_phone.substring(..2);
     let customers = t.customer.filter_by(|c| country(c).is_in(["13", "31", "23", "29", "30", "18", "17"]));
-    let mean_balance =
-        customers.filter_by(|c| c.c_acctbal.gt(0)).group_by(|_| lit(0)).select(|g| g.mean(|c| c.c_acctbal));
+    let mean_balance = customers.filter_by(|c| c.c_acctbal.gt(0)).summarize(|all| all.mean(|c| c.c_acctbal));
     customers
-        .join(&mean_balance)
-        .where_(|_| lit(0))
-        .equal_to(|_| lit(0))
+        .cross(&mean_balance)
         .filter_by(|(c, mean)| c.c_acctbal.gt(mean))
         .select(|(c, _)| c)
         .anti_join(&t.orders)

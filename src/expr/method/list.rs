@@ -14,7 +14,7 @@ impl Expr {
     /// Of lists whose items are single values of type `item`.
     pub fn item(&self, position: usize, item: &ColumnType) -> Self {
         let ty = item.clone();
-        Method::new("get", move |args| items_at(args[0], position, &ty))
+        Method::new("get", move |args| items_at(args[0], position, 0, &ty))
             .with_constants(format_args!("{position}"))
             .adding_nulls(true)
             .on(&[self], item.clone())

@@ -128,6 +128,7 @@ impl<'a> Execution<'a> {
                 group::aggregate(job, &self.input(node, 0)?.then(Project::operator(inputs.clone())), keys, combiner)?
             }
             Step::FirstPerGroup { input, limit } => group::first_per_group(job, self.input(node, 0)?, input, *limit)?,
+            Step::Window { input, calls } => group::window(job, self.input(node, 0)?, input, calls)?,
             Step::CountPerPartition => partition::count_per_partition(job, &self.input(node, 0)?)?,
             Step::Join(planned) => self.join(node, planned)?,
             Step::LookUp => self.look_up(node)?,

@@ -6,7 +6,7 @@
 use arrow::array::ArrayRef;
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 
-use super::accumulators::{Accumulator, StateKind, mean, narrow_sum};
+use super::accumulators::{Accumulator, accumulator, has_partial_form, mean, narrow_sum, partial_columns};
 use super::{Combiner, States};
 use crate::data::{Chunk, Column, ColumnType, PoolVec, values};
 use crate::error::Result;
@@ -23,7 +23,7 @@ pub struct Aggregation {
 
 #[derive(PartialEq)]
 struct State {
-    kind: StateKind,
+    function: AggregateFunction,
     input: Option<usize>,
 }
 
@@ -41,21 +41,20 @@ impl Aggregation {
             let argument = aggregate.argument.clone();
             let as_float = || aggregate.argument.as_ref().map(|argument| argument.cast(&ColumnType::Float64));
             let counted = argument.clone().filter(Expr::nullable);
-            let state = match aggregate.function {
-                AggregateFunction::Count => this.state(StateKind::Count, counted.clone()),
-                AggregateFunction::Sum | AggregateFunction::Mean => this.state(StateKind::Sum, argument),
-                AggregateFunction::Min => this.state(StateKind::Min, argument),
-                AggregateFunction::Max => this.state(StateKind::Max, argument),
-                AggregateFunction::Any => this.state(StateKind::Any, argument),
-                AggregateFunction::Median => this.state(StateKind::Median, as_float()),
-                AggregateFunction::StdDev => this.state(StateKind::Moments, as_float()),
+            let state = match &aggregate.function {
+                AggregateFunction::Count => this.state(AggregateFunction::Count, counted.clone()),
+                AggregateFunction::Mean => this.state(AggregateFunction::Sum, argument),
+                function @ (AggregateFunction::Quantile(_) | AggregateFunction::Variance) => {
+                    this.state(function.clone(), as_float())
+                }
+                function => this.state(function.clone(), argument),
             };
             let needs_count = match aggregate.function {
                 AggregateFunction::Mean => true,
-                AggregateFunction::Count | AggregateFunction::Any | AggregateFunction::StdDev => false,
-                _ => counted.is_some(),
+                AggregateFunction::Any | AggregateFunction::Variance | AggregateFunction::Pick { .. } => false,
+                _ => aggregate.nullable(),
             };
-            let count = needs_count.then(|| this.state(StateKind::Count, counted));
+            let count = needs_count.then(|| this.state(AggregateFunction::Count, counted));
             this.results.push(Outcome { aggregate: aggregate.clone(), state, count });
         }
         this
@@ -66,9 +65,9 @@ impl Aggregation {
         &self.inputs
     }
 
-    fn state(&mut self, kind: StateKind, argument: Option<Expr>) -> usize {
+    fn state(&mut self, function: AggregateFunction, argument: Option<Expr>) -> usize {
         let input = argument.map(|argument| position_or_push(&mut self.inputs, argument));
-        position_or_push(&mut self.states, State { kind, input })
+        position_or_push(&mut self.states, State { function, input })
     }
 }
 
@@ -81,12 +80,12 @@ fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
 
 impl Combiner for Aggregation {
     fn states(&self) -> Box<dyn States + '_> {
-        let accumulator = |state: &State| state.kind.accumulator(state.input.map(|input| &self.inputs[input]));
+        let accumulator = |state: &State| accumulator(&state.function, state.input.map(|input| &self.inputs[input]));
         Box::new(Accumulators { aggregation: self, accumulators: self.states.iter().map(accumulator).collect() })
     }
 
     fn has_partial_form(&self) -> bool {
-        self.states.iter().all(|state| state.kind != StateKind::Median)
+        self.states.iter().all(|state| has_partial_form(&state.function))
     }
 }
 
@@ -105,7 +104,7 @@ impl States for Accumulators<'_> {
         for (state, accumulator) in self.aggregation.states.iter().zip(&mut self.accumulators) {
             let input =
                 state.input.map(|input| flattened[input].get_or_insert_with(|| flatten(&chunk.column(input))).clone());
-            match input.as_ref().filter(|input| input.null_count() > 0 && state.kind != StateKind::Any) {
+            match input.as_ref().filter(|input| input.null_count() > 0 && state.function != AggregateFunction::Any) {
                 None => accumulator.update(groups, input.as_slice())?,
                 Some(input) => {
                     let valid: PoolVec<u32> =
@@ -122,7 +121,7 @@ impl States for Accumulators<'_> {
     fn merge(&mut self, groups: &[u32], chunk: &Chunk) -> Result<()> {
         let mut columns = chunk.columns().skip(self.aggregation.key_columns).map(|column| flatten(&column));
         for (state, accumulator) in self.aggregation.states.iter().zip(&mut self.accumulators) {
-            accumulator.merge(groups, &columns.by_ref().take(state.kind.partial_columns()).collect::<Vec<_>>())?;
+            accumulator.merge(groups, &columns.by_ref().take(partial_columns(&state.function)).collect::<Vec<_>>())?;
         }
         Ok(())
     }

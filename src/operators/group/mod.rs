@@ -4,7 +4,9 @@ mod accumulators;
 mod aggregate;
 mod aggregation;
 mod sorted_groups;
+mod window;
 
 pub use aggregate::{Combiner, Reducer, States, aggregate};
 pub use aggregation::Aggregation;
 pub use sorted_groups::{GroupInput, GroupedRows, Groups, exchange_groups, first_per_group};
+pub use window::window;

@@ -171,6 +171,7 @@ impl<'a> Statistics<'a> {
                 None => passed_on(0, column),
                 Some(column) => passed_on(1, column),
             },
+            Op::Window { .. } if column < inputs[0].width() => passed_on(0, column),
             Op::Union
             | Op::Sort { .. }
             | Op::Partition(_)

@@ -8,6 +8,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 use super::Col;
 use super::numbers::{Number, NumberFamily};
 use crate::data::{ColumnType, Decimal};
+use crate::typed::arena::Handle;
 use crate::typed::record::{Hasher, NoReference, Primitive};
 use crate::typed::{Columns, Record};
 
@@ -93,6 +94,14 @@ families_of_one!(for uuid::Uuid);
 pub trait Nullness {
     type Of<T: Plain>: Value<Plain = T, Nullness = Self>;
     type Or<Other: Nullness>: Nullness;
+    /// `V`, made optional if this is.
+    type Value<V: Value>: Value;
+    /// The columns of `R`, made optional if this is.
+    type Cols<R: Record>: Columns;
+    const IS_OPTIONAL: bool;
+
+    /// The leaves of `R` follow `presence`.
+    fn cols<R: Record>(presence: Handle) -> Self::Cols<R>;
 }
 
 pub struct Required;
@@ -101,11 +110,26 @@ pub struct Optional;
 impl Nullness for Required {
     type Of<T: Plain> = T;
     type Or<Other: Nullness> = Other;
+    type Value<V: Value> = V;
+    type Cols<R: Record> = R::Cols;
+    const IS_OPTIONAL: bool = false;
+
+    fn cols<R: Record>(mut next: Handle) -> R::Cols {
+        next.take();
+        Columns::take_handles(&mut next)
+    }
 }
 
 impl Nullness for Optional {
     type Of<T: Plain> = Option<T>;
     type Or<Other: Nullness> = Self;
+    type Value<V: Value> = Option<V::Plain>;
+    type Cols<R: Record> = R::NullableCols;
+    const IS_OPTIONAL: bool = true;
+
+    fn cols<R: Record>(mut next: Handle) -> R::NullableCols {
+        R::nullable_cols(next.take(), &mut next)
+    }
 }
 
 /// `T`, optional if `A` is.

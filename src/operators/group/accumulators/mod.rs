@@ -1,7 +1,10 @@
 //! The running states of aggregates, each a column with a value per group.
 
 mod any;
+mod custom;
+mod distinct;
 mod extreme;
+mod ordered;
 mod statistics;
 mod sum;
 
@@ -11,7 +14,7 @@ use arrow::array::ArrayRef;
 
 use crate::data::{ColumnType, with_native};
 use crate::error::Result;
-use crate::expr::Expr;
+use crate::expr::{AggregateFunction, Expr};
 
 /// Is called once per chunk, and then runs a typed loop.
 pub trait Accumulator: Send {
@@ -33,32 +36,31 @@ pub trait Accumulator: Send {
     fn finish(self: Box<Self>) -> Result<ArrayRef>;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum StateKind {
-    Count,
-    Sum,
-    Min,
-    Max,
-    Any,
-    Moments,
-    Median,
+/// Whether the function's states can be merged. One that keeps all its values gains nothing from that.
+pub fn has_partial_form(function: &AggregateFunction) -> bool {
+    use AggregateFunction as F;
+    !matches!(function, F::Quantile(_) | F::CountDistinct | F::Collect { .. })
 }
 
-impl StateKind {
-    pub fn partial_columns(self) -> usize {
-        if self == Self::Moments { 3 } else { 1 }
-    }
+pub fn partial_columns(function: &AggregateFunction) -> usize {
+    if *function == AggregateFunction::Variance { 3 } else { 1 }
+}
 
-    pub fn accumulator(self, argument: Option<&Expr>) -> Box<dyn Accumulator> {
-        match (self, argument) {
-            (Self::Count, _) | (_, None) => Box::new(sum::Count::default()),
-            (Self::Sum, Some(argument)) => sum::accumulator(argument),
-            (Self::Min, Some(argument)) => extreme_of::<false>(argument.ty()),
-            (Self::Max, Some(argument)) => extreme_of::<true>(argument.ty()),
-            (Self::Any, _) => Box::new(any::AnyValue::default()),
-            (Self::Moments, _) => Box::new(statistics::Moments::default()),
-            (Self::Median, _) => Box::new(statistics::Median::default()),
-        }
+/// A mean has the state of a sum.
+pub fn accumulator(function: &AggregateFunction, argument: Option<&Expr>) -> Box<dyn Accumulator> {
+    use AggregateFunction as F;
+    match (function, argument) {
+        (F::Count, _) | (_, None) => Box::new(sum::Count::default()),
+        (F::CountDistinct, Some(argument)) => Box::new(distinct::CountDistinct::new(argument.ty())),
+        (F::Sum | F::Mean, Some(argument)) => sum::accumulator(argument),
+        (F::Min, Some(argument)) => extreme_of::<false>(argument.ty()),
+        (F::Max, Some(argument)) => extreme_of::<true>(argument.ty()),
+        (F::Any, _) => Box::new(any::AnyValue::default()),
+        (F::Variance, _) => Box::new(statistics::Moments::default()),
+        (F::Quantile(fraction), _) => Box::new(statistics::Quantile::new(f64::from_bits(*fraction))),
+        (F::Pick { order, .. }, Some(bundle)) => Box::new(ordered::Pick::new(bundle.ty().item(), order)),
+        (F::Collect { item, order }, Some(bundle)) => Box::new(ordered::Collect::new(bundle.ty().item(), order, item)),
+        (F::Custom(custom), _) => Box::new(custom::Bundled::new(custom)),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Standard deviation and median, of values that come as `f64`.
+//! Variance and quantiles, of values that come as `f64`.
 
 use arrow::array::ArrayRef;
 use arrow::buffer::NullBuffer;
@@ -60,19 +60,25 @@ impl Accumulator for Moments {
 
     fn finish(self: Box<Self>) -> Result<ArrayRef> {
         let has_two_values = self.0.iter().map(|[count, ..]| *count >= 2.0).collect();
-        Ok(self.column(|[count, _, squares]| (squares / (count - 1.0)).sqrt(), Some(has_two_values)))
+        Ok(self.column(|[count, _, squares]| squares / (count - 1.0), Some(has_two_values)))
     }
 }
 
 /// Keeps every value, so it has no partial form and runs only in the buckets.
-#[derive(Default)]
-pub struct Median {
+pub struct Quantile {
+    fraction: f64,
     groups: usize,
     group_of_value: PoolVec<u32>,
     words: PoolVec<u64>,
 }
 
-impl Accumulator for Median {
+impl Quantile {
+    pub fn new(fraction: f64) -> Self {
+        Self { fraction, groups: 0, group_of_value: PoolVec::new(), words: PoolVec::new() }
+    }
+}
+
+impl Accumulator for Quantile {
     fn grow(&mut self, groups: usize) {
         self.groups = groups;
     }
@@ -86,16 +92,23 @@ impl Accumulator for Median {
     fn finish(self: Box<Self>) -> Result<ArrayRef> {
         let places = Places::new(&self.group_of_value, self.groups);
         let mut words = places.arrange(self.words.iter().copied());
-        Ok(places.ranges().map(|group| middle(&mut words[group])).collect::<PoolVec<_>>().into_array(None))
+        Ok(places
+            .ranges()
+            .map(|group| quantile(&mut words[group], self.fraction))
+            .collect::<PoolVec<_>>()
+            .into_array(None))
     }
 }
 
-fn middle(words: &mut [u64]) -> f64 {
+fn quantile(words: &mut [u64], fraction: f64) -> f64 {
     if words.is_empty() {
         return f64::NAN;
     }
-    let is_odd = words.len() % 2 == 1;
-    let (lower, &mut upper, _) = words.select_nth_unstable(words.len() / 2);
-    let lower = if is_odd { upper } else { lower.iter().copied().max().unwrap_or(upper) };
-    f64::from_word(lower).midpoint(f64::from_word(upper))
+    let place = fraction * (words.len() - 1) as f64;
+    let (_, &mut lower, above) = words.select_nth_unstable(place as usize);
+    let weight = place.fract();
+    let upper = if weight == 0.0 { lower } else { above.iter().copied().min().unwrap_or(lower) };
+    // Unlike a step from one value to the other, this form cannot overflow.
+    let (low, high) = (f64::from_word(lower), f64::from_word(upper));
+    if lower == upper { low } else { low * (1.0 - weight) + high * weight }
 }

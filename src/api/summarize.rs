@@ -1,0 +1,39 @@
+//! Aggregates of a whole set.
+
+use std::sync::Arc;
+
+use super::DataSet;
+use crate::data::{ColumnType, Field};
+use crate::expr::{Aggregate, Expr};
+use crate::io::SequenceTable;
+use crate::plan::{Op, Plan, field_of};
+use crate::typed::{self, Columns, Record, Subgroup, shape_of};
+
+impl<T: Record> DataSet<T> {
+    /// Exactly one row of aggregates over the whole set, even if that is empty. [`cross`](Self::cross) hands it to other rows.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let prices = Environment::new().from_elements([4, 6]);
+    /// assert_eq!(prices.summarize(|all| (all.count(), all.mean(|p| p))).collect()?, [(2, Some(5.0))]);
+    /// let dear = prices.filter_by(|p| p.gt(9));
+    /// assert_eq!(dear.summarize(|all| (all.sum(|p| p), all.min(|p| p))).collect()?, [(0, None)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn summarize<C: Columns>(&self, columns: impl FnOnce(Subgroup<T, ()>) -> C) -> DataSet<C::Record> {
+        self.grouped().derive(|plan, mut groups| {
+            // A distinct count groups by its argument first.
+            groups.partitions = self.env.parallelism();
+            let (aggregates, results) = typed::trace_group(&[], groups.row_order(plan), |_| (), columns)?;
+            let fallback = one_row(aggregates.iter().map(Aggregate::of_no_values).collect());
+            let row = groups.aggregate(plan, aggregates).union(&fallback).then_in(Op::First(1), 1);
+            Ok(row.project(results, shape_of::<C::Record>().leaves()))
+        })
+    }
+}
+
+fn one_row(values: Vec<Expr>) -> Plan {
+    let scan = Op::Scan { table: Arc::new(SequenceTable { first: 0, last: 0, partitions: 1 }), leaves: vec![0] };
+    let fields: Vec<_> = values.iter().map(field_of).collect();
+    Plan::new(scan, Vec::new(), [Field::new("row", ColumnType::Int64, false)], 1).project(values, fields)
+}

@@ -1,0 +1,44 @@
+//! The number of different values in each group.
+
+use arrow::array::ArrayRef;
+
+use super::Accumulator;
+use crate::data::{Column, ColumnType, Field, PoolVec};
+use crate::error::Result;
+use crate::kernels::group::GroupTable;
+
+/// Keeps every different value, so it has no partial form and runs only in the buckets.
+pub struct CountDistinct {
+    /// Of a group and a value.
+    pairs: GroupTable,
+    counts: PoolVec<i64>,
+}
+
+impl CountDistinct {
+    pub fn new(ty: &ColumnType) -> Self {
+        let fields = [Field::new("group", ColumnType::UInt32, false), Field::new("value", ty.clone(), false)];
+        Self { pairs: GroupTable::for_bucket(&fields), counts: PoolVec::new() }
+    }
+}
+
+impl Accumulator for CountDistinct {
+    fn grow(&mut self, groups: usize) {
+        self.counts.resize(groups, 0);
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        let keys = [PoolVec::from_exact(groups.iter().copied()).into_array(None), input[0].clone()].map(Column::Flat);
+        // Pairs are numbered as they appear, so the next new one always has the next number.
+        let mut next = self.pairs.len();
+        for (&pair, &group) in self.pairs.assign(&keys, groups.len()).iter().zip(groups) {
+            let is_new = pair as usize == next;
+            next += usize::from(is_new);
+            self.counts[group as usize] += i64::from(is_new);
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        Ok(self.counts.into_array(None))
+    }
+}

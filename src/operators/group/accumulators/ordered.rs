@@ -1,0 +1,168 @@
+//! Aggregates that put the bundles of each group in order: to pick the first, or to list them all.
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::buffer::NullBuffer;
+
+use super::Accumulator;
+use crate::data::{Chunk, ColumnType, Field, PoolVec, Shape, View, values};
+use crate::error::Result;
+use crate::expr::Direction;
+use crate::kernels::combine::concat_chunks;
+use crate::kernels::gather::{flatten, gather_values, retain};
+use crate::kernels::list::{ListParts, list_array};
+use crate::kernels::sort::{SortColumn, sort_chunk};
+use crate::kernels::word::{KeyWord, fill_nulls, words};
+use crate::kernels::workers::ThisThread;
+
+/// Rows that hold a group's number and then the parts of a bundle.
+struct Kept {
+    chunks: Vec<Chunk>,
+    len: usize,
+    fields: Vec<Field>,
+    order: Vec<SortColumn>,
+}
+
+impl Kept {
+    fn new(bundle: &Shape, directions: impl Iterator<Item = Direction>) -> Self {
+        let fields = [vec![Field::new("group", ColumnType::UInt32, false)], bundle.leaves()].concat();
+        let key = |((column, field), Direction { descending, nulls_first }): ((usize, &Field), Direction)| SortColumn {
+            descending,
+            nulls_first,
+            ..SortColumn::ascending(column, field.clone())
+        };
+        let order = fields.iter().enumerate().zip([Direction::default()].into_iter().chain(directions)).map(key);
+        Self { chunks: Vec::new(), len: 0, order: order.collect(), fields }
+    }
+
+    fn push(&mut self, rows: &Chunk) {
+        if !rows.is_empty() {
+            self.len += rows.len();
+            self.chunks.push(retain(rows));
+        }
+    }
+
+    fn take_sorted(&mut self) -> Result<Chunk> {
+        self.len = 0;
+        Ok(sort_chunk(concat_chunks(&std::mem::take(&mut self.chunks), &self.fields, &ThisThread)?, &self.order))
+    }
+}
+
+fn numbered(groups: &[u32], parts: Vec<ArrayRef>) -> Chunk {
+    Chunk::from_arrays(
+        [PoolVec::from_exact(groups.iter().copied()).into_array(None)].into_iter().chain(parts),
+        groups.len(),
+    )
+}
+
+/// A list per group, of the sorted rows' columns from `first_leaf` on.
+fn lists_of(sorted: &Chunk, groups: usize, item: &Shape, first_leaf: usize, is_empty_null: bool) -> ArrayRef {
+    let mut offsets = PoolVec::filled(0_i64, groups + 1);
+    values::<u32>(&flatten(&sorted.column(0))).iter().for_each(|&group| offsets[group as usize + 1] += 1);
+    let nulls = is_empty_null.then(|| offsets[1..].iter().map(|&len| len > 0).collect::<NullBuffer>());
+    (0..groups).for_each(|group| offsets[group + 1] += offsets[group]);
+    let leaves = (first_leaf..sorted.width()).map(|leaf| flatten(&sorted.column(leaf))).collect();
+    list_array(item, offsets.into_scalars(), leaves, nulls)
+}
+
+/// One word of the first key rules most rows out. The few candidates that it leaves are sorted now and then.
+pub struct Pick {
+    bundle: Shape,
+    least_words: PoolVec<u64>,
+    candidates: Kept,
+}
+
+impl Pick {
+    pub fn new(bundle: &Shape, order: &[Direction]) -> Self {
+        let directions = order.iter().copied().chain(std::iter::repeat(Direction::default()));
+        Self { bundle: bundle.clone(), least_words: PoolVec::new(), candidates: Kept::new(bundle, directions) }
+    }
+
+    fn take_winners(&mut self) -> Result<Chunk> {
+        let sorted = self.candidates.take_sorted()?;
+        let groups = flatten(&sorted.column(0));
+        let groups = values::<u32>(&groups);
+        let firsts = (0..groups.len()).filter(|&row| row == 0 || groups[row - 1] != groups[row]);
+        Ok(sorted.select(firsts.map(|row| row as u32).collect::<PoolVec<_>>().into_scalars()))
+    }
+}
+
+impl Accumulator for Pick {
+    fn grow(&mut self, groups: usize) {
+        self.least_words.resize(groups, u64::MAX);
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        let parts = ListParts::of(&input[0]).leaves;
+        let words = leading_words(&parts[0], &self.candidates.order[1]);
+        let least = &mut *self.least_words;
+        groups.iter().zip(&*words).for_each(|(&group, &word)| least[group as usize] = word.min(least[group as usize]));
+        let rows = (0..groups.len()).filter(|&row| words[row] == least[groups[row] as usize]);
+        let rows: PoolVec<_> = rows.map(|row| row as u32).collect();
+        self.candidates.push(&numbered(groups, parts).select(rows.into_scalars()));
+        if self.candidates.len > 4 * least.len() + groups.len() {
+            let winners = self.take_winners()?;
+            self.candidates.push(&winners);
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
+        // A null has no item, so the leaves hold just the other rows.
+        let Some(nulls) = partial[0].nulls() else { return self.update(groups, partial) };
+        self.update(&gather_values(groups, &nulls.inner().set_indices_u32().collect::<PoolVec<_>>()), partial)
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<ArrayRef> {
+        Ok(lists_of(&self.take_winners()?, self.least_words.len(), &self.bundle, 1, true))
+    }
+}
+
+/// A word per row that never contradicts the order of the key, though different keys may share it.
+fn leading_words(array: &ArrayRef, key: &SortColumn) -> PoolVec<u64> {
+    let mut words = match &key.field.ty {
+        ColumnType::List(_) => PoolVec::filled(0, array.len()),
+        ColumnType::String => {
+            let texts = array.as_string_view();
+            let word = |text: &[u8]| u64::from_be_bytes(std::array::from_fn(|at| text.get(at).copied().unwrap_or(0)));
+            PoolVec::from_exact(texts.views().iter().map(|view| word(view.text(texts.data_buffers()))))
+        }
+        ty if ty.is_wide() => {
+            let word = |&value: &i128| (value.clamp(i64::MIN.into(), i64::MAX.into()) as i64).word();
+            PoolVec::from_exact(values::<i128>(array).iter().map(word))
+        }
+        _ => words(array),
+    };
+    if key.descending {
+        words.iter_mut().for_each(|word| *word = !*word);
+    }
+    fill_nulls(&mut words, array, if key.nulls_first { 0 } else { u64::MAX });
+    words
+}
+
+/// Keeps every row, so it has no partial form and runs only in the buckets.
+pub struct Collect {
+    item: Shape,
+    groups: usize,
+    rows: Kept,
+}
+
+impl Collect {
+    pub fn new(bundle: &Shape, order: &[Direction], item: &Shape) -> Self {
+        Self { item: item.clone(), groups: 0, rows: Kept::new(bundle, order.iter().copied()) }
+    }
+}
+
+impl Accumulator for Collect {
+    fn grow(&mut self, groups: usize) {
+        self.groups = groups;
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        self.rows.push(&numbered(groups, ListParts::of(&input[0]).leaves));
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<ArrayRef> {
+        Ok(lists_of(&self.rows.take_sorted()?, self.groups, &self.item, self.rows.order.len(), false))
+    }
+}

@@ -1,0 +1,100 @@
+//! A user's own aggregate.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+
+use super::Group;
+use crate::data::{ColumnType, Shape};
+use crate::error::Result;
+use crate::expr::{AggregateFunction, Custom, CustomStates, Expr, Scalar, bundle_array};
+use crate::typed::arena;
+use crate::typed::col::Nullness;
+use crate::typed::record::Reader;
+use crate::typed::rows::{RowBuffer, guard_closure, reader_of};
+use crate::typed::{Cols, Columns, Record, View, shape_of, trace};
+
+const NAME: &str = "`aggregate`";
+
+impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
+    /// An aggregate of your own: the state that `add` makes of the rows' `input`, which may be `None`.
+    ///
+    /// Threads aggregate parts of a group, in any order and each from `initial`, and `merge` joins their states. So
+    /// merging with `initial` must change nothing. The state is any record, and expressions or `apply` can finish it.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let grants = Environment::new().from_elements([(1, 0b001_u8), (1, 0b100)]);
+    /// let rights = grants
+    ///     .group_by(|r| r.0)
+    ///     .select(|g| g.aggregate(|r| r.1, 0_u8, |all, bits| *all |= bits, |all, other| *all |= other));
+    /// assert_eq!(rights.collect()?, [0b101]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn aggregate<C: Columns, S: Record + Clone>(
+        &self,
+        input: impl FnOnce(Cols<T>) -> C,
+        initial: S,
+        add: impl Fn(&mut S, View<'_, C::Record>) + Send + Sync + 'static,
+        merge: impl Fn(&mut S, S) + Send + Sync + 'static,
+    ) -> Cols<S> {
+        let mut row = RowBuffer::<S>::with_capacity(1);
+        row.push(&initial);
+        let literal = bundled_literal(shape_of::<S>(), row.into_leaves());
+        let recipe = Arc::new((initial, add, merge));
+        let states = move || {
+            Box::new(States { recipe: recipe.clone(), states: Vec::new(), input: PhantomData::<fn(C::Record)> }) as _
+        };
+        let function = AggregateFunction::Custom(Custom::new(literal, Arc::new(states)));
+        let state = self.over(function, trace::<T, C>(input).map(Expr::bundle));
+        Columns::take_handles(&mut arena::add_all(arena::expr(state).map(|state| state.unbundle())))
+    }
+}
+
+fn bundled_literal(shape: Shape, leaves: Vec<ArrayRef>) -> Expr {
+    let ty = ColumnType::list_of(shape);
+    Expr::literal(Scalar::first_of(&bundle_array(&ty, leaves, 1), &ty), &ty)
+}
+
+struct States<I, S, A, M> {
+    /// The initial state, `add` and `merge`.
+    recipe: Arc<(S, A, M)>,
+    states: Vec<S>,
+    input: PhantomData<fn(I)>,
+}
+
+impl<I: Record, S: Record + Clone, A, M> CustomStates for States<I, S, A, M>
+where
+    A: Fn(&mut S, View<'_, I>) + Send + Sync,
+    M: Fn(&mut S, S) + Send + Sync,
+{
+    fn grow(&mut self, groups: usize) {
+        self.states.resize_with(groups, || self.recipe.0.clone());
+    }
+
+    fn add(&mut self, groups: &[u32], inputs: &[ArrayRef]) -> Result<()> {
+        let (reader, add) = (reader_of::<I>(inputs)?, &self.recipe.1);
+        guard_closure(NAME, || {
+            groups.iter().enumerate().for_each(|(row, &group)| add(&mut self.states[group as usize], reader.view(row)));
+            Ok(())
+        })
+    }
+
+    fn merge(&mut self, groups: &[u32], states: &[ArrayRef]) -> Result<()> {
+        let (reader, merge) = (reader_of::<S>(states)?, &self.recipe.2);
+        guard_closure(NAME, || {
+            groups
+                .iter()
+                .enumerate()
+                .for_each(|(row, &group)| merge(&mut self.states[group as usize], reader.read(row)));
+            Ok(())
+        })
+    }
+
+    fn into_leaves(self: Box<Self>) -> Vec<ArrayRef> {
+        let mut rows = RowBuffer::<S>::with_capacity(self.states.len());
+        self.states.into_iter().for_each(|state| rows.push(state));
+        rows.into_leaves()
+    }
+}
