@@ -106,7 +106,7 @@ impl Runs {
             ColumnType::Int64 => self.scan(terms, i64::checked_add),
             ColumnType::UInt64 => self.scan(terms, u64::checked_add),
             ColumnType::Float64 => self.scan(terms, |a: f64, b| Some(a + b)),
-            _ => self.scan(&widen(terms), |a, b| unscaled::add(a, b)).map(narrow),
+            _ => self.scan(&widen(terms), unscaled::add).map(narrow),
         };
         sums.ok_or_else(|| {
             Error::new(ErrorKind::Arithmetic, format!("overflow in `{call}`: the sum does not fit {ty}"))

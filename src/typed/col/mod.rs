@@ -19,7 +19,7 @@ use std::marker::PhantomData;
 pub use list::ListColumn;
 pub use numbers::{FloatKey, IntegerKey};
 pub use operand::Literal;
-pub use value::{Condition, Nullable, Nullness, Optional, Required, Plain, Same, SingleColumn, SummableColumn, Value};
+pub use value::{Condition, Nullable, Nullness, Optional, Plain, Required, Same, SingleColumn, SummableColumn, Value};
 pub use when::{When, when};
 
 use self::operand::{Comparand, Fallback};
