@@ -41,6 +41,10 @@ pub enum ErrorKind {
     Closure,
     /// The job needs more than the memory limit, or passes another stated limit.
     Limit,
+    /// The job was cancelled through a [`CancelHandle`](crate::CancelHandle).
+    Cancelled,
+    /// The time-out of a [`CancelHandle`](crate::CancelHandle) passed before the job ended.
+    TimedOut,
     /// A fault in arrowset itself.
     Internal,
 }

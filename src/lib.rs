@@ -39,9 +39,9 @@ mod stack;
 mod typed;
 
 pub use api::{
-    AggregateDataSet, Aggregation, CoGroupBuilder, CoGroupedDataSet, DataSet, Environment, EnvironmentBuilder,
-    GroupedDataSet, InvalidRow, JobResult, JoinBuilder, KeyedCoGroupBuilder, KeyedJoinBuilder, Replacement,
-    ResourceSpec, Rich, Schema, SchemaField, Sink,
+    AggregateDataSet, Aggregation, CancelHandle, CoGroupBuilder, CoGroupedDataSet, DataSet, Environment,
+    EnvironmentBuilder, GroupedDataSet, InvalidRow, JobResult, JoinBuilder, KeyedCoGroupBuilder, KeyedJoinBuilder,
+    Replacement, ResourceSpec, ResultStream, Rich, Schema, SchemaField, Sink,
 };
 pub use arrow;
 pub use arrowset_derive::Record;

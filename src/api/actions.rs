@@ -11,8 +11,10 @@ use crate::io::BatchEncoder;
 use crate::kernels::gather::flatten;
 use crate::plan::Plan;
 use crate::runtime::Job;
-use crate::runtime::exchange::{broadcast, collect};
+use crate::runtime::exchange::collect_everywhere;
 use crate::typed::{self, Record};
+
+const RESULT: &str = "the result of `collect`";
 
 impl<T: Record> DataSet<T> {
     /// Runs the job and returns its rows.
@@ -23,7 +25,9 @@ impl<T: Record> DataSet<T> {
     /// As [`collect`](Self::collect), and also returns the job's accumulators and how its loops ended.
     pub fn collect_with_result(&self) -> Result<(Vec<T>, JobResult)> {
         with_rows(&self.env, self.plan()?, |job, chunks| {
-            let mut all = Vec::with_capacity(chunks.iter().map(Chunk::len).sum());
+            let rows: usize = chunks.iter().map(Chunk::len).sum();
+            job.check_memory(RESULT, rows.saturating_mul(size_of::<T>()))?;
+            let mut all = Vec::with_capacity(rows);
             all.extend(job.map(chunks, |chunk| typed::rows_of(&[chunk]))?.into_iter().flatten());
             Ok(all)
         })
@@ -64,8 +68,9 @@ fn with_rows<R>(
 ) -> Result<(R, JobResult)> {
     let engine = env.engine()?;
     engine.run(|job| {
-        let (own, report) = engine
-            .execute(job, std::slice::from_ref(plan), |execution| collect(job, &execution.output(0)?, "the result"))?;
-        Ok((finish(job, broadcast(job, own)?.into_iter().map(|parcel| parcel.chunk).collect())?, report))
+        let (chunks, report) = engine.execute(job, std::slice::from_ref(plan), |execution| {
+            collect_everywhere(job, &execution.output(0)?, RESULT)
+        })?;
+        Ok((finish(job, chunks)?, report))
     })
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::engine::{Engine, Tuning};
@@ -39,10 +40,13 @@ pub struct EnvironmentBuilder {
     parallelism: Option<usize>,
     memory_limit: Option<usize>,
     stores: Stores,
+    temp_dir: Option<PathBuf>,
 }
 
 /// Far above any machine or cluster, and low enough that a slip of the keyboard does not exhaust one.
 const MOST_THREADS_OR_PARTITIONS: usize = 1 << 15;
+/// With less than this for each thread, their batches alone would fill the memory limit.
+const LEAST_BYTES_PER_THREAD: usize = 64 << 20;
 
 impl Environment {
     /// An environment with the default settings.
@@ -98,7 +102,9 @@ impl fmt::Debug for Environment {
 }
 
 impl EnvironmentBuilder {
-    /// The threads that a job runs on, its caller's included. By default `ARROWSET_THREADS`, or else the core count.
+    /// The threads that a job runs on, its caller's included.
+    ///
+    /// By default `ARROWSET_THREADS`, or else the core count, but at most one for each 64 MiB of the memory limit.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
     }
@@ -110,9 +116,9 @@ impl EnvironmentBuilder {
         Self { parallelism: Some(partitions), ..self }
     }
 
-    /// The bytes that columns and tables may take. A job that needs more fails.
+    /// The bytes that all the jobs of this environment may take together. Beyond that, they spill rows to disk.
     ///
-    /// By default `ARROWSET_MEMORY_LIMIT` (such as `256MiB`), or else no limit.
+    /// By default `ARROWSET_MEMORY_LIMIT` (such as `256MiB`), or else half of what the machine or its cgroup allows.
     pub fn memory_limit(self, bytes: usize) -> Self {
         Self { memory_limit: Some(bytes), ..self }
     }
@@ -135,6 +141,18 @@ impl EnvironmentBuilder {
         self
     }
 
+    /// Where rows are spilled. By default `ARROWSET_TEMP_DIR`, or else [`std::env::temp_dir`].
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let env = Environment::builder().memory_limit(64 << 20).temp_dir(std::env::temp_dir()).build();
+    /// assert_eq!(env.generate_sequence(1, 1000).distinct().count()?, 1000);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn temp_dir(self, directory: impl Into<PathBuf>) -> Self {
+        Self { temp_dir: Some(directory.into()), ..self }
+    }
+
     /// Starts the environment. If a setting is invalid, every action fails and says so.
     pub fn build(self) -> Environment {
         self.build_tuned(Tuning::default())
@@ -145,12 +163,12 @@ impl EnvironmentBuilder {
         let parallelism = self.parallelism.unwrap_or_else(cores);
         let start = || {
             check_count("parallelism", parallelism)?;
-            let threads =
-                self.threads.map_or_else(settings::threads, |threads| Ok(Some(threads)))?.unwrap_or_else(cores);
+            let limit = self.memory_limit.map_or_else(settings::memory_limit, Ok)?;
+            let threads = self.threads.map_or_else(settings::threads, |threads| Ok(Some(threads)))?;
+            let threads = threads.unwrap_or_else(|| cores().min(limit / LEAST_BYTES_PER_THREAD).max(1));
             check_count("threads", threads)?;
-            let limit = self.memory_limit.map_or_else(settings::memory_limit, |limit| Ok(Some(limit)))?;
-            let resources =
-                Resources::new(threads, limit.unwrap_or(usize::MAX), tuning.sizes, tuning.transport.clone())?;
+            let temp_dir = self.temp_dir.clone().unwrap_or_else(settings::temp_dir);
+            let resources = Resources::new(threads, limit, temp_dir, tuning.sizes, tuning.transport.clone())?;
             Ok(Engine { resources: Arc::new(resources), tuning })
         };
         Environment(Arc::new(Shared { stores: self.stores.clone(), parallelism, engine: start() }))

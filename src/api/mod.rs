@@ -2,6 +2,7 @@
 
 mod actions;
 mod aggregate;
+mod cancel;
 mod co_group;
 mod data_set;
 mod engine;
@@ -17,6 +18,7 @@ mod join;
 mod operator;
 mod partitions;
 mod reductions;
+mod result_stream;
 mod rich;
 mod row_closures;
 mod sample;
@@ -29,6 +31,7 @@ pub(crate) mod testing;
 mod window;
 
 pub use aggregate::{AggregateDataSet, Aggregation};
+pub use cancel::CancelHandle;
 pub use co_group::{CoGroupBuilder, CoGroupedDataSet, KeyedCoGroupBuilder};
 pub use data_set::DataSet;
 pub use environment::{Environment, EnvironmentBuilder};
@@ -37,6 +40,7 @@ pub use invalid_rows::InvalidRow;
 pub use job_result::JobResult;
 pub use join::{JoinBuilder, KeyedJoinBuilder};
 pub use operator::ResourceSpec;
+pub use result_stream::ResultStream;
 pub use rich::Rich;
 pub use sample::Replacement;
 pub use schema::{Schema, SchemaField};

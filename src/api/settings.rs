@@ -1,4 +1,9 @@
-//! The defaults that come from environment variables.
+//! The defaults that come from environment variables and from the machine.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::error::{Error, Result};
 
@@ -6,8 +11,23 @@ pub(super) fn threads() -> Result<Option<usize>> {
     read("ARROWSET_THREADS", "a whole number above 0, such as 8", |text| text.parse().ok().filter(|&count| count > 0))
 }
 
-pub(super) fn memory_limit() -> Result<Option<usize>> {
-    read("ARROWSET_MEMORY_LIMIT", "a size above 0, such as 256MiB or 4GB", parse_size)
+pub(super) fn memory_limit() -> Result<usize> {
+    static HALF: LazyLock<usize> = LazyLock::new(|| allowed_memory().map_or(usize::MAX, |bytes| bytes / 2));
+    Ok(read("ARROWSET_MEMORY_LIMIT", "a size above 0, such as 256MiB or 4GB", parse_size)?.unwrap_or_else(|| *HALF))
+}
+
+pub(super) fn temp_dir() -> PathBuf {
+    std::env::var_os("ARROWSET_TEMP_DIR").filter(|path| !path.is_empty()).map_or_else(std::env::temp_dir, Into::into)
+}
+
+/// What the machine has or this process's control group allows, whichever is less, if the system tells.
+fn allowed_memory() -> Option<usize> {
+    let (mut system, pid) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    system.refresh_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
+    let allowed = system.process(pid).and_then(sysinfo::Process::cgroup_limits).map(|limits| limits.total_memory);
+    let bytes = allowed.into_iter().chain([system.total_memory()]).filter(|&bytes| bytes > 0).min()?;
+    Some(bytes.try_into().unwrap_or(usize::MAX))
 }
 
 /// An empty variable counts as unset.
@@ -42,7 +62,12 @@ fn parse_size(text: &str) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_size;
+    use super::{allowed_memory, parse_size};
+
+    #[test]
+    fn the_system_tells_how_much_memory_is_allowed() {
+        assert!(allowed_memory().is_some_and(|bytes| (1 << 26..usize::MAX).contains(&bytes)));
+    }
 
     #[test]
     fn sizes_take_binary_and_decimal_units() {

@@ -15,6 +15,8 @@ pub struct Way {
     pub optimize: bool,
     /// Cuts batches, morsels and buckets after a few rows.
     pub tiny: bool,
+    /// Spills every row that waits, and cuts up all but the smallest buckets again.
+    pub spills: bool,
     /// The threads of each rank.
     pub threads: usize,
     /// Stands in for a missing hint on every join that it suits.
@@ -28,6 +30,7 @@ impl Way {
     pub fn environments(self, builder: &EnvironmentBuilder) -> Vec<Environment> {
         let transports = if self.ranks == 1 { vec![Arc::new(Alone) as _] } else { InProcessRank::connect(self.ranks) };
         let sizes = if self.tiny { Sizes::TINY } else { Sizes::NORMAL };
+        let sizes = if self.spills { sizes.always_spilling() } else { sizes };
         let tuning = |transport| Tuning { optimize: self.optimize, sizes, default_hint: self.hint, transport };
         transports
             .into_iter()

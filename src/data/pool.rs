@@ -37,7 +37,7 @@ struct Ledger {
     held: AtomicUsize,
     peak_in_use: AtomicUsize,
     limit: usize,
-    idle: Vec<Mutex<IdleBlocks>>,
+    idle: Vec<Idle>,
 }
 
 /// One worker's way into the pool, with a reference count of its own.
@@ -49,16 +49,22 @@ struct Shard {
 
 #[derive(Default)]
 #[repr(align(128))]
+struct Idle {
+    blocks: Mutex<IdleBlocks>,
+    /// Changed under the lock, and read without it.
+    bytes: AtomicUsize,
+}
+
+#[derive(Default)]
 struct IdleBlocks {
     by_class: Vec<Vec<Memory>>,
-    bytes: usize,
     /// Set once the environment is gone, so that a result which outlives it pins nothing else.
     closed: bool,
 }
 
 impl BufferPool {
     pub fn new(workers: usize, limit: usize) -> Self {
-        let idle = (0..workers).map(|_| Mutex::default()).collect();
+        let idle = (0..workers).map(|_| Idle::default()).collect();
         let ledger = Arc::new(Ledger { held: 0.into(), peak_in_use: 0.into(), limit, idle });
         Self { shards: (0..workers).map(|index| Arc::new(Shard { ledger: ledger.clone(), index })).collect(), ledger }
     }
@@ -84,29 +90,36 @@ impl BufferPool {
         if least.max(preferred) == 0 {
             return Some(Reservation { ledger, bytes: 0 });
         }
-        let idle: usize = ledger.idle.iter().map(|idle| idle.lock().bytes).sum();
-        let room = ledger.limit.saturating_sub(ledger.held.load(Relaxed).saturating_sub(idle));
+        let room = ledger.limit.saturating_sub(ledger.in_use());
         let bytes = least.max(preferred.min(room / 2));
         (bytes <= room).then(|| {
-            ledger.held.fetch_add(bytes, Relaxed);
+            let held = ledger.held.fetch_add(bytes, Relaxed) + bytes;
+            ledger.release_idle(held.saturating_sub(ledger.limit));
             Reservation { ledger, bytes }
         })
     }
 
-    /// Whether the blocks in use pass the limit. Idle ones are given back first.
-    pub fn is_over_limit(&self) -> bool {
-        let excess = || self.ledger.held.load(Relaxed).saturating_sub(self.ledger.limit);
-        excess() > 0 && {
-            self.ledger.release_idle(excess());
-            excess() > 0
-        }
+    /// The bytes of the blocks that are not idle, and of reservations.
+    pub fn in_use(&self) -> usize {
+        self.ledger.in_use()
+    }
+
+    pub fn uses_more_than(&self, bytes: usize) -> bool {
+        self.ledger.uses_more_than(bytes)
+    }
+
+    /// Whether this thread's pool is full enough that a copy is better than pinning a buffer.
+    pub fn is_tight() -> bool {
+        CURRENT.with_borrow(|shard| {
+            shard.as_ref().is_some_and(|shard| shard.ledger.uses_more_than(shard.ledger.limit / 2))
+        })
     }
 }
 
 impl Drop for BufferPool {
     fn drop(&mut self) {
         for idle in &self.ledger.idle {
-            *idle.lock() = IdleBlocks { closed: true, ..IdleBlocks::default() };
+            *idle.blocks.lock() = IdleBlocks { closed: true, ..IdleBlocks::default() };
         }
     }
 }
@@ -130,42 +143,50 @@ impl Drop for Reservation {
 }
 
 impl Ledger {
+    fn in_use(&self) -> usize {
+        self.held.load(Relaxed).saturating_sub(self.idle.iter().map(|idle| idle.bytes.load(Relaxed)).sum())
+    }
+
+    /// Far from the limit, this reads nothing that other threads are writing.
+    fn uses_more_than(&self, bytes: usize) -> bool {
+        self.held.load(Relaxed) > bytes && self.in_use() > bytes
+    }
+
     fn acquire(&self, home: usize, class: usize) -> Memory {
-        let mut idle_bytes = 0;
-        for shard in (home..self.idle.len()).chain(0..home) {
-            let mut idle = self.idle[shard].lock();
-            if let Some(memory) = idle.by_class.get_mut(class).and_then(Vec::pop) {
-                idle.bytes -= class_size(class);
+        for idle in self.idle[home..].iter().chain(&self.idle[..home]) {
+            let mut blocks = idle.blocks.lock();
+            if let Some(memory) = blocks.by_class.get_mut(class).and_then(Vec::pop) {
+                idle.bytes.fetch_sub(class_size(class), Relaxed);
                 return memory;
             }
-            idle_bytes += idle.bytes;
         }
         // Idle blocks of other sizes must not push the peak far past what the jobs need.
         let size = class_size(class);
         let held = self.held.fetch_add(size, Relaxed) + size;
-        let in_use = held.saturating_sub(idle_bytes);
+        let in_use = self.in_use();
         let peak = self.peak_in_use.fetch_max(in_use, Relaxed).max(in_use);
         self.release_idle(held.saturating_sub(peak.saturating_add(peak / 2 + (32 << 20)).min(self.limit)));
         Memory::new(size)
     }
 
     fn give_back(&self, home: usize, class: usize, memory: Memory) {
-        let mut idle = self.idle[home].lock();
-        if idle.closed || idle.bytes + class_size(class) > MAX_IDLE_BYTES / self.idle.len() {
+        let idle = &self.idle[home];
+        let mut blocks = idle.blocks.lock();
+        if blocks.closed || idle.bytes.load(Relaxed) + class_size(class) > MAX_IDLE_BYTES / self.idle.len() {
             self.held.fetch_sub(class_size(class), Relaxed);
             return;
         }
-        idle.by_class.resize_with(CLASSES, Vec::new);
-        idle.by_class[class].push(memory);
-        idle.bytes += class_size(class);
+        blocks.by_class.resize_with(CLASSES, Vec::new);
+        blocks.by_class[class].push(memory);
+        idle.bytes.fetch_add(class_size(class), Relaxed);
     }
 
     fn release_idle(&self, mut bytes: usize) {
         for idle in &self.idle {
-            let mut idle = idle.lock();
-            for class in (0..idle.by_class.len()).rev() {
-                while bytes > 0 && idle.by_class[class].pop().is_some() {
-                    idle.bytes -= class_size(class);
+            let mut blocks = idle.blocks.lock();
+            for class in (0..blocks.by_class.len()).rev() {
+                while bytes > 0 && blocks.by_class[class].pop().is_some() {
+                    idle.bytes.fetch_sub(class_size(class), Relaxed);
                     self.held.fetch_sub(class_size(class), Relaxed);
                     bytes = bytes.saturating_sub(class_size(class));
                 }
@@ -265,8 +286,8 @@ mod tests {
         let pool = BufferPool::new(1, 100_000);
         let _entered = pool.enter(0);
         let blocks = [Block::new(60_000), Block::new(60_000)];
-        assert!(pool.is_over_limit());
+        assert!(pool.uses_more_than(100_000));
         drop(blocks);
-        assert!(!pool.is_over_limit());
+        assert!(!pool.uses_more_than(100_000));
     }
 }

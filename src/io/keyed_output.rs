@@ -4,7 +4,6 @@
 //! memory stays bounded and few files are open, however many directories there are.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::keys::directory_name;
@@ -16,8 +15,9 @@ use crate::data::{Chunk, ColumnType, Field, PoolVec};
 use crate::error::{Error, Result};
 use crate::kernels::gather::retain;
 use crate::kernels::group::GroupTable;
+use crate::kernels::size::ARRAY_BYTES;
 use crate::operators::{PerBucket, Stored};
-use crate::runtime::{Job, Pushed, Sink, Source, Stream};
+use crate::runtime::{Job, Kept, Pile, Pushed, Sink, Source, Stream};
 
 const MOST_WAITING_BYTES: usize = 512 << 20;
 /// The morsels that each thread reads between two looks at how much is waiting.
@@ -29,11 +29,10 @@ pub struct Keys {
     pub stored: Layout,
 }
 
-/// A chunk in which the rows of each directory stand together.
+/// The rows of one chunk, by directory.
 pub struct Piece {
     morsel: usize,
-    chunk: Chunk,
-    directories: Vec<(String, Range<usize>)>,
+    directories: Vec<(String, Kept)>,
 }
 
 impl Keys {
@@ -77,7 +76,8 @@ impl Keys {
         for first in (0..stream.morsels()).step_by(round) {
             let (morsels, input) = (round.min(stream.morsels() - first), stream.clone());
             let input = PerBucket::source(morsels, move |morsel, output| input.read(first + morsel, output));
-            let mut pieces: Vec<_> = job.run(&job.stream(input), self)?.into_iter().flatten().collect();
+            let mut pieces: Vec<_> =
+                job.run(&job.stream(input), &Sorting { job, keys: self })?.into_iter().flatten().collect();
             pieces.sort_by_key(|piece| piece.morsel);
             waiting_bytes += pieces.iter().map(Piece::bytes).sum::<usize>();
             waiting.append(&mut pieces);
@@ -115,14 +115,13 @@ fn write_files(
     name: &str,
     target: &PendingDirectory,
 ) -> Result<()> {
-    let mut by_directory: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-    for Piece { chunk, directories, .. } in pieces {
-        directories.iter().for_each(|(path, rows)| by_directory.entry(path).or_default().push((chunk, rows)));
+    let mut by_directory: BTreeMap<&str, Pile> = BTreeMap::new();
+    for (path, rows) in pieces.iter().flat_map(|piece| &piece.directories) {
+        by_directory.entry(path).or_default().0.push(rows.clone());
     }
-    let write = |job: &Job, (directory, rows): (&str, Vec<(&Chunk, &Range<usize>)>)| {
-        let chunks = rows.into_iter().map(|(chunk, rows)| chunk.slice(rows.start, rows.len()));
+    let write = |job: &Job, (directory, rows): (&str, Pile)| {
         let (file, path) = target.file(&format!("{directory}{name}"))?;
-        format.write(job, &job.stream(Arc::new(Stored::from_chunks(chunks, job.sizes().morsel_rows))), &file, &path)
+        format.write(job, &job.stream(Arc::new(Stored::from_pile(rows, job.sizes().morsel_rows))), &file, &path)
     };
     // The threads share out either the rows of each file, or the files.
     if by_directory.len() < 2 * job.threads() {
@@ -133,25 +132,25 @@ fn write_files(
 
 impl Piece {
     fn bytes(&self) -> usize {
-        let names: usize = self.directories.iter().map(|entry| size_of_val(entry) + entry.0.len()).sum();
-        names + self.chunk.columns().map(|column| column.source().get_array_memory_size()).sum::<usize>()
+        self.directories.iter().map(|(name, rows)| name.len() + rows.bytes() + ARRAY_BYTES).sum()
     }
 }
 
-impl Sink for Keys {
-    type Local = Vec<Piece>;
+struct Sorting<'a> {
+    job: &'a Job,
+    keys: &'a Keys,
+}
 
-    fn name(&self) -> &str {
-        "`partitioned_by`"
-    }
+impl Sink for Sorting<'_> {
+    type Local = Vec<Piece>;
 
     fn start(&self) -> Vec<Piece> {
         Vec::new()
     }
 
     fn push(&self, pieces: &mut Vec<Piece>, morsel: usize, chunk: Chunk) -> Pushed {
-        let fields: Vec<_> = self.keys.iter().map(|key| Field::new("", key.ty.clone(), key.optional)).collect();
-        let keys: Vec<_> = self.keys.iter().map(|key| chunk.column(key.leaf)).collect();
+        let fields: Vec<_> = self.keys.keys.iter().map(|key| Field::new("", key.ty.clone(), key.optional)).collect();
+        let keys: Vec<_> = self.keys.keys.iter().map(|key| chunk.column(key.leaf)).collect();
         let mut table = GroupTable::for_bucket(&fields);
         let groups = table.assign(&keys, chunk.len());
         // A counting sort, after which `ranges` has the rows of each group.
@@ -166,8 +165,10 @@ impl Sink for Keys {
         }
         let chunk = retain(&chunk.select(order.into_scalars()));
         let firsts = PoolVec::from_exact(ranges.iter().map(|range| range.start as u32)).into_scalars();
-        let directories = self.directories(&chunk.clone().select(firsts)).into_iter().zip(ranges).collect();
-        pieces.push(Piece { morsel, chunk, directories });
+        let rows = ranges.iter().map(|range| Kept::from(chunk.slice(range.start, range.len())));
+        let directories: Vec<_> = self.keys.directories(&chunk.clone().select(firsts)).into_iter().zip(rows).collect();
+        self.job.keep_together(directories.iter().map(|(_, rows)| rows))?;
+        pieces.push(Piece { morsel, directories });
         Ok(())
     }
 }

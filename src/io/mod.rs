@@ -21,6 +21,7 @@ use std::sync::Arc;
 pub(crate) use batches::{BatchEncoder, BatchTable};
 pub(crate) use csv::{CsvFormat, CsvTable};
 pub use csv::{CsvReadOptions, CsvWriteOptions};
+pub(crate) use in_order::InOrder;
 pub(crate) use keyed_output::{Keys, file_name};
 pub(crate) use layout::Layout;
 pub(crate) use memory::{MemoryTable, SequenceTable};

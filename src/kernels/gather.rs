@@ -1,12 +1,13 @@
 //! Copies chosen rows into a new array, which is how every physical form becomes flat.
 
 use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::buffer::NullBuffer;
+use arrow::buffer::{Buffer, NullBuffer};
 use arrow::datatypes::DataType;
 
 pub use super::bits::gather_bits;
 use super::list::{ListParts, gather_lists, is_list, without_hidden_items};
-use crate::data::{Chunk, Column, PoolVec, TextBuilder, bool_array, text_array, values, with_native};
+use super::size::long_text_bytes;
+use crate::data::{BufferPool, Chunk, Column, PoolVec, TextBuilder, bool_array, text_array, values, with_native};
 
 /// The column as a plain array. Free if it is one already.
 pub fn flatten(column: &Column) -> ArrayRef {
@@ -23,12 +24,24 @@ pub fn retain(chunk: &Chunk) -> Chunk {
     Chunk::from_arrays(chunk.columns().map(|column| retain_column(&column)), chunk.len())
 }
 
+/// The selected rows, flat and with strings of their own.
+pub fn copy_of(chunk: &Chunk) -> Chunk {
+    Chunk::from_arrays(chunk.columns().map(|column| compact(&flatten(&column))), chunk.len())
+}
+
 pub fn retain_column(column: &Column) -> ArrayRef {
     /// Beyond this, the source is a join's table or a sorted bucket, whose strings live on anyway.
     const LARGEST_BATCH: usize = 1 << 13;
     let (array, source) = (flatten(column), column.source());
     let mostly_dropped = source.len() <= LARGEST_BATCH && array.len() < source.len() / 4;
-    if mostly_dropped { compact(&array) } else { array }
+    if mostly_dropped || BufferPool::is_tight() && pins_other_strings(&array) { compact(&array) } else { array }
+}
+
+fn pins_other_strings(array: &ArrayRef) -> bool {
+    match array.as_string_view_opt() {
+        Some(texts) => texts.data_buffers().iter().map(Buffer::len).sum::<usize>() > 4 * long_text_bytes(texts.views()),
+        None => is_list(array) && ListParts::of(array).leaves.iter().any(pins_other_strings),
+    }
 }
 
 /// The same array, with its strings copied out of the buffers that they share with others.

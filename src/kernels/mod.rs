@@ -18,6 +18,7 @@ pub(crate) mod logic;
 pub(crate) mod math;
 pub(crate) mod membership;
 pub(crate) mod simd;
+pub(crate) mod size;
 pub(crate) mod sort;
 pub(crate) mod text;
 pub(crate) mod word;

@@ -7,7 +7,32 @@ use crate::error::Result;
 use crate::runtime::exchange::{Census, Parcel, collect, rows_in};
 use crate::runtime::{Job, Source, Stream};
 
-/// The rows keep their order, their partitions and their ranks.
+/// Rows that can be looked at, and then streamed once more in the same order and partitions.
+pub struct Collected {
+    pub parcels: Vec<Parcel>,
+    partition_sizes: Vec<usize>,
+}
+
+impl Collected {
+    /// Takes the stream, so that the tables and buckets behind it are freed.
+    pub fn new(job: &Job, stream: Stream) -> Result<Self> {
+        let partition_sizes = stream.partitions().iter().map(ExactSizeIterator::len).collect();
+        Ok(Self { parcels: collect(job, &stream)?, partition_sizes })
+    }
+
+    /// Sends the parcels to other ranks.
+    pub fn routed(self, route: impl FnOnce(Vec<Parcel>) -> Result<Vec<Parcel>>) -> Result<Self> {
+        Ok(Self { parcels: route(self.parcels)?, ..self })
+    }
+
+    /// Each morsel is freed once it has been read.
+    pub fn replay(self, job: &Job) -> Stream {
+        let rows = Stored::from_parcels(self.parcels, self.partition_sizes.iter().sum()).once();
+        job.stream(rows).with_partition_sizes(self.partition_sizes)
+    }
+}
+
+/// Rows that can be streamed any number of times. They keep their order, their partitions and their ranks.
 #[derive(Clone)]
 pub struct Held {
     rows: Arc<Stored>,
@@ -15,13 +40,12 @@ pub struct Held {
 }
 
 impl Held {
-    /// `holder` names who wants the rows, for when memory runs out.
-    pub fn collect(job: &Job, stream: &Stream, holder: &str) -> Result<Self> {
-        Ok(Self::new(stream, collect(job, stream, holder)?))
+    pub fn collect(job: &Job, stream: &Stream) -> Result<Self> {
+        Ok(Self::new(stream, collect(job, stream)?))
     }
 
     /// `parcels` were collected from `stream`.
-    pub fn new(stream: &Stream, parcels: Vec<Parcel>) -> Self {
+    fn new(stream: &Stream, parcels: Vec<Parcel>) -> Self {
         let partition_sizes = stream.partitions().iter().map(ExactSizeIterator::len).collect();
         Self { rows: Arc::new(Stored::from_parcels(parcels, stream.morsels())), partition_sizes }
     }
@@ -29,8 +53,8 @@ impl Held {
     /// As [`collect`](Self::collect), with small morsels joined, and the number of rows on all ranks.
     ///
     /// Without that, a loop whose body has a union would have more morsels with every round.
-    pub fn collect_compactly(job: &Job, stream: &Stream, holder: &str) -> Result<(Self, usize)> {
-        let mut parcels = collect(job, stream, holder)?;
+    pub fn collect_compactly(job: &Job, stream: &Stream) -> Result<(Self, usize)> {
+        let mut parcels = collect(job, stream)?;
         let census = Census::take(job, &parcels, stream.morsels())?;
         let mut renumbered = vec![0; stream.morsels()];
         let mut partition_sizes = Vec::new();
@@ -74,7 +98,7 @@ impl Cache {
             return Ok(held.stream(job));
         }
         let input = input()?;
-        let parcels = collect(job, &input, "`cache`")?;
+        let parcels = collect(job, &input)?;
         // This also waits for the other ranks, so that none fills its cache unless all do.
         let rows = job.total(rows_in(&parcels))?;
         Ok(self.0.get_or_init(|| (Held::new(&input, parcels), rows)).0.stream(job))

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Held, PerBucket};
+use super::{Collected, PerBucket};
 use crate::data::{Chunk, Column, PoolVec, values};
 use crate::error::Result;
 use crate::kernels::gather::flatten;
 use crate::kernels::hash::mix;
-use crate::runtime::exchange::{Census, collect};
+use crate::runtime::exchange::Census;
 use crate::runtime::{Job, Operator, Output, Pushed, Source, Stream};
 
 /// Every label is an `i64` that is not negative.
@@ -28,10 +28,10 @@ pub fn label(job: &Job, mut input: Stream, label: Label) -> Result<Stream> {
     let morsels = input.morsels();
     let mut starts = Vec::new();
     if let Label::Index = label {
-        let parcels = collect(job, &input, "`zip_with_index`")?;
-        let census = Census::take(job, &parcels, morsels)?;
+        let collected = Collected::new(job, input)?;
+        let census = Census::take(job, &collected.parcels, morsels)?;
         starts = (0..morsels).map(|morsel| census.rows_in(0..morsel)).collect();
-        input = Held::new(&input, parcels).stream(job);
+        input = collected.replay(job);
     }
     let label_of = move |morsel: usize, row: usize| match label {
         Label::Index => (starts[morsel] + row) as i64,

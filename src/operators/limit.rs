@@ -12,19 +12,24 @@ use crate::runtime::{Halt, Job, Pushed, Sink, Source, Stream};
 
 /// With `reads_all`, the rest of the stream still runs, and its rows are dropped.
 pub fn first_rows(job: &Job, input: &Stream, limit: usize, reads_all: bool) -> Result<Arc<dyn Source>> {
-    let workers = job.run(input, &Limit { limit, reads_all, taken: 0.into() })?;
-    let mut parcels = gather(job, workers.into_iter().flat_map(|worker| worker.parcels).collect())?;
-    let mut wanted = limit;
-    for parcel in &mut parcels {
-        parcel.chunk = parcel.chunk.slice(0, wanted.min(parcel.chunk.len()));
-        wanted -= parcel.chunk.len();
+    let workers = job.run(input, &Limit { job, limit, reads_all, taken: 0.into() })?;
+    let (mut parcels, mut wanted) = (Vec::new(), limit);
+    for mut parcel in gather(job, workers.into_iter().flat_map(|worker| worker.parcels).collect())? {
+        if wanted == 0 {
+            break;
+        }
+        if parcel.rows.len() > wanted {
+            parcel.rows = parcel.rows.load()?.slice(0, wanted).into();
+        }
+        wanted -= parcel.rows.len();
+        parcels.push(parcel);
     }
-    parcels.retain(|parcel| !parcel.chunk.is_empty());
     Ok(Arc::new(Stored::from_parcels(parcels, input.morsels())))
 }
 
 /// Morsels are taken in order, so once those taken hold enough rows, no later one matters.
-struct Limit {
+struct Limit<'a> {
+    job: &'a Job,
     limit: usize,
     reads_all: bool,
     taken: AtomicUsize,
@@ -36,12 +41,8 @@ struct Taken {
     rows: usize,
 }
 
-impl Sink for Limit {
+impl Sink for Limit<'_> {
     type Local = Taken;
-
-    fn name(&self) -> &str {
-        "`first`"
-    }
 
     fn start(&self) -> Taken {
         Taken::default()
@@ -51,7 +52,9 @@ impl Sink for Limit {
         let chunk = retain(&chunk.slice(0, chunk.len().min(self.limit - taken.rows)));
         taken.rows += chunk.len();
         self.taken.fetch_add(chunk.len(), Relaxed);
-        taken.parcels.extend((!chunk.is_empty()).then_some(Parcel { bucket: 0, morsel, chunk }));
+        if !chunk.is_empty() {
+            taken.parcels.push(Parcel { bucket: 0, morsel, rows: self.job.keep(chunk)? });
+        }
         // Only this worker's own rows are sure to come before the rest of its morsel.
         if taken.rows == self.limit && !self.reads_all { Err(Halt::Enough) } else { Ok(()) }
     }

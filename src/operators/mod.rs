@@ -17,7 +17,7 @@ mod sources;
 mod streaming;
 
 pub(crate) use explode::Explode;
-pub(crate) use held::{Cache, Held};
+pub(crate) use held::{Cache, Collected, Held};
 pub(crate) use limit::first_rows;
 pub(crate) use sources::{Chained, Dealt, PerBucket, Stored};
 pub(crate) use streaming::{Filter, Pick, Project};

@@ -8,20 +8,18 @@ use crate::error::Result;
 use crate::kernels::gather::retain;
 use crate::kernels::sort::SortColumn;
 use crate::runtime::exchange::{Buckets, Census, EqualKeys, Parcel, Ranges, collect, split_into_buckets};
-use crate::runtime::{Halt, Job, Source, Stream};
-
-const HOLDER: &str = "a partitioning";
+use crate::runtime::{Halt, Job, Pile, Source, Stream};
 
 /// A partition per bucket.
 pub fn from_buckets(job: &Job, buckets: Buckets) -> Stream {
     let count = buckets.len();
-    job.stream(PerBucket::source(count, move |bucket, output| buckets.take(bucket).into_iter().try_for_each(output)))
+    job.stream(PerBucket::source(count, move |bucket, output| buckets.take(bucket).push_to(output)))
         .in_partitions(count)
 }
 
 /// Partitions of about one size, in which keys ascend from each to the next. Equal keys share one.
 pub fn by_range(job: &Job, input: &Stream, order: &[SortColumn], count: usize) -> Result<Stream> {
-    let parcels = collect(job, input, HOLDER)?;
+    let parcels = collect(job, input)?;
     let ranges = Ranges::exactly(job, &[(&parcels, order)], count, EqualKeys::Together)?;
     Ok(from_buckets(job, ranges.exchange(job, parcels, order)?))
 }
@@ -47,13 +45,14 @@ fn by_position(
     count: usize,
     partition_of: impl Fn(usize, usize) -> usize + Sync,
 ) -> Result<Stream> {
-    let parcels = collect(job, input, HOLDER)?;
+    let parcels = collect(job, input)?;
     let census = Census::take(job, &parcels, input.morsels())?;
-    let cut = job.map(census.positioned(parcels), |(first, Parcel { morsel, chunk, .. })| {
+    let cut = job.map(census.positioned(parcels), |(first, Parcel { morsel, rows, .. })| {
+        let chunk = rows.load()?;
         let partitions = PoolVec::from_exact(
             (first..first + chunk.len()).map(|position| partition_of(position, census.total()) as u32),
         );
-        split_into_buckets(morsel, &[chunk], &partitions, count)
+        split_into_buckets(job, morsel, &[chunk], &partitions, count)
     })?;
     Ok(from_buckets(job, Buckets::exchange(job, cut.into_iter().flatten().collect(), count)?))
 }
@@ -64,7 +63,7 @@ pub fn made_real(job: &Job, input: Stream) -> Result<Stream> {
         return Ok(input);
     }
     let partitions = input.partitions();
-    let mut parcels = collect(job, &input, HOLDER)?;
+    let mut parcels = collect(job, &input)?;
     parcels
         .iter_mut()
         .for_each(|parcel| parcel.bucket = partitions.partition_point(|morsels| morsels.end <= parcel.morsel));
@@ -72,26 +71,26 @@ pub fn made_real(job: &Job, input: Stream) -> Result<Stream> {
 }
 
 /// All the rows of one real partition. A closure that pulls its rows cannot pause, so they are read beforehand.
-pub fn rows_of(job: &Job, input: &Stream, partition: usize) -> Result<Vec<Chunk>, Halt> {
-    let mut chunks = Vec::new();
+pub fn rows_of(job: &Job, input: &Stream, partition: usize) -> Result<Pile, Halt> {
+    let mut rows = Pile::default();
     for morsel in input.partitions()[partition].clone() {
         input.read(morsel, &mut |chunk| {
-            chunks.push(retain(&chunk));
-            Ok(job.check_memory("a partition that a closure reads")?)
+            rows.0.push(job.keep(retain(&chunk))?);
+            Ok(())
         })?;
     }
-    Ok(chunks)
+    Ok(rows)
 }
 
 /// A row per partition: its index and its number of rows.
 pub fn count_per_partition(job: &Job, input: &Stream) -> Result<Arc<dyn Source>> {
-    let census = Census::take(job, &collect(job, input, HOLDER)?, input.morsels())?;
+    let census = Census::take(job, &collect(job, input)?, input.morsels())?;
     let row = |(index, morsels): (usize, &std::ops::Range<usize>)| {
         let count = PoolVec::filled(census.rows_in(morsels.clone()) as i64, 1).into_array(None);
         Parcel {
             bucket: 0,
             morsel: index,
-            chunk: Chunk::from_arrays([PoolVec::filled(index as i32, 1).into_array(None), count], 1),
+            rows: Chunk::from_arrays([PoolVec::filled(index as i32, 1).into_array(None), count], 1).into(),
         }
     };
     let rows = input.partitions().iter().enumerate().map(row).filter(|_| job.transport().rank() == 0);

@@ -2,34 +2,47 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use crate::data::Chunk;
 use crate::runtime::exchange::{Parcel, owner};
-use crate::runtime::{Job, Output, Pushed, Source};
+use crate::runtime::{Job, Output, Pile, Pushed, Source};
 
-/// Chunks in memory, by morsel. They can be read any number of times.
-pub struct Stored(Vec<Vec<Chunk>>);
+/// Rows by morsel. They can be read any number of times.
+pub struct Stored(Vec<Pile>);
 
 impl Stored {
     /// Keeps the morsel numbers that the parcels had in a stream of `morsels`.
     pub fn from_parcels(parcels: Vec<Parcel>, morsels: usize) -> Self {
-        let mut stored = vec![Vec::new(); morsels];
-        parcels.into_iter().for_each(|parcel| stored[parcel.morsel].push(parcel.chunk));
+        let mut stored = vec![Pile::default(); morsels];
+        parcels.into_iter().for_each(|parcel| stored[parcel.morsel].0.push(parcel.rows));
         Self(stored)
+    }
+
+    /// The same rows for a single reading, which frees each morsel as it goes.
+    pub fn once(self) -> Arc<dyn Source> {
+        let morsels: Vec<_> = self.0.into_iter().map(Mutex::new).collect();
+        PerBucket::source(morsels.len(), move |morsel, output| {
+            std::mem::take(&mut *morsels[morsel].lock()).push_to(output)
+        })
     }
 
     /// Cuts the chunks into morsels of about `rows` rows.
     pub fn from_chunks(chunks: impl IntoIterator<Item = Chunk>, rows: usize) -> Self {
-        let mut morsels: Vec<Vec<Chunk>> = Vec::new();
+        Self::from_pile(chunks.into_iter().flat_map(|chunk| Vec::from_iter(chunk.batches(rows))).collect(), rows)
+    }
+
+    /// Joins the chunks into morsels of about `rows` rows.
+    pub fn from_pile(pile: Pile, rows: usize) -> Self {
+        let mut morsels: Vec<Pile> = Vec::new();
         let mut filled = rows;
-        for chunk in chunks {
-            for piece in chunk.batches(rows) {
-                if filled >= rows {
-                    morsels.push(Vec::new());
-                    filled = 0;
-                }
-                filled += piece.len();
-                morsels.last_mut().into_iter().for_each(|morsel| morsel.push(piece.clone()));
+        for kept in pile.0 {
+            if filled >= rows {
+                morsels.push(Pile::default());
+                filled = 0;
             }
+            filled += kept.len();
+            morsels.last_mut().into_iter().for_each(|morsel| morsel.0.push(kept.clone()));
         }
         Self(morsels)
     }
@@ -41,7 +54,7 @@ impl Source for Stored {
     }
 
     fn read(&self, morsel: usize, output: Output) -> Pushed {
-        self.0[morsel].iter().cloned().try_for_each(output)
+        self.0[morsel].clone().push_to(output)
     }
 }
 

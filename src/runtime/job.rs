@@ -1,27 +1,31 @@
 //! The scheduler: every worker claims the next task from one counter until none is left.
 //!
-//! Workers never wait for each other, so jobs can share a pool, and a job of one task stays on its caller's thread.
+//! A worker waits only for one that is at work on an earlier morsel, so jobs can share a pool. A job of one task stays
+//! on its caller's thread.
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::exchange::Transport;
-use super::{Halt, Resources, Sink, Sizes, Source, Stream};
+use super::exchange::{Alone, Transport};
+use super::{Halt, Resources, Sink, Sizes, Source, Stop, Stream};
 use crate::data::BufferPool;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::kernels::workers::Workers;
 
 /// One run of one action.
 #[derive(Clone)]
 pub struct Job {
-    resources: Arc<Resources>,
+    pub(super) resources: Arc<Resources>,
     threads: usize,
     skipped_rows: Arc<Mutex<HashMap<FilePart, usize>>>,
+    is_by_itself: bool,
+    stop: Stop,
 }
 
 /// A table, one of its files, and a morsel of that.
@@ -31,9 +35,16 @@ impl Job {
     /// Runs the steps of a job, with this thread in the buffer pool and a panic turned into an error.
     pub fn drive<T>(resources: &Arc<Resources>, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
         let _entered = resources.memory.enter(0);
-        let outcome = without_panic(|| {
-            steps(&Self { resources: resources.clone(), threads: resources.threads, skipped_rows: Arc::default() })
-        });
+        let job = Self {
+            resources: resources.clone(),
+            threads: resources.threads,
+            is_by_itself: false,
+            stop: Stop::current(),
+            skipped_rows: Arc::default(),
+        };
+        // A closure that passes on the error of a cancelled job of its own has not failed.
+        let outcome = without_panic(|| job.check_stop().and_then(|()| steps(&job)))
+            .or_else(|error| job.check_stop().and(Err(error)));
         resources.transport.conclude(outcome.as_ref().err())?;
         outcome
     }
@@ -51,16 +62,26 @@ impl Job {
         Self { threads: 1, ..self.clone() }
     }
 
+    /// The same job, for a task that exchanges rows with nobody but itself.
+    pub fn by_itself(&self) -> Self {
+        Self { is_by_itself: true, ..self.on_this_thread() }
+    }
+
+    /// Fails if the job has been cancelled. A loop that may go on for long without pushing a chunk must ask.
+    pub fn check_stop(&self) -> Result<()> {
+        self.stop.check()
+    }
+
     pub fn memory(&self) -> &BufferPool {
         &self.resources.memory
     }
 
     pub fn transport(&self) -> &dyn Transport {
-        &*self.resources.transport
+        if self.is_by_itself { &Alone } else { &*self.resources.transport }
     }
 
     pub fn stream(&self, source: Arc<dyn Source>) -> Stream {
-        Stream::new(source, self.sizes().batch_rows)
+        Stream::new(source, self.sizes().batch_rows, self.stop.clone())
     }
 
     /// Pushes every morsel of `stream` into `sink`, and returns the workers' states.
@@ -69,12 +90,15 @@ impl Job {
         self.on_workers(&tasks, || {
             let mut local = sink.start();
             tasks.work(&|| sink.is_satisfied(), &mut |morsel| {
+                let wait = || self.wait_while(|| sink.is_too_far_ahead(morsel) && !tasks.has_failed());
+                wait()?;
                 let pushed = stream.read(morsel, &mut |chunk| {
                     if tasks.is_abandoned(morsel) {
                         return Err(Halt::Enough);
                     }
                     sink.push(&mut local, morsel, chunk)?;
-                    Ok(self.check_memory(sink.name())?)
+                    self.make_room(0)?;
+                    Ok(wait()?)
                 });
                 match pushed {
                     Err(Halt::Failed(error)) => Err(error),
@@ -92,6 +116,7 @@ impl Job {
         let tasks = Tasks::new(slots.len());
         self.on_workers(&tasks, || {
             tasks.work(&|| false, &mut |index| {
+                self.check_stop()?;
                 let (item, result) = &mut *slots[index].lock();
                 *result = item.take().map(&task).transpose()?;
                 Ok(())
@@ -116,39 +141,24 @@ impl Job {
         self.total(here)
     }
 
-    /// Fails if the environment's memory limit is passed. `holder` names what was growing.
-    pub fn check_memory(&self, holder: &str) -> Result<()> {
-        let memory = self.memory();
-        if !memory.is_over_limit() {
-            return Ok(());
+    /// Polls, since a sink that moves on, a task that fails and a cancellation may each end the wait.
+    fn wait_while(&self, must_wait: impl Fn() -> bool) -> Result<()> {
+        let mut pause = Duration::from_micros(50);
+        while self.check_stop().map(|()| must_wait())? {
+            std::thread::sleep(pause);
+            pause = (pause * 5 / 4).min(Duration::from_millis(20));
         }
-        let message = format!("{holder} needs more than the memory limit of {} bytes", memory.limit());
-        Err(Error::new(ErrorKind::Limit, message)
-            .with_help("raise `memory_limit` or ARROWSET_MEMORY_LIMIT, or filter and select earlier"))
+        Ok(())
     }
 
     fn on_workers<T: Send>(&self, tasks: &Tasks, worker: impl Fn() -> T + Sync) -> Result<Vec<T>> {
         let results = Mutex::new(Vec::new());
-        self.spread(tasks.count.min(self.threads()), &|| {
+        self.resources.helpers.spread(tasks.count.min(self.threads()), &|index| {
+            let _entered = (index > 0).then(|| (self.memory().enter(index), self.stop.enter()));
             let result = worker();
             results.lock().push(result);
         });
         tasks.failure.lock().take().map_or(Ok(results.into_inner()), Err)
-    }
-
-    fn spread(&self, workers: usize, worker: &(dyn Fn() + Sync)) {
-        match &self.resources.helpers {
-            Some(helpers) if workers > 1 => helpers.in_place_scope(|scope| {
-                for index in 1..workers {
-                    scope.spawn(move |_| {
-                        let _entered = self.resources.memory.enter(index);
-                        worker();
-                    });
-                }
-                worker();
-            }),
-            _ => worker(),
-        }
     }
 }
 
@@ -173,6 +183,10 @@ struct Tasks {
 impl Tasks {
     fn new(count: usize) -> Self {
         Self { count, next: 0.into(), first_failed: usize::MAX.into(), failure: None.into() }
+    }
+
+    fn has_failed(&self) -> bool {
+        self.first_failed.load(Relaxed) < usize::MAX
     }
 
     fn is_abandoned(&self, task: usize) -> bool {

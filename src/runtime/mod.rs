@@ -1,10 +1,16 @@
 //! Runs pipelines on a pool of threads, within a memory budget, on one rank or several.
 
+mod budget;
 pub(crate) mod exchange;
+mod helpers;
 mod job;
 mod pipeline;
 mod resources;
+mod spill;
+mod stop;
 
 pub(crate) use job::Job;
 pub(crate) use pipeline::{Halt, Operator, Output, Pushed, Sink, Source, Stream, even_runs};
 pub(crate) use resources::{Resources, Sizes};
+pub(crate) use spill::{Kept, Pile};
+pub(crate) use stop::{Signal, Stop};

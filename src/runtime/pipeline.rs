@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Stop;
 use crate::data::Chunk;
 use crate::error::{Error, Result};
 
@@ -15,6 +16,13 @@ pub enum Halt {
     /// The sink needs no more of this morsel.
     Enough,
     Failed(Error),
+}
+
+impl Halt {
+    /// For where no sink can have had enough.
+    pub fn into_result(self) -> Result<()> {
+        if let Self::Failed(error) = self { Err(error) } else { Ok(()) }
+    }
 }
 
 impl From<Error> for Halt {
@@ -49,9 +57,6 @@ pub trait Operator: Send + Sync {
 pub trait Sink: Sync {
     type Local: Send;
 
-    /// What to call this in an error, such as "the sort".
-    fn name(&self) -> &str;
-
     fn start(&self) -> Self::Local;
 
     /// The chunk is never empty.
@@ -59,6 +64,13 @@ pub trait Sink: Sync {
 
     fn end_morsel(&self, _local: &mut Self::Local, _morsel: usize) -> Result<()> {
         Ok(())
+    }
+
+    /// Whether the worker on `morsel` must pause, because too much output is waiting for its turn.
+    ///
+    /// That must come to an end without any progress on this morsel or later ones.
+    fn is_too_far_ahead(&self, _morsel: usize) -> bool {
+        false
     }
 
     /// Whether the morsels that no worker has taken yet can be skipped.
@@ -78,11 +90,12 @@ pub struct Stream {
     operators: Vec<Arc<dyn Operator>>,
     partitions: Vec<Range<usize>>,
     batch_rows: usize,
+    stop: Stop,
 }
 
 impl Stream {
-    pub(super) fn new(source: Arc<dyn Source>, batch_rows: usize) -> Self {
-        Self { morsels: source.morsels(), source, operators: Vec::new(), partitions: Vec::new(), batch_rows }
+    pub(super) fn new(source: Arc<dyn Source>, batch_rows: usize, stop: Stop) -> Self {
+        Self { morsels: source.morsels(), source, operators: Vec::new(), partitions: Vec::new(), batch_rows, stop }
             .in_partitions(1)
     }
 
@@ -110,6 +123,7 @@ impl Stream {
     }
 
     fn feed(&self, operators: &[Arc<dyn Operator>], chunk: Chunk, output: Output) -> Pushed {
+        self.stop.check()?;
         if chunk.len() > self.batch_rows {
             return chunk.batches(self.batch_rows).try_for_each(|batch| self.feed(operators, batch, output));
         }

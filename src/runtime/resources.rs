@@ -1,10 +1,13 @@
 //! What the jobs of one environment share: threads, memory and the way to the other ranks.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::exchange::Transport;
+use super::helpers::Helpers;
+use super::spill::Spiller;
 use crate::data::BufferPool;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 
 /// The sizes at which work is cut. Tests shrink them so that a few rows cross every boundary.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +22,12 @@ pub struct Sizes {
     pub bucket_rows: usize,
     /// The groups that a worker aggregates by itself before it hands them to the buckets.
     pub local_groups: usize,
+    /// The most that the rows of one task weigh, as when it sorts or joins a bucket. It may need thrice that in all.
+    pub task_bytes: usize,
+    /// The memory in use beyond which waiting rows are spilled.
+    pub resident_bytes: usize,
+    /// The most that is given to tables which cannot spill, where an operator could do without them.
+    pub pinned_bytes: usize,
 }
 
 impl Sizes {
@@ -28,8 +37,28 @@ impl Sizes {
         morsel_bytes: 1 << 22,
         bucket_rows: 1 << 15,
         local_groups: 1 << 18,
+        task_bytes: 128 << 20,
+        resident_bytes: usize::MAX,
+        pinned_bytes: usize::MAX,
     };
-    pub const TINY: Self = Self { batch_rows: 3, morsel_rows: 5, morsel_bytes: 23, bucket_rows: 4, local_groups: 4 };
+    pub const TINY: Self =
+        Self { batch_rows: 3, morsel_rows: 5, morsel_bytes: 23, bucket_rows: 4, local_groups: 4, ..Self::NORMAL };
+
+    /// Spills every row that waits, and finds all but the smallest buckets too large.
+    pub fn always_spilling(self) -> Self {
+        Self { task_bytes: 400, resident_bytes: 0, pinned_bytes: 0, ..self }
+    }
+
+    fn within(self, memory_limit: usize, threads: usize) -> Self {
+        /// Any less, and describing the pieces would take more memory than their rows.
+        const LEAST_TASK_BYTES: usize = 256 << 10;
+        Self {
+            task_bytes: self.task_bytes.min((memory_limit / threads / 8).max(LEAST_TASK_BYTES)),
+            resident_bytes: self.resident_bytes.min(memory_limit / 3 * 2),
+            pinned_bytes: self.pinned_bytes.min(memory_limit / 8 * 5),
+            ..self
+        }
+    }
 
     /// The rows of a morsel of a collection. A small one is cut finer, since a closure may take long for each row.
     pub fn morsel_rows_among(self, rows: u64) -> usize {
@@ -38,34 +67,35 @@ impl Sizes {
 }
 
 pub struct Resources {
-    /// The thread that starts a job works too, so this has one thread fewer than `threads`.
-    pub(super) helpers: Option<rayon::ThreadPool>,
+    pub(super) helpers: Helpers,
     pub(super) threads: usize,
     pub(super) memory: BufferPool,
+    pub(super) spiller: Spiller,
     pub(super) sizes: Sizes,
     pub(super) transport: Arc<dyn Transport>,
 }
 
 impl Resources {
-    pub fn new(threads: usize, memory_limit: usize, sizes: Sizes, transport: Arc<dyn Transport>) -> Result<Self> {
-        let start_helpers = || {
-            rayon::ThreadPoolBuilder::new()
-                .num_threads(threads - 1)
-                .thread_name(|index| format!("arrowset-{index}"))
-                .stack_size(8 << 20)
-                .build()
-                .map_err(|cause| {
-                    Error::new(ErrorKind::Limit, format!("cannot start {threads} threads: {cause}"))
-                        .with_help("lower `threads` or ARROWSET_THREADS")
-                })
-        };
-        let helpers = (threads > 1).then(start_helpers).transpose()?;
-        Ok(Self { helpers, threads, memory: BufferPool::new(threads, memory_limit), sizes, transport })
+    pub fn new(
+        threads: usize,
+        memory_limit: usize,
+        temp_dir: PathBuf,
+        sizes: Sizes,
+        transport: Arc<dyn Transport>,
+    ) -> Result<Self> {
+        Ok(Self {
+            helpers: Helpers::new(threads)?,
+            threads,
+            memory: BufferPool::new(threads, memory_limit),
+            spiller: Spiller::new(temp_dir, threads),
+            sizes: sizes.within(memory_limit, threads),
+            transport,
+        })
     }
 
     /// One rank and no memory limit.
     #[cfg(test)]
     pub fn for_test(threads: usize, sizes: Sizes) -> Arc<Self> {
-        Arc::new(Self::new(threads, usize::MAX, sizes, Arc::new(super::exchange::Alone)).unwrap())
+        Arc::new(Self::new(threads, usize::MAX, std::env::temp_dir(), sizes, Arc::new(super::exchange::Alone)).unwrap())
     }
 }

@@ -7,7 +7,7 @@ use arrow::array::ArrayRef;
 use super::arena::{self, Handle};
 use super::columns::handles_of;
 use super::record::Reader;
-use super::rows::{RowBuffer, guard_closure, reader_of};
+use super::rows::{RowBuffer, guard_each_row, reader_of};
 use super::{Cols, Columns, IntoRecord, Record, View, shape_of};
 use crate::data::{Field, Shape};
 use crate::error::{BoxError, Result};
@@ -58,9 +58,7 @@ pub(super) fn apply<T: Record, U: Record>(
     let operator = format!("`{name}`");
     let run = move |arguments: &[ArrayRef], len: usize| {
         let (reader, mut results) = (reader_of::<T>(arguments)?, RowBuffer::with_capacity(len));
-        guard_closure(&operator, || {
-            (0..len).try_for_each(|row| function(reader.view(row), Slot(&mut results)).map(drop))
-        })?;
+        guard_each_row(&operator, len, |row| function(reader.view(row), Slot(&mut results)).map(drop))?;
         Ok(results.into_leaves())
     };
     Columns::take_handles(&mut call(name, &handles_of(columns), &shape_of::<U>(), Box::new(run)))

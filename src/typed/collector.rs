@@ -6,7 +6,7 @@ use super::rows::{RowBuffer, guard_closure};
 use super::{IntoRecord, Record};
 use crate::data::Chunk;
 use crate::error::{BoxError, Error, panic_text};
-use crate::runtime::{Output, Pushed, Sizes};
+use crate::runtime::{Output, Pushed, Sizes, Stop};
 
 const BATCH_ROWS: usize = Sizes::NORMAL.batch_rows;
 
@@ -18,6 +18,7 @@ pub struct Collector<'a, U: Record> {
     output: Output<'a>,
     /// An error once the output takes no more.
     status: Pushed,
+    stop: Stop,
 }
 
 impl<U: Record> Collector<'_, U> {
@@ -30,12 +31,12 @@ impl<U: Record> Collector<'_, U> {
         }
     }
 
-    /// Whether further rows are dropped, because the job has failed or, as after `first`, has enough.
+    /// Whether further rows are dropped, because the job has failed, is cancelled or, as after `first`, has enough.
     ///
     /// Only a closure that might never stop emitting needs to ask.
     #[inline]
     pub fn is_closed(&self) -> bool {
-        self.status.is_err()
+        self.status.is_err() || self.stop.is_set()
     }
 
     /// Lends a collector to `calls`, which runs the closure given to `operator`.
@@ -44,11 +45,13 @@ impl<U: Record> Collector<'_, U> {
         output: Output,
         calls: &mut dyn FnMut(&mut Collector<U>) -> Result<(), BoxError>,
     ) -> Pushed {
-        let mut collector = Collector { rows: RowBuffer::with_capacity(0), output, status: Ok(()) };
+        let mut collector =
+            Collector { rows: RowBuffer::with_capacity(0), output, status: Ok(()), stop: Stop::current() };
         let called = guard_closure(operator, || calls(&mut collector));
         if called.is_ok() {
             collector.flush(0);
         }
+        collector.stop.check()?;
         collector.status.and(called.map_err(Into::into))
     }
 

@@ -9,6 +9,7 @@ use super::{IntoRecord, Record};
 use crate::data::Chunk;
 use crate::error::{BoxError, Error, ErrorKind, Result, panic_text};
 use crate::kernels::gather::flatten;
+use crate::runtime::Stop;
 
 /// Rows on their way into columns.
 pub struct RowBuffer<T: Record> {
@@ -79,6 +80,14 @@ pub fn guard_closure<T>(operator: &str, calls: impl FnOnce() -> Result<T, BoxErr
         Ok(Err(cause)) => Err(failed(operator, cause)),
         Err(panic) => Err(panicked(operator, &*panic)),
     }
+}
+
+/// As [`guard_closure`], for a call per row. However slow each is, a cancellation is noticed before the next.
+#[inline]
+pub fn guard_each_row(operator: &str, rows: usize, call: impl FnMut(usize) -> Result<(), BoxError>) -> Result<()> {
+    let stop = Stop::current();
+    guard_closure(operator, || (0..rows).take_while(|_| !stop.is_set()).try_for_each(call))?;
+    stop.check()
 }
 
 fn failed(operator: &str, cause: BoxError) -> Error {

@@ -1,7 +1,7 @@
 //! Runs one query in every way that must not change its rows.
 //!
 //! The ways are all combinations of: optimizer on and off, normal and tiny batches, one and three threads, one and
-//! three ranks, and, if the query has a join without one, every hint.
+//! three ranks, and, if the query has a join without one, every hint. Two more ways spill every row that waits.
 
 use std::fmt::Debug;
 
@@ -65,7 +65,7 @@ impl Default for Harness {
 
 impl Harness {
     /// For each hint.
-    pub const WAYS: usize = 16;
+    pub const WAYS: usize = 18;
 
     pub fn with_parallelism(partitions: usize) -> Self {
         Self(Environment::builder().parallelism(partitions))
@@ -127,10 +127,12 @@ impl Harness {
     fn run_with<R: Send>(&self, hint: JoinHint, program: impl Fn(&Environment, usize) -> R + Sync) -> Vec<(Way, R)> {
         let mut results = Vec::new();
         for number in 0..Self::WAYS {
-            let [optimize, tiny, many_threads, many_ranks] = [0, 1, 2, 3].map(|bit| number >> bit & 1 == 1);
+            let bits = [0b1_0111, 0b1_1001].get(number.wrapping_sub(16)).unwrap_or(&number);
+            let [optimize, tiny, many_threads, many_ranks, spills] = [0, 1, 2, 3, 4].map(|bit| bits >> bit & 1 == 1);
             let way = Way {
                 optimize,
                 tiny,
+                spills,
                 threads: if many_threads { 3 } else { 1 },
                 hint,
                 ranks: if many_ranks { 3 } else { 1 },

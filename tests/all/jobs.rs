@@ -18,14 +18,6 @@ fn a_panic_in_a_closure_is_an_error_and_the_next_job_runs() {
 }
 
 #[test]
-fn the_memory_limit_stops_a_job_that_holds_rows_but_not_one_that_streams() {
-    let env = Environment::builder().threads(2).memory_limit(4 << 20).build();
-    let numbers = env.from_elements([1_000_000_i64]).flat_map(|count| (0..count).rev());
-    assert_error(&numbers.sort_by(|n| n).count().unwrap_err(), ErrorKind::Limit, &["a sort", "ARROWSET_MEMORY_LIMIT"]);
-    assert_eq!(numbers.sum(|n| n).collect().unwrap(), [499_999_500_000]);
-}
-
-#[test]
 fn a_bad_setting_is_reported_by_the_first_action() {
     let count = |builder: arrowset::EnvironmentBuilder| builder.build().from_elements([1]).count().unwrap_err();
     assert_error(&count(Environment::builder().threads(0)), ErrorKind::Plan, &["threads", "found 0"]);

@@ -114,7 +114,7 @@ fn the_writer_takes_a_codec_and_a_size_of_row_group() {
     let (directory, rows) =
         (tempfile::tempdir().unwrap(), Vec::from_iter((0..250).map(|n| (n, vec![n; n as usize % 3]))));
     let program = |env: &Environment, way: usize| {
-        let (path, codec) = (directory.path().join(way.to_string()), [Uncompressed, Snappy, Zstd, Gzip][way / 4]);
+        let (path, codec) = (directory.path().join(way.to_string()), [Uncompressed, Snappy, Zstd, Gzip][way / 4 % 4]);
         let options = ParquetWriteOptions::new().compression(codec).row_group_rows(100);
         env.from_elements(&rows).write_parquet_with(&path, options).run()?;
         Ok((codec, metadata(&path), env.read_parquet::<(i32, Vec<i32>)>(&path).collect()?))

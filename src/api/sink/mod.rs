@@ -11,7 +11,7 @@ use print::PrintTarget;
 
 use super::{DataSet, Environment, JobResult};
 use crate::error::{BoxError, Error, Result};
-use crate::operators::Held;
+use crate::operators::Collected;
 use crate::plan::Plan;
 use crate::runtime::exchange::{collect, gather};
 use crate::runtime::{Job, Stream};
@@ -97,11 +97,12 @@ impl Environment {
                     match (&sink.target, draft) {
                         (Target::File(file), Some(draft)) => file.write(job, stream, draft)?,
                         (Target::Print(printer), _) => printer.write(job, &stream)?,
-                        _ => drop(collect(job, &stream, "a sink")?),
+                        _ => drop(collect(job, &stream)?),
                     }
                 }
                 Ok(())
             })?;
+            job.check_stop()?;
             drafts.into_iter().flatten().try_for_each(file::Draft::publish)?;
             Ok(finished)
         })?;
@@ -113,7 +114,7 @@ fn on_first_rank(job: &Job, stream: Stream) -> Result<Stream> {
     if job.transport().peers() == 1 {
         return Ok(stream);
     }
-    Ok(Held::new(&stream, gather(job, collect(job, &stream, "a sink")?)?).stream(job))
+    Ok(Collected::new(job, stream)?.routed(|parcels| gather(job, parcels))?.replay(job))
 }
 
 impl fmt::Debug for Sink {

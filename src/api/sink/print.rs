@@ -45,7 +45,8 @@ impl<T: Record> DataSet<T> {
 impl PrintTarget {
     pub fn write(&self, job: &Job, stream: &Stream) -> Result<()> {
         let mut lines = Vec::new();
-        for parcel in collect(job, stream, "`print`")? {
+        for parcel in collect(job, stream)? {
+            job.check_stop()?;
             let prefix = match (&self.prefix, stream.partitions()) {
                 (None, _) => String::new(),
                 (Some(prefix), [_]) => format!("{prefix}> "),
@@ -54,7 +55,7 @@ impl PrintTarget {
                 }
             };
             lines.clear();
-            self.printer.print(&parcel.chunk, &prefix, &mut lines);
+            self.printer.print(&parcel.rows.load()?, &prefix, &mut lines);
             let written = if self.to_err { stderr().write_all(&lines) } else { stdout().write_all(&lines) };
             written.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot print: {cause}")).with_source(cause))?;
         }

@@ -3,11 +3,6 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
-
-use parking_lot::{Condvar, Mutex};
 
 use super::cells::{FORMAT_ROWS, Joined};
 use super::decode::Compression;
@@ -20,16 +15,11 @@ use crate::runtime::{Job, Pushed, Sink, Stream};
 
 /// Large enough to make the cost of a system call vanish, and small enough to be in cache when it is written.
 const PIECE_BYTES: usize = 512 << 10;
-/// A worker that is too far ahead waits no longer than this for the file to move. The morsel at its head may have
-/// failed, or may need this very thread for a job of its own.
-const PATIENCE: Duration = Duration::from_millis(200);
 
 /// The text that a worker has formatted and not yet handed over.
 #[derive(Default)]
 pub struct Draft {
     bytes: PoolVec<u8>,
-    /// The bytes that the worker has handed over and that still wait for their turn.
-    backlog: Arc<AtomicUsize>,
 }
 
 impl Draft {
@@ -87,28 +77,18 @@ fn write_pieces(
     compression: Option<Compression>,
     format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,
 ) -> Result<()> {
-    let progress = (Mutex::new(()), Condvar::new());
-    let pieces = InOrder::new(|piece: Draft| {
-        file.write_all(&piece.bytes).map_err(|cause| io_error("write", path, cause))?;
-        let _guard = progress.0.lock();
-        piece.backlog.fetch_sub(piece.bytes.len(), Relaxed);
-        progress.1.notify_all();
-        Ok(())
-    });
-    let max_backlog = 8 * job.sizes().morsel_bytes;
-    job.run(stream, &TextSink { format, compression, pieces, progress: &progress, max_backlog }).map(drop)
+    let pieces =
+        InOrder::new(job, |piece: Draft| file.write_all(&piece.bytes).map_err(|cause| io_error("write", path, cause)));
+    job.run(stream, &TextSink { format, compression, pieces }).map(drop)
 }
 
-struct TextSink<'a, F, C> {
+struct TextSink<F, C> {
     format: F,
     compression: Option<Compression>,
     pieces: InOrder<Draft, C>,
-    /// Signalled whenever a piece has been written.
-    progress: &'a (Mutex<()>, Condvar),
-    max_backlog: usize,
 }
 
-impl<F, C: FnMut(Draft) -> Result<()>> TextSink<'_, F, C> {
+impl<F, C: FnMut(Draft) -> Result<()>> TextSink<F, C> {
     fn hand_over(&self, draft: &mut Draft, morsel: usize) -> Result<()> {
         if draft.bytes.is_empty() {
             return Ok(());
@@ -118,27 +98,14 @@ impl<F, C: FnMut(Draft) -> Result<()>> TextSink<'_, F, C> {
             draft.bytes.clear();
             draft.append_bytes(&compressed);
         }
-        draft.backlog.fetch_add(draft.bytes.len(), Relaxed);
         let fresh = PoolVec::with_capacity(draft.bytes.len().min(2 * PIECE_BYTES));
         let bytes = std::mem::replace(&mut draft.bytes, fresh);
-        self.pieces.add(morsel, Draft { bytes, backlog: draft.backlog.clone() })?;
-        // Without this, a slow disk would leave the whole output waiting in memory.
-        let mut guard = self.progress.0.lock();
-        while draft.backlog.load(Relaxed) > self.max_backlog {
-            if self.progress.1.wait_for(&mut guard, PATIENCE).timed_out() {
-                break;
-            }
-        }
-        Ok(())
+        self.pieces.add(morsel, bytes.len(), Draft { bytes })
     }
 }
 
-impl<F: Fn(&Chunk, &mut Draft) -> Result<()> + Sync, C: FnMut(Draft) -> Result<()> + Send> Sink for TextSink<'_, F, C> {
+impl<F: Fn(&Chunk, &mut Draft) -> Result<()> + Sync, C: FnMut(Draft) -> Result<()> + Send> Sink for TextSink<F, C> {
     type Local = Draft;
-
-    fn name(&self) -> &str {
-        "writing the file"
-    }
 
     fn start(&self) -> Draft {
         Draft::default()
@@ -157,5 +124,9 @@ impl<F: Fn(&Chunk, &mut Draft) -> Result<()> + Sync, C: FnMut(Draft) -> Result<(
     fn end_morsel(&self, draft: &mut Draft, morsel: usize) -> Result<()> {
         self.hand_over(draft, morsel)?;
         self.pieces.end_morsel(morsel)
+    }
+
+    fn is_too_far_ahead(&self, morsel: usize) -> bool {
+        self.pieces.is_too_far_ahead(morsel)
     }
 }

@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use super::Execution;
-use crate::data::Chunk;
 use crate::error::Result;
 use crate::lower::physical::Physical;
 use crate::operators::closure::{self, Calls, Checked, Closure, Ledger, Prepared, Scene};
-use crate::operators::group::{GroupInput, Groups, exchange_groups};
+use crate::operators::group::{GroupInput, exchange_groups, in_groups};
 use crate::operators::partition::{made_real, rows_of};
 use crate::plan::{Body, ClosureOp, Reach};
-use crate::runtime::exchange::{broadcast, collect};
-use crate::runtime::{Source, Stream, even_runs};
+use crate::runtime::exchange::collect_everywhere;
+use crate::runtime::{Pile, Source, Stream, even_runs};
 
 impl Execution<'_> {
     pub(super) fn closure(&mut self, node: &Physical, op: &ClosureOp, grouped: &[GroupInput]) -> Result<Stream> {
@@ -30,15 +29,19 @@ impl Execution<'_> {
                 let inputs = (0..grouped.len()).map(|side| self.input(node, side)).collect::<Result<Vec<_>>>()?;
                 let partitioner = partitioner.as_deref().map(|partitioner| (partitioner, node.logical.partitions));
                 let sides = exchange_groups(job, &inputs, &grouped, partitioner)?;
-                let partitions = even_runs(sides[0].len(), node.logical.partitions);
+                let (runner, partitions) = (job.clone(), even_runs(sides[0].len(), node.logical.partitions));
                 Ok(closure::run(
                     job,
                     self.prepare(node, op, closure)?,
                     partitions,
                     op.needs_partitions,
                     move |bucket, feed| {
-                        let chunks: Vec<_> = sides.iter().map(|side| side.take(bucket)).collect();
-                        if chunks.iter().all(Vec::is_empty) { Ok(()) } else { feed(Groups::new(chunks, &grouped)?) }
+                        let piles: Vec<_> = sides.iter().map(|side| side.take(bucket)).collect();
+                        if piles.iter().all(Pile::is_empty) {
+                            Ok(())
+                        } else {
+                            in_groups(&runner, piles, &grouped, feed)
+                        }
                     },
                 ))
             }
@@ -47,8 +50,12 @@ impl Execution<'_> {
                 let (runner, takes_empty) = (job.clone(), matches!(reach, Reach::EveryPartition));
                 let partitions = even_runs(node.logical.partitions, node.logical.partitions);
                 Ok(closure::run(job, self.prepare(node, op, closure)?, partitions, true, move |partition, feed| {
-                    let chunks = rows_of(&runner, &input, partition)?;
-                    if chunks.is_empty() && !takes_empty { Ok(()) } else { feed(Groups::new(vec![chunks], &grouped)?) }
+                    let rows = rows_of(&runner, &input, partition)?;
+                    if rows.is_empty() && !takes_empty {
+                        Ok(())
+                    } else {
+                        in_groups(&runner, vec![rows], &grouped, feed)
+                    }
                 }))
             }
         }
@@ -60,9 +67,11 @@ impl Execution<'_> {
         op: &ClosureOp,
         closure: &Arc<dyn Closure<I>>,
     ) -> Result<Arc<dyn Prepared<I>>> {
-        let broadcast_sets = (op.given.len()..node.inputs.len()).map(|input| self.broadcast_set(node, input));
-        let broadcast_sets = broadcast_sets.collect::<Result<Vec<_>>>()?.into_iter();
         let name = node.logical.notes.title(op.method);
+        let broadcast_set =
+            |input| collect_everywhere(self.job, &self.input(node, input)?, &format!("a broadcast set of {name}"));
+        let broadcast_sets = (op.given.len()..node.inputs.len()).map(broadcast_set);
+        let broadcast_sets = broadcast_sets.collect::<Result<Vec<_>>>()?.into_iter();
         let no_aggregators = Ledger::default();
         let closure = closure.clone().prepare(Scene {
             name: name.clone(),
@@ -75,10 +84,5 @@ impl Execution<'_> {
         })?;
         let is_checked = cfg!(debug_assertions) && !op.forwarded.is_empty();
         Ok(if is_checked { Arc::new(Checked { closure, name, forwarded: op.forwarded.clone() }) } else { closure })
-    }
-
-    fn broadcast_set(&mut self, node: &Physical, input: usize) -> Result<Vec<Chunk>> {
-        let own = collect(self.job, &self.input(node, input)?, "a broadcast set")?;
-        Ok(broadcast(self.job, own)?.into_iter().map(|parcel| parcel.chunk).collect())
     }
 }

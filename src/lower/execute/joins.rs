@@ -7,15 +7,37 @@ use crate::error::Result;
 use crate::lower::join::{by_size, smaller};
 use crate::lower::physical::{JoinStrategy, Physical, PlannedJoin};
 use crate::operators::join::{self, Join, Repartitioned, Side};
-use crate::operators::{Held, partition};
+use crate::operators::{Collected, partition};
 use crate::plan::Varies;
-use crate::runtime::exchange::{collect, rows_in};
-use crate::runtime::{Operator, Source, Stream};
+use crate::runtime::exchange::rows_in;
+use crate::runtime::{Job, Operator, Source, Stream};
 
 #[derive(Clone)]
 pub(super) enum Tables {
     Shared(Arc<dyn Operator>),
     PerBucket(Arc<Repartitioned>),
+}
+
+/// One side of a join, which is collected at most once.
+enum Input {
+    Unread(Stream),
+    Collected(Collected),
+}
+
+impl Input {
+    fn stream(self, job: &Job) -> Stream {
+        match self {
+            Self::Unread(stream) => stream,
+            Self::Collected(collected) => collected.replay(job),
+        }
+    }
+
+    fn collected(self, job: &Job) -> Result<Collected> {
+        match self {
+            Self::Unread(stream) => Collected::new(job, stream),
+            Self::Collected(collected) => Ok(collected),
+        }
+    }
 }
 
 impl Execution<'_> {
@@ -28,13 +50,12 @@ impl Execution<'_> {
         let first = if planned.is_free { smaller(rows) } else { planned.join.build_side };
         let mut ready = [None, None];
         for side in [first, first.other()] {
-            let stream = self.input(node, side as usize)?;
-            let parcels = collect(self.job, &stream, "a join")?;
-            let count = self.job.total(rows_in(&parcels))?;
+            let collected = Collected::new(self.job, self.input(node, side as usize)?)?;
+            let count = self.job.total(rows_in(&collected.parcels))?;
             if side == first {
-                self.send_sieves(node, &planned.join, side, &parcels, count)?;
+                self.send_sieves(node, &planned.join, side, &collected.parcels, count)?;
             }
-            ready[side as usize] = Some(Held::new(&stream, parcels).stream(self.job));
+            ready[side as usize] = Some(collected);
             rows[side as usize] = count as f64;
             let looks_misjudged = count > self.job.sizes().morsel_rows && smaller(rows) != first;
             if !(planned.is_free && looks_misjudged) {
@@ -52,7 +73,7 @@ impl Execution<'_> {
         node: &Physical,
         join: &Join,
         strategy: JoinStrategy,
-        mut ready: [Option<Stream>; 2],
+        mut ready: [Option<Collected>; 2],
     ) -> Result<Arc<dyn Source>> {
         let job = self.job;
         let (build, probe) = (join.build_side as usize, join.build_side.other() as usize);
@@ -61,47 +82,55 @@ impl Execution<'_> {
         let is_reused = node.logical.varies != Varies::Never && node.inputs[build].logical.varies == Varies::Never;
         let keeps_tables = matches!(strategy, JoinStrategy::Broadcast | JoinStrategy::Repartition);
         let mut input = |execution: &mut Self, side: usize| match ready[side].take() {
-            Some(stream) => Ok(stream),
+            Some(collected) => Ok(Input::Collected(collected)),
             // The tables are kept, so the rows need not be.
-            None if side == build && is_reused && keeps_tables => execution.stream(&node.inputs[side]),
-            None => execution.input(node, side),
+            None if side == build && is_reused && keeps_tables => {
+                execution.stream(&node.inputs[side]).map(Input::Unread)
+            }
+            None => execution.input(node, side).map(Input::Unread),
         };
-        let hold = |stream: &Stream| collect(job, stream, "a join");
         let repartitioned = |build: &Stream| Repartitioned::new(job, join, build, estimate(probe) as usize, is_reused);
         let known = if is_reused { self.round()?.tables.get(&node.address()).cloned() } else { None };
         let tables = match (known, strategy) {
             (Some(tables), _) => tables,
-            (None, JoinStrategy::Broadcast) => Tables::Shared(join::broadcast(job, join, &input(self, build)?)?),
-            (None, JoinStrategy::Repartition) => Tables::PerBucket(repartitioned(&input(self, build)?)?),
+            (None, JoinStrategy::Broadcast) => {
+                let build = input(self, build)?.collected(job)?;
+                match join::can_broadcast(job, &build.parcels)? {
+                    true => Tables::Shared(join::broadcast(job, join, build.parcels)?),
+                    false => Tables::PerBucket(repartitioned(&build.replay(job))?),
+                }
+            }
+            (None, JoinStrategy::Repartition) => Tables::PerBucket(repartitioned(&input(self, build)?.stream(job))?),
             (None, JoinStrategy::SortMerge) => {
-                return join::sort_merge(job, join, hold(&input(self, build)?)?, hold(&input(self, probe)?)?);
+                let build = input(self, build)?.collected(job)?;
+                return join::sort_merge(job, join, build.parcels, input(self, probe)?.collected(job)?.parcels);
             }
             (None, JoinStrategy::RepartitionOrMerge) => {
-                let (build, mut probe) = (input(self, build)?, input(self, probe)?);
-                let build_rows = hold(&build)?;
-                if join::are_sorted(job, join, &join.build, &build_rows)? {
-                    let probe_rows = hold(&probe)?;
-                    if join::are_sorted(job, join, &join.probe, &probe_rows)? {
-                        return join::sort_merge(job, join, build_rows, probe_rows);
+                let (build, mut probe) = (input(self, build)?.collected(job)?, input(self, probe)?);
+                if join::are_sorted(job, join, &join.build, &build.parcels)? {
+                    let collected = probe.collected(job)?;
+                    if join::are_sorted(job, join, &join.probe, &collected.parcels)? {
+                        return join::sort_merge(job, join, build.parcels, collected.parcels);
                     }
-                    probe = Held::new(&probe, probe_rows).stream(job);
+                    probe = Input::Collected(collected);
                 }
-                let tables = repartitioned(&Held::new(&build, build_rows).stream(job))?;
-                return tables.probe(job, &probe);
+                let tables = repartitioned(&build.replay(job))?;
+                return tables.probe(job, &probe.stream(job));
             }
         };
         if is_reused {
             self.round()?.tables.insert(node.address(), tables.clone());
         }
+        let probe = input(self, probe)?.stream(job);
         match tables {
             // Every probe row meets the whole table, so even a few of them are worth sharing out.
             Tables::Shared(operator)
                 if join.probe.keys.is_empty() && estimate(0) * estimate(1) > job.sizes().morsel_rows as f64 =>
             {
-                Ok(Arc::new(partition::in_runs(job, input(self, probe)?, 8 * join.partitions)?.then(operator)))
+                Ok(Arc::new(partition::in_runs(job, probe, 8 * join.partitions)?.then(operator)))
             }
-            Tables::Shared(operator) => Ok(Arc::new(input(self, probe)?.then(operator))),
-            Tables::PerBucket(tables) => tables.probe(job, &input(self, probe)?),
+            Tables::Shared(operator) => Ok(Arc::new(probe.then(operator))),
+            Tables::PerBucket(tables) => tables.probe(job, &probe),
         }
     }
 }

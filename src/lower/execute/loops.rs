@@ -15,8 +15,6 @@ use crate::plan::{LoopOp, Varies};
 use crate::runtime::exchange::{collect, rows_in};
 use crate::runtime::{Source, Stream};
 
-const HOLDER: &str = "an iteration";
-
 /// What a loop carries from one round to the next.
 pub(super) struct Round {
     pub superstep: usize,
@@ -50,7 +48,7 @@ impl Execution<'_> {
         solution_keys: Option<&[Vec<usize>; 2]>,
     ) -> Result<Stream> {
         let job = self.job;
-        let state = Held::collect(job, &self.stream(&node.inputs[0])?, HOLDER)?;
+        let state = Held::collect(job, &self.stream(&node.inputs[0])?)?;
         let mut solution = None;
         if let Some([keys, _]) = solution_keys {
             let key_fields: Vec<_> = keys.iter().map(|&key| node.inputs[2].fields[key].clone()).collect();
@@ -75,7 +73,7 @@ impl Execution<'_> {
 
         let last = self.round()?;
         let result =
-            last.solution.take().map_or_else(|| last.state.stream(job), |solution| job.stream(solution.rows()));
+            last.solution.take().map_or_else(|| last.state.stream(job), |solution| job.stream(solution.rows(job)));
         self.round = outer;
         Ok(in_partitions(result, node.logical.partitions))
     }
@@ -84,15 +82,13 @@ impl Execution<'_> {
     fn run_round(&mut self, node: &Physical, solution_keys: Option<&[Vec<usize>; 2]>) -> Result<bool> {
         let job = self.job;
         let next = in_partitions(self.stream_in_round(&node.inputs[1])?, node.inputs[0].logical.partitions);
-        let (next, rows) = Held::collect_compactly(job, &next, HOLDER)?;
+        let (next, rows) = Held::collect_compactly(job, &next)?;
         let is_done = match (solution_keys, self.round()?.solution.clone(), node.inputs.get(2)) {
             (Some([_, keys]), Some(solution), _) => {
                 solution.update(job, &self.stream_in_round(&node.inputs[3])?, keys)?;
                 rows == 0
             }
-            (.., Some(termination)) => {
-                job.total(rows_in(&collect(job, &self.stream_in_round(termination)?, HOLDER)?))? == 0
-            }
+            (.., Some(termination)) => job.total(rows_in(&collect(job, &self.stream_in_round(termination)?)?))? == 0,
             _ => false,
         };
         self.round()?.state = next;
@@ -105,7 +101,7 @@ impl Execution<'_> {
             return self.stream(node);
         }
         if !self.round()?.unchanging.contains_key(&node.address()) {
-            let held = Held::collect(self.job, &self.stream(node)?, HOLDER)?;
+            let held = Held::collect(self.job, &self.stream(node)?)?;
             self.round()?.unchanging.insert(node.address(), held);
         }
         let job = self.job;

@@ -123,7 +123,7 @@ impl<'a> Execution<'a> {
                 Arc::new(Chained::new(inputs.collect::<Result<_>>()?))
             }
             Step::First(limit) => first_rows(job, &self.input(node, 0)?, *limit, node.logical.is_observed)?,
-            Step::TopK { order, limit } => sort::top_k(job, &self.input(node, 0)?, input_fields(), order, *limit)?,
+            Step::TopK { order, limit } => sort::top_k(job, self.input(node, 0)?, input_fields(), order, *limit)?,
             Step::Aggregate { inputs, keys, combiner } => {
                 group::aggregate(job, &self.input(node, 0)?.then(Project::operator(inputs.clone())), keys, combiner)?
             }
@@ -139,7 +139,7 @@ impl<'a> Execution<'a> {
     fn shared_set(&mut self, set: usize) -> Result<Stream> {
         let held = match self.shared[set].clone() {
             Some(held) => held,
-            None => Held::collect(self.job, &self.stream(&self.program.shared[set])?, "a set that is used twice")?,
+            None => Held::collect(self.job, &self.stream(&self.program.shared[set])?)?,
         };
         Ok(self.shared[set].insert(held).stream(self.job))
     }
@@ -148,6 +148,9 @@ impl<'a> Execution<'a> {
     fn reserve_memory(&self, node: &Physical) -> Result<Reservation> {
         let notes = &node.logical.notes;
         let least = notes.min_memory.unwrap_or(0);
+        if least > 0 {
+            self.job.make_room(least)?;
+        }
         self.job.memory().reserve(least, notes.preferred_memory.unwrap_or(0)).ok_or_else(|| {
             let limit = self.job.memory().limit();
             let message = format!(

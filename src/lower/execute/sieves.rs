@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::Execution;
+use crate::data::{Column, ColumnType};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::lower::physical::Physical;
 use crate::operators::join::{Join, Side, Sieve};
-use crate::runtime::Stream;
 use crate::runtime::exchange::{Parcel, broadcast};
+use crate::runtime::{Job, Pile, Stream};
 
 /// A sieve is made only if it will see this many rows for each of its keys.
 const ROWS_PER_KEY: f64 = 3.0;
@@ -39,8 +40,9 @@ impl Execution<'_> {
             if places.is_empty() {
                 continue;
             }
-            let own = parcels.iter().map(|parcel| Parcel { chunk: parcel.chunk.project(&[own_key]), ..*parcel });
-            let keys = broadcast(self.job, own.collect())?.iter().map(|parcel| parcel.chunk.column(0)).collect();
+            let Some(keys) = keys_everywhere(self.job, parcels, own_key, &other.fields[other_key].ty)? else {
+                continue;
+            };
             let sieve = Arc::new(Sieve::new(self.job, keys, &other.fields[other_key].ty)?);
             for (place, column) in places {
                 self.sieves.entry(place.address()).or_default().push((column, sieve.clone()));
@@ -59,6 +61,22 @@ impl Execution<'_> {
         let sieves = self.sieves.remove(&node.address()).into_iter().flatten();
         sieves.fold(stream, |stream, (column, sieve)| stream.then(sieve.operator(column)))
     }
+}
+
+/// One column of the parcels of all ranks, unless some rank lacks the memory for it.
+fn keys_everywhere(job: &Job, parcels: &[Parcel], key: usize, ty: &ColumnType) -> Result<Option<Vec<Column>>> {
+    let bytes_of = |parcel: &Parcel| match ty {
+        ColumnType::String | ColumnType::List(_) => parcel.rows.bytes(),
+        _ => parcel.rows.len() * ty.width(),
+    };
+    if !job.can_pin_everywhere(parcels.iter().map(bytes_of).sum())? {
+        return Ok(None);
+    }
+    let own = job.map(parcels.iter().collect(), |parcel| {
+        job.make_room(0)?;
+        Ok(Parcel { rows: parcel.rows.load_column(key)?.into(), ..*parcel })
+    })?;
+    Ok(Some(Pile::from_iter(broadcast(job, own)?).load()?.iter().map(|keys| keys.column(0)).collect()))
 }
 
 /// The lowest nodes at which rows may be dropped by the value that they have in `column` of `node`.

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::kernels::gather::flatten;
 use crate::kernels::hash::hash_rows;
 use crate::operators::group::Groups;
-use crate::runtime::{Output, Pushed};
+use crate::runtime::{Output, Pile, Pushed};
 
 /// A column that a closure copies from the row or group that it is given to every row that it makes of it.
 #[derive(Clone, Debug)]
@@ -34,7 +34,7 @@ pub struct Checked<I> {
 pub trait Calls: Sized {
     fn one_by_one(self) -> impl Iterator<Item = Self>;
 
-    fn rows(&self, side: usize) -> &[Chunk];
+    fn rows(&self, side: usize) -> Pile;
 }
 
 impl Calls for Chunk {
@@ -42,8 +42,8 @@ impl Calls for Chunk {
         (0..self.len()).map(move |row| self.slice(row, 1))
     }
 
-    fn rows(&self, _: usize) -> &[Chunk] {
-        std::slice::from_ref(self)
+    fn rows(&self, _: usize) -> Pile {
+        Pile::from_iter([self.clone()])
     }
 }
 
@@ -52,8 +52,8 @@ impl Calls for Groups {
         self.split()
     }
 
-    fn rows(&self, side: usize) -> &[Chunk] {
-        &self.sides[side].chunks
+    fn rows(&self, side: usize) -> Pile {
+        self.sides[side].pile()
     }
 }
 
@@ -73,9 +73,13 @@ impl<I: Calls> Task<I> for CheckedTask<'_, I> {
         let Checked { name, forwarded, .. } = self.checked;
         input.one_by_one().try_for_each(|call| {
             let values_of = |field: &Forwarded| {
-                call.rows(field.side).iter().flat_map(|rows| hashes(rows, field.from).to_vec()).collect()
+                let mut values = HashSet::new();
+                for rows in call.rows(field.side).into_chunks() {
+                    values.extend(hashes(&rows?, field.from).iter().copied());
+                }
+                Ok(values)
             };
-            let given: Vec<HashSet<u64>> = forwarded.iter().map(values_of).collect();
+            let given = forwarded.iter().map(values_of).collect::<Result<Vec<HashSet<u64>>>>()?;
             self.task.push(call, &mut |made| {
                 let is_false = |(field, given): &(&Forwarded, &HashSet<u64>)| {
                     hashes(&made, field.to).iter().any(|hash| !given.contains(hash))

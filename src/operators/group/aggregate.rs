@@ -11,7 +11,7 @@ use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::group::GroupTable;
 use crate::operators::PerBucket;
-use crate::runtime::exchange::HashPartitioner;
+use crate::runtime::exchange::{BucketKeys, HashPartitioner, Part};
 use crate::runtime::{Job, Pushed, Sink, Source, Stream};
 
 /// What is computed for each group: built-in aggregates, or a user's `reduce`.
@@ -50,17 +50,23 @@ pub fn aggregate(job: &Job, input: &Stream, keys: &[Field], combiner: &Arc<dyn C
     let raw = HashPartitioner::exchange(job, raw, rows)?;
     let partial = HashPartitioner::exchange(job, partial, rows)?;
 
-    let (keys, combiner, batch_rows) = (keys.to_vec(), combiner.clone(), job.sizes().batch_rows);
+    let by_key = BucketKeys::new(keys.to_vec(), vec![(0..keys.len()).collect(); 2], 2);
+    let (job, keys, combiner) = (job.clone(), keys.to_vec(), combiner.clone());
     Ok(PerBucket::source(raw.len(), move |bucket, output| {
-        let mut groups =
-            Groups { table: GroupTable::for_bucket(&keys), key_columns: keys.len(), states: combiner.states() };
-        for chunk in partial.take(bucket) {
-            chunk.batches(batch_rows).try_for_each(|batch| groups.merge(&batch))?;
-        }
-        for chunk in raw.take(bucket) {
-            chunk.batches(batch_rows).try_for_each(|batch| groups.update(&batch))?;
-        }
-        if groups.table.len() == 0 { Ok(()) } else { output(groups.into_chunk(States::finish)?) }
+        by_key.in_parts(&job, vec![partial.take(bucket), raw.take(bucket)], &mut |Part { piles, is_oversized }| {
+            let mut groups =
+                Groups { table: GroupTable::for_bucket(&keys), key_columns: keys.len(), states: combiner.states() };
+            for (pile, add) in piles.into_iter().zip([Groups::merge, Groups::update]) {
+                for chunk in pile.into_chunks() {
+                    job.check_stop()?;
+                    chunk?.batches(job.sizes().batch_rows).try_for_each(|batch| add(&mut groups, &batch))?;
+                    if is_oversized && !combiner.has_partial_form() {
+                        job.check_memory("an aggregate that keeps every value of one group", 0)?;
+                    }
+                }
+            }
+            if groups.table.len() == 0 { Ok(()) } else { output(groups.into_chunk(States::finish)?) }
+        })
     }))
 }
 
@@ -118,10 +124,6 @@ impl Worker<'_> {
 impl<'a> Sink for PreAggregate<'a> {
     type Local = Worker<'a>;
 
-    fn name(&self) -> &str {
-        "a grouping"
-    }
-
     fn start(&self) -> Worker<'a> {
         let partitioner = || HashPartitioner::new(self.job, (0..self.keys.len()).collect(), false);
         let rows_to_skip = if self.combiner.has_partial_form() { 0 } else { usize::MAX };
@@ -141,7 +143,9 @@ impl<'a> Sink for PreAggregate<'a> {
         let groups = worker.groups.get_or_insert_with(new_groups);
         groups.update(&chunk)?;
         worker.rows_in_groups += chunk.len();
-        if groups.table.len() >= self.job.sizes().local_groups {
+        // Long keys can fill the memory well before their number says so.
+        let is_too_large = || self.job.memory().uses_more_than(self.job.memory().limit() / 8 * 7);
+        if groups.table.len() >= self.job.sizes().local_groups || groups.table.len() > chunk.len() && is_too_large() {
             if worker.rows_in_groups < 2 * groups.table.len() {
                 worker.rows_to_skip = 32 * groups.table.len();
             }

@@ -8,5 +8,5 @@ mod window;
 
 pub use aggregate::{Combiner, Reducer, States, aggregate};
 pub use aggregation::Aggregation;
-pub use sorted_groups::{GroupInput, GroupedRows, Groups, exchange_groups, first_per_group};
+pub use sorted_groups::{GroupInput, GroupedRows, Groups, exchange_groups, first_per_group, in_groups};
 pub use window::window;

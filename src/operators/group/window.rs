@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef};
 use arrow::buffer::NullBuffer;
 
-use super::{Aggregation, Combiner, GroupInput, GroupedRows, Groups, exchange_groups};
+use super::{Aggregation, Combiner, GroupInput, exchange_groups, in_groups};
 use crate::data::{Chunk, Column, ColumnType, Native, PoolVec, unscaled, values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Aggregate, Expr, WindowCall, WindowFunction, evaluate};
@@ -22,21 +22,24 @@ use crate::runtime::{Job, Source, Stream};
 
 /// Each row, followed by a column for each call.
 pub fn window(job: &Job, stream: Stream, input: &GroupInput, calls: &[WindowCall]) -> Result<Arc<dyn Source>> {
-    let (inputs, calls) = ([input.clone()], calls.to_vec());
-    let buckets = exchange_groups(job, &[stream], &inputs, None)?.remove(0);
+    let (job, inputs, calls) = (job.clone(), [input.clone()], calls.to_vec());
+    let buckets = exchange_groups(&job, &[stream], &inputs, None)?.remove(0);
     Ok(PerBucket::source(buckets.len(), move |bucket, output| {
-        let chunks = buckets.take(bucket);
-        if chunks.is_empty() {
+        let rows = buckets.take(bucket);
+        if rows.is_empty() {
             return Ok(());
         }
-        let GroupedRows { chunks, sizes } = Groups::new(vec![chunks], &inputs)?.sides.remove(0);
-        let mut rows = concat_chunks(&chunks, &inputs[0].fields[..inputs[0].payload], &ThisThread)?;
-        drop(chunks);
-        let runs = Runs { sizes, len: rows.len() };
-        for call in &calls {
-            rows = Chunk::new(rows.columns().chain([runs.call(call, &rows)?]).collect(), rows.len());
-        }
-        output(rows)
+        in_groups(&job, vec![rows], &inputs, &mut |mut groups| {
+            let groups = groups.sides.remove(0);
+            job.check_memory("one group of a window", groups.pile().weight())?;
+            let fields = &inputs[0].fields[..inputs[0].payload];
+            let mut rows = concat_chunks(&groups.pile().load()?, fields, &ThisThread)?;
+            let runs = Runs { sizes: groups.sizes().into_owned(), len: rows.len() };
+            for call in &calls {
+                rows = Chunk::new(rows.columns().chain([runs.call(call, &rows)?]).collect(), rows.len());
+            }
+            output(rows)
+        })
     }))
 }
 

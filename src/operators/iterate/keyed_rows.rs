@@ -4,12 +4,13 @@
 //! grown to half the one before it, the two are merged and their replaced rows dropped. That keeps the runs few, the
 //! dead rows fewer than the live ones, and the copying per changed row logarithmic.
 
-use crate::data::{Chunk, Field, PoolVec};
+use crate::data::{Chunk, Column, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::combine::concat_chunks;
-use crate::kernels::gather::{compact, flatten, gather_values};
+use crate::kernels::gather::{copy_of, gather_values};
 use crate::kernels::group::GroupTable;
 use crate::kernels::workers::ThisThread;
+use crate::runtime::Pile;
 
 pub(super) struct KeyedRows {
     fields: Vec<Field>,
@@ -66,9 +67,10 @@ impl KeyedRows {
     }
 
     /// The rows with any of the given keys, once each.
-    pub fn find(&mut self, keys: &[Chunk]) -> Vec<Chunk> {
+    pub fn find(&mut self, keys: Pile) -> Result<Vec<Chunk>> {
         let mut places = Vec::new();
-        for chunk in keys {
+        for chunk in keys.into_chunks() {
+            let chunk = chunk?;
             let found = self.keys.find(&chunk.columns().collect::<Vec<_>>(), chunk.len());
             places.extend(found.iter().map(|&key| self.places[key as usize]));
         }
@@ -79,19 +81,30 @@ impl KeyedRows {
                 ..places.partition_point(|&place| place < run.end())];
             run.rows.clone().select(PoolVec::from_exact(own.iter().map(|place| place - run.first_place)).into_scalars())
         };
-        self.runs.iter().map(rows_of).collect()
+        Ok(self.runs.iter().map(rows_of).collect())
     }
 
     pub fn all(&self) -> Vec<Chunk> {
         self.runs.iter().map(|run| run.rows.clone().select(self.live_rows(run).into_scalars())).collect()
     }
 
+    /// The current rows, each with its keys after its fields.
+    pub fn into_rows_and_keys(self) -> Vec<Chunk> {
+        let live: Vec<_> = self.runs.iter().map(|run| self.live_rows(run)).collect();
+        let keys = self.keys.into_keys();
+        let with_keys = |(run, live): (Run, PoolVec<u32>)| {
+            let key_of_row = gather_values(&run.key_of_row, &live).into_scalars();
+            let keys = keys.iter().map(|key| Column::Flat(key.clone()).select(&key_of_row));
+            Chunk::new(run.rows.select(live.into_scalars()).columns().chain(keys).collect(), key_of_row.len())
+        };
+        self.runs.into_iter().zip(live).map(with_keys).collect()
+    }
+
     fn append(&mut self, chunks: &[Chunk], key_of_row: PoolVec<u32>) -> Result<()> {
         let first_place = self.runs.last().map_or(0, Run::end);
         key_of_row.iter().zip(first_place..).for_each(|(&key, place)| self.places[key as usize] = place);
         // Strings are copied, or each round would leave behind the buffers that its few rows came from.
-        let rows = concat_chunks(chunks, &self.fields, &ThisThread)?;
-        let rows = Chunk::from_arrays(rows.columns().map(|column| compact(&flatten(&column))), rows.len());
+        let rows = copy_of(&concat_chunks(chunks, &self.fields, &ThisThread)?);
         self.runs.push(Run { first_place, rows, key_of_row });
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The state that a delta iteration keeps between its rounds.
 
+mod bucket;
 mod keyed_rows;
 
 use std::sync::Arc;
@@ -11,13 +12,14 @@ use crate::data::Field;
 use crate::error::Result;
 use crate::runtime::exchange::{Buckets, HashPartitioner, partition_by_hash};
 use crate::runtime::{Job, Source, Stream};
+use bucket::{Bucket, Columns};
 use keyed_rows::KeyedRows;
 
-const HOLDER: &str = "a solution set";
-
-/// A row per key, in hash buckets that stay on their ranks. Reading or changing it costs by the keys touched.
+/// A row per key, in hash buckets that stay on their ranks. Reading or changing it costs by the keys touched,
+/// as long as it fits in memory.
 pub struct SolutionSet {
-    buckets: Vec<Mutex<KeyedRows>>,
+    buckets: Vec<Mutex<Bucket>>,
+    columns: Columns,
     /// Fixes the number of buckets for every later exchange.
     planned_rows: usize,
 }
@@ -33,12 +35,14 @@ impl SolutionSet {
     ) -> Result<Arc<Self>> {
         /// The set may start empty and grow, and its rounds should still be shared out.
         const FEWEST_BUCKETS: usize = 16;
-        let partitioners = partition_by_hash(job, initial, keys, true, HOLDER)?;
+        let partitioners = partition_by_hash(job, initial, keys, true)?;
         let planned_rows =
             HashPartitioner::total_rows(job, &partitioners)?.max(FEWEST_BUCKETS * job.sizes().bucket_rows);
         let rows = HashPartitioner::exchange(job, partitioners, planned_rows)?;
-        let buckets = (0..rows.len()).map(|_| KeyedRows::new(fields, key_fields).into()).collect();
-        let set = Self { buckets, planned_rows };
+        let buckets =
+            (0..rows.len()).map(|_| Bucket::Indexed(Box::new(KeyedRows::new(fields, key_fields))).into()).collect();
+        let columns = Columns { fields: fields.to_vec(), key_fields: key_fields.to_vec() };
+        let set = Self { buckets, columns, planned_rows };
         set.insert(job, &rows, keys)?;
         Ok(Arc::new(set))
     }
@@ -51,27 +55,30 @@ impl SolutionSet {
     /// The rows that have one of the keys in `keys`, once each.
     pub fn look_up(self: Arc<Self>, job: &Job, keys: &Stream, width: usize) -> Result<Arc<dyn Source>> {
         let keys = self.exchange(job, keys, &(0..width).collect::<Vec<_>>(), false)?;
+        let job = job.clone();
         Ok(PerBucket::source(keys.len(), move |bucket, output| {
-            let found = self.buckets[bucket].lock().find(&keys.take(bucket));
-            found.into_iter().try_for_each(output)
+            let keys = keys.take(bucket);
+            if keys.is_empty() {
+                return Ok(());
+            }
+            self.buckets[bucket].lock().find(&job, &self.columns, keys, output)
         }))
     }
 
-    pub fn rows(self: Arc<Self>) -> Arc<dyn Source> {
+    pub fn rows(self: Arc<Self>, job: &Job) -> Arc<dyn Source> {
+        let job = job.clone();
         PerBucket::source(self.buckets.len(), move |bucket, output| {
-            let all = self.buckets[bucket].lock().all();
-            all.into_iter().try_for_each(output)
+            self.buckets[bucket].lock().all(&job, &self.columns, output)
         })
     }
 
     fn exchange(&self, job: &Job, stream: &Stream, keys: &[usize], keeps_order: bool) -> Result<Buckets> {
-        HashPartitioner::exchange(job, partition_by_hash(job, stream, keys, keeps_order, HOLDER)?, self.planned_rows)
+        HashPartitioner::exchange(job, partition_by_hash(job, stream, keys, keeps_order)?, self.planned_rows)
     }
 
     fn insert(&self, job: &Job, rows: &Buckets, keys: &[usize]) -> Result<()> {
-        let changes =
-            (0..rows.len()).map(|bucket| (bucket, rows.take(bucket))).filter(|(_, chunks)| !chunks.is_empty());
-        job.map(changes.collect(), |(bucket, chunks)| self.buckets[bucket].lock().insert(&chunks, keys))?;
-        job.check_memory(HOLDER)
+        let changes = (0..rows.len()).map(|bucket| (bucket, rows.take(bucket))).filter(|(_, rows)| !rows.is_empty());
+        job.map(changes.collect(), |(bucket, rows)| self.buckets[bucket].lock().insert(job, &self.columns, rows, keys))
+            .map(drop)
     }
 }

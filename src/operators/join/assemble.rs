@@ -27,18 +27,32 @@ impl<'a> Assembler<'a> {
         if self.join.kind.yields_pairs() || !self.join.condition.is_empty() { Matches::All } else { Matches::First }
     }
 
-    /// Pushes all that comes of the `probe` rows, whose pairs `find` gives.
-    pub fn probe(&mut self, probe: &Chunk, output: Output, find: impl FnOnce(PairSink<Halt>) -> Pushed) -> Pushed {
-        let probe_side = self.join.build_side.other();
-        let is_preserved = self.join.kind.preserves(probe_side);
-        let mut matched = PoolVec::filled(0, if is_preserved { probe.len() } else { 0 });
+    /// A cleared flag for each of the `probe` rows, if they are preserved.
+    pub fn probe_flags(&self, probe: &Chunk) -> PoolVec<u8> {
+        PoolVec::filled(0, if self.join.kind.preserves(self.join.build_side.other()) { probe.len() } else { 0 })
+    }
+
+    /// Pushes the pairs that `find` gives, and flags their `probe` rows in `matched`.
+    pub fn pair_up(
+        &mut self,
+        probe: &Chunk,
+        matched: &mut [u8],
+        output: Output,
+        find: impl FnOnce(PairSink<Halt>) -> Pushed,
+    ) -> Pushed {
         find(&mut |pairs| {
             let pairs = self.meeting_condition(probe, pairs)?;
-            set_flags(&mut matched, &pairs.probe);
+            set_flags(matched, &pairs.probe);
             set_flags(&mut self.matched_build, &pairs.build);
-            if self.join.kind.yields_pairs() { output(self.paired(probe, &pairs)) } else { Ok(()) }
-        })?;
-        if is_preserved { output(self.alone(probe_side, probe, &matched)) } else { Ok(()) }
+            // Even no rows are pushed, since that is where a cancellation is noticed.
+            output(if self.join.kind.yields_pairs() { self.paired(probe, &pairs) } else { Chunk::new(Vec::new(), 0) })
+        })
+    }
+
+    /// Pushes the `probe` rows that come out on their own, once they have met every build row.
+    pub fn settle(&self, probe: &Chunk, matched: &[u8], output: Output) -> Pushed {
+        let side = self.join.build_side.other();
+        if self.join.kind.preserves(side) { output(self.alone(side, probe, matched)) } else { Ok(()) }
     }
 
     /// After [`Matches::First`], only one build row of each key is flagged. `firsts` pairs the others with it.

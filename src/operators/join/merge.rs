@@ -1,10 +1,12 @@
 //! The sort-merge join. Both sides are cut at the same keys, so their buckets merge independently.
 //!
 //! Order is found in the rows, not promised by the plan: a sorted input is sliced into buckets and never sorted again.
+//! A bucket that is too large to load is joined by hashing, which can cut it finer.
 
 use std::sync::Arc;
 
 use super::assemble::Assembler;
+use super::bucket::join_bucket;
 use super::{Join, JoinInput, Side};
 use crate::data::{Chunk, Field};
 use crate::error::Result;
@@ -14,7 +16,7 @@ use crate::kernels::sort::{Digits, SortColumn, sorted_rows};
 use crate::kernels::workers::ThisThread;
 use crate::operators::PerBucket;
 use crate::runtime::exchange::{EqualKeys, Parcel, Ranges};
-use crate::runtime::{Job, Source};
+use crate::runtime::{Job, Pile, Source};
 
 pub fn sort_merge(job: &Job, join: &Join, build: Vec<Parcel>, probe: Vec<Parcel>) -> Result<Arc<dyn Source>> {
     // A merge treats both sides alike, except that it can stop at a probe row's first match, as a semi join wants.
@@ -26,16 +28,21 @@ pub fn sort_merge(job: &Job, join: &Join, build: Vec<Parcel>, probe: Vec<Parcel>
     let build = ranges.exchange(job, build, &build_order)?;
     let probe = ranges.exchange(job, probe, &probe_order)?;
 
-    let (join, batch_rows) = (join.clone(), job.sizes().batch_rows);
+    let (job, join, batch_rows) = (job.clone(), join.clone(), job.sizes().batch_rows);
     Ok(PerBucket::source(build.len(), move |bucket, output| {
-        let (build, build_keys) = in_order(build.take(bucket), &join.build, &build_order)?;
-        let (probe, probe_keys) = in_order(probe.take(bucket), &join.probe, &probe_order)?;
+        let (build, probe) = (build.take(bucket), probe.take(bucket));
+        if build.weight() + probe.weight() > job.sizes().task_bytes {
+            return join_bucket(&job, &join, build, probe, output);
+        }
+        let (build, build_keys) = in_order(build, &join.build, &build_order)?;
+        let (probe, probe_keys) = in_order(probe, &join.probe, &probe_order)?;
         let matchable = matchable_rows(&join.probe.key_arrays(&probe), join.nulls_equal);
         let mut assembler = Assembler::new(&join, &build);
-        let matches = assembler.matches();
-        assembler.probe(&probe, output, |sink| {
+        let (matches, mut matched) = (assembler.matches(), assembler.probe_flags(&probe));
+        assembler.pair_up(&probe, &mut matched, output, |sink| {
             merge_pairs(&probe_keys, &build_keys, matchable.as_ref(), matches, batch_rows, sink)
         })?;
+        assembler.settle(&probe, &matched, output)?;
         assembler.finish(output)
     }))
 }
@@ -45,7 +52,10 @@ pub fn are_sorted(job: &Job, join: &Join, input: &JoinInput, parcels: &[Parcel])
     const TESTED_CHUNKS: usize = 16;
     let order = key_order(join, input);
     let tested = parcels.iter().step_by(parcels.len().div_ceil(TESTED_CHUNKS).max(1));
-    let is_sorted = tested.into_iter().all(|parcel| Digits::new(&parcel.chunk, &order).is_sorted());
+    let mut is_sorted = true;
+    for parcel in tested {
+        is_sorted = is_sorted && Digits::new(&parcel.rows.load()?, &order).is_sorted();
+    }
     Ok(job.total(usize::from(!is_sorted))? == 0)
 }
 
@@ -58,8 +68,8 @@ fn key_order(join: &Join, input: &JoinInput) -> Vec<SortColumn> {
     input.keys.iter().enumerate().map(key_at).collect()
 }
 
-fn in_order(chunks: Vec<Chunk>, input: &JoinInput, order: &[SortColumn]) -> Result<(Chunk, Digits)> {
-    let rows = concat_chunks(&chunks, &input.fields, &ThisThread)?;
+fn in_order(rows: Pile, input: &JoinInput, order: &[SortColumn]) -> Result<(Chunk, Digits)> {
+    let rows = concat_chunks(&rows.load()?, &input.fields, &ThisThread)?;
     let keys = Digits::new(&rows, order);
     let Some(sorted) = sorted_rows(&keys) else { return Ok((rows, keys)) };
     let rows = rows.select(sorted);

@@ -6,13 +6,16 @@
 //! | [`broadcast`] | the build side to everyone | one table, probed as the other side streams by | the build side |
 //! | [`Repartitioned`] | both sides by hash | a table per bucket, in cache | both sides |
 //! | [`sort_merge`] | both sides by range | merging each bucket, sorted unless it already is | both sides |
+//!
+//! The last two spill, and are cut finer where a bucket does not fit. The first needs its build side in memory.
 
 mod assemble;
+mod bucket;
 mod hash;
 mod merge;
 mod sieve;
 
-pub use hash::{Repartitioned, broadcast};
+pub use hash::{Repartitioned, broadcast, can_broadcast};
 pub use merge::{are_sorted, sort_merge};
 pub use sieve::Sieve;
 

@@ -4,37 +4,43 @@
 
 use std::sync::Arc;
 
+use super::sort_partitions;
 use crate::data::{Chunk, Column, ColumnType, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::combine::concat_chunks;
-use crate::kernels::gather::{compact, flatten};
+use crate::kernels::gather::{compact, copy_of, flatten};
 use crate::kernels::sort::{Digits, SortColumn, Splitters, sort_chunk};
 use crate::kernels::workers::ThisThread;
-use crate::operators::PerBucket;
+use crate::operators::{PerBucket, first_rows};
 use crate::runtime::exchange::{Parcel, gather};
-use crate::runtime::{Job, Pushed, Sink, Source, Stream};
+use crate::runtime::{Job, Pile, Pushed, Sink, Source, Stream};
 
-/// `limit` must be at least 1.
+/// `limit` must be at least 1. If that many rows would not fit a task's memory, all are sorted.
 pub fn top_k(
     job: &Job,
-    input: &Stream,
+    input: Stream,
     fields: &[Field],
     order: &[SortColumn],
     limit: usize,
 ) -> Result<Arc<dyn Source>> {
+    let row_bytes: usize = fields.iter().map(|field| field.ty.width()).sum();
+    if limit.saturating_mul(2 * row_bytes) > job.sizes().task_bytes {
+        return first_rows(job, &sort_partitions(job, &input.in_partitions(1), fields, order)?, limit, false);
+    }
     // Kept rows note their morsel, so that ties between workers fall as in a stable sort.
     let morsel = Field::new("morsel", ColumnType::UInt64, false);
     let stable_order = [order, &[SortColumn::ascending(fields.len(), morsel.clone())]].concat();
-    let sink = TopK { fields: [fields, &[morsel]].concat(), order, stable_order, limit };
+    let sink = TopK { job, fields: [fields, &[morsel]].concat(), order, stable_order, limit };
 
-    let kept = job.run(input, &sink)?.into_iter().flat_map(|best| best.chunks);
+    let kept = job.run(&input, &sink)?.into_iter().flat_map(|best| best.chunks);
     let kept = gather(job, kept.map(Parcel::from).collect())?;
-    let best = sink.best_of(&kept.into_iter().map(|parcel| parcel.chunk).collect::<Vec<_>>())?;
+    let best = sink.best_of(&Pile::from_iter(kept).load()?)?;
     let best = best.project(&(0..fields.len()).collect::<Vec<_>>());
     Ok(PerBucket::source(1, move |_, output| output(best.clone())))
 }
 
 struct TopK<'a> {
+    job: &'a Job,
     fields: Vec<Field>,
     order: &'a [SortColumn],
     stable_order: Vec<SortColumn>,
@@ -52,17 +58,12 @@ struct Best {
 impl TopK<'_> {
     fn best_of(&self, chunks: &[Chunk]) -> Result<Chunk> {
         let sorted = sort_chunk(concat_chunks(chunks, &self.fields, &ThisThread)?, &self.stable_order);
-        let best = sorted.slice(0, self.limit.min(sorted.len()));
-        Ok(Chunk::from_arrays(best.columns().map(|column| compact(&flatten(&column))), best.len()))
+        Ok(copy_of(&sorted.slice(0, self.limit.min(sorted.len()))))
     }
 }
 
 impl Sink for TopK<'_> {
     type Local = Best;
-
-    fn name(&self) -> &str {
-        "a top-k sort"
-    }
 
     fn start(&self) -> Best {
         Best::default()
@@ -84,6 +85,7 @@ impl Sink for TopK<'_> {
             let kept = self.best_of(&best.chunks)?;
             let to_beat = Some(Splitters::new(Digits::new(&kept.slice(self.limit - 1, 1), self.order)));
             *best = Best { rows: kept.len(), chunks: vec![kept], to_beat };
+            self.job.check_memory("a sort that is followed by `first`", 0)?;
         }
         Ok(())
     }

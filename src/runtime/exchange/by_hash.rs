@@ -5,18 +5,20 @@ use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
 use crate::kernels::gather::{flatten, retain};
 use crate::kernels::hash::{BUCKET_BITS, hash_rows};
-use crate::runtime::{Job, Pushed, Sink, Stream};
+use crate::kernels::size::{ARRAY_BYTES, bytes_of};
+use crate::runtime::{Job, Pushed, Sink, Sizes, Stream};
 
 /// One worker's rows on their way into buckets.
 ///
 /// It holds rows back until each bucket gets a fair number of them. A small input is therefore still whole when the
 /// number of buckets is chosen, and is never cut finer than its size calls for.
 pub struct HashPartitioner {
+    job: Job,
     keys: Vec<usize>,
     keeps_order: bool,
     waiting: Vec<(usize, Chunk)>,
     waiting_buckets: PoolVec<u8>,
-    most_waiting: usize,
+    waiting_bytes: usize,
     /// Cut as finely as the hash allows.
     parcels: Vec<Parcel>,
     rows: usize,
@@ -28,23 +30,14 @@ pub fn partition_by_hash(
     stream: &Stream,
     keys: &[usize],
     keeps_order: bool,
-    holder: &str,
 ) -> Result<Vec<HashPartitioner>> {
-    job.run(stream, &HashSink { job, keys, keeps_order, holder })
+    job.run(stream, &HashSink { job, keys, keeps_order })
 }
 
 impl HashPartitioner {
     pub fn new(job: &Job, keys: Vec<usize>, keeps_order: bool) -> Self {
         let (waiting, waiting_buckets, parcels) = Default::default();
-        Self {
-            keys,
-            keeps_order,
-            waiting,
-            waiting_buckets,
-            most_waiting: 2 * job.sizes().morsel_rows,
-            parcels,
-            rows: 0,
-        }
+        Self { job: job.clone(), keys, keeps_order, waiting, waiting_buckets, waiting_bytes: 0, parcels, rows: 0 }
     }
 
     pub fn push(&mut self, morsel: usize, chunk: &Chunk) -> Result<()> {
@@ -54,8 +47,11 @@ impl HashPartitioner {
         let buckets = PoolVec::from_exact(buckets.iter().map(|hash| (hash >> (u64::BITS - BUCKET_BITS)) as u8));
         self.waiting_buckets.extend_from_slice(&buckets);
         self.rows += chunk.len();
+        self.waiting_bytes += bytes_of(&chunk) + ARRAY_BYTES;
         self.waiting.push((morsel, chunk));
-        if self.waiting_buckets.len() >= self.most_waiting { self.cut_waiting(0) } else { Ok(()) }
+        let Sizes { morsel_rows, task_bytes, .. } = self.job.sizes();
+        let is_full = self.waiting_buckets.len() >= 2 * morsel_rows || self.waiting_bytes >= task_bytes / 2;
+        if is_full { self.cut_waiting(0) } else { Ok(()) }
     }
 
     /// The rows that all partitioners of all ranks have taken.
@@ -82,11 +78,12 @@ impl HashPartitioner {
         for together in self.waiting.chunk_by(|a, b| !self.keeps_order || a.0 == b.0) {
             let chunks: Vec<_> = together.iter().map(|(_, chunk)| chunk.clone()).collect();
             let (own, later) = buckets.split_at(chunks.iter().map(Chunk::len).sum());
-            self.parcels.extend(split_into_buckets(together[0].0, &chunks, own, 1 << BUCKET_BITS)?);
+            self.parcels.extend(split_into_buckets(&self.job, together[0].0, &chunks, own, 1 << BUCKET_BITS)?);
             buckets = later;
         }
         self.waiting.clear();
         self.waiting_buckets.clear();
+        self.waiting_bytes = 0;
         Ok(())
     }
 }
@@ -95,15 +92,10 @@ struct HashSink<'a> {
     job: &'a Job,
     keys: &'a [usize],
     keeps_order: bool,
-    holder: &'a str,
 }
 
 impl Sink for HashSink<'_> {
     type Local = HashPartitioner;
-
-    fn name(&self) -> &str {
-        self.holder
-    }
 
     fn start(&self) -> HashPartitioner {
         HashPartitioner::new(self.job, self.keys.to_vec(), self.keeps_order)

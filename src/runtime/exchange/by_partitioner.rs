@@ -5,7 +5,8 @@ use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
 use crate::kernels::gather::{flatten, retain};
 use crate::kernels::hash::hash_rows;
-use crate::runtime::{Job, Pushed, Sink, Stream};
+use crate::kernels::size::bytes_of;
+use crate::runtime::{Job, Pushed, Sink, Sizes, Stream};
 
 pub trait Partitioner: Send + Sync {
     /// For each row of `keys`, a partition below `count`.
@@ -30,30 +31,27 @@ pub fn exchange_by(
     partitioner: &dyn Partitioner,
     count: usize,
 ) -> Result<Buckets> {
-    let workers = job.run(stream, &Partitioning { keys, partitioner, count, most_waiting: job.sizes().morsel_rows })?;
+    let workers = job.run(stream, &Partitioning { job, keys, partitioner, count })?;
     Buckets::exchange(job, workers.into_iter().flat_map(|worker| worker.parcels).collect(), count)
 }
 
 struct Partitioning<'a> {
+    job: &'a Job,
     keys: &'a [usize],
     partitioner: &'a dyn Partitioner,
     count: usize,
-    most_waiting: usize,
 }
 
 #[derive(Default)]
 struct Worker {
     waiting: Vec<Chunk>,
     partition_of_waiting: PoolVec<u32>,
+    waiting_bytes: usize,
     parcels: Vec<Parcel>,
 }
 
 impl Sink for Partitioning<'_> {
     type Local = Worker;
-
-    fn name(&self) -> &str {
-        "a partitioning"
-    }
 
     fn start(&self) -> Worker {
         Worker::default()
@@ -64,16 +62,25 @@ impl Sink for Partitioning<'_> {
         worker
             .partition_of_waiting
             .extend_from_slice(&self.partitioner.partitions(&chunk.project(self.keys), self.count)?);
+        worker.waiting_bytes += bytes_of(&chunk);
         worker.waiting.push(chunk);
-        if worker.partition_of_waiting.len() >= self.most_waiting {
+        let Sizes { morsel_rows, task_bytes, .. } = self.job.sizes();
+        if worker.partition_of_waiting.len() >= morsel_rows || worker.waiting_bytes >= task_bytes / 2 {
             self.end_morsel(worker, morsel)?;
         }
         Ok(())
     }
 
     fn end_morsel(&self, worker: &mut Worker, morsel: usize) -> Result<()> {
-        worker.parcels.extend(split_into_buckets(morsel, &worker.waiting, &worker.partition_of_waiting, self.count)?);
+        worker.parcels.extend(split_into_buckets(
+            self.job,
+            morsel,
+            &worker.waiting,
+            &worker.partition_of_waiting,
+            self.count,
+        )?);
         worker.waiting.clear();
+        worker.waiting_bytes = 0;
         worker.partition_of_waiting.clear();
         Ok(())
     }

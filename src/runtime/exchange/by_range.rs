@@ -4,11 +4,11 @@ use super::{Buckets, Parcel, broadcast, rows_in, split_into_buckets};
 use crate::data::{Chunk, Field, PoolVec, Rows};
 use crate::error::Result;
 use crate::kernels::combine::concat_chunks;
-use crate::kernels::gather::retain;
+use crate::kernels::gather::copy_of;
 use crate::kernels::hash::mix;
 use crate::kernels::sort::{Digits, SortColumn, Splitters, sort_chunk};
 use crate::kernels::workers::ThisThread;
-use crate::runtime::Job;
+use crate::runtime::{Job, Pile, Sizes};
 
 /// Enough that many buckets come out within about a fifth of one size, and a few much closer.
 const SAMPLES_PER_BUCKET: usize = 24;
@@ -45,8 +45,8 @@ impl Ranges {
     /// The last buckets stay empty if there are too few different keys.
     pub fn exactly(job: &Job, inputs: &[Sortable], buckets: usize, equal_keys: EqualKeys) -> Result<Self> {
         let stride = (total_rows(job, inputs)? / FEWEST_SAMPLES.max(buckets * SAMPLES_PER_BUCKET)).max(1);
-        let samples = inputs.iter().filter(|_| buckets > 1).flat_map(|(parcels, order)| sample(parcels, order, stride));
-        let samples: Vec<_> = broadcast(job, samples.collect())?.into_iter().map(|parcel| parcel.chunk).collect();
+        let sampled = inputs.iter().filter(|_| buckets > 1).map(|(parcels, order)| sample(job, parcels, order, stride));
+        let samples = Pile::from_iter(broadcast(job, sampled.collect::<Result<Vec<_>>>()?.concat())?).load()?;
 
         let order = inputs[0].1.iter().enumerate().map(|(column, key)| SortColumn { column, ..key.clone() });
         let order: Vec<_> = order.collect();
@@ -58,25 +58,25 @@ impl Ranges {
 
     /// Exchanges `parcels`, which are in order. Runs that are sorted already are not copied.
     pub fn exchange(&self, job: &Job, parcels: Vec<Parcel>, order: &[SortColumn]) -> Result<Buckets> {
-        let cut = job.map(runs_of(parcels, 2 * job.sizes().morsel_rows), |run| {
-            let mut buckets = PoolVec::with_capacity(rows_in(&run));
-            run.iter().for_each(|parcel| self.classify(parcel, order, &mut buckets));
-            let morsel = run[0].morsel;
-            let chunks: Vec<Chunk> = run.into_iter().map(|parcel| parcel.chunk).collect();
-            let cut = split_into_buckets(morsel, &chunks, &buckets, self.buckets)?;
-            job.check_memory("a sort").map(|()| cut)
+        let cut = job.map(runs_of(parcels, job.sizes()), |run| {
+            let (morsel, mut buckets) = (run[0].morsel, PoolVec::with_capacity(rows_in(&run)));
+            let load = |parcel: Parcel| {
+                parcel.rows.load().inspect(|chunk| self.classify(chunk, parcel.morsel, order, &mut buckets))
+            };
+            let chunks = run.into_iter().map(load).collect::<Result<Vec<_>>>()?;
+            split_into_buckets(job, morsel, &chunks, &buckets, self.buckets)
         })?;
         Buckets::exchange(job, cut.into_iter().flatten().collect(), self.buckets)
     }
 
-    fn classify(&self, parcel: &Parcel, order: &[SortColumn], buckets: &mut PoolVec<u16>) {
-        let (chunk, filled) = (&parcel.chunk, buckets.len());
+    fn classify(&self, chunk: &Chunk, morsel: usize, order: &[SortColumn], buckets: &mut PoolVec<u16>) {
+        let filled = buckets.len();
         if self.buckets == 1 {
             return buckets.resize(filled + chunk.len(), 0);
         }
         let share = match self.equal_keys {
             EqualKeys::Together => 0,
-            EqualKeys::Spread { morsels } => (256 * parcel.morsel / morsels) as u32,
+            EqualKeys::Spread { morsels } => (256 * morsel / morsels) as u32,
         };
         let buckets_of = |digits: &Digits| {
             let bucket = |&[less, not_more]: &[u16; 2]| less + ((u32::from(not_more - less) + 1) * share / 256) as u16;
@@ -115,38 +115,43 @@ fn last_of_each_bucket(sorted: &Digits, buckets: usize, equal_keys: EqualKeys) -
 }
 
 /// The keys of one row in every `stride`, at a varying offset so that periodic data does not fool it.
-fn sample(parcels: &[Parcel], order: &[SortColumn], stride: usize) -> Vec<Parcel> {
+fn sample(job: &Job, parcels: &[Parcel], order: &[SortColumn], stride: usize) -> Result<Vec<Parcel>> {
     let keys: Vec<_> = order.iter().map(|key| key.column).collect();
     let mut picks = (0..).map(|nth| nth * stride + (mix(nth as u64) >> 32) as usize % stride).peekable();
     let mut first = 0;
     let mut samples = Vec::new();
     for parcel in parcels {
-        let end = first + parcel.chunk.len();
+        let end = first + parcel.rows.len();
         let rows: Vec<u32> =
             std::iter::from_fn(|| picks.next_if(|&row| row < end)).map(|row| (row - first) as u32).collect();
         if !rows.is_empty() {
-            samples.push(Parcel { chunk: retain(&parcel.chunk.project(&keys).select(rows.into())), ..*parcel });
+            samples.push((parcel, rows));
         }
         first = end;
     }
-    samples
+    job.map(samples, |(parcel, rows)| {
+        let picked = parcel.rows.load()?.project(&keys).select(rows.into());
+        Ok(Parcel { rows: copy_of(&picked).into(), ..*parcel })
+    })
 }
 
-/// Runs of about `rows` rows with no morsel of another rank in between, so that one morsel number orders each.
-fn runs_of(parcels: Vec<Parcel>, rows: usize) -> Vec<Vec<Parcel>> {
+/// Runs that are worth a task, with no morsel of another rank in between, so that one morsel number orders each.
+fn runs_of(parcels: Vec<Parcel>, sizes: Sizes) -> Vec<Vec<Parcel>> {
     let mut runs: Vec<Vec<Parcel>> = Vec::new();
-    let (mut run_rows, mut last_morsel) = (0, 0);
+    let (mut run_rows, mut run_bytes, mut last_morsel) = (0, 0, 0);
     for parcel in parcels {
         let follows = parcel.morsel <= std::mem::replace(&mut last_morsel, parcel.morsel) + 1;
-        let len = parcel.chunk.len();
+        let has_room = run_rows < 2 * sizes.morsel_rows && run_bytes < sizes.task_bytes / 2;
+        let (len, bytes) = (parcel.rows.len(), parcel.rows.bytes());
         match runs.last_mut() {
-            Some(run) if follows && run_rows < rows => run.push(parcel),
+            Some(run) if follows && has_room => run.push(parcel),
             _ => {
                 runs.push(vec![parcel]);
-                run_rows = 0;
+                (run_rows, run_bytes) = (0, 0);
             }
         }
         run_rows += len;
+        run_bytes += bytes;
     }
     runs
 }

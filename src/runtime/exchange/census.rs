@@ -1,6 +1,7 @@
 //! Tells every rank how many rows each morsel has, without moving any.
 
 use super::{Parcel, broadcast};
+use crate::data::Chunk;
 use crate::error::Result;
 use crate::runtime::Job;
 
@@ -17,11 +18,11 @@ impl Census {
         let sizes = parcels.iter().map(|parcel| Parcel {
             bucket: rank,
             morsel: parcel.morsel,
-            chunk: parcel.chunk.project(&[]),
+            rows: Chunk::new(Vec::new(), parcel.rows.len()).into(),
         });
         let (mut starts, mut owners) = (vec![0; morsels + 1], vec![0; morsels]);
         for size in broadcast(job, sizes.collect())? {
-            starts[size.morsel + 1] += size.chunk.len();
+            starts[size.morsel + 1] += size.rows.len();
             owners[size.morsel] = size.bucket;
         }
         (0..morsels).for_each(|morsel| starts[morsel + 1] += starts[morsel]);
@@ -45,8 +46,8 @@ impl Census {
     pub fn positioned(&self, parcels: Vec<Parcel>) -> Vec<(usize, Parcel)> {
         let mut next = self.starts.clone();
         let with_position = |parcel: Parcel| {
-            next[parcel.morsel] += parcel.chunk.len();
-            (next[parcel.morsel] - parcel.chunk.len(), parcel)
+            next[parcel.morsel] += parcel.rows.len();
+            (next[parcel.morsel] - parcel.rows.len(), parcel)
         };
         parcels.into_iter().map(with_position).collect()
     }

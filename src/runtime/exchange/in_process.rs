@@ -72,8 +72,9 @@ impl Transport for InProcessRank {
     }
 
     fn exchange(&self, outgoing: Vec<Vec<Parcel>>) -> Result<Vec<Parcel>> {
-        let encode =
-            |parcel: &Parcel| Ok((parcel.bucket, parcel.morsel, wire::encode(&parcel.chunk).map_err(Error::internal)?));
+        let encode = |parcel: &Parcel| {
+            Ok((parcel.bucket, parcel.morsel, wire::encode(&parcel.rows.load()?).map_err(Error::internal)?))
+        };
         let outgoing =
             outgoing.iter().map(|parcels| parcels.iter().map(encode).collect::<Result<_>>().map(Message::Parcels));
         let incoming = self.round(outgoing.collect::<Result<Vec<_>>>()?)?;
@@ -82,7 +83,7 @@ impl Transport for InProcessRank {
             .flat_map(|message| if let Message::Parcels(parcels) = message { parcels } else { Vec::new() });
         encoded
             .map(|(bucket, morsel, bytes)| {
-                Ok(Parcel { bucket, morsel, chunk: wire::decode(&bytes).map_err(Error::internal)? })
+                Ok(Parcel { bucket, morsel, rows: wire::decode(&bytes).map_err(Error::internal)?.into() })
             })
             .collect()
     }

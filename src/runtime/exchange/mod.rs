@@ -9,6 +9,7 @@ mod by_range;
 mod census;
 mod collect;
 mod in_process;
+mod parts;
 mod routes;
 mod wire;
 
@@ -16,26 +17,34 @@ pub use by_hash::{HashPartitioner, partition_by_hash};
 pub use by_partitioner::{ByHash, Partitioner, exchange_by};
 pub use by_range::{EqualKeys, Ranges};
 pub use census::Census;
-pub use collect::{collect, rows_in};
+pub use collect::{collect, collect_everywhere, rows_in};
 pub use in_process::InProcessRank;
+pub use parts::{BucketKeys, Part};
 pub use routes::{Buckets, broadcast, gather, owner, split_into_buckets};
 
+use super::Kept;
 use crate::data::Chunk;
 use crate::error::{Error, Result};
 
 /// Rows on their way to a bucket.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Parcel {
     pub bucket: usize,
     /// The morsel that the rows came from, by which a receiver restores their order.
     pub morsel: usize,
-    pub chunk: Chunk,
+    pub rows: Kept,
 }
 
 /// For rows whose bucket and order do not matter.
 impl From<Chunk> for Parcel {
     fn from(chunk: Chunk) -> Self {
-        Self { bucket: 0, morsel: 0, chunk }
+        Self { bucket: 0, morsel: 0, rows: chunk.into() }
+    }
+}
+
+impl From<Parcel> for Kept {
+    fn from(parcel: Parcel) -> Self {
+        parcel.rows
     }
 }
 

@@ -6,20 +6,20 @@ use super::Parcel;
 use crate::data::Chunk;
 use crate::error::Result;
 use crate::kernels::combine::{Places, scatter_chunks};
-use crate::runtime::Job;
+use crate::runtime::{Job, Pile};
 
 /// The rows that an exchange brought to this rank. The buckets of other ranks are empty.
 ///
 /// A bucket is the unit of everything that follows: one task takes it, works on it in cache, and frees it.
-pub struct Buckets(Vec<Mutex<Vec<Chunk>>>);
+pub struct Buckets(Vec<Mutex<Pile>>);
 
 impl Buckets {
     /// Sends each parcel to the rank that owns its bucket.
     pub fn exchange(job: &Job, parcels: Vec<Parcel>, count: usize) -> Result<Self> {
         let mut outgoing = vec![Vec::new(); job.transport().peers()];
         parcels.into_iter().for_each(|parcel| outgoing[owner(job, parcel.bucket, count)].push(parcel));
-        let mut buckets: Vec<Mutex<Vec<Chunk>>> = (0..count).map(|_| Mutex::default()).collect();
-        send(job, outgoing)?.into_iter().for_each(|parcel| buckets[parcel.bucket].get_mut().push(parcel.chunk));
+        let mut buckets: Vec<Mutex<Pile>> = (0..count).map(|_| Mutex::default()).collect();
+        send(job, outgoing)?.into_iter().for_each(|parcel| buckets[parcel.bucket].get_mut().0.push(parcel.rows));
         Ok(Self(buckets))
     }
 
@@ -28,8 +28,13 @@ impl Buckets {
     }
 
     /// A bucket's rows, in the order of the morsels that they came from.
-    pub fn take(&self, bucket: usize) -> Vec<Chunk> {
+    pub fn take(&self, bucket: usize) -> Pile {
         std::mem::take(&mut self.0[bucket].lock())
+    }
+
+    /// The same rows, left in place.
+    pub fn peek(&self, bucket: usize) -> Pile {
+        self.0[bucket].lock().clone()
     }
 }
 
@@ -52,12 +57,16 @@ pub fn gather(job: &Job, parcels: Vec<Parcel>) -> Result<Vec<Parcel>> {
 
 fn send(job: &Job, outgoing: Vec<Vec<Parcel>>) -> Result<Vec<Parcel>> {
     let mut received = job.transport().exchange(outgoing)?;
+    if job.transport().peers() > 1 {
+        received.iter().try_for_each(|parcel| job.keep_together([&parcel.rows].into_iter()))?;
+    }
     received.sort_by_key(|parcel| parcel.morsel);
     Ok(received)
 }
 
 /// Cuts the rows of `chunks` into a parcel per bucket. They are copied once, or not at all if the buckets ascend.
 pub fn split_into_buckets<B: Copy + Ord + Into<u32>>(
+    job: &Job,
     morsel: usize,
     chunks: &[Chunk],
     bucket_of_row: &[B],
@@ -70,7 +79,7 @@ pub fn split_into_buckets<B: Copy + Ord + Into<u32>>(
             let mut offset = 0;
             while offset < chunk.len() {
                 let len = rest[..chunk.len() - offset].partition_point(|&bucket| bucket == rest[0]);
-                parcels.push(Parcel { bucket: rest[0].into() as usize, morsel, chunk: chunk.slice(offset, len) });
+                parcels.push(Parcel { bucket: rest[0].into() as usize, morsel, rows: chunk.slice(offset, len).into() });
                 (offset, rest) = (offset + len, &rest[len..]);
             }
         }
@@ -78,8 +87,9 @@ pub fn split_into_buckets<B: Copy + Ord + Into<u32>>(
         let places = Places::new(bucket_of_row, buckets);
         let scattered = scatter_chunks(chunks, &places)?;
         for (bucket, rows) in places.ranges().enumerate().filter(|(_, rows)| !rows.is_empty()) {
-            parcels.push(Parcel { bucket, morsel, chunk: scattered.slice(rows.start, rows.len()) });
+            parcels.push(Parcel { bucket, morsel, rows: scattered.slice(rows.start, rows.len()).into() });
         }
     }
+    job.keep_together(parcels.iter().map(|parcel| &parcel.rows))?;
     Ok(parcels)
 }

@@ -1,21 +1,26 @@
 //! Closures that pull the rows of a group or a partition.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 
 use super::{Loans, closure};
-use crate::error::{BoxError, Result};
+use crate::error::{BoxError, Error, Result};
 use crate::operators::closure::Closure;
 use crate::operators::group::{GroupedRows, Groups};
+use crate::runtime::Stop;
 use crate::typed::record::Reader;
-use crate::typed::rows::{flat_leaves, reader_of};
+use crate::typed::rows::{flat_leaves, reader_of, rows_of};
 use crate::typed::{Collector, Lender, Loan, Record};
 
-/// The rows of a group or a partition. They stay in columns, and each is built when it is asked for.
+/// The rows of a group or a partition. They stay in columns or on disk, and are built as they are asked for.
+///
+/// If the job fails or is cancelled meanwhile, they may end early.
 pub struct Rows<'a, T> {
-    read: &'a mut dyn FnMut(usize) -> T,
+    read: &'a mut dyn FnMut(usize) -> Option<T>,
     positions: Range<usize>,
 }
 
@@ -24,7 +29,7 @@ impl<T> Iterator for Rows<'_, T> {
 
     #[inline]
     fn next(&mut self) -> Option<T> {
-        self.positions.next().map(&mut self.read)
+        self.positions.next().and_then(&mut self.read)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -62,7 +67,7 @@ fn each_group<T: Record, U: Record, L: Lender>(
     closure(lenders, move |groups: Groups, name, loans, output| {
         let side = Side::new(&groups.sides[0]);
         let mut read = side.reader::<T>()?;
-        Collector::lend(name, output, &mut |collector| {
+        let pushed = Collector::lend(name, output, &mut |collector| {
             for positions in side.groups() {
                 step(Rows { read: &mut read, positions }, collector, loans)?;
                 if collector.is_closed() {
@@ -70,7 +75,9 @@ fn each_group<T: Record, U: Record, L: Lender>(
                 }
             }
             Ok(())
-        })
+        });
+        side.check()?;
+        pushed
     })
 }
 
@@ -81,7 +88,7 @@ pub fn co_groups<A: Record, B: Record, U: Record, L: Lender, E: Into<BoxError>>(
     closure(lenders, move |groups: Groups, name, loans, output| {
         let (first, second) = (Side::new(&groups.sides[0]), Side::new(&groups.sides[1]));
         let (mut read_first, mut read_second) = (first.reader::<A>()?, second.reader::<B>()?);
-        Collector::lend(name, output, &mut |collector| {
+        let pushed = Collector::lend(name, output, &mut |collector| {
             for (of_first, of_second) in first.groups().zip(second.groups()) {
                 let of_first = Rows { read: &mut read_first, positions: of_first };
                 let of_second = Rows { read: &mut read_second, positions: of_second };
@@ -91,35 +98,55 @@ pub fn co_groups<A: Record, B: Record, U: Record, L: Lender, E: Into<BoxError>>(
                 }
             }
             Ok(())
-        })
+        });
+        first.check().and(second.check())?;
+        pushed
     })
 }
 
 struct Side<'a> {
     rows: &'a GroupedRows,
-    /// Of each chunk.
-    leaves: Vec<Vec<ArrayRef>>,
+    sizes: Cow<'a, [usize]>,
+    /// Of rows that are loaded.
+    leaves: Option<Vec<ArrayRef>>,
+    /// Why the rows ended early. An iterator has no way to tell the closure.
+    failure: OnceCell<Error>,
 }
 
 impl<'a> Side<'a> {
     fn new(rows: &'a GroupedRows) -> Self {
-        Self { rows, leaves: rows.chunks.iter().map(flat_leaves).collect() }
+        let leaves = if let GroupedRows::Loaded { rows, .. } = rows { Some(flat_leaves(rows)) } else { None };
+        Self { rows, sizes: rows.sizes(), leaves, failure: OnceCell::new() }
     }
 
     fn groups(&self) -> impl Iterator<Item = Range<usize>> {
-        self.rows.sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)..*end))
+        self.sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)..*end))
     }
 
-    /// Reads the row at a position among all chunks. The positions must rise.
-    fn reader<T: Record>(&self) -> Result<impl FnMut(usize) -> T> {
-        let readers = self.leaves.iter().map(|leaves| reader_of::<T>(leaves)).collect::<Result<Vec<_>>>()?;
-        let (chunks, mut chunk, mut start) = (&self.rows.chunks, 0, 0);
-        Ok(move |position: usize| {
-            while position - start >= chunks[chunk].len() {
-                start += chunks[chunk].len();
-                chunk += 1;
-            }
-            readers[chunk].read(position - start)
+    /// Reads the row at a position. The positions must rise, and within a group by one.
+    fn reader<T: Record>(&self) -> Result<impl FnMut(usize) -> Option<T>> {
+        let loaded = self.leaves.as_deref().map(reader_of::<T>).transpose()?;
+        let (mut streamed, stop) = (loaded.is_none().then(|| self.streamed::<T>()), Stop::current());
+        Ok(move |position: usize| match &loaded {
+            _ if stop.is_set() => None,
+            Some(reader) => Some(reader.read(position)),
+            None => streamed.as_mut()?.next(),
         })
+    }
+
+    fn streamed<T: Record>(&self) -> impl Iterator<Item = T> {
+        /// Few enough that the rows are still in cache when the closure gets them.
+        const BUILT_AT_ONCE: usize = 256;
+        let chunks = self.rows.pile().into_chunks().map_while(|chunk| self.unless_failed(chunk));
+        let batches = chunks.flat_map(|chunk| Vec::from_iter(chunk.batches(BUILT_AT_ONCE)));
+        batches.map_while(|batch| self.unless_failed(rows_of(&[batch]))).fuse().flatten()
+    }
+
+    fn unless_failed<T>(&self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.failure.set(error)).ok()
+    }
+
+    fn check(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
     }
 }

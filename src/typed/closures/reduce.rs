@@ -10,7 +10,7 @@ use crate::error::{BoxError, Result};
 use crate::operators::group::{Combiner, Reducer, States};
 use crate::typed::Record;
 use crate::typed::record::Reader;
-use crate::typed::rows::{RowBuffer, flat_leaves, guard_closure, reader_of};
+use crate::typed::rows::{RowBuffer, flat_leaves, guard_each_row, reader_of};
 
 pub fn reducer<T: Record, E: Into<BoxError>>(
     key_columns: usize,
@@ -51,11 +51,9 @@ impl<T: Record, F: Fn(T, T) -> Result<T, BoxError> + Send + Sync> States for Red
         let Reduce { name, key_columns, function, .. } = self.reduce;
         let leaves = flat_leaves(&chunk.project(&Vec::from_iter(*key_columns..chunk.width())));
         let reader = reader_of::<T>(&leaves)?;
-        guard_closure(name, || {
-            for (row, &group) in groups.iter().enumerate() {
-                let (so_far, next) = (&mut self.rows[group as usize], reader.read(row));
-                *so_far = Some(if let Some(so_far) = so_far.take() { function(so_far, next)? } else { next });
-            }
+        guard_each_row(name, groups.len(), |row| {
+            let (so_far, next) = (&mut self.rows[groups[row] as usize], reader.read(row));
+            *so_far = Some(if let Some(so_far) = so_far.take() { function(so_far, next)? } else { next });
             Ok(())
         })
     }

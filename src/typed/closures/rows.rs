@@ -7,7 +7,7 @@ use crate::data::{Chunk, PoolVec};
 use crate::error::BoxError;
 use crate::operators::closure::Closure;
 use crate::typed::record::Reader;
-use crate::typed::rows::{RowBuffer, flat_leaves, guard_closure, reader_of};
+use crate::typed::rows::{RowBuffer, flat_leaves, guard_closure, guard_each_row, reader_of};
 use crate::typed::{Collector, IntoRecord, Lender, Loan, Record};
 
 pub fn map<T: Record, U: IntoRecord, L: Lender, E: Into<BoxError>>(
@@ -17,10 +17,8 @@ pub fn map<T: Record, U: IntoRecord, L: Lender, E: Into<BoxError>>(
     closure(lenders, move |chunk: Chunk, name, loans, output| {
         let leaves = flat_leaves(&chunk);
         let (reader, mut results) = (reader_of::<T>(&leaves)?, RowBuffer::with_capacity(chunk.len()));
-        guard_closure(name, || {
-            for row in 0..chunk.len() {
-                results.push(function(reader.read(row), loans.lend()).map_err(Into::into)?);
-            }
+        guard_each_row(name, chunk.len(), |row| {
+            results.push(function(reader.read(row), loans.lend()).map_err(Into::into)?);
             Ok(())
         })?;
         output(results.into_chunk())
@@ -34,14 +32,12 @@ pub fn filter<T: Record, L: Lender, E: Into<BoxError>>(
     closure(lenders, move |chunk: Chunk, name, loans, output| {
         let (leaves, len) = (flat_leaves(&chunk), chunk.len());
         let (reader, mut kept) = (reader_of::<T>(&leaves)?, PoolVec::scratch(len));
-        let count = guard_closure(name, || {
-            let (mut value, mut count) = (reader.read(0), 0);
-            for row in 0..len {
-                reader.read_into(row, &mut value);
-                kept[count] = row as u32;
-                count += usize::from(predicate(&value, loans.lend()).map_err(Into::into)?);
-            }
-            Ok(count)
+        let (mut value, mut count) = (guard_closure(name, || Ok(reader.read(0)))?, 0);
+        guard_each_row(name, len, |row| {
+            reader.read_into(row, &mut value);
+            kept[count] = row as u32;
+            count += usize::from(predicate(&value, loans.lend()).map_err(Into::into)?);
+            Ok(())
         })?;
         kept.truncate(count);
         output(if count == len { chunk } else { chunk.select(kept.into_scalars()) })

@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 use super::{Lender, Partition};
 use crate::error::Result;
 use crate::operators::closure::{Ledger, Scene, Tally};
-use crate::runtime::Job;
 use crate::runtime::exchange::{Parcel, broadcast};
+use crate::runtime::{Job, Pile};
 use crate::typed::Record;
 use crate::typed::rows::{chunks_of, guard_closure, rows_of};
 
@@ -170,7 +170,7 @@ impl<A: Accumulate> Tally for Total<A> {
         if job.transport().peers() > 1 {
             let own = guard_closure(NAME, || Ok(chunks_of(total.into_parts(), job.sizes().batch_rows)))?;
             let all = broadcast(job, own.into_iter().map(Parcel::from).collect())?;
-            let parts = rows_of(&all.into_iter().map(|parcel| parcel.chunk).collect::<Vec<_>>())?;
+            let parts = rows_of(&Pile::from_iter(all).load()?)?;
             total = A::default();
             guard_closure(NAME, || {
                 parts.into_iter().for_each(|part| total.add_part(part));

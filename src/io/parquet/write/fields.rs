@@ -90,6 +90,14 @@ impl RowGroupEncoder {
 }
 
 impl RowGroup {
+    pub fn bytes(&self) -> usize {
+        let bytes = self.0.iter().map(|encoded| match encoded {
+            Encoded::Own(chunk) => chunk.bytes.len(),
+            Encoded::Stock(chunk) => chunk.close().bytes_written as usize,
+        });
+        bytes.sum()
+    }
+
     pub fn append_to<W: Write + Send>(self, mut writer: SerializedRowGroupWriter<W>) -> Result<(), ParquetError> {
         for column in self.0 {
             match column {

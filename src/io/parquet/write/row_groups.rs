@@ -6,7 +6,6 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use arrow::array::{ArrayRef, AsArray};
 use parking_lot::Mutex;
 
 use super::fields::{RowGroup, RowGroupEncoder};
@@ -14,13 +13,11 @@ use crate::data::Chunk;
 use crate::error::Result;
 use crate::io::in_order::InOrder;
 use crate::kernels::gather::retain;
-use crate::kernels::list::{ListParts, is_list};
+use crate::kernels::size::{ARRAY_BYTES, bytes_of};
 use crate::runtime::{Job, Pushed, Sink, Source, Stream};
 
 /// The most that a row group aims to take in memory before it is encoded.
 const ROW_GROUP_BYTES: usize = 64 << 20;
-/// About what an array costs beside its values, which counts when a filter leaves a few rows of each chunk.
-const ARRAY_BYTES: usize = 256;
 
 type Consumer<'a, P> = &'a mut (dyn FnMut(P) -> Result<()> + Send);
 
@@ -32,10 +29,10 @@ pub fn write_all(
     exact_rows: Option<usize>,
     append: Consumer<RowGroup>,
 ) -> Result<()> {
-    let target_rows = job.sizes().morsel_rows;
+    let share = (job.memory().limit() / job.threads() / 8).max(1 << 20);
+    let target = Target { rows: job.sizes().morsel_rows, bytes: ROW_GROUP_BYTES.min(share) };
     let (append, unwritten, numbered) = (Mutex::new(append), AtomicUsize::new(0), Mutex::new(VecDeque::new()));
-    let mut gatherer =
-        Gatherer { rows: Buffered::default(), target_rows, exact_rows, next_number: 0, numbered: &numbered };
+    let mut gatherer = Gatherer { rows: Buffered::default(), target, exact_rows, next_number: 0, numbered: &numbered };
     let mut write = |row_group| {
         unwritten.fetch_sub(1, Relaxed);
         append.lock()(row_group)
@@ -51,18 +48,25 @@ pub fn write_all(
     };
     let sink = RowGroupSink {
         encoder,
-        target_rows,
+        target,
         is_exact: exact_rows.is_some(),
-        pieces: InOrder::new(&mut gather),
+        pieces: InOrder::new(job, &mut gather),
         numbered: &numbered,
-        file: InOrder::new(&mut write),
+        file: InOrder::new(job, &mut write),
         unwritten: &unwritten,
         wait_for_disk: &wait_for_disk,
     };
     job.run(stream, &sink)?;
-    sink.pieces.add(stream.morsels(), Piece::End)?;
+    sink.add(stream.morsels(), Piece::End)?;
     let rest = Vec::from(std::mem::take(&mut *numbered.lock()));
     job.map(rest, |(number, piece)| sink.write(number, piece)).map(|_| ())
+}
+
+/// A row group is full when it has either.
+#[derive(Clone, Copy)]
+struct Target {
+    rows: usize,
+    bytes: usize,
 }
 
 /// Consecutive rows of the stream.
@@ -74,7 +78,7 @@ enum Piece {
 
 struct RowGroupSink<'a> {
     encoder: &'a RowGroupEncoder,
-    target_rows: usize,
+    target: Target,
     is_exact: bool,
     /// In by morsel, and out to the [`Gatherer`].
     pieces: InOrder<Piece, Consumer<'a, Piece>>,
@@ -90,23 +94,19 @@ struct RowGroupSink<'a> {
 impl Sink for RowGroupSink<'_> {
     type Local = Buffered;
 
-    fn name(&self) -> &str {
-        "the Parquet writer"
-    }
-
     fn start(&self) -> Buffered {
         Buffered::default()
     }
 
     fn push(&self, buffered: &mut Buffered, morsel: usize, chunk: Chunk) -> Pushed {
         let chunk = retain(&chunk);
-        buffered.push(memory_of(&chunk), chunk);
+        buffered.push(bytes_of(&chunk) + ARRAY_BYTES * chunk.width(), chunk);
         if self.is_exact {
-            self.pieces.add(morsel, Piece::Rows(std::mem::take(buffered)))?;
+            self.add(morsel, Piece::Rows(std::mem::take(buffered)))?;
             self.write_numbered()?;
-        } else if buffered.fullness(self.target_rows) >= 1.5 {
+        } else if buffered.fullness(self.target) >= 1.5 {
             // Half a row group stays behind, so that the morsel never ends in a small one.
-            self.pieces.add(morsel, Piece::Encoded(self.encode(buffered.take_row_group(self.target_rows))?))?;
+            self.add(morsel, Piece::Encoded(self.encode(buffered.take_row_group(self.target))?))?;
             self.write_numbered()?;
         }
         Ok(())
@@ -114,14 +114,27 @@ impl Sink for RowGroupSink<'_> {
 
     fn end_morsel(&self, buffered: &mut Buffered, morsel: usize) -> Result<()> {
         let rest = std::mem::take(buffered);
-        let is_enough = rest.fullness(self.target_rows) >= 0.5;
-        self.pieces.add(morsel, if is_enough { Piece::Encoded(self.encode(rest)?) } else { Piece::Rows(rest) })?;
+        let is_enough = rest.fullness(self.target) >= 0.5;
+        self.add(morsel, if is_enough { Piece::Encoded(self.encode(rest)?) } else { Piece::Rows(rest) })?;
         self.pieces.end_morsel(morsel)?;
         self.write_numbered()
+    }
+
+    fn is_too_far_ahead(&self, morsel: usize) -> bool {
+        self.pieces.is_too_far_ahead(morsel)
     }
 }
 
 impl RowGroupSink<'_> {
+    fn add(&self, morsel: usize, piece: Piece) -> Result<()> {
+        let bytes = match &piece {
+            Piece::Encoded(row_group) => row_group.bytes(),
+            Piece::Rows(rows) => rows.bytes,
+            Piece::End => 0,
+        };
+        self.pieces.add(morsel, bytes, piece)
+    }
+
     fn encode(&self, rows: Buffered) -> Result<RowGroup> {
         (self.wait_for_disk)();
         let chunks: Vec<_> = rows.chunks.into_iter().map(|(_, chunk)| chunk).collect();
@@ -143,11 +156,12 @@ impl RowGroupSink<'_> {
     }
 
     fn write(&self, number: usize, piece: Piece) -> Result<()> {
-        match piece {
-            Piece::Encoded(row_group) => self.file.add(number, row_group)?,
-            Piece::Rows(rows) => self.file.add(number, self.encode(rows)?)?,
-            Piece::End => {}
-        }
+        let row_group = match piece {
+            Piece::Encoded(row_group) => row_group,
+            Piece::Rows(rows) => self.encode(rows)?,
+            Piece::End => return self.file.end_morsel(number),
+        };
+        self.file.add(number, row_group.bytes(), row_group)?;
         self.file.end_morsel(number)
     }
 }
@@ -155,7 +169,7 @@ impl RowGroupSink<'_> {
 /// Sees the pieces in order, joins small ones, and numbers the row groups.
 struct Gatherer<'a> {
     rows: Buffered,
-    target_rows: usize,
+    target: Target,
     exact_rows: Option<usize>,
     next_number: usize,
     numbered: &'a Mutex<VecDeque<(usize, Piece)>>,
@@ -167,7 +181,7 @@ impl Gatherer<'_> {
             more.chunks.iter().for_each(|(_, chunk)| self.add_exactly(chunk, rows));
         } else if let Piece::Rows(more) = piece {
             more.chunks.into_iter().for_each(|(bytes, chunk)| self.rows.push(bytes, chunk));
-            if self.rows.fullness(self.target_rows) >= 1.0 {
+            if self.rows.fullness(self.target) >= 1.0 {
                 self.flush();
             }
         } else {
@@ -217,13 +231,13 @@ impl Buffered {
     }
 
     /// How many row groups these rows are worth.
-    fn fullness(&self, target_rows: usize) -> f64 {
-        f64::max(self.len as f64 / target_rows as f64, self.bytes as f64 / ROW_GROUP_BYTES as f64)
+    fn fullness(&self, target: Target) -> f64 {
+        f64::max(self.len as f64 / target.rows as f64, self.bytes as f64 / target.bytes as f64)
     }
 
-    fn take_row_group(&mut self, target_rows: usize) -> Self {
+    fn take_row_group(&mut self, target: Target) -> Self {
         let mut taken = Self::default();
-        while taken.fullness(target_rows) < 1.0
+        while taken.fullness(target) < 1.0
             && let Some((bytes, chunk)) = self.chunks.pop_front()
         {
             self.len -= chunk.len();
@@ -232,20 +246,4 @@ impl Buffered {
         }
         taken
     }
-}
-
-fn memory_of(flat: &Chunk) -> usize {
-    flat.columns().map(|column| bytes_of(column.source())).sum()
-}
-
-fn bytes_of(array: &ArrayRef) -> usize {
-    ARRAY_BYTES
-        + match array.as_string_view_opt() {
-            Some(texts) if texts.data_buffers().is_empty() => size_of::<u128>() * array.len(),
-            Some(texts) => size_of::<u128>() * array.len() + texts.total_buffer_bytes_used(),
-            None if is_list(array) => {
-                size_of::<i64>() * array.len() + ListParts::of(array).leaves.iter().map(bytes_of).sum::<usize>()
-            }
-            None => array.data_type().primitive_width().unwrap_or(1) * array.len(),
-        }
 }

@@ -1,0 +1,60 @@
+//! How a job stays within its environment's memory limit.
+//!
+//! Rows that wait for a later stage may fill two thirds of it, and are spilled beyond that. The rest is for the tasks
+//! at work, each of which loads a bounded share. Only what can neither spill nor be cut up ever fails for lack of memory.
+
+use super::{Job, Kept};
+use crate::data::Chunk;
+use crate::error::{Error, ErrorKind, Result};
+
+impl Job {
+    /// Holds a flat chunk for later, in memory for as long as there is room.
+    pub fn keep(&self, chunk: Chunk) -> Result<Kept> {
+        let kept = Kept::from(chunk);
+        self.keep_together([&kept].into_iter())?;
+        Ok(kept)
+    }
+
+    /// Lets rows be spilled that share their buffers.
+    pub fn keep_together<'a>(&self, rows: impl Iterator<Item = &'a Kept> + Clone) -> Result<()> {
+        self.resources.spiller.admit(rows);
+        self.make_room(0)
+    }
+
+    /// Spills until `bytes` more fit beside what is in use, or nothing is left to spill.
+    pub fn make_room(&self, bytes: usize) -> Result<()> {
+        let (spiller, most) = (&self.resources.spiller, self.sizes().resident_bytes.saturating_sub(bytes));
+        while (self.memory().uses_more_than(most) || spiller.resident_bytes() > most) && spiller.spill_oldest()? {
+            self.check_stop()?;
+        }
+        Ok(())
+    }
+
+    /// Whether `bytes` more may be held in a form that cannot spill, by an operator that has another way.
+    pub fn can_pin(&self, bytes: usize) -> bool {
+        let pinned = self.memory().in_use().saturating_sub(self.resources.spiller.resident_bytes());
+        pinned.saturating_add(bytes) <= self.sizes().pinned_bytes
+    }
+
+    /// Whether every rank can pin the `bytes` of all, and as much again while it makes a table of them.
+    pub fn can_pin_everywhere(&self, bytes: usize) -> Result<bool> {
+        let bytes = self.total(bytes)?;
+        let fits = bytes <= self.sizes().task_bytes / 4 || self.can_pin(2 * bytes);
+        Ok(self.total(usize::from(!fits))? == 0)
+    }
+
+    /// For an operator that cannot spill, and that `holder` names. Fails unless `bytes` more fit within the limit.
+    pub fn check_memory(&self, holder: &str, bytes: usize) -> Result<()> {
+        self.make_room(bytes)?;
+        match self.memory().limit().checked_sub(bytes) {
+            Some(most) if !self.memory().uses_more_than(most) => Ok(()),
+            _ => Err(self.out_of_memory(holder)),
+        }
+    }
+
+    pub fn out_of_memory(&self, holder: &str) -> Error {
+        let message = format!("{holder} needs more than the memory limit of {} bytes", self.memory().limit());
+        Error::new(ErrorKind::Limit, format!("{message}, and cannot spill to disk"))
+            .with_help("raise `memory_limit` or ARROWSET_MEMORY_LIMIT, or filter and select earlier")
+    }
+}
