@@ -54,11 +54,11 @@ pub use lower::IterationResult;
 pub use object_store;
 pub use plan::JoinHint;
 pub use typed::{
-    Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, Col, Collector, Cols, Columns, Condition,
+    Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, Col, Collector, Cols, Columns, Condition, FieldKey,
     FileOutputFormat, Filled, GrantedMemory, Group, InputFormat, IntoRecord, JoinsWith, Lender, Lenders, ListColumn,
     ListIter, ListView, Loan, Need, OptionCols, OutputFormat, Parameters, Partition, PartitionIndex, Record,
-    RoomToLend, Rows, SingleColumn, Slot, SortKey, SortOrder, State, Subgroup, SummableColumn, Superstep, Value, View,
-    When, Window, lit, when,
+    RoomToLend, Row, RowCols, RowView, Rows, SingleColumn, Slot, SortKey, SortOrder, State, Subgroup, SummableColumn,
+    Superstep, Value, View, When, Window, lit, when,
 };
 
 /// The names that most programs use.
@@ -68,7 +68,7 @@ pub mod prelude {
     pub use crate::{
         Accumulator, AggregateDataSet, Aggregation, Aggregator, Col, Collector, Cols, Columns, CsvReadOptions,
         CsvWriteOptions, DataSet, Decimal, Environment, IntoRecord, JobResult, JoinHint, ParquetCompression,
-        ParquetWriteOptions, Paths, Record, Replacement, Rows, Sink, SortKey, TextReadOptions, dec, lit, when,
+        ParquetWriteOptions, Paths, Record, Replacement, Row, Rows, Sink, SortKey, TextReadOptions, dec, lit, when,
     };
 }
 

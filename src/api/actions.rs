@@ -2,7 +2,6 @@
 
 use arrow::array::RecordBatch;
 
-use super::sources::layout_of;
 use super::{DataSet, Environment, JobResult};
 use crate::data::{Chunk, values};
 use crate::error::Result;
@@ -28,7 +27,7 @@ impl<T: Record> DataSet<T> {
             let rows: usize = chunks.iter().map(Chunk::len).sum();
             job.check_memory(RESULT, rows.saturating_mul(size_of::<T>()))?;
             let mut all = Vec::with_capacity(rows);
-            all.extend(job.map(chunks, |chunk| typed::rows_of(&[chunk]))?.into_iter().flatten());
+            all.extend(job.map(chunks, |chunk| typed::rows_of(&[chunk], &self.rows))?.into_iter().flatten());
             Ok(all)
         })
     }
@@ -37,7 +36,7 @@ impl<T: Record> DataSet<T> {
     ///
     /// There is always at least one batch, so that an empty result has a schema too.
     pub fn collect_batches(&self) -> Result<Vec<RecordBatch>> {
-        let encoder = BatchEncoder::new(&layout_of::<T>())?;
+        let encoder = BatchEncoder::new(&self.layout())?;
         let (batches, _) = with_rows(&self.env, self.plan()?, |job, chunks| match chunks.is_empty() {
             true => Ok(vec![RecordBatch::new_empty(encoder.schema())]),
             false => job.map(chunks, |chunk| encoder.encode(&chunk)),

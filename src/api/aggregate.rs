@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use super::grouped::GroupBy;
-use super::sources::layout_of;
 use super::{DataSet, GroupedDataSet};
 use crate::data::{ColumnType, Field};
 use crate::error::{Error, Result};
@@ -148,8 +147,9 @@ impl<T: Record> AggregateDataSet<T> {
         aggregation: Aggregation,
         field: impl FnOnce(Cols<T>) -> C,
     ) -> Self {
-        let recipe =
-            recipe.and_then(|recipe| recipe.with(aggregation, &typed::trace::<T, C>(field)?[0], &layout_of::<T>()));
+        let recipe = recipe.and_then(|recipe| {
+            recipe.with(aggregation, &typed::trace::<T, C>(&input.shape(), field)?[0], &input.layout())
+        });
         let result = input.derive(|plan| Ok(recipe.clone()?.over(plan))).tidied_by(1);
         Self { result, input: input.clone(), recipe }
     }

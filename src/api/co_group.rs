@@ -8,6 +8,7 @@ use super::iterate::look_up_solution_set;
 use super::join::{align_keys, check_partitioned_keys};
 use super::rich::{Call, sure};
 use super::{DataSet, Environment, Rich};
+use crate::data::Shape;
 use crate::error::{BoxError, Result};
 use crate::expr::{Expr, SortExpr};
 use crate::plan::{Body, Grouping, Plan, Reach};
@@ -45,6 +46,7 @@ pub struct CoGroupedDataSet<A, B, K> {
 #[derive(Clone)]
 struct Draft {
     inputs: [Plan; 2],
+    shapes: [Shape; 2],
     keys: [Vec<Expr>; 2],
     orders: [Vec<SortExpr>; 2],
     partitioner: Option<Arc<dyn Partitioner>>,
@@ -72,7 +74,11 @@ impl<T: Record> DataSet<T> {
 impl<A: Record, B: Record> CoGroupBuilder<A, B> {
     /// The key of the first input.
     pub fn where_<K: Columns>(self, key: impl FnOnce(Cols<A>) -> K) -> KeyedCoGroupBuilder<A, B, K> {
-        KeyedCoGroupBuilder { inputs: self, first_keys: typed::trace::<A, K>(key), key: PhantomData }
+        KeyedCoGroupBuilder {
+            first_keys: typed::trace::<A, K>(&self.first.shape(), key),
+            inputs: self,
+            key: PhantomData,
+        }
     }
 }
 
@@ -85,11 +91,12 @@ impl<A: Record, B: Record, K: Columns> KeyedCoGroupBuilder<A, B, K> {
         let CoGroupBuilder { first, second } = self.inputs;
         let draft = || {
             let mut inputs = [first.plan()?.clone(), first.plan_of(&second)?.clone()];
-            let mut keys = [self.first_keys?, typed::trace::<B, K2>(key)?];
+            let mut keys = [self.first_keys?, typed::trace::<B, K2>(&second.shape(), key)?];
             align_keys(&mut keys)?;
             look_up_solution_set(&mut inputs, &keys)?;
             let are_keys_of_one_type = shape_of::<K::Record>() == shape_of::<K2::Record>();
-            Ok(Draft { inputs, keys, orders: Default::default(), partitioner: None, are_keys_of_one_type })
+            let shapes = [first.shape(), second.shape()];
+            Ok(Draft { inputs, shapes, keys, orders: Default::default(), partitioner: None, are_keys_of_one_type })
         };
         CoGroupedDataSet::new(&first.env, draft())
     }
@@ -98,12 +105,12 @@ impl<A: Record, B: Record, K: Columns> KeyedCoGroupBuilder<A, B, K> {
 impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
     /// Orders the rows of the first input within each group. A further call adds a minor key.
     pub fn sort_first_group<S: SortKey>(&self, keys: impl FnOnce(Cols<A>) -> S) -> Self {
-        self.edit(|draft| typed::trace_order::<A, S>(keys).map(|order| draft.orders[0].extend(order)))
+        self.edit(|draft| typed::trace_order::<A, S>(&draft.shapes[0], keys).map(|order| draft.orders[0].extend(order)))
     }
 
     /// Orders the rows of the second input within each group. A further call adds a minor key.
     pub fn sort_second_group<S: SortKey>(&self, keys: impl FnOnce(Cols<B>) -> S) -> Self {
-        self.edit(|draft| typed::trace_order::<B, S>(keys).map(|order| draft.orders[1].extend(order)))
+        self.edit(|draft| typed::trace_order::<B, S>(&draft.shapes[1], keys).map(|order| draft.orders[1].extend(order)))
     }
 
     /// Sends each group to the partition that a closure gives for its key and the number of partitions.
@@ -163,11 +170,11 @@ impl<A: Record, B: Record, K, L: Lenders> Rich<CoGroupedDataSet<A, B, K>, L> {
         function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
     ) -> DataSet<U> {
         let closure = closures::co_groups(self.lenders.clone(), function);
-        self.finish(self.input.draft.clone().map(|Draft { inputs, keys, orders, partitioner, .. }| {
+        self.finish(self.input.draft.clone().map(|Draft { inputs, shapes, keys, orders, partitioner, .. }| {
             let groupings = keys.into_iter().zip(orders).map(|(keys, order)| Grouping { keys, order }).collect();
             Call {
                 method: "co_group",
-                inputs: inputs.into_iter().zip([shape_of::<A>(), shape_of::<B>()]).collect(),
+                inputs: inputs.into_iter().zip(shapes).collect(),
                 body: Body::Groups { closure, groupings, reach: Reach::WholeSet(partitioner) },
                 partitions: self.input.env.parallelism(),
             }

@@ -4,11 +4,13 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Environment;
+use crate::data::{RowShapes, Shape};
 use crate::error::{Error, Result};
 use crate::expr::SortExpr;
+use crate::io::Layout;
 use crate::operators::Cache;
 use crate::plan::{Op, Plan, Varies};
-use crate::typed::{self, Cols, Columns, Condition, Record, SortKey, shape_of};
+use crate::typed::{self, Cols, Columns, Condition, Record, Selected, SortKey, shape_of};
 
 /// A collection of records that has not been computed yet.
 ///
@@ -23,16 +25,28 @@ pub struct DataSet<T> {
     plan: Result<Plan>,
     /// How many nodes only tidy up after the operator that calls such as `name` refer to.
     pub(super) tidying: usize,
+    /// For the `Row`s in `T`, which take the first of these.
+    pub(super) rows: RowShapes,
     record: PhantomData<fn() -> T>,
 }
 
 impl<T> DataSet<T> {
     pub(super) fn new(env: &Environment, plan: Result<Plan>) -> Self {
-        Self { env: env.clone(), plan, tidying: 0, record: PhantomData }
+        Self { env: env.clone(), plan, tidying: 0, rows: RowShapes::default(), record: PhantomData }
     }
 
     pub(super) fn tidied_by(self, nodes: usize) -> Self {
         Self { tidying: nodes, ..self }
+    }
+
+    pub(super) fn with_rows(self, rows: RowShapes) -> Self {
+        Self { rows, ..self }
+    }
+
+    /// A set whose `Row`s are those of the shape that comes with its plan.
+    pub(super) fn shaped(env: &Environment, made: Result<(Plan, Shape)>) -> Self {
+        let rows = made.as_ref().map(|(_, shape)| RowShapes::of(shape)).unwrap_or_default();
+        Self::new(env, made.map(|(plan, _)| plan)).with_rows(rows)
     }
 
     pub(super) fn plan(&self) -> Result<&Plan> {
@@ -41,7 +55,13 @@ impl<T> DataSet<T> {
 
     /// The set whose plan `step` makes from this one's. The first fault in a program is the one reported.
     pub(super) fn derive<U>(&self, step: impl FnOnce(&Plan) -> Result<Plan>) -> DataSet<U> {
-        DataSet::new(&self.env, self.plan().and_then(step))
+        DataSet::new(&self.env, self.plan().and_then(step)).with_rows(self.rows.clone())
+    }
+
+    /// The set of what a column closure returned, over the plan that `step` gives with it.
+    pub(super) fn project<U>(&self, step: impl FnOnce(&Plan) -> Result<(Plan, Selected)>) -> DataSet<U> {
+        let projected = |(plan, Selected { shape, exprs, .. }): (Plan, _)| (plan.project(exprs, shape.leaves()), shape);
+        DataSet::shaped(&self.env, self.plan().and_then(step).map(projected))
     }
 
     /// The plan of a second input.
@@ -52,6 +72,14 @@ impl<T> DataSet<T> {
 }
 
 impl<T: Record> DataSet<T> {
+    pub(super) fn shape(&self) -> Shape {
+        self.rows.fill(shape_of::<T>())
+    }
+
+    pub(super) fn layout(&self) -> Layout {
+        Layout::of(&self.shape())
+    }
+
     /// Computes a new record from the columns of each row.
     ///
     /// ```
@@ -62,17 +90,17 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn select<C: Columns>(&self, columns: impl FnOnce(Cols<T>) -> C) -> DataSet<C::Record> {
-        self.derive(|plan| Ok(plan.project(typed::trace::<T, C>(columns)?, shape_of::<C::Record>().leaves())))
+        self.project(|plan| Ok((plan.clone(), typed::trace_record::<T, C>(&self.shape(), columns)?)))
     }
 
     /// Keeps the rows for which a condition on their columns is true. `None` is not true.
     pub fn filter_by<C: Condition>(&self, condition: impl FnOnce(Cols<T>) -> C) -> Self {
-        self.derive(|plan| Ok(plan.filter(typed::trace::<T, C>(condition)?[0].conjuncts())))
+        self.derive(|plan| Ok(plan.filter(typed::trace::<T, C>(&self.shape(), condition)?[0].conjuncts())))
     }
 
-    /// The rows of this set and then those of another. Duplicates stay.
+    /// The rows of this set and then those of another. Duplicates stay. The fields of `Row`s are matched by name.
     pub fn union(&self, other: &Self) -> Self {
-        self.derive(|plan| Ok(plan.union(self.plan_of(other)?)))
+        Self::shaped(&self.env, self.aligned_with(other).map(|([first, second], shape)| (first.union(&second), shape)))
     }
 
     /// At most the first `n` rows. After [`sort_by`](Self::sort_by) this is a top-k, which holds little more than `n`.
@@ -95,14 +123,14 @@ impl<T: Record> DataSet<T> {
     /// ```
     pub fn sort_by<S: SortKey>(&self, keys: impl FnOnce(Cols<T>) -> S) -> Self {
         self.derive(|plan| {
-            let order = typed::trace_order::<T, S>(keys)?;
+            let order = typed::trace_order::<T, S>(&self.shape(), keys)?;
             Ok(plan.then_in(Op::Sort { order, per_partition: false }, self.env.parallelism()))
         })
     }
 
     /// Sorts each logical partition by itself. A call that directly follows another adds a minor key.
     pub fn sort_partition<S: SortKey>(&self, keys: impl FnOnce(Cols<T>) -> S) -> Self {
-        self.derive(|plan| Ok(sorted_per_partition(plan, typed::trace_order::<T, S>(keys)?)))
+        self.derive(|plan| Ok(sorted_per_partition(plan, typed::trace_order::<T, S>(&self.shape(), keys)?)))
     }
 
     /// Keeps the result in memory once a job has computed it, so that later jobs start from there.
@@ -129,7 +157,7 @@ fn sorted_per_partition(plan: &Plan, minor: Vec<SortExpr>) -> Plan {
 
 impl<T> Clone for DataSet<T> {
     fn clone(&self) -> Self {
-        Self::new(&self.env, self.plan.clone()).tidied_by(self.tidying)
+        Self::new(&self.env, self.plan.clone()).tidied_by(self.tidying).with_rows(self.rows.clone())
     }
 }
 

@@ -18,8 +18,8 @@ impl<T: Record> DataSet<T> {
     /// ```
     pub fn explode<C: ListColumn>(&self, list: impl FnOnce(Cols<T>) -> C) -> DataSet<(T, C::Item)> {
         self.derive(|plan| {
-            let with_list = plan.append(typed::trace::<T, C>(list)?);
-            Ok(with_list.then_with(Op::Explode, shape_of::<(T, C::Item)>().leaves()))
+            let with_list = plan.append(typed::trace::<T, C>(&self.shape(), list)?);
+            Ok(with_list.then_with(Op::Explode, self.rows.fill(shape_of::<(T, C::Item)>()).leaves()))
         })
     }
 }

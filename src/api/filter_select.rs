@@ -3,7 +3,7 @@
 use super::DataSet;
 use crate::expr::Expr;
 use crate::plan::Plan;
-use crate::typed::{self, Cols, Columns, Need, Record, shape_of};
+use crate::typed::{self, Cols, Columns, Need, Record};
 
 impl<T: Record> DataSet<T> {
     /// As [`select`](Self::select), and [`Need::some`] turns an `Option<U>` into a `U` by dropping the rows without one.
@@ -18,9 +18,9 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn filter_select<C: Columns>(&self, columns: impl FnOnce(Cols<T>, &Need) -> C) -> DataSet<C::Record> {
-        self.derive(|plan| {
-            let (needed, result) = typed::trace_needs::<T, C>(columns)?;
-            Ok(needed.into_iter().fold(plan.clone(), with_value).project(result, shape_of::<C::Record>().leaves()))
+        self.project(|plan| {
+            let (needed, result) = typed::trace_needs::<T, C>(&self.shape(), columns)?;
+            Ok((needed.into_iter().fold(plan.clone(), with_value), result))
         })
     }
 }

@@ -87,7 +87,7 @@ fn follow<'a>(start: Part<'a>, path: &str) -> Result<Part<'a>> {
     path.split('.').map(str::trim).filter(|step| *step != "*").try_fold(start, |(first, shape), step| {
         let parts: Vec<(&str, &Shape)> = match shape {
             Shape::Tuple(items) => items.iter().map(|item| ("", item)).collect(),
-            Shape::Struct { members, .. } => members.iter().map(|member| (member.name, &member.shape)).collect(),
+            Shape::Struct { members, .. } => members.iter().map(|member| (&*member.name, &member.shape)).collect(),
             _ => Vec::new(),
         };
         let by_name = parts.iter().position(|(name, _)| *name == step && !step.is_empty());

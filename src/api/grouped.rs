@@ -4,12 +4,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::DataSet;
+use crate::data::Shape;
 use crate::error::Result;
 use crate::expr::{Aggregate, Expr, SortExpr};
 use crate::operators::label::Label;
 use crate::plan::{Grouping, Op, Plan, Scheme};
 use crate::runtime::exchange::Partitioner;
-use crate::typed::{self, Cols, Columns, Group, Record, SortKey, View, closures, shape_of};
+use crate::typed::{self, Cols, Columns, Group, Record, Selected, SortKey, View, closures};
 
 /// The rows of a data set in groups with equal keys `K`. Rows whose key is `None` form a group too.
 #[must_use = "a grouping does nothing until it is aggregated"]
@@ -22,6 +23,7 @@ pub struct GroupedDataSet<T, K> {
 /// All that has been said about the groups.
 #[derive(Clone)]
 pub(super) struct GroupBy {
+    pub key: Shape,
     pub grouping: Grouping,
     pub partitioner: Option<Arc<dyn Partitioner>>,
     pub partitions: usize,
@@ -30,7 +32,8 @@ pub(super) struct GroupBy {
 impl<T: Record> DataSet<T> {
     /// Groups the rows by a column or a tuple of columns.
     pub fn group_by<K: Columns>(&self, key: impl FnOnce(Cols<T>) -> K) -> GroupedDataSet<T, K> {
-        let groups = typed::trace::<T, K>(key).map(|keys| GroupBy::new(keys, self.env.parallelism()));
+        let groups = typed::trace_record::<T, K>(&self.shape(), key);
+        let groups = groups.map(|key| GroupBy { key: key.shape, ..GroupBy::new(key.exprs, self.env.parallelism()) });
         GroupedDataSet { input: self.clone(), groups, key: PhantomData }
     }
 
@@ -51,17 +54,20 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn select<C: Columns>(&self, columns: impl FnOnce(Group<T, K>) -> C) -> DataSet<C::Record> {
-        let selected = self.derive(|plan, groups| {
-            let (aggregates, results) =
-                typed::trace_group(&groups.grouping.keys, groups.row_order(plan), K::take_handles, columns)?;
-            Ok(groups.aggregate(plan, aggregates).project(results, shape_of::<C::Record>().leaves()))
+        let selected = self.project(|plan, groups| {
+            let key = (&groups.key, &groups.grouping.keys[..]);
+            let result =
+                typed::trace_group(&self.input.shape(), key, groups.row_order(plan), K::take_handles, columns)?;
+            Ok((groups.aggregate(plan, result.aggregates.clone()), result))
         });
         selected.tidied_by(1)
     }
 
     /// Orders the rows within each group. A further call adds a minor key.
     pub fn sort_group<S: SortKey>(&self, keys: impl FnOnce(Cols<T>) -> S) -> Self {
-        self.edit(|groups| typed::trace_order::<T, S>(keys).map(|order| groups.grouping.order.extend(order)))
+        self.edit(|groups| {
+            typed::trace_order::<T, S>(&self.input.shape(), keys).map(|order| groups.grouping.order.extend(order))
+        })
     }
 
     /// Sends each group to the partition that a closure gives for its key and the number of partitions.
@@ -86,6 +92,10 @@ impl<T, K> GroupedDataSet<T, K> {
         self.input.derive(|plan| step(plan, self.groups.clone()?))
     }
 
+    pub(super) fn project<U>(&self, step: impl FnOnce(&Plan, GroupBy) -> Result<(Plan, Selected)>) -> DataSet<U> {
+        self.input.project(|plan| step(plan, self.groups.clone()?))
+    }
+
     fn edit(&self, change: impl FnOnce(&mut GroupBy) -> Result<()>) -> Self {
         Self { groups: self.groups.clone().and_then(|mut groups| change(&mut groups).map(|()| groups)), ..self.clone() }
     }
@@ -93,7 +103,12 @@ impl<T, K> GroupedDataSet<T, K> {
 
 impl GroupBy {
     fn new(keys: Vec<Expr>, partitions: usize) -> Self {
-        Self { grouping: Grouping { keys, order: Vec::new() }, partitioner: None, partitions }
+        Self {
+            key: Shape::Tuple(Vec::new()),
+            grouping: Grouping { keys, order: Vec::new() },
+            partitioner: None,
+            partitions,
+        }
     }
 
     /// The sort keys and then the position in the input, a column that [`aggregate`](Self::aggregate) adds if it is read.

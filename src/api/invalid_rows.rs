@@ -1,9 +1,8 @@
 //! The rows of a CSV file that do not fit its record, as a second data set.
 
-use super::sources::layout_of;
 use super::{DataSet, Environment};
 use crate::io::{CsvReadOptions, CsvTable, Paths};
-use crate::typed::Record;
+use crate::typed::{Record, shape_of};
 
 /// A row that [`Environment::read_csv_with_invalid_rows`] could not read.
 #[derive(arrowset_derive::Record, Clone, Debug, PartialEq, Eq)]
@@ -43,7 +42,9 @@ impl Environment {
         options: CsvReadOptions,
     ) -> (DataSet<T>, DataSet<InvalidRow>) {
         let paths = self.locate(paths);
-        let invalid = CsvTable::of_invalid_rows(paths.clone(), layout_of::<T>(), options.clone());
-        (self.read_csv_with(paths, options.skip_invalid_rows(true)), self.source(invalid, self.parallelism()))
+        let valid = self.read_csv_with::<T>(paths.clone(), options.clone().skip_invalid_rows(true));
+        let table = |_| CsvTable::of_invalid_rows(paths, valid.layout(), options);
+        let invalid = self.scan(valid.plan().map(|_| shape_of::<InvalidRow>()), self.parallelism(), table);
+        (valid, invalid)
     }
 }

@@ -31,7 +31,7 @@ impl<T: Record> DataSet<T> {
         self.derive(|first| {
             let id = LoopId::new();
             let next = building(id, || step(self.state_of(id)).into());
-            close(LoopOp { id, max_rounds, solution_keys: None }, &[first, self.plan_of(&next)?], first)
+            close(LoopOp { id, max_rounds, solution_keys: None }, &[first, self.plan_of_same(&next)?], first)
         })
     }
 
@@ -47,7 +47,7 @@ impl<T: Record> DataSet<T> {
             let next = next.into();
             close(
                 LoopOp { id, max_rounds, solution_keys: None },
-                &[first, self.plan_of(&next)?, self.plan_of(&termination)?],
+                &[first, self.plan_of_same(&next)?, self.plan_of(&termination)?],
                 first,
             )
         })
@@ -81,16 +81,17 @@ impl<T: Record> DataSet<T> {
         step: impl FnOnce(Self, DataSet<W>) -> (Delta, Next),
     ) -> Self {
         self.derive(|first| {
-            let (id, first_workset, keys) = (LoopId::new(), self.plan_of(workset)?, typed::trace::<T, K>(key)?);
+            let (id, first_workset, keys) =
+                (LoopId::new(), self.plan_of(workset)?, typed::trace::<T, K>(&self.shape(), key)?);
             let solution = Plan::new(
                 Op::SolutionSet { id, keys: keys.clone() },
                 Vec::new(),
                 first.fields.clone(),
                 self.env.parallelism(),
             );
-            let (delta, next) = building(id, || step(Self::new(&self.env, Ok(solution.clone())), workset.state_of(id)));
+            let (delta, next) = building(id, || step(self.derive(|_| Ok(solution.clone())), workset.state_of(id)));
             let (delta, next) = (delta.into(), next.into());
-            let inputs = [first_workset, self.plan_of(&next)?, first, self.plan_of(&delta)?];
+            let inputs = [first_workset, workset.plan_of_same(&next)?, first, self.plan_of_same(&delta)?];
             close(LoopOp { id, max_rounds, solution_keys: Some(keys) }, &inputs, &solution)
         })
     }

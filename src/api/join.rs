@@ -105,7 +105,7 @@ impl<T: Record> DataSet<T> {
             let op = JoinOp::new(kind);
             Ok(Draft {
                 inputs: [left.clone(), self.plan_of(other)?.clone()],
-                shapes: [shape_of::<T>(), shape_of::<R>()],
+                shapes: [self.shape(), other.shape()],
                 op,
             })
         });
@@ -132,7 +132,7 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
 
     /// The key of the first input.
     pub fn where_<K: Columns>(self, key: impl FnOnce(Cols<L>) -> K) -> KeyedJoinBuilder<L, R, O, K> {
-        let join = self.edit(|draft| typed::trace::<L, K>(key).map(|key| draft.op.keys[0] = key));
+        let join = self.edit(|draft| typed::trace::<L, K>(&draft.shapes[0], key).map(|key| draft.op.keys[0] = key));
         KeyedJoinBuilder { join, key: PhantomData }
     }
 
@@ -150,7 +150,7 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn on<C: Condition>(self, condition: impl FnOnce(Cols<L>, Cols<R>) -> C) -> DataSet<O> {
-        self.edit(|draft| draft.set_condition(&typed::trace_pair::<L, R, C>(condition)?[0])).finish()
+        self.edit(|draft| draft.set_condition(&typed::trace_pair::<L, R, C>(&draft.shapes, condition)?[0])).finish()
     }
 
     fn edit(self, change: impl FnOnce(&mut Draft) -> Result<()>) -> Self {
@@ -158,7 +158,11 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
     }
 
     fn finish(self) -> DataSet<O> {
-        DataSet::new(&self.env, self.draft.and_then(|draft| draft.into_plan(self.env.parallelism())))
+        let pair = |draft: Draft| {
+            let shape = Shape::Tuple(draft.shapes.to_vec());
+            Ok((draft.into_plan(self.env.parallelism())?, shape))
+        };
+        DataSet::shaped(&self.env, self.draft.and_then(pair))
     }
 }
 
@@ -180,9 +184,9 @@ impl<L: Record, R: Record, O, K: Columns> KeyedJoinBuilder<L, R, O, K> {
     where
         K: JoinsWith<K2>,
     {
-        let join = self.join.edit(|Draft { op, .. }| {
+        let join = self.join.edit(|Draft { op, shapes, .. }| {
             check_partitioned_keys(op.partitioner.is_none() || shape_of::<K::Record>() == shape_of::<K2::Record>())?;
-            op.keys[1] = typed::trace::<R, K2>(key)?;
+            op.keys[1] = typed::trace::<R, K2>(&shapes[1], key)?;
             align_keys(&mut op.keys)
         });
         join.finish()

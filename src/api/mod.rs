@@ -5,6 +5,7 @@ mod aggregate;
 mod cancel;
 mod co_group;
 mod data_set;
+mod dynamic;
 mod engine;
 mod environment;
 mod explode;

@@ -9,14 +9,14 @@ use crate::typed::{self, Cols, Columns, Record, SortKey, View, closures, shape_o
 impl<T: Record> DataSet<T> {
     /// Sends rows with equal keys to one partition. Which one is not promised.
     pub fn partition_by_hash<K: Columns>(&self, key: impl FnOnce(Cols<T>) -> K) -> Self {
-        self.partition(typed::trace::<T, K>(key).map(|keys| Scheme::Keyed { keys, partitioner: None }))
+        self.partition(typed::trace::<T, K>(&self.shape(), key).map(|keys| Scheme::Keyed { keys, partitioner: None }))
     }
 
     /// Makes partitions of about one size, in which keys ascend from each to the next. Equal keys share one.
     ///
     /// With [`sort_partition`](Self::sort_partition) on the same keys after it, the whole set is sorted.
     pub fn partition_by_range<S: SortKey>(&self, keys: impl FnOnce(Cols<T>) -> S) -> Self {
-        self.partition(typed::trace_order::<T, S>(keys).map(Scheme::Range))
+        self.partition(typed::trace_order::<T, S>(&self.shape(), keys).map(Scheme::Range))
     }
 
     /// Sends each row to the partition that a closure gives for its key and the number of partitions.
@@ -33,7 +33,7 @@ impl<T: Record> DataSet<T> {
         partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
     ) -> Self {
         let partitioner = Some(closures::partitioner::<K::Record>(partitioner));
-        self.partition(typed::trace::<T, K>(key).map(|keys| Scheme::Keyed { keys, partitioner }))
+        self.partition(typed::trace::<T, K>(&self.shape(), key).map(|keys| Scheme::Keyed { keys, partitioner }))
     }
 
     /// Deals the rows out to the partitions in turn.

@@ -9,7 +9,7 @@ use crate::error::{BoxError, Result};
 use crate::operators::closure::Closure;
 use crate::operators::group::Groups;
 use crate::plan::{Body, Op, Reach};
-use crate::typed::{self, Collector, Cols, Columns, Lenders, Loan, Record, Rows, SortOrder, closures, shape_of};
+use crate::typed::{self, Collector, Cols, Columns, Lenders, Loan, Record, Rows, SortOrder, closures};
 
 /// For a type with the methods `grouped` and `rich`. `$rows` says in the docs what is reduced.
 macro_rules! reductions {
@@ -129,6 +129,7 @@ impl<T: Record, K> GroupedDataSet<T, K> {
             return self.rich().try_reduce(move |a, b, ()| function(a, b));
         }
         let reduced = self.derive(|plan, groups| {
+            typed::closed_shape::<T>()?;
             let (keys, partitions) = (groups.grouping.keys, groups.partitions);
             let (reducer, record) = (closures::reducer(keys.len(), function), keys.len()..keys.len() + plan.width());
             let reduced = plan.reduce(keys, reducer, partitions);
@@ -139,7 +140,7 @@ impl<T: Record, K> GroupedDataSet<T, K> {
 
     fn first_by(&self, key: impl FnOnce(Cols<T>) -> SortOrder) -> DataSet<T> {
         self.derive(|plan, mut groups| {
-            groups.grouping.order.splice(..0, typed::trace_order::<T, _>(key)?);
+            groups.grouping.order.splice(..0, typed::trace_order::<T, _>(&self.input.shape(), key)?);
             Ok(match groups.grouping.keys.is_empty() {
                 true => plan.then_in(Op::TopK { order: groups.grouping.order, limit: 1 }, 1),
                 false => groups.first(plan, 1),
@@ -148,16 +149,21 @@ impl<T: Record, K> GroupedDataSet<T, K> {
     }
 
     fn after_exchange(&self, method: &'static str, closure: Arc<dyn Closure<Groups>>) -> Result<Call> {
-        let (plan, GroupBy { grouping, partitioner, partitions }) = (self.input.plan()?, self.groups.clone()?);
+        let (plan, GroupBy { grouping, partitioner, partitions, .. }) = (self.input.plan()?, self.groups.clone()?);
         let body = Body::Groups { closure, groupings: vec![grouping], reach: Reach::WholeSet(partitioner) };
-        Ok(Call { method, inputs: vec![(plan.clone(), shape_of::<T>())], body, partitions })
+        Ok(Call { method, inputs: vec![(plan.clone(), self.input.shape())], body, partitions })
     }
 
     fn in_partitions(&self, closure: Arc<dyn Closure<Groups>>) -> Result<Call> {
         let (plan, groups) = (self.input.plan()?, self.groups.clone()?);
         let plan = groups.placed(plan, groups.grouping.keys.clone());
         let body = Body::Groups { closure, groupings: vec![groups.grouping], reach: Reach::Partition };
-        Ok(Call { method: "combine_group", partitions: plan.partitions, inputs: vec![(plan, shape_of::<T>())], body })
+        Ok(Call {
+            method: "combine_group",
+            partitions: plan.partitions,
+            inputs: vec![(plan, self.input.shape())],
+            body,
+        })
     }
 }
 

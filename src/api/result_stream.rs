@@ -6,7 +6,6 @@ use std::thread::JoinHandle;
 
 use arrow::array::RecordBatch;
 
-use super::sources::layout_of;
 use super::{DataSet, Environment};
 use crate::data::Chunk;
 use crate::error::{Error, ErrorKind, Result, panic_text};
@@ -49,7 +48,9 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn stream(&self) -> ResultStream<T> {
-        let start = || ResultStream::start(&self.env, self.plan()?, None, |chunk| typed::rows_of(&[chunk]));
+        let shapes = self.rows.clone();
+        let start =
+            || ResultStream::start(&self.env, self.plan()?, None, move |chunk| typed::rows_of(&[chunk], &shapes));
         start().unwrap_or_else(ResultStream::failed)
     }
 
@@ -66,7 +67,7 @@ impl<T: Record> DataSet<T> {
     /// ```
     pub fn stream_batches(&self) -> ResultStream<RecordBatch> {
         let start = || {
-            let encoder = BatchEncoder::new(&layout_of::<T>())?;
+            let encoder = BatchEncoder::new(&self.layout())?;
             let empty = RecordBatch::new_empty(encoder.schema());
             ResultStream::start(&self.env, self.plan()?, Some(empty), move |chunk| Ok(vec![encoder.encode(&chunk)?]))
         };

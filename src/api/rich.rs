@@ -10,7 +10,7 @@ use crate::error::{BoxError, Result};
 use crate::plan::{Body, ClosureOp, LoopId, Op, Plan};
 use crate::typed::{
     Accumulate, Accumulator, Aggregator, Broadcast, GrantedMemory, Lender, Parameters, Partition, PartitionIndex,
-    Record, RoomToLend, State, Superstep, shape_of,
+    Record, RoomToLend, State, Superstep, closed_shape,
 };
 
 /// The `Input` of a row closure, and the [`Lenders`](crate::Lenders) `L` of what it gets beside its rows.
@@ -72,7 +72,15 @@ impl<Input: Clone> Rich<Input, ()> {
 
 impl<Input, L: Clone> Rich<Input, L> {
     pub(super) fn finish<U: Record>(&self, call: Result<Call>) -> DataSet<U> {
-        DataSet::new(&self.env, call.and_then(|call| Ok(call.into_plan(self.needs.clone()?, shape_of::<U>()))))
+        self.finish_as(call, closed_shape::<U>())
+    }
+
+    pub(super) fn finish_as<U>(&self, call: Result<Call>, made: Result<Shape>) -> DataSet<U> {
+        let plan = |call: Call| {
+            let made = made.map_err(|error| error.at(format_args!("`{}`", call.method)))?;
+            Ok((call.into_plan(self.needs.clone()?, made.clone()), made))
+        };
+        DataSet::shaped(&self.env, call.and_then(plan))
     }
 
     fn rich(&self) -> &Self {
@@ -124,7 +132,9 @@ macro_rules! lending_methods {
             set: &DataSet<B>,
         ) -> Rich<$Input, <$L as RoomToLend>::With<Broadcast<[B]>>> {
             let rich = self.rich();
-            rich.lend(Broadcast::new(Vec::<B>::into_boxed_slice), |needs| needs.add_broadcast_set(&rich.env, set))
+            rich.lend(Broadcast::new(set.rows.clone(), Vec::<B>::into_boxed_slice), |needs| {
+                needs.add_broadcast_set(&rich.env, set)
+            })
         }
 
         /// Lends `&V`, which `convert` makes from all the rows of another set, once per job or loop round.
@@ -134,7 +144,7 @@ macro_rules! lending_methods {
             convert: impl Fn(Vec<B>) -> V + Send + Sync + 'static,
         ) -> Rich<$Input, <$L as RoomToLend>::With<Broadcast<V>>> {
             let rich = self.rich();
-            rich.lend(Broadcast::new(move |rows| Box::new(convert(rows))), |needs| {
+            rich.lend(Broadcast::new(set.rows.clone(), move |rows| Box::new(convert(rows))), |needs| {
                 needs.add_broadcast_set(&rich.env, set)
             })
         }

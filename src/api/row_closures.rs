@@ -8,7 +8,7 @@ use crate::data::Chunk;
 use crate::error::{BoxError, Result};
 use crate::operators::closure::Closure;
 use crate::plan::{Body, Grouping, Reach};
-use crate::typed::{Collector, IntoRecord, Lenders, Loan, Record, Rows, closures, shape_of};
+use crate::typed::{Collector, IntoRecord, Lenders, Loan, Record, Rows, closures};
 
 /// A `try_` form takes a closure that can fail. Its error fails the job, and is the source of the job's error.
 impl<T: Record> DataSet<T> {
@@ -132,7 +132,8 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
         &self,
         predicate: impl Fn(&T, Loan<'_, L>) -> Result<bool, E> + Send + Sync + 'static,
     ) -> DataSet<T> {
-        self.over_rows("filter", closures::filter(self.lenders.clone(), predicate))
+        let body = Body::Rows(closures::filter(self.lenders.clone(), predicate));
+        self.finish_as(self.call("filter", body), Ok(self.input.shape()))
     }
 
     /// [`DataSet::flat_map`] with a loan.
@@ -207,11 +208,15 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
     }
 
     fn in_place<U: Record>(&self, method: &'static str, body: Body) -> DataSet<U> {
-        self.finish(self.input.plan().map(|plan| Call {
+        self.finish(self.call(method, body))
+    }
+
+    fn call(&self, method: &'static str, body: Body) -> Result<Call> {
+        self.input.plan().map(|plan| Call {
             method,
-            inputs: vec![(plan.clone(), shape_of::<T>())],
+            inputs: vec![(plan.clone(), self.input.shape())],
             body,
             partitions: plan.partitions,
-        }))
+        })
     }
 }

@@ -6,14 +6,15 @@ use arrow::array::RecordBatch;
 
 use super::{DataSet, Environment};
 use crate::data::Shape;
+use crate::error::{Error, Result};
 use crate::io::{
     BatchTable, CsvReadOptions, CsvTable, Layout, MemoryTable, ParquetTable, Paths, SequenceTable, Table,
-    TextReadOptions, TextTable,
+    TextReadOptions, TextTable, infer_batches, infer_csv, infer_parquet,
 };
 use crate::plan::{Op, Plan};
-use crate::runtime::Sizes;
+use crate::runtime::{Job, Sizes};
 use crate::typed::closures::InputTable;
-use crate::typed::{self, InputFormat, IntoRecord, Record, shape_of};
+use crate::typed::{self, InputFormat, IntoRecord, Record, closed_shape, shape_of};
 
 impl Environment {
     /// A set of the given values, in one partition. Borrowed values such as `&str` are copied.
@@ -46,28 +47,37 @@ impl Environment {
 
     /// A set over Arrow batches, in one partition. Columns whose type already fits are not copied.
     ///
-    /// A struct takes columns by name, and a tuple by position.
+    /// A struct takes columns by name, and a tuple by position. A [`Row`](crate::Row) takes them all.
     pub fn from_batches<T: Record>(&self, batches: impl IntoIterator<Item = RecordBatch>) -> DataSet<T> {
-        self.source(BatchTable::new(batches.into_iter().collect(), layout_of::<T>()), 1)
+        let batches: Vec<_> = batches.into_iter().collect();
+        let shape = self.shape_to_read::<T>(&|_| infer_batches(&batches));
+        self.scan(shape, 1, |layout| BatchTable::new(batches, layout))
     }
 
     /// The rows of the Parquet files that a path, a pattern or other [`Paths`] stand for.
     ///
     /// A struct takes columns by name, and a tuple by position. Only the columns that the job uses are read.
+    /// For a [`Row`](crate::Row), this call reads the footers to learn its fields.
     pub fn read_parquet<T: Record>(&self, paths: impl Into<Paths>) -> DataSet<T> {
-        self.source(ParquetTable::new(self.locate(paths), layout_of::<T>()), self.parallelism())
+        let paths = self.locate(paths);
+        let shape = self.shape_to_read::<T>(&|job| infer_parquet(&paths, job));
+        self.scan(shape, self.parallelism(), |layout| ParquetTable::new(paths, layout))
     }
 
     /// The rows of the CSV files that a path, a pattern or other [`Paths`] stand for.
     ///
     /// A struct takes columns by the names in the header. A tuple takes them by position, and expects no header.
+    /// For a [`Row`](crate::Row), this call reads the files once to learn its fields.
     pub fn read_csv<T: Record>(&self, paths: impl Into<Paths>) -> DataSet<T> {
         self.read_csv_with(paths, CsvReadOptions::new())
     }
 
     /// As [`read_csv`](Self::read_csv), for another dialect.
     pub fn read_csv_with<T: Record>(&self, paths: impl Into<Paths>, options: CsvReadOptions) -> DataSet<T> {
-        self.source(CsvTable::new(self.locate(paths), layout_of::<T>(), options), self.parallelism())
+        let paths = self.locate(paths);
+        self.scan(self.shape_of_csv::<T>(&paths, &options), self.parallelism(), |layout| {
+            CsvTable::new(paths, layout, options)
+        })
     }
 
     /// The lines of the text files that a path, a pattern or other [`Paths`] stand for.
@@ -87,12 +97,33 @@ impl Environment {
     }
 
     pub(super) fn source<T: Record>(&self, table: impl Table + 'static, partitions: usize) -> DataSet<T> {
-        DataSet::new(self, Ok(scan(Arc::new(table), &shape_of::<T>(), partitions)))
+        self.scan(closed_shape::<T>(), partitions, |_| table)
     }
-}
 
-pub(super) fn layout_of<T: Record>() -> Layout {
-    Layout::of(&shape_of::<T>())
+    pub(super) fn scan<T, S: Table + 'static>(
+        &self,
+        shape: Result<Shape>,
+        partitions: usize,
+        table: impl FnOnce(Layout) -> S,
+    ) -> DataSet<T> {
+        DataSet::shaped(self, shape.map(|shape| (scan(Arc::new(table(Layout::of(&shape))), &shape, partitions), shape)))
+    }
+
+    fn shape_of_csv<T: Record>(&self, paths: &Paths, options: &CsvReadOptions) -> Result<Shape> {
+        if !options.infers_types && !shape_of::<T>().is_row() {
+            return Err(Error::plan("`infer_types` is set for a record whose types are declared")
+                .with_help("remove the call, or read a `Row`"));
+        }
+        self.shape_to_read::<T>(&|job| infer_csv(paths, options, job))
+    }
+
+    /// That of `T`, or for a `Row` what `infer` finds.
+    fn shape_to_read<T: Record>(&self, infer: &dyn Fn(&Job) -> Result<Shape>) -> Result<Shape> {
+        match shape_of::<T>().is_row() {
+            true => Job::drive(&self.engine()?.resources, infer),
+            false => closed_shape::<T>(),
+        }
+    }
 }
 
 fn scan(table: Arc<dyn Table>, shape: &Shape, partitions: usize) -> Plan {

@@ -7,7 +7,7 @@ use crate::data::{ColumnType, Field};
 use crate::expr::{Aggregate, Expr};
 use crate::io::SequenceTable;
 use crate::plan::{Op, Plan, field_of};
-use crate::typed::{self, Columns, Record, Subgroup, shape_of};
+use crate::typed::{self, Columns, Record, Subgroup};
 
 impl<T: Record> DataSet<T> {
     /// Exactly one row of aggregates over the whole set, even if that is empty. [`cross`](Self::cross) hands it to other rows.
@@ -21,13 +21,14 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn summarize<C: Columns>(&self, columns: impl FnOnce(Subgroup<T, ()>) -> C) -> DataSet<C::Record> {
-        self.grouped().derive(|plan, mut groups| {
+        self.grouped().project(|plan, mut groups| {
             // A distinct count groups by its argument first.
             groups.partitions = self.env.parallelism();
-            let (aggregates, results) = typed::trace_group(&[], groups.row_order(plan), |_| (), columns)?;
-            let fallback = one_row(aggregates.iter().map(Aggregate::of_no_values).collect());
-            let row = groups.aggregate(plan, aggregates).union(&fallback).then_in(Op::First(1), 1);
-            Ok(row.project(results, shape_of::<C::Record>().leaves()))
+            let result =
+                typed::trace_group(&self.shape(), (&groups.key, &[]), groups.row_order(plan), |_| (), columns)?;
+            let fallback = one_row(result.aggregates.iter().map(Aggregate::of_no_values).collect());
+            let row = groups.aggregate(plan, result.aggregates.clone()).union(&fallback).then_in(Op::First(1), 1);
+            Ok((row, result))
         })
     }
 }

@@ -2,10 +2,11 @@
 
 use super::grouped::GroupBy;
 use super::{DataSet, GroupedDataSet};
+use crate::data::Shape;
 use crate::error::Result;
 use crate::expr::SortExpr;
 use crate::plan::{Op, Plan};
-use crate::typed::{self, Cols, Columns, Record, Window, shape_of};
+use crate::typed::{self, Cols, Columns, Record, Selected, Window};
 
 impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     /// As [`DataSet::select`], with a [`Window`] on the rows of each row's group. The result has no particular order.
@@ -23,7 +24,10 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn window<C: Columns>(&self, columns: impl FnOnce(Cols<T>, &Window) -> C) -> DataSet<C::Record> {
-        self.derive(|plan, groups| windowed::<T, C>(plan, &groups, &groups.grouping.order, columns)).tidied_by(1)
+        self.project(|plan, groups| {
+            windowed::<T, C>(plan, &self.input.shape(), &groups, &groups.grouping.order, columns)
+        })
+        .tidied_by(1)
     }
 }
 
@@ -40,9 +44,9 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn window<C: Columns>(&self, columns: impl FnOnce(Cols<T>, &Window) -> C) -> DataSet<C::Record> {
-        let selected = self.grouped().derive(|plan, groups| match &plan.op {
-            Op::Sort { order, per_partition: false } => windowed::<T, C>(plan, &groups, order, columns),
-            _ => windowed::<T, C>(plan, &groups, &[], columns),
+        let selected = self.grouped().project(|plan, groups| match &plan.op {
+            Op::Sort { order, per_partition: false } => windowed::<T, C>(plan, &self.shape(), &groups, order, columns),
+            _ => windowed::<T, C>(plan, &self.shape(), &groups, &[], columns),
         });
         selected.tidied_by(1)
     }
@@ -50,11 +54,12 @@ impl<T: Record> DataSet<T> {
 
 fn windowed<T: Record, C: Columns>(
     input: &Plan,
+    shape: &Shape,
     groups: &GroupBy,
     ranked_by: &[SortExpr],
     columns: impl FnOnce(Cols<T>, &Window) -> C,
-) -> Result<Plan> {
-    let (calls, results) = typed::trace_window::<T, C>(ranked_by, columns)?;
+) -> Result<(Plan, Selected)> {
+    let (calls, results) = typed::trace_window::<T, C>(shape, ranked_by, columns)?;
     let rows = input.window(groups.grouping.clone(), calls, groups.partitions);
-    Ok(groups.placed(&rows, groups.grouping.keys.clone()).project(results, shape_of::<C::Record>().leaves()))
+    Ok((groups.placed(&rows, groups.grouping.keys.clone()), results))
 }

@@ -1,11 +1,12 @@
 //! How a record type is laid out as a flat list of leaf columns.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use arrow::array::ArrayRef;
 
-use super::{ColumnType, Field};
+use super::{ColumnType, Field, null_array};
 
 /// The structure of a record type. Its leaves, depth first, are the columns of a plan.
 ///
@@ -23,7 +24,7 @@ pub enum Shape {
 /// A field of a struct.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Member {
-    pub name: &'static str,
+    pub name: Cow<'static, str>,
     pub shape: Shape,
     /// `#[record(flatten)]`: in files, the inner fields stand beside this struct's own.
     pub flatten: bool,
@@ -32,9 +33,22 @@ pub struct Member {
     pub default: Option<DefaultValue>,
 }
 
-/// Gives the leaves of one row, for a file that lacks the field. It is no part of the field's type.
+/// The value of a field in a file that lacks it. It is no part of the field's type.
 #[derive(Clone, Copy, Debug)]
-pub struct DefaultValue(pub fn() -> Vec<ArrayRef>);
+pub enum DefaultValue {
+    /// Gives the leaves of one row.
+    Computed(fn() -> Vec<ArrayRef>),
+    Null,
+}
+
+impl DefaultValue {
+    pub fn leaves(self, shape: &Shape) -> Vec<ArrayRef> {
+        match self {
+            Self::Computed(leaves) => leaves(),
+            Self::Null => shape.leaves().iter().map(|leaf| null_array(&leaf.ty, 1)).collect(),
+        }
+    }
+}
 
 impl PartialEq for DefaultValue {
     fn eq(&self, _: &Self) -> bool {
@@ -49,8 +63,8 @@ impl Hash for DefaultValue {
 }
 
 impl Member {
-    pub fn new(name: &'static str, shape: Shape) -> Self {
-        Self { name, shape, flatten: false, variant: None, default: None }
+    pub fn new(name: impl Into<Cow<'static, str>>, shape: Shape) -> Self {
+        Self { name: name.into(), shape, flatten: false, variant: None, default: None }
     }
 
     pub fn of_variant(self, position: usize) -> Self {
@@ -58,7 +72,7 @@ impl Member {
     }
 
     pub fn with_default(self, leaves: fn() -> Vec<ArrayRef>) -> Self {
-        Self { default: Some(DefaultValue(leaves)), ..self }
+        Self { default: Some(DefaultValue::Computed(leaves)), ..self }
     }
 }
 
@@ -104,7 +118,7 @@ impl Shape {
             }
             Self::Struct { members, .. } => {
                 for member in members {
-                    let path = if member.flatten { path.to_owned() } else { below(member.name) };
+                    let path = if member.flatten { path.to_owned() } else { below(&member.name) };
                     member.shape.push_leaves(&path, nullable, leaves);
                 }
             }
@@ -117,6 +131,19 @@ impl Shape {
             Self::Optional(inner) => inner.is_single_value(),
             other => matches!(other, Self::Leaf(_)),
         }
+    }
+
+    /// `Option` of this, once and never twice.
+    pub fn optional_if(self, is_optional: bool) -> Self {
+        if is_optional && !self.is_optional() { Self::Optional(Box::new(self)) } else { self }
+    }
+
+    pub fn is_optional(&self) -> bool {
+        matches!(self, Self::Optional(_))
+    }
+
+    pub fn without_option(&self) -> &Self {
+        if let Self::Optional(inner) = self { inner } else { self }
     }
 
     /// What is inside any newtypes, which files do not show.
@@ -143,7 +170,7 @@ impl fmt::Display for Shape {
             Self::Leaf(ty) => ty.fmt(f),
             Self::Optional(inner) => write!(f, "Option<{inner}>"),
             Self::Tuple(items) => write!(f, "({})", items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
-            Self::Struct { name, .. } => f.write_str(name),
+            Self::Struct { name, .. } => f.write_str(if self.is_row() { "Row" } else { name }),
         }
     }
 }

@@ -224,6 +224,29 @@ mod tests {
     }
 
     #[test]
+    fn a_damaged_timestamp_is_refused_or_read_as_chrono_reads_it() {
+        let (mut random, mut compared) = (fastrand::Rng::with_seed(2), 0);
+        for _ in 0..20_000 {
+            let mut text = b"2024-02-29T23:59:58.123+01:30".to_vec();
+            for _ in 0..random.u8(1..3) {
+                let at = random.usize(..text.len());
+                text[at] = random.choice(*b"01239:-+.TZP ").unwrap();
+            }
+            let _ = (parse_duration(&text[random.usize(..text.len())..]), parse_time(&text[11..]));
+            let stock = chrono::DateTime::parse_from_rfc3339(std::str::from_utf8(&text).unwrap());
+            match (parse_timestamp(&text), stock) {
+                (Some((local, offset)), Ok(stock)) => {
+                    assert_eq!(offset.map(|offset| local - offset), Some(stock.timestamp_micros()), "{stock}");
+                    compared += 1;
+                }
+                (None, Ok(stock)) => panic!("{stock} is refused"),
+                (_, Err(_)) => {}
+            }
+        }
+        assert!(compared > 1000, "{compared}");
+    }
+
+    #[test]
     fn takes_the_forms_that_other_programs_write() {
         let (hour, day) = (MICROS_PER_HOUR, MICROS_PER_DAY);
         assert_eq!(parse_timestamp(b"1970-01-02"), Some((day, None)));

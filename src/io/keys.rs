@@ -42,3 +42,27 @@ pub fn directory_name(key: &str, value: Option<&[u8]>) -> String {
     let key = key.strip_prefix('.').map_or_else(|| key.clone(), |rest| format!("%2E{rest}"));
     value.strip_suffix('.').map_or_else(|| format!("{key}={value}"), |rest| format!("{key}={rest}%2E"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_key_is_one_visible_name_and_comes_back() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..3000 {
+            let mut text =
+                || Vec::from_iter((0..random.usize(..4)).map(|_| random.choice(*b"./\\=%2F_a\0 \xff").unwrap()));
+            let (name, value) = (String::from_utf8_lossy(&text()).into_owned(), Some(text()));
+            let directory = directory_name(&name, value.as_deref());
+            assert!(
+                !directory.contains(['/', '\\', '\0']) && !crate::io::selector::is_hidden(&directory),
+                "{directory}"
+            );
+            assert!(
+                keys_above(&Path::new(&directory).join("file"), 1) == [Key { name, value, is_found: true }],
+                "{directory}"
+            );
+        }
+    }
+}

@@ -10,7 +10,7 @@
 //! | list | a list column, whose items are laid out like a field named `element`; a map's have a `key` and a `value` |
 //! | `Option` of a record | the same columns, nullable; `None` where the group is null or else all its columns are |
 
-pub(super) mod names;
+pub(crate) mod names;
 
 use std::ops::Range;
 
@@ -237,7 +237,8 @@ impl Layout {
     }
 
     fn add(&mut self, shape: &Shape, groups: &[String], name: Name, within: Option<usize>) {
-        let own_path = |name: &str| [groups, &[if name.is_empty() { "_0" } else { name }.to_owned()]].concat();
+        let is_bare = matches!(&name, Name::Position(position) if position.is_empty());
+        let own_path = |name: &str| [groups, &[if is_bare { "_0" } else { name }.to_owned()]].concat();
         let group = match &name {
             Name::Field(name) => Some(own_path(name)),
             Name::Position(_) => None,
@@ -271,11 +272,11 @@ impl Layout {
                 for member in members {
                     let name = match member.flatten && !member.shape.is_single_value() {
                         true => Name::Position(String::new()),
-                        false => Name::Field(member.name.to_owned()),
+                        false => Name::Field(member.name.to_string()),
                     };
                     if let Some(default) = member.default {
                         let leaves = self.leaf_count..self.leaf_count + member.shape.leaf_count();
-                        self.defaults.push(DefaultField { leaves, values: default.0(), within });
+                        self.defaults.push(DefaultField { leaves, values: default.leaves(&member.shape), within });
                     }
                     self.add(&member.shape, inside, name, within);
                 }

@@ -3,6 +3,7 @@
 mod batches;
 mod csv;
 mod in_order;
+mod inference;
 mod keyed_output;
 mod keyed_table;
 mod keys;
@@ -18,16 +19,18 @@ mod text;
 
 use std::sync::Arc;
 
-pub(crate) use batches::{BatchEncoder, BatchTable};
-pub(crate) use csv::{CsvFormat, CsvTable};
+pub(crate) use batches::{BatchEncoder, BatchTable, infer_batches, recast};
+pub(crate) use csv::{CsvFormat, CsvTable, infer_csv};
 pub use csv::{CsvReadOptions, CsvWriteOptions};
 pub(crate) use in_order::InOrder;
+pub(crate) use inference::widest;
 pub(crate) use keyed_output::{Keys, file_name};
-pub(crate) use layout::Layout;
+pub(crate) use layout::names::{find_name, no_columns};
+pub(crate) use layout::{FileColumn, Layout};
 pub(crate) use memory::{MemoryTable, SequenceTable};
 pub(crate) use output::{PendingDirectory, PendingFile};
 pub use parquet::{ParquetCompression, ParquetWriteOptions};
-pub(crate) use parquet::{ParquetFormat, ParquetTable};
+pub(crate) use parquet::{ParquetFormat, ParquetTable, infer_parquet};
 pub use paths::Paths;
 pub(crate) use paths::{io_error, local_path};
 pub(crate) use stores::{PendingUpload, Stores};

@@ -82,3 +82,28 @@ impl Selector {
         progress
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_the_glob_crate() {
+        let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+        let (mut random, mut taken) = (fastrand::Rng::with_seed(5), 0);
+        for _ in 0..5000 {
+            let mut some =
+                |parts: &[&'static str]| Vec::from_iter((0..random.usize(..4)).map(|_| *random.choice(parts).unwrap()));
+            let pattern = [some(&["a", "*", "?b", "[ab]", "**"]), vec!["*.x"]].concat();
+            let path = [some(&["a", "b", "ab"]), vec!["f.x"]].concat().join("/");
+            let expected = Pattern::new(&pattern.join("/")).unwrap().matches_with(&path, options);
+            assert_eq!(
+                Selector::new(pattern.iter().copied(), false).unwrap().takes_path(&path),
+                expected,
+                "{pattern:?} {path}"
+            );
+            taken += usize::from(expected);
+        }
+        assert!(taken > 500, "{taken}");
+    }
+}

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 
 use super::arena::{self, Handle};
-use super::columns::handles_of;
+use super::columns::record_of;
 use super::record::Reader;
 use super::rows::{RowBuffer, guard_each_row, reader_of};
-use super::{Cols, Columns, IntoRecord, Record, View, shape_of};
-use crate::data::{Field, Shape};
+use super::{Cols, Columns, IntoRecord, Record, View, closed_shape};
+use crate::data::{Field, RowShapes, Shape};
 use crate::error::{BoxError, Result};
 use crate::expr::{Expr, RowFunction};
 
@@ -28,10 +28,11 @@ impl<U: Record> Slot<'_, U> {
     }
 }
 
-type Loop = dyn Fn(&[ArrayRef], usize) -> Result<Vec<ArrayRef>> + Send + Sync;
+type Loop = dyn Fn(&[ArrayRef], &RowShapes, usize) -> Result<Vec<ArrayRef>> + Send + Sync;
 
 struct Applied {
     name: &'static str,
+    rows: RowShapes,
     outputs: Vec<Field>,
     run: Box<Loop>,
 }
@@ -46,7 +47,7 @@ impl RowFunction for Applied {
     }
 
     fn call(&self, arguments: &[ArrayRef], len: usize) -> Result<Vec<ArrayRef>> {
-        (self.run)(arguments, len)
+        (self.run)(arguments, &self.rows, len)
     }
 }
 
@@ -56,15 +57,17 @@ pub(super) fn apply<T: Record, U: Record>(
     function: impl Fn(View<'_, T>, Slot<'_, U>) -> Result<Filled, BoxError> + Send + Sync + 'static,
 ) -> Cols<U> {
     let operator = format!("`{name}`");
-    let run = move |arguments: &[ArrayRef], len: usize| {
-        let (reader, mut results) = (reader_of::<T>(arguments)?, RowBuffer::with_capacity(len));
+    let run = move |arguments: &[ArrayRef], rows: &RowShapes, len: usize| {
+        let (reader, mut results) = (reader_of::<T>(arguments, rows)?, RowBuffer::with_capacity(len));
         guard_each_row(&operator, len, |row| function(reader.view(row), Slot(&mut results)).map(drop))?;
         Ok(results.into_leaves())
     };
-    Columns::take_handles(&mut call(name, &handles_of(columns), &shape_of::<U>(), Box::new(run)))
+    Columns::take_handles(&mut call(name, record_of(columns), closed_shape::<U>(), Box::new(run)))
 }
 
-fn call(name: &'static str, arguments: &[Handle], result: &Shape, run: Box<Loop>) -> Handle {
-    let function = Arc::new(Applied { name, outputs: result.leaves(), run });
-    arena::add_all(arena::exprs(arguments).map(|arguments| Expr::call(function, &arguments)))
+fn call(name: &'static str, given: Result<(Shape, Vec<Expr>)>, result: Result<Shape>, run: Box<Loop>) -> Handle {
+    arena::add_all(given.and_then(|(given, arguments)| {
+        let function = Applied { name, rows: RowShapes::of(&given), outputs: result?.leaves(), run };
+        Ok(Expr::call(Arc::new(function), &arguments))
+    }))
 }

@@ -4,9 +4,12 @@
 //! columns `Copy` and free of lifetimes. Operators on columns cannot return an error, so a scope remembers its first.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::data::Field;
+use super::row::{closed, unknown_columns};
+use crate::data::{ColumnType, Field, Shape};
 use crate::error::{Error, Result};
 use crate::expr::{Aggregate, Expr, SortExpr};
 
@@ -27,7 +30,11 @@ impl Handle {
 
     /// Returns this handle and moves on to the next.
     pub(super) fn take(&mut self) -> Self {
-        std::mem::replace(self, Self { index: self.index + 1, ..*self })
+        std::mem::replace(self, self.plus(1))
+    }
+
+    pub(super) fn plus(self, leaves: usize) -> Self {
+        Self { index: self.index + leaves, ..self }
     }
 }
 
@@ -39,6 +46,10 @@ struct Scope {
     aggregates: Vec<Aggregate>,
     /// Of the rows of a group.
     order: Vec<SortExpr>,
+    /// The shapes of the `Row`s among `exprs`, by the position of their first leaf.
+    rows: HashMap<usize, Arc<Shape>>,
+    /// The record in the group that the closure received.
+    grouped: Option<Shape>,
     error: Option<Error>,
 }
 
@@ -63,8 +74,16 @@ pub fn in_scope(inputs: &[Field], closure: Box<dyn FnOnce(Handle) -> Vec<Handle>
     static NEXT_ID: AtomicU64 = AtomicU64::new(Handle::INVALID.scope + 1);
     let id = NEXT_ID.fetch_add(1, Relaxed);
     let columns = inputs.iter().enumerate().map(|(index, field)| Expr::column(index, field)).collect();
-    let scope =
-        Scope { id, exprs: columns, inputs: inputs.len(), aggregates: Vec::new(), order: Vec::new(), error: None };
+    let scope = Scope {
+        id,
+        exprs: columns,
+        inputs: inputs.len(),
+        aggregates: Vec::new(),
+        order: Vec::new(),
+        rows: HashMap::new(),
+        grouped: None,
+        error: None,
+    };
     SCOPES.with_borrow_mut(|scopes| scopes.push(scope));
     let _entered = Entered;
     let exprs = exprs(&closure(Handle { scope: id, index: 0 }));
@@ -79,7 +98,7 @@ pub fn in_scope(inputs: &[Field], closure: Box<dyn FnOnce(Handle) -> Vec<Handle>
 pub fn expr(handle: Handle) -> Result<Expr> {
     SCOPES.with_borrow(|scopes| {
         let depth = scopes.iter().rev().position(|scope| scope.id == handle.scope).ok_or_else(foreign_column)?;
-        let expr = &scopes[scopes.len() - 1 - depth].exprs[handle.index];
+        let expr = scopes[scopes.len() - 1 - depth].exprs.get(handle.index).ok_or_else(unknown_columns)?;
         if depth == 0 || expr.is_literal() { Ok(expr.clone()) } else { Err(outer_column(expr)) }
     })
 }
@@ -108,6 +127,50 @@ pub fn add_all(exprs: Result<Vec<Expr>>) -> Handle {
     in_innermost(add).unwrap_or(Handle::INVALID)
 }
 
+/// Adds the leaves of a record, and returns the handle of the first.
+pub fn add_record(record: Result<(Shape, Vec<Expr>)>) -> Handle {
+    let (shape, exprs) = match record {
+        Ok(record) => record,
+        Err(error) => return add_all(Err(error)),
+    };
+    let first = add_all(Ok(exprs));
+    note_rows(first, shape);
+    first
+}
+
+/// As [`add_record`], where a presence column comes before the leaves.
+pub fn add_after_presence(record: Result<(Shape, Vec<Expr>)>) -> Handle {
+    add_record(record.map(|(shape, exprs)| (Shape::Tuple(vec![Shape::Leaf(ColumnType::Bool), shape]), exprs)))
+}
+
+/// Notes where the `Row`s are in the record whose leaves start at `first`.
+pub fn note_rows(first: Handle, mut shape: Shape) {
+    in_innermost(|scope| {
+        shape.for_each_row(|leaf, row| drop(scope.rows.insert(first.index + leaf, row.clone().into())))
+    });
+}
+
+pub fn row_at(first: Handle) -> Option<Arc<Shape>> {
+    in_scope_of(first, |scope| scope.rows.get(&first.index).cloned())?
+}
+
+/// Completes the shape of a Rust type, given the handles of its leaves.
+pub fn fill_rows(shape: &mut Shape, handles: &[Handle]) {
+    let row_of = |leaf: usize| row_at(*handles.get(leaf)?);
+    shape.for_each_row(|leaf, open| row_of(leaf).into_iter().for_each(|row| *open = Shape::clone(&row)));
+}
+
+/// The full shape and the leaves of a record, given the shape of its Rust type.
+pub fn record(mut shape: Shape, handles: &[Handle]) -> Result<(Shape, Vec<Expr>)> {
+    let exprs = exprs(handles)?;
+    fill_rows(&mut shape, handles);
+    Ok((closed(shape)?, exprs))
+}
+
+pub fn grouped(group: Handle) -> Result<Shape> {
+    in_scope_of(group, |scope| scope.grouped.clone()).flatten().ok_or_else(foreign_column)
+}
+
 /// The column of an aggregate over the group whose scope `group` belongs to. Equal aggregates share one.
 pub fn add_aggregate(group: Handle, aggregate: Result<Aggregate>, may_be_empty: bool) -> Handle {
     let register = |scope: &mut Scope| {
@@ -127,8 +190,8 @@ pub fn add_aggregate(group: Handle, aggregate: Result<Aggregate>, may_be_empty: 
     in_innermost(register).map_or(Handle::INVALID, add)
 }
 
-pub fn set_order(order: Vec<SortExpr>) {
-    in_innermost(|scope| scope.order = order);
+pub fn set_group(record: &Shape, order: Vec<SortExpr>) {
+    in_innermost(|scope| (scope.grouped, scope.order) = (Some(record.clone()), order));
 }
 
 /// The order of the rows of the innermost scope's group.
@@ -138,6 +201,10 @@ pub fn order() -> Vec<SortExpr> {
 
 fn in_innermost<T>(step: impl FnOnce(&mut Scope) -> T) -> Option<T> {
     SCOPES.with_borrow_mut(|scopes| scopes.last_mut().map(step))
+}
+
+fn in_scope_of<T>(handle: Handle, look: impl FnOnce(&Scope) -> T) -> Option<T> {
+    SCOPES.with_borrow(|scopes| scopes.iter().rfind(|scope| scope.id == handle.scope).map(look))
 }
 
 fn foreign_column() -> Error {

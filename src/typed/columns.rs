@@ -4,10 +4,12 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::apply::apply;
-use super::arena::Handle;
+use super::arena::{self, Handle};
 use super::col::Same;
-use super::{Col, Cols, Filled, IntoRecord, Record, Slot, SortKey, SortOrder, View};
-use crate::error::BoxError;
+use super::{Col, Cols, FieldKey, Filled, IntoRecord, Record, RowCols, Slot, SortKey, SortOrder, View, row, shape_of};
+use crate::data::Shape;
+use crate::error::{BoxError, Result};
+use crate::expr::Expr;
 
 /// The columns of a record: a [`Col`], the [`Cols`] of a struct, an [`OptionCols`], or a tuple of these.
 #[diagnostic::on_unimplemented(
@@ -37,6 +39,24 @@ pub trait Columns: Copy + SortKey {
     /// Sorts by these columns, largest first.
     fn desc(self) -> SortOrder {
         SortOrder::new(self, true)
+    }
+
+    /// The field with a name or position that is known only at run time, as in `row.field::<i64>("id")`.
+    ///
+    /// Names and types are matched as when a file is read, and an integer is also cast to any type of number.
+    /// If there is no such field, the job fails before it starts.
+    fn field<V: Record>(self, key: impl FieldKey) -> Cols<V> {
+        row::field::<V>(self, &key)
+    }
+
+    /// A [`Row`](crate::Row) of these fields, in this order and whatever their types. It serves as a key too.
+    fn fields(self, keys: impl IntoIterator<Item = impl FieldKey>) -> RowCols {
+        row::fields(self, keys)
+    }
+
+    /// A [`Row`](crate::Row) of all the fields, with the names that they would have in a file.
+    fn to_row(self) -> RowCols {
+        row::to_row(self)
     }
 
     /// Runs ordinary Rust on each row of just these columns, as in `row.name.apply(|name| name.len() as i64)`.
@@ -80,6 +100,11 @@ pub(super) fn handles_of<C: Columns>(columns: C) -> Vec<Handle> {
     let mut handles = Vec::new();
     C::push_handles(&columns, &mut handles);
     handles
+}
+
+/// The full shape and the leaves of what the columns hold.
+pub(super) fn record_of<C: Columns>(columns: C) -> Result<(Shape, Vec<Expr>)> {
+    arena::record(shape_of::<C::Record>(), &handles_of(columns))
 }
 
 /// Join keys that match: the same types in the same order.

@@ -16,6 +16,7 @@ mod lend;
 mod need;
 #[expect(missing_docs, reason = "its helper traits are public only for the derive")]
 mod record;
+mod row;
 mod rows;
 mod sort_key;
 mod trace;
@@ -35,9 +36,11 @@ pub use need::Need;
 pub(crate) use need::trace_needs;
 pub(crate) use record::shape_of;
 pub use record::{Cols, IntoRecord, ListIter, ListView, Record, View};
+pub use row::{FieldKey, Row, RowCols, RowView};
+pub(crate) use row::{Fields, closed_shape};
 pub(crate) use rows::{chunks_of, rows_of};
 pub use sort_key::{SortKey, SortOrder};
-pub(crate) use trace::{trace, trace_group, trace_order, trace_pair};
+pub(crate) use trace::{Selected, trace, trace_group, trace_order, trace_pair, trace_record};
 pub use window::Window;
 pub(crate) use window::trace_window;
 

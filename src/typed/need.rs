@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use super::arena::{self, Handle};
 use super::columns::handles_of;
+use super::trace::{Selected, select};
 use super::{Cols, Columns, Record, shape_of};
 use crate::data::{Field, Shape};
 use crate::error::Result;
@@ -19,33 +20,35 @@ pub struct Need {
 impl Need {
     /// The value inside an optional column or record. The rows where it is `None` are dropped.
     pub fn some<T: Record>(&self, optional: impl Columns<Record = Option<T>>) -> Cols<T> {
-        Columns::take_handles(&mut arena::add_all(self.register(&handles_of(optional), &shape_of::<T>())))
+        Columns::take_handles(&mut arena::add_record(self.register(&handles_of(optional), shape_of::<Option<T>>())))
     }
 
-    fn register(&self, optional: &[Handle], inner: &Shape) -> Result<Vec<Expr>> {
+    fn register(&self, optional: &[Handle], shape: Shape) -> Result<(Shape, Vec<Expr>)> {
         // Fails inside another closure, whose columns would mean something else here.
         arena::expr(self.first_input)?;
-        let (leaves, mut needed) = (arena::exprs(optional)?, self.needed.borrow_mut());
+        let ((shape, leaves), mut needed) = (arena::record(shape, optional)?, self.needed.borrow_mut());
+        let inner = shape.without_option();
         let first = self.inputs + needed.iter().map(Vec::len).sum::<usize>();
         let columns = (first..).zip(&leaves).map(|(index, leaf)| Expr::column(index, &leaf.field()));
         let unwrapped = |(column, field): (Expr, Field)| if field.nullable { column } else { column.unwrap() };
         let values = columns.skip(inner.needs_presence().into()).zip(inner.leaves()).map(unwrapped).collect();
         needed.push(leaves);
-        Ok(values)
+        Ok((inner.clone(), values))
     }
 }
 
-/// The leaves of each needed value, and those of the result. Each reads the leaves of `T` and of the values before it.
+/// The leaves of each needed value, and the result. Each reads the leaves of `T` and of the values before it.
 pub fn trace_needs<T: Record, C: Columns>(
+    input: &Shape,
     closure: impl FnOnce(T::Cols, &Need) -> C,
-) -> Result<(Vec<Vec<Expr>>, Vec<Expr>)> {
-    let (inputs, mut needed) = (shape_of::<T>().leaves(), Vec::new());
+) -> Result<(Vec<Vec<Expr>>, Selected)> {
+    let (inputs, mut needed) = (input.leaves(), Vec::new());
     let closure = |mut next: Handle| {
         let need = Need { first_input: next, inputs: inputs.len(), needed: RefCell::default() };
         let result = closure(Columns::take_handles(&mut next), &need);
         needed = need.needed.into_inner();
         handles_of(result)
     };
-    let result = arena::in_scope(&inputs, Box::new(closure))?.exprs;
+    let result = select(&inputs, input, shape_of::<C::Record>(), Box::new(closure))?;
     Ok((needed, result))
 }

@@ -6,7 +6,7 @@ use arrow::array::ArrayRef;
 
 use super::record::{LeafSink, LeafSource, Reader, Writer};
 use super::{IntoRecord, Record};
-use crate::data::Chunk;
+use crate::data::{Chunk, RowShapes};
 use crate::error::{BoxError, Error, ErrorKind, Result, panic_text};
 use crate::kernels::gather::flatten;
 use crate::runtime::Stop;
@@ -49,13 +49,13 @@ pub fn flat_leaves(chunk: &Chunk) -> Vec<ArrayRef> {
 }
 
 /// Fails if a column holds a value that its Rust type cannot.
-pub fn reader_of<T: Record>(leaves: &[ArrayRef]) -> Result<T::LeafReader<'_>> {
-    Reader::open(&mut LeafSource::new(leaves))
+pub fn reader_of<'a, T: Record>(leaves: &'a [ArrayRef], rows: &'a RowShapes) -> Result<T::LeafReader<'a>> {
+    Reader::open(&mut LeafSource::new(leaves, &rows.0))
 }
 
-fn append_rows<T: Record>(chunk: &Chunk, rows: &mut Vec<T>) -> Result<()> {
+fn append_rows<T: Record>(chunk: &Chunk, shapes: &RowShapes, rows: &mut Vec<T>) -> Result<()> {
     let leaves = flat_leaves(chunk);
-    let reader = reader_of::<T>(&leaves)?;
+    let reader = reader_of::<T>(&leaves, shapes)?;
     rows.extend((0..chunk.len()).map(|row| reader.read(row)));
     Ok(())
 }
@@ -98,8 +98,8 @@ fn panicked(operator: &str, panic: &(dyn std::any::Any + Send)) -> Error {
     Error::new(ErrorKind::Closure, format!("the closure panicked: {}", panic_text(panic))).at(operator)
 }
 
-pub fn rows_of<T: Record>(chunks: &[Chunk]) -> Result<Vec<T>> {
+pub fn rows_of<T: Record>(chunks: &[Chunk], shapes: &RowShapes) -> Result<Vec<T>> {
     let mut rows = Vec::with_capacity(chunks.iter().map(Chunk::len).sum());
-    chunks.iter().try_for_each(|chunk| append_rows(chunk, &mut rows))?;
+    chunks.iter().try_for_each(|chunk| append_rows(chunk, shapes, &mut rows))?;
     Ok(rows)
 }

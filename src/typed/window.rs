@@ -4,9 +4,11 @@ use std::cell::RefCell;
 
 use super::arena::{self, Handle};
 use super::col::{Nullable, Nullness, Optional};
-use super::columns::handles_of;
+use super::columns::{handles_of, record_of};
 use super::group::{as_one_value, quantile_at};
+use super::trace::{Selected, select};
 use super::{Col, Columns, Record, SingleColumn, SummableColumn, shape_of};
+use crate::data::Shape;
 use crate::error::{Error, Result};
 use crate::expr::{AggregateFunction, Expr, SortExpr, WindowCall, WindowFunction};
 
@@ -44,22 +46,22 @@ impl Window {
 
     /// The value so many rows earlier, or `None` if the group has no such row.
     pub fn lag<C: Columns>(&self, value: C, rows: usize) -> Neighbour<C> {
-        Optional::cols::<C::Record>(self.each(&WindowFunction::Lag(rows), with_presence(value)))
+        self.neighbour(&WindowFunction::Lag(rows), value)
     }
 
     /// The value so many rows later, or `None` if the group has no such row.
     pub fn lead<C: Columns>(&self, value: C, rows: usize) -> Neighbour<C> {
-        Optional::cols::<C::Record>(self.each(&WindowFunction::Lead(rows), with_presence(value)))
+        self.neighbour(&WindowFunction::Lead(rows), value)
     }
 
     /// The value in the group's first row.
     pub fn first<C: Columns>(&self, value: C) -> C {
-        C::take_handles(&mut self.each(&WindowFunction::First, leaves_of(value)))
+        C::take_handles(&mut arena::add_record(self.each(&WindowFunction::First, record_of(value))))
     }
 
     /// The value in the group's last row.
     pub fn last<C: Columns>(&self, value: C) -> C {
-        C::take_handles(&mut self.each(&WindowFunction::Last, leaves_of(value)))
+        C::take_handles(&mut arena::add_record(self.each(&WindowFunction::Last, record_of(value))))
     }
 
     /// The sum up to and including this row. An optional column gives `None` until its first value.
@@ -78,7 +80,7 @@ impl Window {
 
     /// The number of different values.
     pub fn count_distinct<C: Columns>(&self, columns: C) -> Col<i64> {
-        let value = leaves_of(columns).map(|leaves| vec![as_one_value(leaves, &shape_of::<C::Record>())]);
+        let value = record_of(columns).map(|(shape, leaves)| vec![as_one_value(leaves, &shape)]);
         self.one(WindowFunction::Whole(AggregateFunction::CountDistinct), value)
     }
 
@@ -131,9 +133,15 @@ impl Window {
     }
 
     /// A call for each leaf.
-    fn each(&self, function: &WindowFunction, leaves: Result<Vec<Expr>>) -> Handle {
+    fn each(&self, function: &WindowFunction, record: Result<(Shape, Vec<Expr>)>) -> Result<(Shape, Vec<Expr>)> {
         let call = |leaf| self.register(WindowCall { function: function.clone(), arguments: vec![leaf] });
-        arena::add_all(leaves.and_then(|leaves| leaves.into_iter().map(call).collect()))
+        record.and_then(|(shape, leaves)| Ok((shape, leaves.into_iter().map(call).collect::<Result<_>>()?)))
+    }
+
+    fn neighbour<C: Columns>(&self, function: &WindowFunction, value: C) -> Neighbour<C> {
+        let with_presence =
+            record_of(value).map(|(shape, leaves)| (shape, [vec![Expr::boolean(true)], leaves].concat()));
+        Optional::cols::<C::Record>(arena::add_after_presence(self.each(function, with_presence)))
     }
 
     /// The column of a call's results. Equal calls share one.
@@ -161,16 +169,13 @@ fn leaves_of(columns: impl Columns) -> Result<Vec<Expr>> {
     arena::exprs(&handles_of(columns))
 }
 
-fn with_presence(columns: impl Columns) -> Result<Vec<Expr>> {
-    Ok([vec![Expr::boolean(true)], leaves_of(columns)?].concat())
-}
-
 /// The calls, and the leaves of the result. Each reads the leaves of `T` and then a column for each call before it.
 pub fn trace_window<T: Record, C: Columns>(
+    input: &Shape,
     order: &[SortExpr],
     closure: impl FnOnce(T::Cols, &Window) -> C,
-) -> Result<(Vec<WindowCall>, Vec<Expr>)> {
-    let (inputs, mut calls) = (shape_of::<T>().leaves(), Vec::new());
+) -> Result<(Vec<WindowCall>, Selected)> {
+    let (inputs, mut calls) = (input.leaves(), Vec::new());
     let closure = |mut next: Handle| {
         let order = order.iter().map(|key| key.expr.clone()).collect();
         let window = Window { first_input: next, inputs: inputs.len(), order, calls: RefCell::default() };
@@ -178,6 +183,6 @@ pub fn trace_window<T: Record, C: Columns>(
         calls = window.calls.into_inner();
         handles_of(result)
     };
-    let result = arena::in_scope(&inputs, Box::new(closure))?.exprs;
+    let result = select(&inputs, input, shape_of::<C::Record>(), Box::new(closure))?;
     Ok((calls, result))
 }

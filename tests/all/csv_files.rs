@@ -7,6 +7,7 @@ use arrowset::prelude::*;
 
 use crate::harness::{Harness, assert_ordered, succeeded};
 use crate::real_files::real_file;
+use crate::types::read_csv;
 
 #[derive(Record, Clone, Debug, PartialEq)]
 struct Note {
@@ -45,6 +46,13 @@ fn every_row_is_either_valid_or_listed_with_its_line_and_reason() {
 }
 
 #[test]
+fn an_empty_string_is_none_only_where_even_numbers_are_quoted() {
+    let text = |file: &str| read_csv::<Note>(file).unwrap().remove(0).text;
+    assert_eq!(text("\"id\",\"text\"\n\"1\",\"\"\n"), None);
+    assert_eq!(text("\"id\",\"text\"\n1,\"\"\n"), Some(String::new()));
+}
+
+#[test]
 fn a_million_quoted_lines_that_look_like_records_are_text() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let rows: String = (0..1_000_000).map(|id| format!("{id},\"top\n7,bottom\"\n")).collect();
@@ -64,12 +72,12 @@ fn the_csv_spectrum_reads_to_its_answers() {
     for path in cases {
         let expected: Vec<BTreeMap<String, String>> =
             serde_json::from_slice(&fs::read(path.with_extension("json")).unwrap()).unwrap();
-        for field in 0..expected[0].len() {
-            let options = CsvReadOptions::new().include_fields([field]);
-            let name = Environment::new().read_csv_with::<String>(&path, options.clone()).collect().unwrap().remove(0);
+        let read = |env: &Environment| env.read_csv_with::<Row>(&path, CsvReadOptions::new().infer_types(false));
+        assert_eq!(read(&Environment::new()).schema().unwrap().fields().len(), expected[0].len());
+        for name in expected[0].keys() {
             assert_ordered(
-                |env| env.read_csv_with::<String>(&path, options.clone().header(true)),
-                expected.iter().map(|row| row[&name].as_str()),
+                |env| read(env).select(|row| row.field::<String>(name)),
+                expected.iter().map(|row| row[name].as_str()),
             );
         }
     }
@@ -95,16 +103,22 @@ fn penguins_bind_to_names_with_spaces_and_brackets() {
         assert_eq!((rows.len(), species.len(), masses.len(), masses.iter().sum()), (344, 3, 342, 1_437_000));
         assert_eq!(rows.iter().filter(|row| row.sex.is_some()).count(), 333);
     }
+    let rows = Environment::new().read_csv_with::<Row>(&path, options);
+    let fields =
+        rows.select(|row| row.fields(["date_egg", "body_mass_g", "culmen_length_mm", "sex"])).schema().unwrap();
+    let expected =
+        "Date Egg: NaiveDate\nBody Mass (g): Option<i64>\nCulmen Length (mm): Option<f64>\nSex: Option<String>\n";
+    assert_eq!((rows.count().unwrap(), &*fields.to_string()), (344, expected));
 }
 
 /// Table 44211-11i, (c) IT.NRW 2024 (Datenlizenz Deutschland, Namensnennung 2.0).
 #[test]
 #[ignore = "needs ARROWSET_TEST_FILES"]
 fn german_statistics_read_with_their_options() {
-    type Row = (i32, String, String, Option<i64>, Option<i64>, Option<Decimal<1>>);
+    type Line = (i32, String, String, Option<i64>, Option<i64>, Option<Decimal<1>>);
     let options = CsvReadOptions::new().skip_rows(6).field_delimiter(';').decimal_separator(',').trim(true);
     let (path, options) = (real_file("nrw_construction_investment.csv"), options.null_value("-").null_value("."));
-    let read = |env: &Environment| env.read_csv_with::<Row>(&path, options.clone());
+    let read = |env: &Environment| env.read_csv_with::<Line>(&path, options.clone());
     for (way, rows) in Harness::default().run(|env, _| read(env).collect()) {
         let rows = succeeded(way, rows);
         let codes: BTreeSet<_> = rows.iter().map(|row| &row.1).collect();

@@ -24,8 +24,10 @@ mod programs;
 mod real_files;
 mod reductions;
 mod rich_closures;
+mod rows;
 mod sinks;
 mod sorts;
+mod stored_forms;
 #[cfg(feature = "object-store")]
 mod stores;
 mod summaries;

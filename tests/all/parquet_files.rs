@@ -10,9 +10,11 @@ use arrowset::arrow::compute::cast;
 use arrowset::arrow::datatypes::{DataType, Int32Type, TimeUnit};
 use arrowset::prelude::*;
 use parquet::arrow::ArrowWriter;
-use parquet::basic::Compression;
+use parquet::basic::{Compression, Encoding};
 use parquet::data_type::{Int96, Int96Type};
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::properties::WriterProperties;
+use parquet::file::properties::WriterVersion::{PARQUET_1_0, PARQUET_2_0};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use tempfile::NamedTempFile;
@@ -155,6 +157,30 @@ fn nesting_has_a_limit() {
     assert_eq!(count(100).unwrap(), 0);
     for groups in [101, 1_000_000] {
         assert_error(&count(groups).unwrap_err(), ErrorKind::Limit, &["more than 100 deep"]);
+    }
+}
+
+#[test]
+fn a_huge_number_anywhere_in_a_page_is_never_believed() {
+    let batch = RecordBatch::try_from_iter([("x", create_array!(Utf8, [Some("a"), None, Some("ab")]) as _)]).unwrap();
+    let encodings = [Encoding::PLAIN, Encoding::DELTA_LENGTH_BYTE_ARRAY, Encoding::DELTA_BYTE_ARRAY];
+    for (encoding, version) in
+        encodings.into_iter().flat_map(|encoding| [(encoding, PARQUET_1_0), (encoding, PARQUET_2_0)])
+    {
+        let properties = WriterProperties::builder().set_dictionary_enabled(false).set_encoding(encoding);
+        let properties = properties.set_writer_version(version).build();
+        let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).unwrap();
+        writer.write(&batch).unwrap();
+        let (whole, file, env) = (writer.into_inner().unwrap(), NamedTempFile::new().unwrap(), Environment::new());
+        let read = |bytes: &[u8]| {
+            std::fs::write(&file, bytes).unwrap();
+            env.read_parquet::<Option<String>>(&file).collect()
+        };
+        assert_eq!(read(&whole).unwrap(), [Some("a".into()), None, Some("ab".into())]);
+        for place in 4..100 {
+            let bytes = [&whole[..place], b"\xfc\xff\xff\xff\xff\xff\x07", &whole[place + 7..]].concat();
+            assert!(!read(&bytes).is_err_and(|error| error.kind() == ErrorKind::Internal), "{encoding} {place}");
+        }
     }
 }
 

@@ -126,6 +126,10 @@ const SAMPLES: &[(&[&str], Reader)] = &[
     (&["sort_columns"], read::<(Option<i64>, String)>),
 ];
 
+fn expected() -> BTreeMap<String, serde_json::Value> {
+    serde_json::from_reader(File::open(sample("expected.json")).unwrap()).unwrap()
+}
+
 fn stock_read(path: PathBuf) -> RecordBatch {
     let builder = ParquetRecordBatchReaderBuilder::try_new(File::open(path).unwrap()).unwrap();
     let schema = builder.schema().clone();
@@ -136,8 +140,7 @@ fn stock_read(path: PathBuf) -> RecordBatch {
 #[test]
 #[ignore = "needs ARROWSET_TEST_FILES"]
 fn every_column_of_every_sample_reads() {
-    let expected: BTreeMap<String, serde_json::Value> =
-        serde_json::from_reader(File::open(sample("expected.json")).unwrap()).unwrap();
+    let expected = expected();
     let mut unread = BTreeSet::from_iter(expected.keys());
     for (name, read) in
         SAMPLES.iter().flat_map(|(names, read)| names.iter().map(move |name| (format!("{name}.parquet"), read)))
@@ -164,6 +167,28 @@ fn every_column_of_every_sample_reads() {
         }
     }
     assert!(unread.is_empty(), "{unread:?}");
+}
+
+#[test]
+#[ignore = "needs ARROWSET_TEST_FILES"]
+fn every_sample_reads_as_rows_and_survives_a_rewrite() {
+    let (env, copy) = (Environment::new(), tempfile::NamedTempFile::new().unwrap());
+    let whole = |rows: DataSet<Row>| {
+        let batches = rows.collect_batches().unwrap();
+        concat_batches(batches[0].schema_ref(), &batches).unwrap()
+    };
+    for (name, expected) in expected() {
+        let rows = env.read_parquet::<Row>(sample(&name));
+        rows.write_parquet(&copy).overwrite().run().unwrap_or_else(|error| panic!("{name}: {error}"));
+        let (ours, columns) = (whole(rows), expected["columns"].as_array().unwrap());
+        assert_eq!(ours.num_rows(), expected["rows"], "{name}");
+        assert_eq!(ours.num_columns(), columns.len(), "{name}");
+        for ((field, column), expected) in ours.schema().fields().iter().zip(ours.columns()).zip(columns) {
+            assert_eq!(*field.name(), expected["name"], "{name}");
+            assert_eq!(column.logical_null_count(), expected["nulls"], "{name}: {field}");
+        }
+        assert_eq!(whole(env.read_parquet(&copy)), ours, "{name}");
+    }
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub fn awkward_sales() -> Vec<Sale> {
     (0..60).zip(shops).map(|(id, shop)| sale(shop, id, 1 + id as u32 / 45)).collect()
 }
 
-fn tree<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> TempDir {
+pub fn tree<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> TempDir {
     let root = tempdir().unwrap();
     for (name, content) in files {
         let path = root.path().join(name);
@@ -198,4 +198,30 @@ fn keys_that_cannot_work_are_refused() {
         assert_error(&sink.run().unwrap_err(), ErrorKind::Plan, &[part]);
     }
     assert_eq!(entries(root.path()), [""; 0]);
+}
+
+#[test]
+fn a_filter_on_keys_opens_only_the_directories_that_meet_it() {
+    let root = tree([
+        ("day=2024-03-01/shop=a/1.csv", "not the header\n"),
+        ("day=2024-03-02/shop=a/1.csv", "id\n1\n2\n"),
+        ("day=2024-03-02/shop=b/1.csv", "nor this\n"),
+        ("day=2024-03-02/shop=__HIVE_DEFAULT_PARTITION__/1.csv", "nor this\n"),
+    ]);
+    let (sales, wanted) = (Environment::new().read_csv::<Sale>(&root), sale(Some("a"), 2, 2));
+    let pruned = sales.filter_by(|sale| sale.day.day().gt(1) & sale.id.gt(1) & sale.shop.eq("a"));
+    assert_eq!(pruned.collect().unwrap(), [wanted]);
+    assert_error(&sales.filter_by(|sale| sale.shop.eq("a")).count().unwrap_err(), ErrorKind::Schema, &["2024-03-01"]);
+}
+
+#[test]
+fn a_key_in_the_path_comes_before_a_default() {
+    #[derive(Record)]
+    struct Dated {
+        id: i32,
+        #[record(default)]
+        year: i32,
+    }
+    let root = tree([("year=2024/1.csv", "id\n1\n")]);
+    assert_ordered(|env| env.read_csv::<Dated>(root.path().join("year=2024")).select(|row| row.year), [2024]);
 }

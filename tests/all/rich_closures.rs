@@ -114,7 +114,7 @@ fn forwarded_fields_keep_a_partitioning_through_a_closure() {
 #[test]
 fn a_schema_lists_the_columns() {
     assert_eq!(
-        Environment::new().from_elements([(1_u8, Some("a"))]).schema().to_string(),
+        Environment::new().from_elements([(1_u8, Some("a"))]).schema().unwrap().to_string(),
         "_0: u8\n_1: Option<String>\n"
     );
 }

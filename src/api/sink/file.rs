@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Sink, Target};
-use crate::api::sources::layout_of;
 use crate::api::{DataSet, Environment};
 use crate::error::{Error, Result};
 use crate::io::{
@@ -15,7 +14,7 @@ use crate::io::{
 use crate::operators::{PerBucket, Stored};
 use crate::runtime::{Job, Source, Stream};
 use crate::typed::closures::RowsFormat;
-use crate::typed::{FileOutputFormat, Record, shape_of};
+use crate::typed::{FileOutputFormat, Record};
 
 pub(super) struct FileTarget {
     pub path: PathBuf,
@@ -61,7 +60,7 @@ impl<T: Record> DataSet<T> {
     /// As [`write_parquet`](Self::write_parquet), with another codec or size of row group.
     pub fn write_parquet_with(&self, path: impl AsRef<Path>, options: ParquetWriteOptions) -> Sink {
         let format = move |layout| Arc::new(ParquetFormat::new(layout, options.clone())) as _;
-        self.file_sink(path.as_ref(), Format::Columns(layout_of::<T>(), "parquet", Box::new(format)))
+        self.file_sink(path.as_ref(), Format::Columns(self.layout(), "parquet", Box::new(format)))
     }
 
     /// A sink that writes CSV. A struct gets a header, and a tuple none.
@@ -72,7 +71,7 @@ impl<T: Record> DataSet<T> {
     /// As [`write_csv`](Self::write_csv), in another dialect.
     pub fn write_csv_with(&self, path: impl AsRef<Path>, options: CsvWriteOptions) -> Sink {
         let format = move |layout| Arc::new(CsvFormat::new(layout, options.clone())) as _;
-        self.file_sink(path.as_ref(), Format::Columns(layout_of::<T>(), "csv", Box::new(format)))
+        self.file_sink(path.as_ref(), Format::Columns(self.layout(), "csv", Box::new(format)))
     }
 
     /// A sink that writes CSV with Flink's arguments, and like Flink with no header.
@@ -85,12 +84,15 @@ impl<T: Record> DataSet<T> {
 
     /// A sink that writes a line per row, as [`print`](Self::print) shows it.
     pub fn write_as_text(&self, path: impl AsRef<Path>) -> Sink {
-        self.file_sink(path.as_ref(), Format::Rows(Arc::new(TextFormat::new(shape_of::<T>()))))
+        self.file_sink(path.as_ref(), Format::Rows(Arc::new(TextFormat::new(self.shape()))))
     }
 
     /// A sink that writes a format of the program's own.
     pub fn write(&self, format: impl FileOutputFormat<T>, path: impl AsRef<Path>) -> Sink {
-        self.file_sink(path.as_ref(), Format::Rows(Arc::new(RowsFormat(Arc::new(format), PhantomData::<T>))))
+        self.file_sink(
+            path.as_ref(),
+            Format::Rows(Arc::new(RowsFormat(Arc::new(format), self.rows.clone(), PhantomData::<T>))),
+        )
     }
 
     fn file_sink(&self, path: &Path, format: Format) -> Sink {

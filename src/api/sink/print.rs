@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::io::RowPrinter;
 use crate::runtime::exchange::collect;
 use crate::runtime::{Job, Stream};
-use crate::typed::{Record, shape_of};
+use crate::typed::Record;
 
 pub(super) struct PrintTarget {
     printer: RowPrinter,
@@ -38,7 +38,7 @@ impl<T: Record> DataSet<T> {
     }
 
     fn print_sink(&self, prefix: Option<String>, to_err: bool) -> Sink {
-        self.sink(Target::Print(PrintTarget { printer: RowPrinter::new(&shape_of::<T>()), prefix, to_err }))
+        self.sink(Target::Print(PrintTarget { printer: RowPrinter::new(&self.shape()), prefix, to_err }))
     }
 }
 

@@ -12,12 +12,14 @@ use arrow::downcast_dictionary_array;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 
-use super::lists::{ListConversion, item_of};
+use super::infer::shape_holding;
+use super::lists::ListConversion;
 use super::numbers::{convert_each, rescale, widening};
 use super::spelt::{binary_as_text, parsed, uuids_from_bytes, views};
-use super::times::{Retiming, time_type};
+use super::times::Retiming;
 use crate::data::{Column, ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, Rows, null_array};
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernels::elementwise::map_checked;
 
 /// How the arrays of one input column become those of its field.
 #[derive(Clone)]
@@ -31,6 +33,8 @@ enum Step {
     /// The values are right, though their label or the form of their strings may not be.
     Keep,
     Widen(fn(&dyn Array) -> ArrayRef),
+    /// From `i64` to `f64`, as pandas does to the files of a table that have a gap.
+    ExactFloat,
     /// Integers or unscaled decimals, times ten to this power.
     Rescale(u32),
     Retime(Retiming),
@@ -57,9 +61,9 @@ impl Conversion {
             _ => Step::between(plain, ty),
         };
         let step = step.ok_or_else(|| {
-            let help = match declaration(plain) {
+            let help = match shape_holding(plain) {
                 _ if matches!(plain, DataType::Struct(_)) => "declare the field as a struct".to_owned(),
-                Some(fitting) => format!("declare the field as `{fitting}`"),
+                Some(fitting) => format!("declare the field as `{}`", fitting.to_string().replace("Row", "SomeStruct")),
                 None => "no field type holds this column, so read a struct that leaves it out".to_owned(),
             };
             Error::new(ErrorKind::Schema, format!("expected {ty}, found {from}")).with_help(help)
@@ -72,6 +76,13 @@ impl Conversion {
         match self.step {
             Step::Keep => physical(array),
             Step::Widen(widen) => Ok(widen(&physical(array)?)),
+            Step::ExactFloat => {
+                let is_rounded = |whole: i64| whole as f64 as i128 != whole.into();
+                map_checked(array, |whole: i64| (whole as f64, is_rounded(whole))).map_err(|_| {
+                    Error::new(ErrorKind::Data, "an integer is too large for an f64 to hold exactly")
+                        .with_help("declare the field as `i64`")
+                })
+            }
             Step::Rescale(power) => rescale(&physical(array)?, power).ok_or_else(|| {
                 let message = format!("a value needs more than {MAX_DECIMAL_DIGITS} digits as {}", self.ty);
                 Error::new(ErrorKind::Data, message).with_help("declare the field with a smaller scale")
@@ -120,6 +131,7 @@ impl Step {
             _ if from.is_temporal() => Retiming::between(from, to).map(Self::Retime),
             (_, ColumnType::String) if is_text => Some(Self::Keep),
             (_, ColumnType::Char | ColumnType::Enum(_) | ColumnType::Uuid) if is_text => Some(Self::Parse),
+            (DataType::Int64, ColumnType::Float64) => Some(Self::ExactFloat),
             (DataType::FixedSizeBinary(16), ColumnType::Uuid) => Some(Self::Widen(uuids_from_bytes)),
             (_, ColumnType::Decimal(wanted)) => match u32::try_from(i32::from(*wanted) - i32::from(scale?)).ok()? {
                 0 if !from.is_integer() => Some(Self::Keep),
@@ -141,23 +153,8 @@ fn decimal_scale(ty: &DataType) -> Option<i8> {
     }
 }
 
-/// The Rust type to suggest for a column.
-fn declaration(ty: &DataType) -> Option<String> {
-    Some(match (ty, item_of(ty).map(|item| item.data_type())) {
-        (DataType::Map(..), Some(DataType::Struct(pair))) if let [key, value] = &pair[..] => {
-            format!("HashMap<{}, {}>", declaration(key.data_type())?, declaration(value.data_type())?)
-        }
-        (_, Some(item)) => format!("Vec<{}>", declaration(item)?),
-        (DataType::Struct(_), _) => "SomeStruct".to_owned(),
-        (DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_), _) => {
-            "Vec<u8>".to_owned()
-        }
-        _ => time_type(ty).or_else(|| field_type(ty))?.to_string(),
-    })
-}
-
 /// The narrowest field type that holds a number, flag or string.
-fn field_type(ty: &DataType) -> Option<ColumnType> {
+pub(super) fn field_type(ty: &DataType) -> Option<ColumnType> {
     Some(match ty {
         DataType::Boolean => ColumnType::Bool,
         DataType::Int8 => ColumnType::Int8,

@@ -6,8 +6,10 @@
 mod binding;
 mod conversion;
 mod encoder;
+mod infer;
 mod lists;
 mod numbers;
+mod recast;
 mod spelt;
 mod table;
 #[cfg(test)]
@@ -17,7 +19,9 @@ mod times;
 pub(super) use binding::{Binding, BoundColumn, missing_value};
 pub(super) use conversion::{Conversion, Dictionaries};
 pub(crate) use encoder::BatchEncoder;
+pub(super) use infer::columns_of;
 pub(super) use lists::item_of;
+pub(crate) use recast::recast;
 pub(super) use spelt::{texts_of, view_of};
-pub(crate) use table::BatchTable;
+pub(crate) use table::{BatchTable, infer_batches};
 pub(super) use times::EITHER_ZONE;

@@ -7,9 +7,10 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::Fields;
 use hashbrown::HashMap;
 
-use super::{Binding, Dictionaries, missing_value};
-use crate::data::Chunk;
+use super::{Binding, Dictionaries, columns_of, missing_value};
+use crate::data::{Chunk, Shape};
 use crate::error::Result;
+use crate::io::inference::{row_of, union_of};
 use crate::io::{Layout, OpenTable, Table};
 use crate::runtime::{Job, Output, Pushed, Sizes, Source};
 
@@ -46,6 +47,12 @@ impl BatchTable {
     pub fn new(batches: Vec<RecordBatch>, layout: Layout) -> Self {
         Self { batches: batches.into(), layout: Arc::new(layout) }
     }
+}
+
+/// The row that holds the columns of all the batches.
+pub fn infer_batches(batches: &[RecordBatch]) -> Result<Shape> {
+    let columns = batches.iter().map(|batch| columns_of(batch.schema_ref().fields()));
+    row_of(union_of(columns.collect::<Result<_>>()?)?).map_err(|error| error.at("the batches"))
 }
 
 impl Table for BatchTable {

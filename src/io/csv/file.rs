@@ -35,6 +35,8 @@ pub struct CsvFile {
 struct Sample {
     /// Of those that are not blank.
     widths: Vec<usize>,
+    has_bare_field: bool,
+    has_quoted_number: bool,
     rows: usize,
     bytes: usize,
 }
@@ -47,7 +49,7 @@ impl CsvFile {
         let stated = reading.options.field_delimiter.as_deref().or(hint.as_deref());
         let stated = stated.or((!reading.is_by_name()).then_some(","));
         let delimiters = stated.as_ref().map_or(&USUAL_DELIMITERS[..], std::slice::from_ref);
-        let (syntax, header) = match reading.has_header() {
+        let (mut syntax, header) = match reading.has_header() {
             true => header::find(&mut top, start, delimiters, reading)?,
             false => (reading.syntax(delimiters[0], false)?, None),
         };
@@ -56,6 +58,8 @@ impl CsvFile {
         }
         let sample = Sample::take(&mut top, start, &syntax);
         text.body.start = start;
+        // A program that quotes even numbers has no way left to tell an empty string from none.
+        syntax.quotes_nulls |= sample.has_quoted_number && !sample.has_bare_field;
 
         let fields = bind(header.as_ref(), reading).map_err(|error| {
             let Some(header) = &header else { return error };
@@ -78,7 +82,7 @@ impl CsvFile {
 }
 
 /// Passes the lines that the user skips, and then a `sep=` line. Returns where the next starts, and that delimiter.
-fn preamble(top: &mut Top, reading: &Reading) -> Result<(u64, Option<String>)> {
+pub fn preamble(top: &mut Top, reading: &Reading) -> Result<(u64, Option<String>)> {
     let (mut start, mut to_skip, mut hint) = (top.file.body.start, reading.options.skip_rows, None);
     top.rows(start, &reading.lines, |line| {
         if to_skip > 0 {
@@ -99,7 +103,8 @@ fn preamble(top: &mut Top, reading: &Reading) -> Result<(u64, Option<String>)> {
 fn bind(header: Option<&Header>, reading: &Reading) -> Result<Vec<Option<usize>>> {
     let Reading { layout, options, .. } = reading;
     if let Some(header) = header.filter(|_| reading.is_by_name()) {
-        return layout.find_columns(&header.names);
+        let told_apart = |error| layout.find_columns(&header::told_apart(&header.names)).map_err(|_| error);
+        return layout.find_columns(&header.names).or_else(told_apart);
     }
     let fields = options.include_fields.clone().unwrap_or_else(|| (0..layout.columns.len()).collect());
     if let Some((header, last)) = header.zip(fields.iter().max()).filter(|(header, last)| header.names.len() <= **last)
@@ -113,12 +118,24 @@ fn bind(header: Option<&Header>, reading: &Reading) -> Result<Vec<Option<usize>>
     Ok(fields.into_iter().map(Some).collect())
 }
 
+/// One that holds a delimiter needs its quotes, and so proves nothing.
+fn is_number(text: &[u8], syntax: &Syntax) -> bool {
+    let delimits =
+        |byte| syntax.field_delimiter.contains(byte) || syntax.row_delimiter.iter().any(|row| row.contains(byte));
+    fast_float2::parse::<f64, _>(text).is_ok() && !text.iter().any(delimits)
+}
+
 impl Sample {
     fn take(top: &mut Top, start: u64, syntax: &Syntax) -> Self {
         let mut sample = Self::default();
         // A fault is left for the scan, which first passes on the rows before it.
         let _ = top.rows(start, syntax, |row| {
             sample.widths.extend((!row.text().is_empty()).then_some(row.width()));
+            for inside in row.quoted().filter(|_| !row.text().is_empty()) {
+                sample.has_bare_field |= inside.is_none();
+                sample.has_quoted_number =
+                    sample.has_quoted_number || inside.is_some_and(|text| is_number(text, syntax));
+            }
             (sample.rows, sample.bytes) = (sample.rows + 1, (row.place.end - start) as usize);
             if sample.bytes < GLANCE_BYTES / 2 || sample.widths.len() < 3 && sample.rows < GLANCE_BYTES {
                 Continue(())

@@ -1,7 +1,7 @@
 //! Finds the header of a file. The names of the record's fields tell which row it is, and which delimiter it has.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow::{Break, Continue};
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use crate::io::Layout;
 
 pub const USUAL_DELIMITERS: [&str; 4] = [",", ";", "\t", "|"];
 /// How far below the start of a file the header is looked for.
-const MAX_TITLE_ROWS: usize = 100;
+pub const MAX_TITLE_ROWS: usize = 100;
 const MAX_TITLE_BYTES: u64 = 64 << 10;
 
 pub struct Header {
@@ -98,6 +98,21 @@ fn best_row(
         Some(error) if best.is_none() => Err(error),
         _ => Ok(best),
     }
+}
+
+/// The names under which each column can be found: `_0` for the first if it has none, `id_1` and `id_2` for two `id`s.
+pub fn told_apart(names: &[String]) -> Vec<String> {
+    let mut counts = HashMap::<&str, (usize, usize)>::new();
+    names.iter().for_each(|name| counts.entry(name).or_default().0 += 1);
+    let own_name = |(position, name): (usize, &String)| match counts.get_mut(name.as_str()) {
+        _ if name.is_empty() => format!("_{position}"),
+        Some((2.., seen)) => {
+            *seen += 1;
+            format!("{name}_{seen}")
+        }
+        _ => name.clone(),
+    };
+    names.iter().enumerate().map(own_name).collect()
 }
 
 impl Header {

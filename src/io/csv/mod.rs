@@ -8,11 +8,13 @@
 //! 4. [`parse`] turns the wanted fields into arrays, a column at a time.
 //! 5. [`scan`] drives the last three. It drops, lists or reports the bad [`rows`], in the words of [`faults`].
 
+mod candidates;
 mod cell;
 mod faults;
 mod file;
 mod header;
 mod index;
+mod infer;
 mod invalid;
 mod masks;
 mod notation;
@@ -29,7 +31,10 @@ mod top;
 mod values;
 mod write;
 
+pub(super) use candidates::Candidates;
 pub(super) use cell::parse_cell;
+pub(crate) use infer::infer as infer_csv;
+pub(super) use notation::Notation;
 pub use options::{CsvReadOptions, CsvWriteOptions};
 pub(crate) use scan::CsvTable;
 pub(crate) use write::CsvFormat;

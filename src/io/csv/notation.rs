@@ -3,7 +3,9 @@
 use chrono::format::{Item, Parsed, StrftimeItems};
 use chrono::{Datelike, NaiveDate};
 
-use super::CsvReadOptions;
+use super::{CsvReadOptions, values};
+use crate::data::time::{time_to_micros, timestamp_to_micros};
+use crate::data::{ColumnType, parse_value};
 use crate::error::{Error, Result};
 
 /// Longer than any number that a person groups or writes with a comma.
@@ -95,8 +97,27 @@ impl Notation {
         Some(MAX_NUMBER_BYTES - out.len())
     }
 
+    pub fn date(&self, text: &[u8]) -> Option<i32> {
+        self.temporal(text, |parsed| Some(parsed.to_naive_date().ok()?.to_epoch_days()), values::date)
+    }
+
+    /// A time of day or a timestamp.
+    pub fn time(&self, text: &[u8], ty: &ColumnType) -> Option<i64> {
+        let micros = |parsed: &Parsed| match (ty, parsed.offset()) {
+            (ColumnType::Time, _) => parsed.to_naive_time().ok().map(time_to_micros),
+            (ColumnType::Timestamp, None) if parsed.hour_mod_12().is_none() && parsed.timestamp().is_none() => {
+                Some(timestamp_to_micros(parsed.to_naive_date().ok()?.into()))
+            }
+            (ColumnType::Timestamp, None) => parsed.to_naive_datetime_with_offset(0).ok().map(timestamp_to_micros),
+            (ColumnType::UtcTimestamp, _) => Some(timestamp_to_micros(parsed.to_datetime().ok()?.naive_utc())),
+            _ => None,
+        };
+        let standard = |text: &[u8]| i64::try_from(parse_value(text, ty)?).ok();
+        self.temporal(text, micros, standard)
+    }
+
     /// The value on which all the date formats that fit agree. Only if none fits does `standard` get the text.
-    pub fn temporal<T: PartialEq>(
+    fn temporal<T: PartialEq>(
         &self,
         text: &[u8],
         convert: impl Fn(&Parsed) -> Option<T>,

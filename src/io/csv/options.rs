@@ -1,5 +1,7 @@
 //! What a user can say about a CSV file.
 
+use crate::error::{Error, Result};
+
 /// How to read CSV files.
 ///
 /// The defaults follow RFC 4180. Options that contradict each other fail the job before it reads anything.
@@ -27,6 +29,7 @@ pub struct CsvReadOptions {
     pub(super) include_fields: Option<Vec<usize>>,
     pub(super) skip_invalid_rows: bool,
     pub(super) null_values: Vec<String>,
+    pub(crate) infers_types: bool,
 }
 
 impl CsvReadOptions {
@@ -48,6 +51,7 @@ impl CsvReadOptions {
             include_fields: None,
             skip_invalid_rows: false,
             null_values: Vec::new(),
+            infers_types: true,
         }
     }
 
@@ -155,10 +159,27 @@ impl CsvReadOptions {
 
     /// Adds a text, such as `"NA"`, that means `None` as an empty field does. Call it once for each spelling.
     ///
-    /// A quoted string is never `None`, except that `null_value("")` makes `""` so, for files that quote every field.
+    /// A quoted string is never `None`, except that `""` is with `null_value("")`, or in a file that quotes every
+    /// field, numbers included.
     pub fn null_value(mut self, text: impl Into<String>) -> Self {
         self.null_values.push(text.into());
         self
+    }
+
+    /// Whether the types of a [`Row`](crate::Row) are inferred, which takes a pass over the files. By default they are.
+    ///
+    /// If not, only the headers are read, and every column is an `Option<String>`.
+    pub fn infer_types(mut self, infer: bool) -> Self {
+        self.infers_types = infer;
+        self
+    }
+
+    pub(super) fn for_all_fields(self) -> Result<Self> {
+        match self.include_fields {
+            None => Ok(self),
+            Some(_) => Err(Error::plan("`include_fields` is used to read a `Row`, which has every field")
+                .with_help("pick them afterwards, as in `.select(|row| row.fields([0, 2]))`")),
+        }
     }
 
     pub(super) fn is_null_value(&self, text: &[u8]) -> bool {

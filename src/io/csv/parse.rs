@@ -3,14 +3,12 @@
 use arrow::array::{ArrayRef, BooleanBufferBuilder};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use bytemuck::Pod;
-use chrono::format::Parsed;
 
 use super::CsvReadOptions;
 use super::index::{Index, Record};
 use super::notation::Notation;
 use super::syntax::Syntax;
 use super::values;
-use crate::data::time::{time_to_micros, timestamp_to_micros};
 use crate::data::{ColumnType, Native, PoolVec, bool_array, parse_value};
 use crate::io::text::input::PADDING;
 use crate::io::text::strings::UncheckedStrings;
@@ -51,7 +49,7 @@ impl FieldParser<'_> {
             ColumnType::Date => self.dates(rejected),
             ColumnType::String => self.strings(rejected),
             ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp if self.notation.has_date_formats() => {
-                self.formatted_times(ty, rejected)
+                self.array(|_, _| None, |text| self.notation.time(text, ty), rejected)
             }
             ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp | ColumnType::Duration => {
                 self.spelt::<i64>(ty, rejected)
@@ -81,20 +79,6 @@ impl FieldParser<'_> {
         self.array(quick, parse, rejected)
     }
 
-    fn formatted_times(&self, ty: &ColumnType, rejected: &mut Vec<usize>) -> ArrayRef {
-        let micros = |parsed: &Parsed| match (ty, parsed.offset()) {
-            (ColumnType::Time, _) => parsed.to_naive_time().ok().map(time_to_micros),
-            (ColumnType::Timestamp, None) if parsed.hour_mod_12().is_none() && parsed.timestamp().is_none() => {
-                Some(timestamp_to_micros(parsed.to_naive_date().ok()?.into()))
-            }
-            (ColumnType::Timestamp, None) => parsed.to_naive_datetime_with_offset(0).ok().map(timestamp_to_micros),
-            (ColumnType::UtcTimestamp, _) => Some(timestamp_to_micros(parsed.to_datetime().ok()?.naive_utc())),
-            _ => None,
-        };
-        let standard = |text: &[u8]| i64::try_from(parse_value(text, ty)?).ok();
-        self.array(|_, _| None, |text| self.notation.temporal(text, micros, standard), rejected)
-    }
-
     fn integers<T: Native + TryFrom<i64> + TryFrom<i128>>(&self, rejected: &mut Vec<usize>) -> ArrayRef {
         let quick = |padded: &[u8], len| T::try_from(values::quick_integer(padded, len)?).ok();
         let plain = |text: &[u8]| match self.notation.may_be_grouped(text) {
@@ -117,8 +101,7 @@ impl FieldParser<'_> {
         if !self.notation.has_date_formats() {
             return self.array(values::quick_date, values::date, rejected);
         }
-        let days = |parsed: &Parsed| Some(parsed.to_naive_date().ok()?.to_epoch_days());
-        self.array(|_, _| None, |text| self.notation.temporal(text, days, values::date), rejected)
+        self.array(|_, _| None, |text| self.notation.date(text), rejected)
     }
 
     fn decimals(&self, scale: u8, rejected: &mut Vec<usize>) -> ArrayRef {
@@ -204,7 +187,7 @@ impl FieldParser<'_> {
                     let is_quoted = self.syntax.unquote(text, &mut unquoted);
                     // An escaped spelling of null, such as `\\N`, is text.
                     let is_bare = !is_quoted && is_null(text.trim_ascii());
-                    if is_null(&unquoted) && (is_bare || unquoted.is_empty() && self.options.is_null_value(b"")) {
+                    if is_null(&unquoted) && (is_bare || unquoted.is_empty() && self.syntax.quotes_nulls) {
                         nulls.set(row);
                     }
                     unquoted.extend_from_slice(&[0; PADDING]);

@@ -58,6 +58,7 @@ impl Reading {
         let CsvReadOptions { row_delimiter, quote, comment_prefix, escape, trim, .. } = &self.options;
         let mut syntax = Syntax::new(field_delimiter, row_delimiter, *quote, comment_prefix.as_deref())?;
         syntax.trims = trim.unwrap_or(has_padded_header);
+        syntax.quotes_nulls = self.options.is_null_value(b"");
         syntax.with_escape(*escape)
     }
 }

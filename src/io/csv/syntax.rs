@@ -14,6 +14,8 @@ pub struct Syntax {
     pub escape: Option<u8>,
     /// Whether spaces and tabs around a field, outside its quotes, are no part of it.
     pub trims: bool,
+    /// Whether `""` is how the file spells a missing string.
+    pub quotes_nulls: bool,
     /// By byte, whether it is the escape or a delimiter starts with it.
     may_delimit: [bool; 256],
 }
@@ -46,6 +48,7 @@ impl Syntax {
             comment_prefix: comment_prefix.map(Into::into),
             escape: None,
             trims: false,
+            quotes_nulls: false,
             may_delimit: std::array::from_fn(|byte| {
                 field.as_bytes()[0] == byte as u8 || row_starts.contains(&(byte as u8))
             }),

@@ -65,6 +65,15 @@ impl Row<'_> {
         (0..self.width()).rfind(|&field| !self.syntax.is_empty(self.field(field))).map_or(0, |last| last + 1)
     }
 
+    pub fn filled_after_first(&self) -> usize {
+        (1..self.width()).filter(|&field| !self.syntax.is_empty(self.field(field))).count()
+    }
+
+    /// What is inside the quotes of each field, or `None` for one without them.
+    pub fn quoted(&self) -> impl Iterator<Item = Option<&[u8]>> {
+        (0..self.width()).map(|field| self.syntax.inside_quotes(self.field(field)))
+    }
+
     /// Whether there are spaces around some field, as in `id, name`.
     pub fn is_padded(&self) -> bool {
         (0..self.width()).map(|field| self.field(field)).any(|field| matches!(field, [b' ', ..] | [.., b' ']))

@@ -12,7 +12,7 @@ mod schema;
 mod tests;
 mod write;
 
-pub(crate) use read::ParquetTable;
+pub(crate) use read::{ParquetTable, infer_parquet};
 pub(crate) use write::ParquetFormat;
 pub use write::{ParquetCompression, ParquetWriteOptions};
 

@@ -76,6 +76,7 @@ impl Execution<'_> {
         let closure = closure.clone().prepare(Scene {
             name: name.clone(),
             partitions: node.logical.partitions,
+            given: &op.given,
             broadcast_sets,
             superstep: self.round.as_ref().map_or(0, |round| round.superstep),
             memory: self.reserve_memory(node)?,

@@ -12,7 +12,7 @@ pub use forwarded::{Calls, Checked, Forwarded};
 pub use ledger::{Ledger, Tally};
 
 use super::PerBucket;
-use crate::data::{Chunk, Reservation};
+use crate::data::{Chunk, Reservation, Shape};
 use crate::error::Result;
 use crate::runtime::exchange::owner;
 use crate::runtime::{Halt, Job, Output, Pushed, Stream};
@@ -39,6 +39,8 @@ pub struct Scene<'a> {
     /// What to call the operator in an error.
     pub name: Arc<str>,
     pub partitions: usize,
+    /// The record of each input.
+    pub given: &'a [Shape],
     /// The rows of each of its broadcast sets, in the order in which they were added.
     pub broadcast_sets: std::vec::IntoIter<Vec<Chunk>>,
     /// 0 outside a loop.

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::data::RowShapes;
 use crate::error::{BoxError, Result};
 use crate::io::{FileFormat, OpenTable, Table, io_error, try_write_in_order};
 use crate::operators::PerBucket;
@@ -138,7 +139,7 @@ impl<F: InputFormat> OpenTable for Splits<F> {
     }
 }
 
-pub struct RowsFormat<T, F>(pub Arc<F>, pub PhantomData<T>);
+pub struct RowsFormat<T, F>(pub Arc<F>, pub RowShapes, pub PhantomData<T>);
 
 impl<T: Record, F: FileOutputFormat<T>> FileFormat for RowsFormat<T, F> {
     fn write(&self, job: &Job, stream: &Stream, mut file: &File, path: &Path) -> Result<()> {
@@ -146,7 +147,7 @@ impl<T: Record, F: FileOutputFormat<T>> FileFormat for RowsFormat<T, F> {
         let (header, footer) = guard_closure(NAME, || Ok((self.0.header(), self.0.footer())))?;
         file.write_all(&header).map_err(|cause| io_error("write", path, cause))?;
         try_write_in_order(job, stream, file, path, |chunk, draft| {
-            let (rows, mut bytes) = (rows_of(std::slice::from_ref(chunk))?, Vec::new());
+            let (rows, mut bytes) = (rows_of(std::slice::from_ref(chunk), &self.1)?, Vec::new());
             guard_closure(NAME, || rows.into_iter().try_for_each(|row| self.0.write_row(row, &mut bytes)))?;
             draft.append_bytes(&bytes);
             Ok(())

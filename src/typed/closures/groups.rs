@@ -8,6 +8,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 
 use super::{Loans, closure};
+use crate::data::RowShapes;
 use crate::error::{BoxError, Error, Result};
 use crate::operators::closure::Closure;
 use crate::operators::group::{GroupedRows, Groups};
@@ -65,7 +66,7 @@ fn each_group<T: Record, U: Record, L: Lender>(
     step: impl Fn(Rows<'_, T>, &mut Collector<U>, &mut Loans<L>) -> Result<(), BoxError> + Send + Sync + 'static,
 ) -> Arc<dyn Closure<Groups>> {
     closure(lenders, move |groups: Groups, name, loans, output| {
-        let side = Side::new(&groups.sides[0]);
+        let side = Side::new(&groups.sides[0], &loans.given[0]);
         let mut read = side.reader::<T>()?;
         let pushed = Collector::lend(name, output, &mut |collector| {
             for positions in side.groups() {
@@ -86,7 +87,8 @@ pub fn co_groups<A: Record, B: Record, U: Record, L: Lender, E: Into<BoxError>>(
     function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
 ) -> Arc<dyn Closure<Groups>> {
     closure(lenders, move |groups: Groups, name, loans, output| {
-        let (first, second) = (Side::new(&groups.sides[0]), Side::new(&groups.sides[1]));
+        let (first, second) =
+            (Side::new(&groups.sides[0], &loans.given[0]), Side::new(&groups.sides[1], &loans.given[1]));
         let (mut read_first, mut read_second) = (first.reader::<A>()?, second.reader::<B>()?);
         let pushed = Collector::lend(name, output, &mut |collector| {
             for (of_first, of_second) in first.groups().zip(second.groups()) {
@@ -106,6 +108,7 @@ pub fn co_groups<A: Record, B: Record, U: Record, L: Lender, E: Into<BoxError>>(
 
 struct Side<'a> {
     rows: &'a GroupedRows,
+    shapes: &'a RowShapes,
     sizes: Cow<'a, [usize]>,
     /// Of rows that are loaded.
     leaves: Option<Vec<ArrayRef>>,
@@ -114,9 +117,9 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn new(rows: &'a GroupedRows) -> Self {
+    fn new(rows: &'a GroupedRows, shapes: &'a RowShapes) -> Self {
         let leaves = if let GroupedRows::Loaded { rows, .. } = rows { Some(flat_leaves(rows)) } else { None };
-        Self { rows, sizes: rows.sizes(), leaves, failure: OnceCell::new() }
+        Self { rows, shapes, sizes: rows.sizes(), leaves, failure: OnceCell::new() }
     }
 
     fn groups(&self) -> impl Iterator<Item = Range<usize>> {
@@ -125,7 +128,7 @@ impl<'a> Side<'a> {
 
     /// Reads the row at a position. The positions must rise, and within a group by one.
     fn reader<T: Record>(&self) -> Result<impl FnMut(usize) -> Option<T>> {
-        let loaded = self.leaves.as_deref().map(reader_of::<T>).transpose()?;
+        let loaded = self.leaves.as_deref().map(|leaves| reader_of::<T>(leaves, self.shapes)).transpose()?;
         let (mut streamed, stop) = (loaded.is_none().then(|| self.streamed::<T>()), Stop::current());
         Ok(move |position: usize| match &loaded {
             _ if stop.is_set() => None,
@@ -139,7 +142,7 @@ impl<'a> Side<'a> {
         const BUILT_AT_ONCE: usize = 256;
         let chunks = self.rows.pile().into_chunks().map_while(|chunk| self.unless_failed(chunk));
         let batches = chunks.flat_map(|chunk| Vec::from_iter(chunk.batches(BUILT_AT_ONCE)));
-        batches.map_while(|batch| self.unless_failed(rows_of(&[batch]))).fuse().flatten()
+        batches.map_while(|batch| self.unless_failed(rows_of(&[batch], self.shapes))).fuse().flatten()
     }
 
     fn unless_failed<T>(&self, outcome: Result<T>) -> Option<T> {

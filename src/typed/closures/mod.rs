@@ -19,7 +19,7 @@ pub(crate) use reduce::reducer;
 pub(crate) use rows::{emit, filter, map};
 
 use super::{Lender, Loan, Partition};
-use crate::data::Reservation;
+use crate::data::{Reservation, RowShapes};
 use crate::error::Result;
 use crate::operators::closure::{Closure, Prepared, Scene, Task};
 use crate::runtime::{Output, Pushed};
@@ -45,6 +45,7 @@ struct Ready<I, L: Lender> {
     shared: L::Shared,
     name: Arc<str>,
     partitions: usize,
+    given: Vec<RowShapes>,
     _memory: Reservation,
 }
 
@@ -56,6 +57,8 @@ struct Running<'a, I, L: Lender> {
 struct Loans<'a, L: Lender> {
     shared: &'a L::Shared,
     local: &'a mut L::Local,
+    /// Of each input.
+    given: &'a [RowShapes],
 }
 
 impl<L: Lender> Loans<'_, L> {
@@ -73,6 +76,7 @@ impl<I: 'static, L: Lender> Closure<I> for Lending<I, L> {
             shared,
             name: scene.name,
             partitions: scene.partitions,
+            given: scene.given.iter().map(RowShapes::of).collect(),
             _memory: scene.memory,
         }))
     }
@@ -89,8 +93,8 @@ impl<I, L: Lender> Prepared<I> for Ready<I, L> {
 
 impl<I, L: Lender> Task<I> for Running<'_, I, L> {
     fn push(&mut self, input: I, output: Output) -> Pushed {
-        let Ready { closure, shared, name, .. } = self.ready;
-        (closure.run)(input, name, &mut Loans { shared, local: &mut self.local }, output)
+        let Ready { closure, shared, name, given, .. } = self.ready;
+        (closure.run)(input, name, &mut Loans { shared, local: &mut self.local, given }, output)
     }
 
     fn close(self: Box<Self>) -> Result<()> {

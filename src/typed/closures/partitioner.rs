@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::data::{Chunk, PoolVec};
+use crate::data::{Chunk, PoolVec, RowShapes};
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::exchange::Partitioner;
 use crate::typed::record::Reader;
@@ -21,7 +21,7 @@ struct Custom<K, F>(F, PhantomData<K>);
 impl<K: Record, F: Fn(View<'_, K>, usize) -> usize + Send + Sync> Partitioner for Custom<K, F> {
     fn partitions(&self, keys: &Chunk, count: usize) -> Result<PoolVec<u32>> {
         let leaves = flat_leaves(keys);
-        let reader = reader_of::<K>(&leaves)?;
+        let reader = reader_of::<K>(&leaves, RowShapes::NONE)?;
         let partitions = (0..keys.len()).map(|row| self.0(reader.view(row), count));
         checked(&guard_closure("a partitioner", || Ok(PoolVec::from_exact(partitions)))?, count)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 
-use crate::data::Chunk;
+use crate::data::{Chunk, RowShapes};
 use crate::error::{BoxError, Result};
 use crate::operators::group::{Combiner, Reducer, States};
 use crate::typed::Record;
@@ -50,7 +50,7 @@ impl<T: Record, F: Fn(T, T) -> Result<T, BoxError> + Send + Sync> States for Red
     fn update(&mut self, groups: &[u32], chunk: &Chunk) -> Result<()> {
         let Reduce { name, key_columns, function, .. } = self.reduce;
         let leaves = flat_leaves(&chunk.project(&Vec::from_iter(*key_columns..chunk.width())));
-        let reader = reader_of::<T>(&leaves)?;
+        let reader = reader_of::<T>(&leaves, RowShapes::NONE)?;
         guard_each_row(name, groups.len(), |row| {
             let (so_far, next) = (&mut self.rows[groups[row] as usize], reader.read(row));
             *so_far = Some(if let Some(so_far) = so_far.take() { function(so_far, next)? } else { next });

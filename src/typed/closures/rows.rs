@@ -16,7 +16,7 @@ pub fn map<T: Record, U: IntoRecord, L: Lender, E: Into<BoxError>>(
 ) -> Arc<dyn Closure<Chunk>> {
     closure(lenders, move |chunk: Chunk, name, loans, output| {
         let leaves = flat_leaves(&chunk);
-        let (reader, mut results) = (reader_of::<T>(&leaves)?, RowBuffer::with_capacity(chunk.len()));
+        let (reader, mut results) = (reader_of::<T>(&leaves, &loans.given[0])?, RowBuffer::with_capacity(chunk.len()));
         guard_each_row(name, chunk.len(), |row| {
             results.push(function(reader.read(row), loans.lend()).map_err(Into::into)?);
             Ok(())
@@ -31,7 +31,7 @@ pub fn filter<T: Record, L: Lender, E: Into<BoxError>>(
 ) -> Arc<dyn Closure<Chunk>> {
     closure(lenders, move |chunk: Chunk, name, loans, output| {
         let (leaves, len) = (flat_leaves(&chunk), chunk.len());
-        let (reader, mut kept) = (reader_of::<T>(&leaves)?, PoolVec::scratch(len));
+        let (reader, mut kept) = (reader_of::<T>(&leaves, &loans.given[0])?, PoolVec::scratch(len));
         let (mut value, mut count) = (guard_closure(name, || Ok(reader.read(0)))?, 0);
         guard_each_row(name, len, |row| {
             reader.read_into(row, &mut value);
@@ -50,7 +50,7 @@ pub fn emit<T: Record, U: Record, L: Lender, E: Into<BoxError>>(
 ) -> Arc<dyn Closure<Chunk>> {
     closure(lenders, move |chunk: Chunk, name, loans, output| {
         let leaves = flat_leaves(&chunk);
-        let reader = reader_of::<T>(&leaves)?;
+        let reader = reader_of::<T>(&leaves, &loans.given[0])?;
         Collector::lend(name, output, &mut |collector| {
             for row in 0..chunk.len() {
                 function(reader.read(row), collector, loans.lend()).map_err(Into::into)?;

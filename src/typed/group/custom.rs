@@ -6,14 +6,14 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 
 use super::Group;
-use crate::data::{ColumnType, Shape};
+use crate::data::{ColumnType, RowShapes, Shape};
 use crate::error::Result;
 use crate::expr::{AggregateFunction, Custom, CustomStates, Expr, Scalar, bundle_array};
 use crate::typed::arena;
 use crate::typed::col::Nullness;
 use crate::typed::record::Reader;
 use crate::typed::rows::{RowBuffer, guard_closure, reader_of};
-use crate::typed::{Cols, Columns, Record, View, shape_of, trace};
+use crate::typed::{Cols, Columns, Record, View, closed_shape, shape_of};
 
 const NAME: &str = "`aggregate`";
 
@@ -43,11 +43,18 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
         row.push(&initial);
         let literal = bundled_literal(shape_of::<S>(), row.into_leaves());
         let recipe = Arc::new((initial, add, merge));
+        let input = closed_shape::<S>().and(self.trace(input));
+        let rows = input.as_ref().map(|input| RowShapes::of(&input.shape)).unwrap_or_default();
         let states = move || {
-            Box::new(States { recipe: recipe.clone(), states: Vec::new(), input: PhantomData::<fn(C::Record)> }) as _
+            Box::new(States {
+                recipe: recipe.clone(),
+                rows: rows.clone(),
+                states: Vec::new(),
+                input: PhantomData::<fn(C::Record)>,
+            }) as _
         };
         let function = AggregateFunction::Custom(Custom::new(literal, Arc::new(states)));
-        let state = self.over(function, trace::<T, C>(input).map(Expr::bundle));
+        let state = self.over(function, input.map(|input| Expr::bundle(input.exprs)));
         Columns::take_handles(&mut arena::add_all(arena::expr(state).map(|state| state.unbundle())))
     }
 }
@@ -60,6 +67,7 @@ fn bundled_literal(shape: Shape, leaves: Vec<ArrayRef>) -> Expr {
 struct States<I, S, A, M> {
     /// The initial state, `add` and `merge`.
     recipe: Arc<(S, A, M)>,
+    rows: RowShapes,
     states: Vec<S>,
     input: PhantomData<fn(I)>,
 }
@@ -74,7 +82,7 @@ where
     }
 
     fn add(&mut self, groups: &[u32], inputs: &[ArrayRef]) -> Result<()> {
-        let (reader, add) = (reader_of::<I>(inputs)?, &self.recipe.1);
+        let (reader, add) = (reader_of::<I>(inputs, &self.rows)?, &self.recipe.1);
         guard_closure(NAME, || {
             groups.iter().enumerate().for_each(|(row, &group)| add(&mut self.states[group as usize], reader.view(row)));
             Ok(())
@@ -82,7 +90,7 @@ where
     }
 
     fn merge(&mut self, groups: &[u32], states: &[ArrayRef]) -> Result<()> {
-        let (reader, merge) = (reader_of::<S>(states)?, &self.recipe.2);
+        let (reader, merge) = (reader_of::<S>(states, RowShapes::NONE)?, &self.recipe.2);
         guard_closure(NAME, || {
             groups
                 .iter()

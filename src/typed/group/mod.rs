@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use super::arena::{self, Handle};
 use super::col::{Nullable, Nullness, Optional, Required};
-use super::{Col, Cols, Columns, Condition, Record, SingleColumn, SummableColumn, shape_of, trace};
+use super::{Col, Cols, Columns, Condition, Record, Selected, SingleColumn, SummableColumn, shape_of, trace_record};
 use crate::data::Shape;
 use crate::error::{Error, Result};
 use crate::expr::{Aggregate, AggregateFunction, Expr};
@@ -63,7 +63,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
 
     /// The number of different values of a column or a tuple of columns. `None` does not count.
     pub fn count_distinct<C: Columns>(&self, columns: impl FnOnce(Cols<T>) -> C) -> Col<i64> {
-        let value = trace::<T, C>(columns).map(|leaves| as_one_value(leaves, &shape_of::<C::Record>()));
+        let value = self.trace(columns).map(|value| as_one_value(value.exprs, &value.shape));
         Col::new(self.over(AggregateFunction::CountDistinct, value))
     }
 
@@ -133,7 +133,11 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
     }
 
     fn column<C: SingleColumn>(&self, column: impl FnOnce(Cols<T>) -> C) -> Result<Expr> {
-        Ok(trace::<T, C>(column)?.remove(0))
+        Ok(self.trace(column)?.exprs.remove(0))
+    }
+
+    fn trace<C: Columns>(&self, columns: impl FnOnce(Cols<T>) -> C) -> Result<Selected> {
+        trace_record::<T, C>(&arena::grouped(self.scope)?, columns)
     }
 
     fn narrowed(&self, condition: Expr) -> Result<Expr> {

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::expr::{AggregateFunction, Direction, Expr, SortExpr};
 use crate::typed::arena::{self, Handle};
 use crate::typed::col::Nullness;
-use crate::typed::{Col, Cols, Columns, Record, SingleColumn, Value, shape_of, trace};
+use crate::typed::{Col, Cols, Columns, Record, SingleColumn, Value, closed_shape, shape_of};
 
 /// The columns of `R`, optional if the group may be empty or the column `By` is optional.
 type Picked<N, By, R> = <<N as Nullness>::Or<<<By as Columns>::Record as Value>::Nullness> as Nullness>::Cols<R>;
@@ -57,7 +57,12 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
     pub fn collect<C: Columns>(&self, value: impl FnOnce(Cols<T>) -> C) -> Col<Vec<C::Record>> {
         let order = arena::order();
         let function = AggregateFunction::Collect { item: shape_of::<C::Record>(), order: directions(&order) };
-        Col::new(self.over(function, trace::<T, C>(value).map(|leaves| keyed(&order, leaves))))
+        Col::new(
+            self.over(
+                function,
+                closed_shape::<C::Record>().and(self.trace(value)).map(|value| keyed(&order, value.exprs)),
+            ),
+        )
     }
 
     fn pick_by<C: Columns, By: SingleColumn>(
@@ -81,12 +86,13 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
         value: impl FnOnce(Cols<T>) -> C,
     ) -> M::Cols<C::Record> {
         let picked = order.and_then(|order| {
-            let bundle = keyed(&order, trace::<T, C>(value)?);
+            let value = self.trace(value)?;
+            let bundle = keyed(&order, value.exprs);
             let bundle = condition.iter().fold(bundle, |bundle, condition| bundle.only_where(condition));
             let picked = self.over(AggregateFunction::Pick { name, order: directions(&order) }, Ok(bundle));
-            presence_and_parts(picked, order.len())
+            Ok((value.shape, presence_and_parts(picked, order.len())?))
         });
-        M::cols::<C::Record>(arena::add_all(picked))
+        M::cols::<C::Record>(arena::add_after_presence(picked))
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::{Lender, Partition};
+use crate::data::RowShapes;
 use crate::error::Result;
 use crate::operators::closure::{Ledger, Scene, Tally};
 use crate::runtime::exchange::{Parcel, broadcast};
@@ -170,7 +171,7 @@ impl<A: Accumulate> Tally for Total<A> {
         if job.transport().peers() > 1 {
             let own = guard_closure(NAME, || Ok(chunks_of(total.into_parts(), job.sizes().batch_rows)))?;
             let all = broadcast(job, own.into_iter().map(Parcel::from).collect())?;
-            let parts = rows_of(&Pile::from_iter(all).load()?)?;
+            let parts = rows_of(&Pile::from_iter(all).load()?, RowShapes::NONE)?;
             total = A::default();
             guard_closure(NAME, || {
                 parts.into_iter().for_each(|part| total.add_part(part));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Lender;
-use crate::data::Chunk;
+use crate::data::{Chunk, RowShapes};
 use crate::error::{BoxError, Error, Result};
 use crate::operators::closure::Scene;
 use crate::typed::Record;
@@ -42,9 +42,12 @@ pub struct Broadcast<V: ?Sized>(Arc<FromRows<V>>);
 type FromRows<V> = dyn Fn(&[Chunk], &str) -> Result<Box<V>> + Send + Sync;
 
 impl<V: ?Sized> Broadcast<V> {
-    pub(crate) fn new<B: Record>(convert: impl Fn(Vec<B>) -> Box<V> + Send + Sync + 'static) -> Self {
+    pub(crate) fn new<B: Record>(
+        shapes: RowShapes,
+        convert: impl Fn(Vec<B>) -> Box<V> + Send + Sync + 'static,
+    ) -> Self {
         Self(Arc::new(move |chunks, operator| {
-            let rows = rows_of(chunks)?;
+            let rows = rows_of(chunks, &shapes)?;
             guard_closure(operator, || Ok(convert(rows)))
         }))
     }

@@ -147,7 +147,7 @@ impl<'a, T: Record, C: Collection<T>> Reader<'a> for ListReader<'a, T, C> {
 
     fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
         let lists = leaves.take().as_list::<i64>();
-        let items = Reader::open(&mut LeafSource::new(lists.values().as_struct().columns()))?;
+        let items = Reader::open(&mut LeafSource::new(lists.values().as_struct().columns(), &[]))?;
         Ok(Self { offsets: lists.value_offsets(), items, collection: PhantomData })
     }
 

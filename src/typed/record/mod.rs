@@ -11,6 +11,8 @@ mod list_view;
 mod option;
 mod tuple;
 
+use std::sync::Arc;
+
 use arrow::array::ArrayRef;
 use arrow::buffer::NullBuffer;
 
@@ -138,13 +140,20 @@ pub trait Writer {
 /// The leaves that no reader has taken yet.
 pub struct LeafSource<'a> {
     arrays: &'a [ArrayRef],
+    rows: &'a [Arc<Shape>],
     /// The rows where the innermost `Option` around the next leaf is `None`.
     nulls: Option<&'a NullBuffer>,
 }
 
 impl<'a> LeafSource<'a> {
-    pub(super) fn new(arrays: &'a [ArrayRef]) -> Self {
-        Self { arrays, nulls: None }
+    pub(super) fn new(arrays: &'a [ArrayRef], rows: &'a [Arc<Shape>]) -> Self {
+        Self { arrays, rows, nulls: None }
+    }
+
+    /// The shape and the leaves of a `Row`, if those are known.
+    pub(super) fn take_row(&mut self) -> Option<(&'a Arc<Shape>, &'a [ArrayRef])> {
+        let shape = self.rows.split_off_first()?;
+        Some((shape, self.arrays.split_off(..shape.leaf_count())?))
     }
 
     fn take(&mut self) -> &'a ArrayRef {

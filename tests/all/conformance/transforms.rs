@@ -9,7 +9,7 @@ cases! { case;
     operator_metadata => case.check_values(|env| {
         let m = case.input::<Site>(env, "a").map(|x| x);
         let are_unset = (m.min_resources().is_none(), m.preferred_resources().is_none());
-        Ok((are_unset.0, are_unset.1, m.schema().fields().len(), m.set_parallelism(1).parallelism()))
+        Ok((are_unset.0, are_unset.1, m.schema()?.fields().len(), m.set_parallelism(1).parallelism()))
     }),
     map_filter => case.check_on(|a: DataSet<i32>| a.map(|x| (x, x * x)).name("squares").filter(|x| x.1 % 2 == 0)),
     flat_map_word_count => case.check_on(|a: DataSet<String>| {

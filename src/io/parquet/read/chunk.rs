@@ -9,7 +9,8 @@ use arrow::array::ArrayRef;
 use parking_lot::Mutex;
 use parquet::file::metadata::ColumnChunkMetaData;
 
-use super::header::{PageHeader, PageKind};
+use super::deltas::check_counts;
+use super::header::{Encoding, PageHeader, PageKind};
 use super::input::Input;
 use super::page::{Page, PageDecoder};
 use crate::error::Result;
@@ -78,6 +79,9 @@ impl PageList {
         }
         if row > rows {
             return Err(corrupt(format!("expected {rows} values, found pages with {row}")));
+        }
+        if list.data.iter().any(|page| page.header.encoding == Encoding::DeltaStrings) {
+            check_counts(input, chunk, rows)?;
         }
         Ok(list)
     }

@@ -44,6 +44,7 @@ pub enum Encoding {
     Plain,
     Dictionary,
     Runs,
+    DeltaStrings,
     Other,
 }
 
@@ -70,6 +71,7 @@ impl PageHeader {
                 0 => Encoding::Plain,
                 2 | 8 => Encoding::Dictionary,
                 3 => Encoding::Runs,
+                6 | 7 => Encoding::DeltaStrings,
                 _ => Encoding::Other,
             })
         };

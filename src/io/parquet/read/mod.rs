@@ -3,9 +3,11 @@
 //! Every size that a file states is checked before it is believed, and only the pages in use are in memory.
 
 mod chunk;
+mod deltas;
 mod flat;
 mod footer;
 mod header;
+mod infer;
 mod input;
 mod metadata;
 mod page;
@@ -14,4 +16,5 @@ mod scan;
 mod stock;
 mod thrift;
 
+pub(crate) use infer::infer as infer_parquet;
 pub(crate) use scan::ParquetTable;

@@ -48,7 +48,7 @@ impl PageDecoder {
             (PageKind::DataV1 { level_encoding }, _) if self.is_optional && level_encoding != Encoding::Runs => false,
             (_, Encoding::Plain | Encoding::Dictionary) => true,
             (_, Encoding::Runs) => matches!(self.plain, Plain::Bits),
-            (_, Encoding::Other) => false,
+            (_, Encoding::DeltaStrings | Encoding::Other) => false,
         }
     }
 

@@ -1,0 +1,152 @@
+//! The fields that any record has as a `Row`, which are the columns of a file of it.
+
+use crate::data::{Member, RowShapes, Shape};
+use crate::error::{Error, ErrorKind, Result};
+use crate::expr::Expr;
+use crate::io::{find_name, no_columns, recast};
+
+/// What picks a field at run time: its name as a string, or its position from 0 as a `usize`.
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot pick a field", label = "expected a name or a `usize`")]
+pub trait FieldKey {
+    #[doc(hidden)]
+    fn position_among(&self, names: &[&str]) -> Result<usize>;
+}
+
+impl FieldKey for usize {
+    fn position_among(&self, names: &[&str]) -> Result<usize> {
+        (*self < names.len()).then_some(*self).ok_or_else(|| {
+            Error::new(ErrorKind::Schema, format!("expected a position below {}, found {self}", names.len()))
+                .with_help("fields count from 0, and `schema` lists them")
+        })
+    }
+}
+
+impl FieldKey for str {
+    fn position_among(&self, names: &[&str]) -> Result<usize> {
+        let missing = || no_columns(&[self.to_owned()], names).with_help("use one of those names, or a position");
+        find_name(self, names).map_err(|error| error.with_help("pick it by its position"))?.ok_or_else(missing)
+    }
+}
+
+impl FieldKey for String {
+    fn position_among(&self, names: &[&str]) -> Result<usize> {
+        self.as_str().position_among(names)
+    }
+}
+
+impl<K: FieldKey + ?Sized> FieldKey for &K {
+    fn position_among(&self, names: &[&str]) -> Result<usize> {
+        K::position_among(self, names)
+    }
+}
+
+/// Members, each with something for every one of its leaves.
+pub struct Fields<L>(pub Vec<(Member, Vec<L>)>);
+
+impl<L: Clone> Fields<L> {
+    pub fn of(shape: &Shape, leaves: impl IntoIterator<Item = L>) -> Self {
+        let mut fields = Self(Vec::new());
+        fields.add(shape, Name::Position(String::new()), None, &mut leaves.into_iter());
+        fields
+    }
+
+    /// A record as one field, which is a group if it has several values.
+    pub fn named(name: String, shape: &Shape, leaves: impl IntoIterator<Item = L>) -> Self {
+        let mut fields = Self(Vec::new());
+        fields.add(shape, Name::Field(name), None, &mut leaves.into_iter());
+        fields
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.0.iter().map(|(member, _)| &*member.name).collect()
+    }
+
+    pub fn position(&self, key: &dyn FieldKey) -> Result<usize> {
+        key.position_among(&self.names())
+    }
+
+    pub fn unzip(self) -> (Vec<Member>, Vec<L>) {
+        let (members, leaves): (_, Vec<_>) = self.0.into_iter().unzip();
+        (members, leaves.concat())
+    }
+
+    /// `presence` is that of an `Option` around `shape` that has no field of its own.
+    fn add(&mut self, shape: &Shape, name: Name, presence: Option<L>, leaves: &mut dyn Iterator<Item = L>) {
+        match (shape, name) {
+            (Shape::Tuple(items), name) if items.len() == 1 => self.add(&items[0], name, presence, leaves),
+            (Shape::Optional(inner), name) if inner.needs_presence() => self.add(inner, name, leaves.next(), leaves),
+            (Shape::Leaf(_) | Shape::Optional(_), Name::Position(position)) if position.is_empty() => {
+                self.add(shape, Name::Field("_0".to_owned()), presence, leaves);
+            }
+            (Shape::Leaf(_) | Shape::Optional(_), Name::Field(name) | Name::Position(name)) => {
+                let member = Member::new(name, shape.clone().optional_if(presence.is_some()));
+                self.0.push((member, leaves.next().into_iter().collect()));
+            }
+            (group, Name::Field(name)) => {
+                let (members, inside) = Self::of(group, leaves).unzip();
+                let member = Member::new(name, Shape::row(members).optional_if(presence.is_some()));
+                self.0.push((member, presence.into_iter().chain(inside).collect()));
+            }
+            (Shape::Tuple(items), Name::Position(prefix)) => {
+                for (position, item) in items.iter().enumerate() {
+                    self.add(item, Name::Position(format!("{prefix}_{position}")), presence.clone(), leaves);
+                }
+            }
+            (Shape::Struct { members, .. }, Name::Position(_)) => {
+                for member in members {
+                    let is_flat = member.flatten && !member.shape.is_single_value();
+                    let name =
+                        if is_flat { Name::Position(String::new()) } else { Name::Field(member.name.to_string()) };
+                    self.add(&member.shape, name, presence.clone(), leaves);
+                }
+            }
+        }
+    }
+}
+
+enum Name {
+    Field(String),
+    /// A struct or tuple with this name is flattened.
+    Position(String),
+}
+
+impl Fields<Expr> {
+    /// The shape and the leaves of a row of these fields.
+    pub fn into_row(self) -> Result<(Shape, Vec<Expr>)> {
+        let mut names = self.names();
+        names.sort_unstable();
+        if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Error::plan(format!("two fields of a `Row` would be named `{}`", pair[0]))
+                .with_help("first change one of them with `rename_field`, or drop it with `without_fields`"));
+        }
+        if names.is_empty() {
+            return Err(Error::plan("a `Row` would have no field").with_help("keep at least one"));
+        }
+        let (members, leaves) = self.unzip();
+        Ok((Shape::row(members), leaves))
+    }
+
+    /// The leaves of a record that takes its fields from these.
+    pub fn into_record(self, wanted: &Shape) -> Result<Vec<Expr>> {
+        let (members, leaves) = self.unzip();
+        recast(&members, leaves, wanted)
+    }
+
+    /// One field as a value of a Rust type. Any `Row` in that type is the group that the field is.
+    pub fn into_value(mut self, key: &dyn FieldKey, wanted: Shape) -> Result<(Shape, Vec<Expr>)> {
+        let (member, leaves) = self.0.swap_remove(self.position(key)?);
+        let wanted = RowShapes::of(&member.shape).fill(wanted);
+        if wanted.is_open() {
+            return Err(Error::new(
+                ErrorKind::Schema,
+                format!("column `{}`: expected {wanted}, found {}", member.name, member.shape),
+            )
+            .with_help("a `Row` stands for a group of columns, and inside a list a struct does"));
+        }
+        if wanted == member.shape {
+            return Ok((wanted, leaves));
+        }
+        let holder = Shape::row(vec![Member::new(member.name.clone(), wanted.clone())]);
+        Ok((wanted, recast(&[member], leaves, &holder)?))
+    }
+}

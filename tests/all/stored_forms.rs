@@ -1,0 +1,92 @@
+//! How each type is stored. Users' files depend on this, so nothing here may change.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+
+use arrowset::prelude::*;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+
+use crate::types::{assert_csv, assert_survives, at};
+
+#[derive(Record, Clone, Copy, Debug, PartialEq)]
+enum Size {
+    Small,
+}
+
+#[derive(Record, Clone, Debug, PartialEq)]
+enum Figure {
+    Circle(f32),
+    Rect { width: u8 },
+}
+
+#[derive(Record, Clone, Debug, PartialEq)]
+struct Id(u16);
+
+#[derive(Record, Clone, Debug, PartialEq)]
+struct Cells {
+    flag: bool,
+    tiny: i8,
+    id: Id,
+    len: usize,
+    floats: (f64, f64, f64, f64),
+    price: Decimal<2>,
+    text: Option<String>,
+    letter: char,
+    day: NaiveDate,
+    time: NaiveTime,
+    local: NaiveDateTime,
+    instant: DateTime<Utc>,
+    wait: TimeDelta,
+    size: Size,
+    figure: Option<Figure>,
+}
+
+#[derive(Record, Clone, Debug, PartialEq)]
+struct Everything {
+    #[record(flatten)]
+    cells: Cells,
+    bytes: Vec<u8>,
+    pair: [Option<i64>; 2],
+    map: BTreeMap<String, i32>,
+}
+
+fn cells() -> Cells {
+    let local = at("2024-03-04T12:30:00");
+    Cells {
+        flag: true,
+        tiny: -12,
+        id: Id(7),
+        len: 12,
+        floats: (1.0, 1e21, 1e-7, f64::NEG_INFINITY),
+        price: dec!(1.50),
+        text: Some(String::new()),
+        letter: 'é',
+        day: local.date(),
+        time: local.time() + TimeDelta::milliseconds(250),
+        local,
+        instant: local.and_utc(),
+        wait: TimeDelta::milliseconds(90_500),
+        size: Size::Small,
+        figure: Some(Figure::Rect { width: 3 }),
+    }
+}
+
+#[test]
+fn in_csv() {
+    let text = "flag,tiny,id,len,floats._0,floats._1,floats._2,floats._3,price,text,letter,day,time,local,instant,wait,size,\
+                figure.variant,figure.circle,figure.rect_width\n\
+                true,-12,7,12,1.0,1e21,1e-7,-inf,1.50,\"\",é,2024-03-04,12:30:00.250,2024-03-04T12:30:00,\
+                2024-03-04T12:30:00Z,PT90.5S,Small,Rect,,3\n";
+    assert_csv(&[cells()], text);
+}
+
+#[test]
+fn in_parquet() {
+    let rows = [Everything { cells: cells(), bytes: vec![0xff], pair: [Some(1), None], map: [("a".into(), 1)].into() }];
+    assert_survives(&rows);
+    let (file, mut schema) = (tempfile::NamedTempFile::new().unwrap(), Vec::new());
+    Environment::new().from_elements(&rows).write_parquet(&file).overwrite().run().unwrap();
+    let reader = SerializedFileReader::new(File::open(&file).unwrap()).unwrap();
+    parquet::schema::printer::print_schema(&mut schema, reader.metadata().file_metadata().schema());
+    assert_eq!(String::from_utf8(schema).unwrap(), include_str!("../../testdata/stored_forms.txt"));
+}
