@@ -81,4 +81,5 @@ pub mod __private {
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-struct ReadmeCompiles;
+#[doc = include_str!("../docs/optimizer.md")]
+struct ManualRuns;

@@ -4,6 +4,7 @@
 //! Nodes are shared and may nest to any depth: every walk visits a node once and grows the stack as it needs.
 
 mod aggregate;
+mod bounds;
 mod build;
 mod bundle;
 mod columns;
@@ -22,6 +23,7 @@ mod walk;
 mod window;
 
 pub(crate) use aggregate::{Aggregate, AggregateFunction, Custom, CustomStates, Direction};
+pub(crate) use bounds::{Bounds, ruled_out};
 pub(crate) use bundle::bundle_array;
 pub(crate) use evaluate::evaluate;
 pub(crate) use filter::filter;

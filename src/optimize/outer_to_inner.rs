@@ -22,7 +22,11 @@ fn narrow(plan: &Plan, mut required: Vec<Expr>) -> Plan {
         Op::Filter(conjuncts) => below([&conjuncts[..], &required].concat()),
         Op::Project(exprs) => {
             let inlined = required.iter().map(|condition| condition.substitute(&|column| exprs[column].clone()));
-            below(inlined.filter(|condition| condition.size() <= LARGEST_MOVED).collect())
+            let input = &plan.inputs[0];
+            let may_matter = |condition: &Expr| {
+                matches!(input.op, Op::Project(_)) || !condition.reads_only(&|column| !input.fields[column].nullable)
+            };
+            below(inlined.filter(|condition| condition.size() <= LARGEST_MOVED && may_matter(condition)).collect())
         }
         Op::Sort { .. } | Op::Union => below(required),
         Op::Join(join) => narrow_join(plan, join, &required),

@@ -5,8 +5,8 @@
 use std::collections::BTreeSet;
 
 use crate::data::Field;
-use crate::expr::{Aggregate, Expr, SortExpr, WindowCall};
-use crate::plan::{Grouping, JoinOp, Op, Plan, Query, Scheme, SharedSet};
+use crate::expr::{Expr, SortExpr, WindowCall};
+use crate::plan::{Grouping, JoinOp, Op, Plan, Query, SharedSet};
 
 pub(super) fn rewrite(query: &mut Query) {
     let mut pruner = Pruner { reused: vec![BTreeSet::new(); query.shared.len()] };
@@ -55,7 +55,8 @@ impl Pruner {
             let fields: Vec<Field> = pick(&plan.fields, &columns);
             Pruned { plan: Plan::new(op, inputs, fields, plan.partitions), columns }
         };
-        let passing = |op: Op, input: Pruned| yielding(op, vec![input.plan], input.columns);
+        let passing = |op: Op, input: Pruned| Pruned { plan: input.plan.then_in(op, plan.partitions), ..input };
+
         match &plan.op {
             Op::Scan { table, leaves } => {
                 yielding(Op::Scan { table: table.clone(), leaves: pick(leaves, needed) }, Vec::new(), needed.to_vec())
@@ -70,13 +71,20 @@ impl Pruner {
             }
             Op::Project(exprs) => {
                 let exprs = pick(exprs, needed);
-                let input = self.prune(&plan.inputs[0], &with_columns_of(&[], &exprs));
-                yielding(Op::Project(input.remap_all(&exprs)), vec![input.plan], needed.to_vec())
+                let input = self.prune(&plan.inputs[0], &Expr::columns_of(&exprs));
+                let exprs = input.remap_all(&exprs);
+                let fields: Vec<_> =
+                    needed.iter().zip(&exprs).map(|(&at, expr)| well_named(&plan.fields[at], expr)).collect();
+                Pruned {
+                    plan: Plan::new(Op::Project(exprs), vec![input.plan], fields, plan.partitions),
+                    columns: needed.to_vec(),
+                }
             }
             Op::Filter(conjuncts) => {
                 let input = self.prune(&plan.inputs[0], &with_columns_of(needed, conjuncts));
-                passing(Op::Filter(input.remap_all(conjuncts)), input)
+                passing(input.remap_op(&plan.op), input)
             }
+
             Op::Closure(_)
             | Op::Cache(_)
             | Op::Reduce { .. }
@@ -108,52 +116,23 @@ impl Pruner {
                 yielding(Op::Explode, vec![input], passed.iter().copied().chain(list..plan.width()).collect())
             }
             Op::Repeat(_) => passing(plan.op.clone(), self.held(&plan.inputs[0], &[&[0], needed].concat(), [])),
-            Op::Partition(Scheme::Keyed { keys, partitioner }) => {
-                let input = self.held(&plan.inputs[0], needed, keys);
-                passing(
-                    Op::Partition(Scheme::Keyed { keys: input.remap_all(keys), partitioner: partitioner.clone() }),
-                    input,
-                )
-            }
-            Op::Partition(Scheme::Range(order)) => {
-                let input = self.held(&plan.inputs[0], needed, exprs_of(order));
-                passing(Op::Partition(Scheme::Range(input.remap_order(order))), input)
-            }
-            Op::Union | Op::First(_) | Op::Partition(Scheme::RoundRobin | Scheme::Runs) => yielding(
-                plan.op.clone(),
+            Op::Union => yielding(
+                Op::Union,
                 plan.inputs.iter().map(|input| self.exactly(input, needed)).collect(),
                 needed.to_vec(),
             ),
-            Op::Sort { order, per_partition } => {
-                let input = self.held(&plan.inputs[0], needed, exprs_of(order));
-                passing(Op::Sort { order: input.remap_order(order), per_partition: *per_partition }, input)
-            }
-            Op::TopK { order, limit } => {
-                let input = self.held(&plan.inputs[0], needed, exprs_of(order));
-                passing(Op::TopK { order: input.remap_order(order), limit: *limit }, input)
-            }
-            Op::FirstPerGroup { grouping: Grouping { keys, order }, limit } => {
-                let input = self.held(&plan.inputs[0], needed, keys.iter().chain(exprs_of(order)));
-                let grouping = Grouping { keys: input.remap_all(keys), order: input.remap_order(order) };
-                passing(Op::FirstPerGroup { grouping, limit: *limit }, input)
+            Op::First(_) | Op::Partition(_) | Op::Sort { .. } | Op::TopK { .. } | Op::FirstPerGroup { .. } => {
+                let input = self.held(&plan.inputs[0], needed, &plan.op.exprs());
+                passing(input.remap_op(&plan.op), input)
             }
             Op::Aggregate { keys, aggregates } => {
                 let results: Vec<_> = needed.iter().filter_map(|column| column.checked_sub(keys.len())).collect();
-                let aggregates = pick(aggregates, &results);
-                let arguments = aggregates.iter().filter_map(|aggregate| aggregate.argument.as_ref());
-                let input = self.prune(&plan.inputs[0], &with_columns_of(&[], keys.iter().chain(arguments)));
-                let remap = |old: &Aggregate| Aggregate {
-                    argument: old.argument.as_ref().map(|argument| input.remap(argument)),
-                    ..old.clone()
-                };
-                let op =
-                    Op::Aggregate { keys: input.remap_all(keys), aggregates: aggregates.iter().map(remap).collect() };
-                yielding(
-                    op,
-                    vec![input.plan],
-                    (0..keys.len()).chain(results.iter().map(|result| keys.len() + result)).collect(),
-                )
+                let op = Op::Aggregate { keys: keys.clone(), aggregates: pick(aggregates, &results) };
+                let input = self.prune(&plan.inputs[0], &Expr::columns_of(&op.exprs()));
+                let columns = (0..keys.len()).chain(results.iter().map(|result| keys.len() + result)).collect();
+                yielding(input.remap_op(&op), vec![input.plan], columns)
             }
+
             Op::Window { grouping, calls } => self.prune_window(plan, grouping, calls, needed),
             Op::Join(join) => self.prune_join(plan, join, needed),
         }
@@ -164,7 +143,7 @@ impl Pruner {
         let mut read = BTreeSet::from_iter(needed.iter().copied());
         for (position, call) in calls.iter().enumerate().rev() {
             if read.contains(&(width + position)) {
-                read.extend(with_columns_of(&[], &call.arguments));
+                read.extend(Expr::columns_of(&call.arguments));
             }
         }
         let results = read.split_off(&width);
@@ -212,12 +191,27 @@ impl Pruned {
         expr.substitute(&|column| self.plan.column(self.position(column)))
     }
 
+    fn remap_op(&self, op: &Op) -> Op {
+        op.map_exprs(&|expr| self.remap(expr)).unwrap_or_else(|| op.clone())
+    }
+
     fn remap_all(&self, exprs: &[Expr]) -> Vec<Expr> {
         exprs.iter().map(|expr| self.remap(expr)).collect()
     }
 
     fn remap_order(&self, order: &[SortExpr]) -> Vec<SortExpr> {
         order.iter().map(|key| SortExpr { expr: self.remap(&key.expr), ..*key }).collect()
+    }
+}
+
+/// A tuple's column is better known, in a plan or an error, by the name of the column that it copies.
+fn well_named(field: &Field, expr: &Expr) -> Field {
+    let is_positional = |part: &str| part.strip_prefix('_').is_some_and(|number| number.parse::<usize>().is_ok());
+    let is_unnamed = &*field.name == "value" || field.name.split('.').all(is_positional);
+    if is_unnamed && expr.as_column().is_some() {
+        Field { name: expr.to_string().into(), ..field.clone() }
+    } else {
+        field.clone()
     }
 }
 
@@ -234,8 +228,8 @@ fn exprs_of(order: &[SortExpr]) -> impl Iterator<Item = &Expr> {
 }
 
 fn with_columns_of<'a>(columns: &[usize], exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<usize> {
-    let mut columns = columns.to_vec();
-    exprs.into_iter().for_each(|expr| expr.for_each_column(&mut |column| columns.push(column)));
+    let mut columns = [columns, &Expr::columns_of(exprs)].concat();
+
     columns.sort_unstable();
     columns.dedup();
     columns

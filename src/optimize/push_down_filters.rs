@@ -18,6 +18,8 @@ use crate::plan::{JoinOp, Op, Plan, Scheme};
 pub(super) const LARGEST_MOVED: usize = 64;
 /// Keeps the work linear in a very long chain.
 const MOST_MOVED: usize = 128;
+/// Likewise. An idle copy that takes in this much arithmetic is given up.
+const LARGEST_IDLE_COPY: usize = 24;
 
 #[derive(Clone)]
 struct Moving {
@@ -67,6 +69,12 @@ fn push_into(plan: &Plan, moving: Vec<Moving>) -> Plan {
             kept.extend(unmoved);
             settle(&over(past_work(moved)), kept)
         }
+        Op::Window { grouping, .. } | Op::FirstPerGroup { grouping, .. } => {
+            let is_exact_key =
+                |column| grouping.keys.iter().any(|key| key.as_column() == Some(column) && !key.ty().is_float());
+            let (on_keys, kept) = moving.into_iter().partition(|each| each.conjunct.reads_only(&is_exact_key));
+            settle(&over(past_work(on_keys)), kept)
+        }
         Op::Union => plan.map_inputs(|input| {
             let renamed = |each: &Moving| each.with(each.conjunct.substitute(&|column| input.column(column)));
             push(input, moving.iter().map(renamed).collect())
@@ -115,7 +123,8 @@ fn in_terms_of(moving: Vec<Moving>, exprs: &[Expr]) -> (Vec<Moving>, Vec<Moving>
     let (mut moved, mut kept) = (Vec::new(), Vec::new());
     for each in moving {
         let inlined = each.conjunct.substitute(&|column| exprs[column].clone());
-        if inlined.size() > LARGEST_MOVED.max(each.conjunct.size()) {
+        let largest = if each.is_idle_copy { LARGEST_IDLE_COPY } else { LARGEST_MOVED };
+        if inlined.size() > largest.max(each.conjunct.size()) {
             kept.push(each);
         } else if can_move(&inlined) {
             moved.extend(folded(&[inlined]).into_iter().map(|conjunct| each.with(conjunct)));

@@ -58,7 +58,9 @@ impl Plan {
             Op::Reuse { set, .. } => write!(f, "Reuse shared set {} [{}]", set + 1, names()),
             Op::Project(exprs) => write!(f, "Select [{}]", list(exprs.iter().zip(&*self.fields).map(assignment))),
             Op::Filter(conjuncts) if conjuncts.is_empty() => f.write_str("Filter (moved down)"),
-            Op::Filter(conjuncts) => write!(f, "Filter {}", joined(conjuncts, " and ")),
+            Op::Filter(conjuncts) => {
+                write!(f, "Filter {}", joined(conjuncts.iter().map(|each| as_conjunct(each, conjuncts.len())), " and "))
+            }
             Op::Closure(ClosureOp { method, body, .. }) => {
                 write!(f, "Closure {method} [{}]", names())?;
                 let groupings = if let Body::Groups { groupings, .. } = body { &groupings[..] } else { &[] };
@@ -99,12 +101,22 @@ impl Plan {
                 let equals = if join.nulls_equal { "is" } else { "==" };
                 let keys =
                     join.keys[0].iter().zip(&join.keys[1]).map(|(left, right)| format!("{left} {equals} {right}"));
-                let terms = joined(keys.chain(join.condition.iter().map(Expr::to_string)), " and ");
+                let terms = joined(
+                    keys.chain(
+                        join.condition.iter().map(|each| as_conjunct(each, join.keys[0].len() + join.condition.len())),
+                    ),
+                    " and ",
+                );
                 write!(f, "Join ({}) on {}", join.kind, if terms.is_empty() { "every pair" } else { &terms })?;
                 if join.hint == JoinHint::OptimizerChooses { Ok(()) } else { write!(f, ", hint {:?}", join.hint) }
             }
         }
     }
+}
+
+/// One of `count` conditions that are joined by `and`.
+fn as_conjunct(condition: &Expr, count: usize) -> String {
+    if count > 1 && condition.disjuncts().len() > 1 { format!("({condition})") } else { condition.to_string() }
 }
 
 fn assignment((expr, field): (&Expr, &Field)) -> String {

@@ -62,12 +62,15 @@ impl<'a> Model<'a> {
         let key_in = |class: &[(usize, Expr)], relation: usize| {
             class.iter().find(|(own, _)| *own == relation).map(|(_, key)| relations[relation].own(key))
         };
-        let mut classes = vec![Vec::new(); graph.classes.len()];
+        let mut classes = Vec::new();
+        for class in &graph.classes {
+            let keys: Vec<_> = (0..relations.len()).filter_map(|at| Some((at, key_in(class, at)?))).collect();
+            let counts =
+                statistics.key_values(&keys.iter().map(|(at, key)| (&relations[*at].plan, key)).collect::<Vec<_>>());
+            classes.push(keys.iter().map(|(at, _)| *at).zip(counts).collect());
+        }
         let mut correlations = vec![Vec::new(); relations.len()];
         for (later, relation) in relations.iter().enumerate() {
-            for (class, counts) in graph.classes.iter().zip(&mut classes) {
-                counts.extend(key_in(class, later).map(|key| (later, statistics.distinct(&relation.plan, &key))));
-            }
             for (earlier, other) in relations[..later].iter().enumerate() {
                 let shared = graph.classes.iter().filter_map(|class| key_in(class, earlier).zip(key_in(class, later)));
                 let keys: (Vec<_>, Vec<_>) = shared.unzip();

@@ -29,9 +29,12 @@ pub(crate) struct Statistics<'a> {
     shared: Vec<SharedSet>,
     /// The first state of each loop.
     loops: HashMap<LoopId, Plan>,
-    /// Rows, or the distinct values of a column. The plan is kept so that its address is not used again.
-    known: HashMap<(*const Node, Option<usize>), (Plan, f64)>,
+    /// The plan is kept so that its address is not used again.
+    known: HashMap<Question, (Plan, Option<f64>)>,
 }
+
+/// A node's rows, or the distinct values of one of its columns.
+type Question = (*const Node, Option<usize>);
 
 /// How many values the keys of a join range over. A pair of rows matches once in that many times.
 pub(super) struct KeyDomain {
@@ -59,15 +62,16 @@ impl<'a> Statistics<'a> {
     }
 
     pub fn rows(&mut self, plan: &Plan) -> f64 {
-        self.remembered(plan, None, |statistics| statistics.estimate_rows(plan))
+        self.remembered(plan, None, |statistics| Some(statistics.estimate_rows(plan))).unwrap_or(1.0)
     }
 
-    /// The values that `expr` ranges over, of which filters on other columns may have left fewer.
-    pub(super) fn distinct(&mut self, plan: &Plan, expr: &Expr) -> f64 {
-        let columns = expr.columns().into_iter();
-        let each =
-            columns.map(|at| self.remembered(plan, Some(at), |statistics| statistics.estimate_distinct(plan, at)));
-        each.product::<f64>().min(if *expr.ty() == ColumnType::Bool { 2.0 } else { MOST_ROWS })
+    /// The values that each of some equal keys ranges over. One that nothing is known of refers to the smallest.
+    pub(super) fn key_values(&mut self, keys: &[(&Plan, &Expr)]) -> Vec<f64> {
+        let known: Vec<_> = keys.iter().map(|(plan, key)| self.distinct(plan, key)).collect();
+        let most =
+            keys.iter().zip(&known).map(|((plan, _), known)| known.unwrap_or_else(|| self.unfiltered_rows(plan)));
+        let fewest = most.fold(MOST_ROWS, f64::min);
+        known.into_iter().map(|known| known.unwrap_or(fewest)).collect()
     }
 
     /// The number of groups that `keys` form.
@@ -75,8 +79,9 @@ impl<'a> Statistics<'a> {
         if keys.is_empty() {
             return 1.0;
         }
-        let possible = keys.iter().map(|key| self.distinct(plan, key)).product::<f64>().min(MOST_ROWS);
-        sample::distinct_among(self.rows(plan), possible)
+        let (rows, possible) =
+            (self.rows(plan), keys.iter().map(|key| self.distinct(plan, key)).product::<Option<f64>>());
+        possible.map_or(rows * GUESSED_SHARE, |possible| sample::distinct_among(rows, possible.min(MOST_ROWS)))
     }
 
     /// The share of the rows of `input` that meet `conjunct`.
@@ -86,18 +91,51 @@ impl<'a> Statistics<'a> {
 
     pub(super) fn key_domain(&mut self, inputs: [&Plan; 2], keys: [&[Expr]; 2]) -> KeyDomain {
         let pairs = keys[0].iter().zip(keys[1]);
-        let each: Vec<_> = pairs.map(|(a, b)| self.distinct(inputs[0], a).max(self.distinct(inputs[1], b))).collect();
+        let each: Vec<_> = pairs
+            .map(|(a, b)| self.key_values(&[(inputs[0], a), (inputs[1], b)]).into_iter().fold(1.0, f64::max))
+            .collect();
         let if_independent = each.iter().product::<f64>().min(MOST_ROWS);
         // Several keys most often make up the key of the smaller table.
-        let smaller = self.rows(unfiltered(inputs[0])).min(self.rows(unfiltered(inputs[1])));
+        let smaller = self.unfiltered_rows(inputs[0]).min(self.unfiltered_rows(inputs[1]));
         KeyDomain { values: if_independent.min(each.into_iter().fold(smaller, f64::max)), if_independent }
     }
 
-    fn remembered(&mut self, plan: &Plan, column: Option<usize>, estimate: impl FnOnce(&mut Self) -> f64) -> f64 {
+    /// The rows of the largest set that the nearest filters and joins have narrowed down to `plan`.
+    fn unfiltered_rows(&mut self, plan: &Plan) -> f64 {
+        const SEARCHED_NODES: usize = 32;
+        let (mut unvisited, mut most, mut visited) = (vec![plan], 1.0, 0);
+        while let Some(plan) = unvisited.pop() {
+            visited += 1;
+            match &plan.op {
+                Op::Filter(_) | Op::Project(_) if visited < SEARCHED_NODES => unvisited.push(&plan.inputs[0]),
+                Op::Join(join) if visited < SEARCHED_NODES => {
+                    unvisited.extend(&plan.inputs[..1 + usize::from(join.kind.yields_pairs())]);
+                }
+                _ => most = self.rows(plan).max(most),
+            }
+        }
+        most
+    }
+
+    /// The values that `expr` ranges over, of which filters on other columns may have left fewer.
+    fn distinct(&mut self, plan: &Plan, expr: &Expr) -> Option<f64> {
+        if *expr.ty() == ColumnType::Bool {
+            return Some(2.0);
+        }
+        let mut of_column = |column| self.remembered(plan, Some(column), |it| it.estimate_distinct(plan, column));
+        Some(expr.columns().into_iter().map(&mut of_column).product::<Option<f64>>()?.min(MOST_ROWS))
+    }
+
+    fn remembered(
+        &mut self,
+        plan: &Plan,
+        column: Option<usize>,
+        estimate: impl FnOnce(&mut Self) -> Option<f64>,
+    ) -> Option<f64> {
         if let Some((_, known)) = self.known.get(&(plan.address(), column)) {
             return *known;
         }
-        let value = crate::stack::grow(|| estimate(self)).clamp(1.0, MOST_ROWS);
+        let value = crate::stack::grow(|| estimate(self)).map(|value| value.clamp(1.0, MOST_ROWS));
         self.known.insert((plan.address(), column), (plan.clone(), value));
         value
     }
@@ -151,7 +189,7 @@ impl<'a> Statistics<'a> {
         tried.unwrap_or(1.0) * GUESSED_SHARE.powf((guessed as f64).sqrt())
     }
 
-    fn estimate_distinct(&mut self, plan: &Plan, column: usize) -> f64 {
+    fn estimate_distinct(&mut self, plan: &Plan, column: usize) -> Option<f64> {
         let inputs = &plan.inputs;
         let mut passed_on = |input: usize, column: usize| self.distinct(&inputs[input], &inputs[input].column(column));
         match &plan.op {
@@ -165,7 +203,7 @@ impl<'a> Statistics<'a> {
             Op::Filter(conjuncts) => {
                 let own: Vec<_> =
                     conjuncts.iter().filter(|each| each.reads_within(column..column + 1)).cloned().collect();
-                passed_on(0, column) * self.kept_by_all(&inputs[0], &own)
+                Some(passed_on(0, column)? * self.kept_by_all(&inputs[0], &own))
             }
             Op::Join(_) => match column.checked_sub(inputs[0].width()) {
                 None => passed_on(0, column),
@@ -177,17 +215,10 @@ impl<'a> Statistics<'a> {
             | Op::Partition(_)
             | Op::First(_)
             | Op::TopK { .. }
-            | Op::FirstPerGroup { .. } => (0..inputs.len()).map(|input| passed_on(input, column)).fold(1.0, f64::max),
-            _ => self.rows(plan),
+            | Op::FirstPerGroup { .. } => {
+                (0..inputs.len()).try_fold(1.0, |most, input| Some(passed_on(input, column)?.max(most)))
+            }
+            _ => None,
         }
     }
-}
-
-/// What is below the nearest filters and selects.
-fn unfiltered(plan: &Plan) -> &Plan {
-    const DEEPEST: usize = 8;
-    let below = std::iter::successors(Some(plan), |plan| {
-        matches!(plan.op, Op::Filter(_) | Op::Project(_)).then(|| &plan.inputs[0])
-    });
-    below.take(DEEPEST).last().unwrap_or(plan)
 }

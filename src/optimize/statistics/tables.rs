@@ -25,7 +25,7 @@ struct Known {
     _table: Arc<dyn Table>,
     /// Estimates pass over a failure, which lowering reports.
     open: Result<Arc<dyn OpenTable>>,
-    distinct: HashMap<usize, f64>,
+    distinct: HashMap<usize, Option<f64>>,
     /// By the leaves that some conjuncts read, and those conjuncts over just them.
     kept: HashMap<(Vec<usize>, Vec<Expr>), Option<f64>>,
 }
@@ -43,15 +43,15 @@ impl<'a> Tables<'a> {
         self.open(table).map_or(0.0, |table| table.estimated_rows() as f64)
     }
 
-    pub fn distinct(&mut self, table: &Arc<dyn Table>, leaf: usize) -> f64 {
+    pub fn distinct(&mut self, table: &Arc<dyn Table>, leaf: usize) -> Option<f64> {
         let (job, rows) = (self.job, self.rows(table));
-        let Known { open: Ok(table), distinct, .. } = self.known(table) else { return rows };
+        let Known { open: Ok(table), distinct, .. } = self.known(table) else { return None };
         *distinct.entry(leaf).or_insert_with(|| {
             let most = table.value_range(leaf).map_or(rows, |range| range.min(rows));
             if most * ROWS_PER_VALUE_OF_A_FULL_RANGE <= rows {
-                return most;
+                return Some(most);
             }
-            Sample::take(job, table, &[leaf], &[]).map_or(most, |sample| sample.distinct(rows).min(most))
+            Sample::take(job, table, &[leaf], &[]).map(|sample| sample.distinct(rows).min(most))
         })
     }
 

@@ -16,7 +16,7 @@ fn filters_and_pruning_reach_both_scans_of_an_inner_join() {
     assert_plan(
         query,
         "
-        Select [value = id]
+        Select [id]
           Filter amount < id
             Join (inner) on id == order
               Select [id]
@@ -69,7 +69,7 @@ fn a_filter_on_a_key_passes_a_grouping_and_one_on_an_aggregate_does_not() {
     assert_plan(
         query,
         "
-        Select [value = id]
+        Select [id]
           Filter max(total) < 300
             Aggregate [max(total)] per id
               Filter id > 1

@@ -116,3 +116,20 @@ fn a_side_that_turns_out_larger_than_expected_joins_alike() {
     };
     assert_rows(query, [(Some(3), 3), (None, 50)]);
 }
+
+#[test]
+fn two_large_sets_are_not_joined_on_a_key_that_they_only_share_with_a_small_one() {
+    // Nothing is known of the values that a closure returns.
+    let query = |env: &Environment| {
+        let shops = |rows: i32| env.from_elements(0..rows).map(|number| Shop { number, town: number % 5 });
+        let towns = env.from_elements((0..5).map(|code| Town { code, is_capital: true }));
+        let sales = env.from_elements(0..20_000).map(|n| Sale { item: n % 3000, shop: n % 500 });
+        let buyers = towns.join(&shops(3000)).where_(|town| town.code).equal_to(|buyer| buyer.town);
+        let bought = buyers.join(&sales).where_(|(_, buyer)| buyer.number).equal_to(|sale| sale.item);
+        bought.join(&shops(500)).where_(|((town, _), sale)| (sale.shop, town.code)).equal_to(|s| (s.number, s.town))
+    };
+    let plan = query(&Environment::new()).explain().unwrap();
+    let estimates = plan.split("about ").skip(1).map(|rest| rest.split_once(' ').unwrap().0.parse::<u32>().unwrap());
+    assert_eq!(estimates.max(), Some(20_000), "{plan}");
+    assert!(plan.lines().any(|line| line.contains("Join") && line.contains(" and ")), "{plan}");
+}

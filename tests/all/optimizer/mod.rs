@@ -3,6 +3,7 @@
 mod depth;
 mod filters;
 mod joins;
+mod skipping;
 mod work;
 
 use arrowset::prelude::*;

@@ -12,7 +12,7 @@ fn first_after_a_sort_is_a_top_k() {
     assert_plan(
         query,
         "
-        Select [value = id]
+        Select [id]
           Top 2 by total desc
             Scan collection [id, total]
     ",

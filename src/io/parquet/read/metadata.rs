@@ -38,9 +38,11 @@ pub fn read_metadata(input: &Input) -> Result<ArrowReaderMetadata> {
     check_nesting(&footer)?;
     let options = ParquetMetaDataOptions::new()
         .with_schema(guarded(|| ParquetMetaDataReader::decode_schema(&footer))?)
-        .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    let metadata = Arc::new(guarded(|| ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options)))?);
+    let decode = |options| guarded(|| ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options)));
+    // Rows can be read without statistics, which some writers have got wrong.
+    let without_statistics = options.clone().with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
+    let metadata = Arc::new(decode(options).or_else(|_| decode(without_statistics))?);
     // A file's Arrow schema mostly says how its writer held the values in memory.
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
     let plain = guarded(|| ArrowReaderMetadata::try_new(metadata.clone(), options))?;

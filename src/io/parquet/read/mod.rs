@@ -13,6 +13,8 @@ mod metadata;
 mod page;
 mod plain;
 mod scan;
+mod skip;
+mod statistics;
 mod stock;
 mod thrift;
 

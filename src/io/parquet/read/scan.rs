@@ -8,11 +8,16 @@ use parking_lot::Mutex;
 use super::chunk::FlatChunk;
 use super::flat::FlatReader;
 use super::footer::Footer;
+use super::skip::unskipped_rows;
+use super::statistics::ColumnStatistics;
 use super::stock::{Extent, StockReader};
+use crate::data::ColumnType;
 use crate::error::{Error, Result};
+use crate::expr::{Bounds, Expr};
 use crate::io::batches::missing_value;
 use crate::io::keyed_table::open_paths;
 use crate::io::{Layout, OpenTable, Paths, Table};
+use crate::kernels::word::{bounds, words};
 use crate::runtime::{Job, Output, Pushed, Source};
 
 /// Keeps the list of morsels short, whatever number of rows a footer claims.
@@ -84,18 +89,42 @@ impl OpenTable for OpenFiles {
         self.footers.iter().flat_map(|footer| &footer.row_groups).fold(0, |sum, &rows| sum.saturating_add(rows as u64))
     }
 
-    fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
-        let (columns, batch_rows) = (self.layout.columns_for(leaves), job.sizes().batch_rows);
-        let mut morsels = Vec::new();
-        for (file, footer) in self.footers.iter().enumerate() {
-            for (index, &rows) in footer.row_groups.iter().enumerate().filter(|(_, rows)| **rows > 0) {
-                let all_flat = footer.binding.present(&columns).all(|column| footer.decoder(index, column).is_some());
-                let most = if all_flat { MAX_MORSELS_PER_ROW_GROUP } else { MAX_STOCK_MORSELS_PER_ROW_GROUP };
-                let len = rows.div_ceil((rows / job.sizes().morsel_rows).clamp(1, most));
-                let ranges = (0..rows).step_by(len).map(|start| start..rows.min(start + len));
-                morsels.extend(ranges.map(|rows| Morsel { row_group: RowGroupId { file, index }, rows }));
+    fn value_range(&self, leaf: usize) -> Option<f64> {
+        let column = self.layout.columns.iter().position(|column| column.leaf == leaf)?;
+        let ty = Some(&self.layout.columns[column].ty).filter(|ty| ty.is_integer() || **ty == ColumnType::Date)?;
+        let mut ends = Vec::new();
+        for footer in &self.footers {
+            let Bounds { least, greatest, .. } = ColumnStatistics::of(footer, column, ty)?.of_row_groups()?;
+            for known in [least, greatest] {
+                ends.extend_from_slice(&(known.null_count() == 0).then(|| words(&known))?);
             }
         }
+        let (least, greatest) = bounds(&ends);
+        Some(greatest.saturating_sub(least) as f64 + 1.0)
+    }
+
+    fn can_be_sampled(&self) -> bool {
+        true
+    }
+
+    fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
+        self.scan_where(leaves, &[], job)
+    }
+
+    fn scan_where(self: Arc<Self>, leaves: &[usize], filters: &[Expr], job: &Job) -> Result<Arc<dyn Source>> {
+        let (columns, batch_rows) = (self.layout.columns_for(leaves), job.sizes().batch_rows);
+        let unskipped =
+            job.map(self.footers.iter().collect(), |footer| Ok(unskipped_rows(footer, &self.layout, leaves, filters)))?;
+        let mut morsels = Vec::new();
+        for (file, (footer, row_groups)) in self.footers.iter().zip(unskipped).enumerate() {
+            for (index, ranges) in row_groups.into_iter().enumerate() {
+                let all_flat = footer.binding.present(&columns).all(|column| footer.decoder(index, column).is_some());
+                let most = if all_flat { MAX_MORSELS_PER_ROW_GROUP } else { MAX_STOCK_MORSELS_PER_ROW_GROUP };
+                let pieces = cut(ranges, job.sizes().morsel_rows, most).into_iter();
+                morsels.extend(pieces.map(|rows| Morsel { row_group: RowGroupId { file, index }, rows }));
+            }
+        }
+
         Ok(Arc::new(ParquetScan {
             table: self,
             leaves: leaves.to_vec(),
@@ -105,6 +134,20 @@ impl OpenTable for OpenFiles {
             latest: None.into(),
         }))
     }
+}
+
+/// At most `most` pieces, which cover `ranges` and have at least `rows` rows where they can.
+fn cut(mut ranges: Vec<Range<usize>>, rows: usize, most: usize) -> Vec<Range<usize>> {
+    if ranges.len() > most {
+        ranges[0].end = ranges[ranges.len() - 1].end;
+        ranges.truncate(1);
+    }
+    let most_of_each = most / ranges.len().max(1);
+    let pieces = ranges.into_iter().flat_map(|range| {
+        let len = range.len().div_ceil((range.len() / rows).clamp(1, most_of_each));
+        range.clone().step_by(len).map(move |start| start..range.end.min(start + len))
+    });
+    pieces.collect()
 }
 
 impl Source for ParquetScan {

@@ -1,0 +1,119 @@
+//! Row groups and pages are skipped by their statistics, and never one that holds a matching row.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arrowset::arrow::array::{ArrayRef, Int64Array, RecordBatch};
+use arrowset::prelude::*;
+use parquet::arrow::ArrowWriter;
+use parquet::file::properties::WriterProperties;
+
+use crate::harness::{Random, assert_rows};
+
+/// Through the stock writer, in row groups of 40 rows and pages of 8.
+fn write(directory: &Path, batches: &[RecordBatch]) -> PathBuf {
+    let path = directory.join("rows.parquet");
+    let properties = WriterProperties::builder()
+        .set_max_row_group_row_count(Some(40))
+        .set_data_page_row_count_limit(8)
+        .set_write_batch_size(8)
+        .set_statistics_truncate_length(Some(7))
+        .set_column_index_truncate_length(Some(7));
+    let file = File::create(&path).unwrap();
+    let mut writer = ArrowWriter::try_new(file, batches[0].schema(), Some(properties.build())).unwrap();
+    batches.iter().for_each(|batch| writer.write(batch).unwrap());
+    writer.close().unwrap();
+    path
+}
+
+#[test]
+fn rows_that_a_filter_or_a_join_rules_out_are_never_read() {
+    // Reading a row outside 48..64 would fail, since its second value is null.
+    let keys: ArrayRef = Arc::new(Int64Array::from_iter_values(0..200));
+    let values: ArrayRef = Arc::new(Int64Array::from_iter((0..200).map(|n| (48..64).contains(&n).then_some(n))));
+    let directory = tempfile::tempdir().unwrap();
+    let path = write(directory.path(), &[RecordBatch::try_from_iter([("key", keys), ("value", values)]).unwrap()]);
+    let env = Environment::new();
+    let rows = env.read_parquet::<(i64, i64)>(&path);
+    assert!(rows.filter_by(|row| row.0.ge(47)).collect().is_err());
+    assert_eq!(rows.filter_by(|row| row.0.between(55, 56)).collect().unwrap(), [(55, 55), (56, 56)]);
+    assert_eq!(rows.filter_by(|row| row.0.is_in([48, 63, 900])).collect().unwrap(), [(48, 48), (63, 63)]);
+    let wanted = env.from_elements([50_i64, 60]);
+    assert_eq!(
+        rows.semi_join(&wanted).where_(|row| row.0).equal_to(|key| key).sum(|row| row.1).collect().unwrap()[0].1,
+        110
+    );
+    assert_eq!(rows.join(&wanted.first(0)).where_(|row| row.0).equal_to(|key| key).collect().unwrap(), []);
+}
+
+#[test]
+fn statistics_that_leave_nan_out_or_are_unsigned_mislead_no_filter() {
+    let directory = tempfile::tempdir().unwrap();
+    let (path, large) = (directory.path().join("rows.parquet"), (1_u64 << 63) + 5);
+    Environment::new().from_elements([(4.0, 3), (f64::NAN, large), (4.0, 3)]).write_parquet(&path).run().unwrap();
+    let rows = |env: &Environment| env.read_parquet::<(f64, u64)>(&path);
+    assert_rows(|env| rows(env).filter_by(|row| row.0.ne(4.0)), [(f64::NAN, large)]);
+    assert_rows(|env| rows(env).filter_by(|row| !row.0.le(4.0)), [(f64::NAN, large)]);
+    assert_rows(|env| rows(env).filter_by(|row| row.0.eq(4.0)), [(4.0, 3_u64); 2]);
+    assert_rows(|env| rows(env).filter_by(|row| row.1.gt(10)), [(f64::NAN, large)]);
+    assert_rows(|env| rows(env).filter_by(|row| row.1.eq(3)), [(4.0, 3_u64); 2]);
+}
+
+type Wide = (Option<i32>, f64, String, Decimal<2>, u64, bool);
+
+fn random_condition(random: &mut Random, row: Cols<Wide>, depth: u32) -> Col<Option<bool>> {
+    macro_rules! compared {
+        ($column:expr, $value:expr) => {
+            match ($column, $value, random.0.u8(..6)) {
+                (column, value, 0) => column.lt(value),
+                (column, value, 1) => column.le(value),
+                (column, value, 2) => column.gt(value),
+                (column, value, 3) => column.ge(value),
+                (column, value, 4) => column.eq(value),
+                (column, value, _) => column.ne(value),
+            }
+        };
+    }
+    match random.0.u8(..if depth == 0 { 9 } else { 14 }) {
+        0 => compared!(row.0, random.0.i32(-3..4)),
+        1 => compared!(row.1, random.float()).some(),
+        2 => compared!(row.2, random.text()).some(),
+        3 => compared!(row.3, random.decimal()).some(),
+        4 => compared!(row.4, lit(random.one_of(&[0, 7, u64::MAX]))).some(),
+        5 => compared!(row.0.cast::<f64>(), 0.5),
+        6 => row.5.some(),
+        7 => row.0.is_none().some(),
+        8 => row.0.is_in([random.0.i32(-3..4), 9]),
+        9 => !random_condition(random, row, depth - 1),
+        10 | 11 => random_condition(random, row, depth - 1) & random_condition(random, row, depth - 1),
+        _ => random_condition(random, row, depth - 1) | random_condition(random, row, depth - 1),
+    }
+}
+
+#[test]
+fn random_filters_keep_the_same_rows_of_a_file_as_in_memory() {
+    let (env, mut random) = (Environment::new(), Random::seeded(8));
+    let mut rows = Vec::new();
+    // Runs of equal rows make the bounds of pages and of some row groups tight.
+    while rows.len() < 400 {
+        let number = random.maybe(|random| random.0.i32(-3..4));
+        let row = (
+            number,
+            random.float(),
+            random.text(),
+            random.decimal(),
+            random.one_of(&[0, 7, u64::MAX]),
+            random.0.bool(),
+        );
+        rows.extend(std::iter::repeat_n(row, random.one_of(&[1, 3, 10, 60])));
+    }
+    let in_memory: DataSet<Wide> = env.from_elements(rows);
+    let directory = tempfile::tempdir().unwrap();
+    let stored = env.read_parquet::<Wide>(write(directory.path(), &in_memory.collect_batches().unwrap()));
+    for seed in 0..150 {
+        let [found, expected] = [&stored, &in_memory]
+            .map(|set| set.filter_by(|row| random_condition(&mut Random::seeded(seed), row, 2)).collect().unwrap());
+        assert_eq!(format!("{found:?}"), format!("{expected:?}"), "seed {seed}");
+    }
+}
