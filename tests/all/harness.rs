@@ -202,7 +202,7 @@ impl Random {
 }
 
 /// The order and the equality that floats have as keys.
-pub fn float_key(value: f64) -> impl Ord + Copy {
+pub fn float_key(value: f64) -> i64 {
     let canonical = if value.is_nan() { f64::NAN.abs() } else { value + 0.0 }.to_bits() as i64;
     canonical ^ (((canonical >> 63) as u64) >> 1) as i64
 }
