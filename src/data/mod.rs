@@ -5,6 +5,7 @@ mod chunk;
 mod column;
 mod decimal;
 mod decimal_text;
+mod memory;
 mod pool;
 mod pool_vec;
 mod row_shapes;

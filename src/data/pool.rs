@@ -9,13 +9,12 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use memmap2::MmapMut;
 use parking_lot::Mutex;
+
+use super::memory::Memory;
 
 /// The allocator recycles smaller blocks well enough by itself.
 const SMALLEST_POOLED: usize = 1 << 10;
-/// From here on a block is mapped directly, with huge pages, which makes random access into it much cheaper.
-const SMALLEST_MAPPED: usize = 2 << 20;
 /// The most that a pool keeps for reuse.
 const MAX_IDLE_BYTES: usize = u32::MAX as usize;
 /// Four size classes per power of two, so that rounding wastes at most a fifth of a block.
@@ -183,9 +182,15 @@ impl Ledger {
 
     fn release_idle(&self, mut bytes: usize) {
         for idle in &self.idle {
+            if bytes == 0 {
+                return;
+            }
             let mut blocks = idle.blocks.lock();
             for class in (0..blocks.by_class.len()).rev() {
-                while bytes > 0 && blocks.by_class[class].pop().is_some() {
+                while bytes > 0
+                    && let Some(memory) = blocks.by_class[class].pop()
+                {
+                    memory.release();
                     idle.bytes.fetch_sub(class_size(class), Relaxed);
                     self.held.fetch_sub(class_size(class), Relaxed);
                     bytes = bytes.saturating_sub(class_size(class));
@@ -204,25 +209,6 @@ fn class_size(class: usize) -> usize {
     (5 + class % 4) << (class / 4 - 2)
 }
 
-/// Initialized bytes, aligned for any value that a column holds.
-enum Memory {
-    Heap(Vec<u128>),
-    Mapped(MmapMut),
-}
-
-impl Memory {
-    fn new(bytes: usize) -> Self {
-        if bytes >= SMALLEST_MAPPED
-            && let Ok(map) = MmapMut::map_anon(bytes)
-        {
-            #[cfg(target_os = "linux")]
-            let _only_a_hint = map.advise(memmap2::Advice::HugePage);
-            return Self::Mapped(map);
-        }
-        Self::Heap(vec![0; bytes.div_ceil(size_of::<u128>())])
-    }
-}
-
 /// Memory that returns to its pool when dropped. It holds whatever its last user left there.
 pub(super) struct Block {
     memory: Memory,
@@ -239,10 +225,7 @@ impl Block {
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        match &mut self.memory {
-            Memory::Heap(words) => bytemuck::cast_slice_mut(words),
-            Memory::Mapped(map) => map,
-        }
+        self.memory.bytes_mut()
     }
 }
 
@@ -252,7 +235,7 @@ impl std::panic::RefUnwindSafe for Block {}
 impl Drop for Block {
     fn drop(&mut self) {
         if let Some((shard, class)) = self.home.take() {
-            let memory = std::mem::replace(&mut self.memory, Memory::Heap(Vec::new()));
+            let memory = std::mem::replace(&mut self.memory, Memory::new(0));
             shard.ledger.give_back(shard.index, class, memory);
         }
     }

@@ -49,6 +49,18 @@ fn groupings_spill() {
 }
 
 #[test]
+fn one_large_group_has_a_median_a_distinct_count_and_a_window() {
+    let numbers = |env: &Environment| env.generate_sequence(1, 2 * ROWS).select(|n| n * 7919 % (2 * ROWS));
+    let summary = |env: &Environment| numbers(env).summarize(|all| (all.median(|n| n), all.count_distinct(|n| n / 2)));
+    assert_spills(summary, &[(Some(ROWS as f64 - 0.5), ROWS)]);
+    let steps = |env: &Environment| {
+        let steps = numbers(env).sort_by(|n| n).window(|n, w| (n - w.lag(n, 10_000), w.rank() - n));
+        steps.filter_by(|step| step.0.eq(10_000) & step.1.eq(1)).summarize(|all| all.count())
+    };
+    assert_spills(steps, &[2 * ROWS - 10_000]);
+}
+
+#[test]
 fn a_closure_gets_a_group_that_is_larger_than_memory() {
     let sorted_sizes = |env: &Environment| {
         let groups = skewed(env).group_by(|r| r.0).sort_group(|r| r.2).reduce_group(|rows, out| {

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::kernels::group::GroupTable;
 use crate::operators::PerBucket;
 use crate::runtime::exchange::{BucketKeys, HashPartitioner, Part};
-use crate::runtime::{Job, Pushed, Sink, Source, Stream};
+use crate::runtime::{Job, Pile, Pushed, Sink, Source, Stream};
 
 /// What is computed for each group: built-in aggregates, or a user's `reduce`.
 pub trait Combiner: Send + Sync {
@@ -32,6 +32,12 @@ pub trait States: Send {
 
     /// Adds each row to its group.
     fn update(&mut self, groups: &[u32], rows: &Chunk) -> Result<()>;
+
+    /// Adds all the rows of the only group, which need not fit in memory.
+    fn update_large_group(&mut self, _job: &Job, rows: Pile) -> Result<()> {
+        rows.into_chunks()
+            .try_for_each(|chunk| chunk.and_then(|chunk| self.update(&PoolVec::filled(0, chunk.len()), &chunk)))
+    }
 
     /// Adds the states that [`into_partial`](Self::into_partial) gave.
     fn merge(&mut self, groups: &[u32], partial: &Chunk) -> Result<()>;
@@ -53,16 +59,18 @@ pub fn aggregate(job: &Job, input: &Stream, keys: &[Field], combiner: &Arc<dyn C
     let by_key = BucketKeys::new(keys.to_vec(), vec![(0..keys.len()).collect(); 2], 2);
     let (job, keys, combiner) = (job.clone(), keys.to_vec(), combiner.clone());
     Ok(PerBucket::source(raw.len(), move |bucket, output| {
-        by_key.in_parts(&job, vec![partial.take(bucket), raw.take(bucket)], &mut |Part { piles, is_oversized }| {
+        by_key.in_parts(&job, vec![partial.take(bucket), raw.take(bucket)], &mut |Part { mut piles, is_oversized }| {
             let mut groups =
                 Groups { table: GroupTable::for_bucket(&keys), key_columns: keys.len(), states: combiner.states() };
+            if is_oversized && !combiner.has_partial_form() && !job.can_pin(2 * piles[1].weight()) {
+                let raw = piles.remove(1);
+                groups.assign(&raw.0[0].load()?.slice(0, 1));
+                groups.states.update_large_group(&job, raw)?;
+            }
             for (pile, add) in piles.into_iter().zip([Groups::merge, Groups::update]) {
                 for chunk in pile.into_chunks() {
                     job.check_stop()?;
                     chunk?.batches(job.sizes().batch_rows).try_for_each(|batch| add(&mut groups, &batch))?;
-                    if is_oversized && !combiner.has_partial_form() {
-                        job.check_memory("an aggregate that keeps every value of one group", 0)?;
-                    }
                 }
             }
             if groups.table.len() == 0 { Ok(()) } else { output(groups.into_chunk(States::finish)?) }

@@ -12,6 +12,7 @@ use crate::data::{Chunk, Column, ColumnType, PoolVec, values};
 use crate::error::Result;
 use crate::expr::{Aggregate, AggregateFunction, Expr};
 use crate::kernels::gather::{flatten, gather_values};
+use crate::runtime::{Job, Pile};
 
 pub struct Aggregation {
     /// The keys, then each distinct argument.
@@ -65,6 +66,30 @@ impl Aggregation {
         &self.inputs
     }
 
+    /// Gives each state, by its position, the rows whose argument it is to see: their groups, and that argument.
+    fn for_each_input(
+        &self,
+        groups: &[u32],
+        chunk: &Chunk,
+        mut visit: impl FnMut(usize, &[u32], &[ArrayRef]) -> Result<()>,
+    ) -> Result<()> {
+        let mut flattened: Vec<Option<ArrayRef>> = vec![None; chunk.width()];
+        for (position, state) in self.states.iter().enumerate() {
+            let input =
+                state.input.map(|input| flattened[input].get_or_insert_with(|| flatten(&chunk.column(input))).clone());
+            match input.as_ref().filter(|input| input.null_count() > 0 && state.function != AggregateFunction::Any) {
+                None => visit(position, groups, input.as_slice())?,
+                Some(input) => {
+                    let valid: PoolVec<u32> =
+                        input.nulls().iter().flat_map(|nulls| nulls.inner().set_indices_u32()).collect();
+                    let groups = gather_values(groups, &valid);
+                    visit(position, &groups, &[flatten(&Column::Flat(input.clone()).select(&valid.into_scalars()))])?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn state(&mut self, function: AggregateFunction, argument: Option<Expr>) -> usize {
         let input = argument.map(|argument| position_or_push(&mut self.inputs, argument));
         position_or_push(&mut self.states, State { function, input })
@@ -100,22 +125,27 @@ impl States for Accumulators<'_> {
     }
 
     fn update(&mut self, groups: &[u32], chunk: &Chunk) -> Result<()> {
-        let mut flattened: Vec<Option<ArrayRef>> = vec![None; chunk.width()];
-        for (state, accumulator) in self.aggregation.states.iter().zip(&mut self.accumulators) {
-            let input =
-                state.input.map(|input| flattened[input].get_or_insert_with(|| flatten(&chunk.column(input))).clone());
-            match input.as_ref().filter(|input| input.null_count() > 0 && state.function != AggregateFunction::Any) {
-                None => accumulator.update(groups, input.as_slice())?,
-                Some(input) => {
-                    let valid: PoolVec<u32> =
-                        input.nulls().iter().flat_map(|nulls| nulls.inner().set_indices_u32()).collect();
-                    let groups = gather_values(groups, &valid);
-                    accumulator
-                        .update(&groups, &[flatten(&Column::Flat(input.clone()).select(&valid.into_scalars()))])?;
+        self.aggregation
+            .for_each_input(groups, chunk, |state, groups, input| self.accumulators[state].update(groups, input))
+    }
+
+    fn update_large_group(&mut self, job: &Job, rows: Pile) -> Result<()> {
+        let mut kept = vec![Pile::default(); self.accumulators.len()];
+        for chunk in rows.into_chunks() {
+            job.check_stop()?;
+            let chunk = chunk?;
+            self.aggregation.for_each_input(&PoolVec::filled(0, chunk.len()), &chunk, |state, groups, input| {
+                if has_partial_form(&self.aggregation.states[state].function) {
+                    return self.accumulators[state].update(groups, input);
                 }
-            }
+                if !groups.is_empty() {
+                    kept[state].0.push(job.keep(Chunk::from_arrays(input.to_vec(), groups.len()))?);
+                }
+                Ok(())
+            })?;
         }
-        Ok(())
+        let mut kept = self.accumulators.iter_mut().zip(kept).filter(|(_, values)| !values.is_empty());
+        kept.try_for_each(|(accumulator, values)| accumulator.update_large_group(job, values))
     }
 
     fn merge(&mut self, groups: &[u32], chunk: &Chunk) -> Result<()> {

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 
 use super::stored::Stored;
 use crate::data::PoolVec;
-use crate::kernels::hash::hash_rows;
+use crate::kernels::hash::{BUCKET_BITS, hash_rows};
 
 /// With fewer rows for each entry, Snappy alone does about as well.
 const ROWS_PER_ENTRY: usize = 8;
@@ -32,7 +32,8 @@ impl<V: Pod> Dictionary<V> {
         for (block, (values, codes)) in values.chunks(BLOCK_ROWS).zip(codes.chunks_mut(BLOCK_ROWS)).enumerate() {
             let hashes = hash_rows(&[array.slice(block * BLOCK_ROWS, values.len())], values.len());
             for ((value, hash), code) in values.iter().zip(&*hashes).zip(codes) {
-                let mut slot = (hash >> shift) as usize;
+                // Rows that come from one bucket of a join or a grouping share the top bits.
+                let mut slot = (hash << BUCKET_BITS >> shift) as usize;
                 while slots[slot] != VACANT && !stored.same(&known[usize::from(slots[slot])], value) {
                     slot = (slot + 1) & (slots.len() - 1);
                 }

@@ -6,18 +6,21 @@ use super::Accumulator;
 use crate::data::{Column, ColumnType, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::group::GroupTable;
+use crate::runtime::exchange::BucketKeys;
+use crate::runtime::{Halt, Job, Pile};
 
 /// Keeps every different value, so it has no partial form and runs only in the buckets.
 pub struct CountDistinct {
     /// Of a group and a value.
     pairs: GroupTable,
     counts: PoolVec<i64>,
+    value: Field,
 }
 
 impl CountDistinct {
     pub fn new(ty: &ColumnType) -> Self {
         let fields = [Field::new("group", ColumnType::UInt32, false), Field::new("value", ty.clone(), false)];
-        Self { pairs: GroupTable::for_bucket(&fields), counts: PoolVec::new() }
+        Self { pairs: GroupTable::for_bucket(&fields), counts: PoolVec::new(), value: fields[1].clone() }
     }
 }
 
@@ -36,6 +39,20 @@ impl Accumulator for CountDistinct {
             self.counts[group as usize] += i64::from(is_new);
         }
         Ok(())
+    }
+
+    fn update_large_group(&mut self, job: &Job, values: Pile) -> Result<()> {
+        let by_value = BucketKeys::new([self.value.clone()], vec![vec![0]], 1);
+        let counted = by_value.in_parts(job, vec![values], &mut |mut part| {
+            let mut seen = GroupTable::for_bucket(std::slice::from_ref(&self.value));
+            for chunk in part.piles.remove(0).into_chunks() {
+                let chunk = chunk?;
+                seen.assign(&[chunk.column(0)], chunk.len());
+            }
+            self.counts[0] += seen.len() as i64;
+            Ok(())
+        });
+        counted.or_else(Halt::into_result)
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef> {

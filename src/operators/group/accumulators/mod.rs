@@ -12,9 +12,11 @@ pub use sum::{mean, narrow_sum};
 
 use arrow::array::ArrayRef;
 
-use crate::data::{ColumnType, with_native};
+use crate::data::{ColumnType, PoolVec, with_native};
 use crate::error::Result;
 use crate::expr::{AggregateFunction, Expr};
+use crate::kernels::gather::flatten;
+use crate::runtime::{Job, Pile};
 
 /// Is called once per chunk, and then runs a typed loop.
 pub trait Accumulator: Send {
@@ -23,6 +25,15 @@ pub trait Accumulator: Send {
 
     /// Adds a row to each of `groups`. `input` is the argument, if there is one.
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()>;
+
+    /// Adds all the `values` of the only group, to a function that has no partial form. They need not fit in memory.
+    fn update_large_group(&mut self, job: &Job, values: Pile) -> Result<()> {
+        job.check_memory("an aggregate that lists the values of one group", values.weight())?;
+        values
+            .load()?
+            .iter()
+            .try_for_each(|chunk| self.update(&PoolVec::filled(0, chunk.len()), &[flatten(&chunk.column(0))]))
+    }
 
     /// Adds the states that [`into_partial`](Self::into_partial) gave.
     fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {

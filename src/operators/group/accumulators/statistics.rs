@@ -4,10 +4,14 @@ use arrow::array::ArrayRef;
 use arrow::buffer::NullBuffer;
 
 use super::Accumulator;
-use crate::data::{PoolVec, values};
+use crate::data::{ColumnType, Field, PoolVec, values};
 use crate::error::Result;
 use crate::kernels::combine::Places;
+use crate::kernels::gather::flatten;
+use crate::kernels::sort::SortColumn;
 use crate::kernels::word::KeyWord;
+use crate::operators::sort::sort_pile;
+use crate::runtime::{Halt, Job, Pile};
 
 /// Sums are taken around a group's first value. That avoids the cancellation of a plain sum of squares, and the
 /// division per row of a running mean.
@@ -87,6 +91,21 @@ impl Accumulator for Quantile {
         self.group_of_value.extend_from_slice(groups);
         self.words.extend_from_slice(&crate::kernels::word::words(&input[0]));
         Ok(())
+    }
+
+    /// Sorts the values, and keeps just the two that the quantile lies between.
+    fn update_large_group(&mut self, job: &Job, values: Pile) -> Result<()> {
+        let (place, fields) = (self.fraction * (values.len() - 1) as f64, [Field::new("", ColumnType::Float64, false)]);
+        let mut skipped = place as usize;
+        self.fraction = place.fract();
+        let sorted = sort_pile(job, values, &fields, &[SortColumn::ascending(0, fields[0].clone())], &mut |chunk| {
+            let start = skipped.min(chunk.len());
+            let wanted = chunk.slice(start, (chunk.len() - start).min(2 - self.words.len()));
+            skipped -= start;
+            self.update(&[0, 0][..wanted.len()], &[flatten(&wanted.column(0))])?;
+            if self.words.len() == 2 { Err(Halt::Enough) } else { Ok(()) }
+        });
+        sorted.or_else(Halt::into_result)
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef> {

@@ -1,12 +1,14 @@
 //! Window functions. The rows of each group meet and are put in order, and then each call adds a column to a bucket.
 
+mod large;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef};
 use arrow::buffer::NullBuffer;
 
-use super::{Aggregation, Combiner, GroupInput, exchange_groups, in_groups};
+use super::{Aggregation, Combiner, GroupInput, GroupedRows, exchange_groups, in_groups};
 use crate::data::{Chunk, Column, ColumnType, Native, PoolVec, unscaled, values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Aggregate, Expr, WindowCall, WindowFunction, evaluate};
@@ -31,7 +33,13 @@ pub fn window(job: &Job, stream: Stream, input: &GroupInput, calls: &[WindowCall
         }
         in_groups(&job, vec![rows], &inputs, &mut |mut groups| {
             let groups = groups.sides.remove(0);
-            job.check_memory("one group of a window", groups.pile().weight())?;
+            if let GroupedRows::Streamed(rows) = &groups
+                && rows.weight() > job.sizes().task_bytes
+                && !job.can_pin(3 * rows.weight())
+            {
+                let add = |rows, (call, width)| large::with_call(&job, rows, width, call);
+                return calls.iter().zip(inputs[0].payload..).try_fold(rows.clone(), add)?.push_to(output);
+            }
             let fields = &inputs[0].fields[..inputs[0].payload];
             let mut rows = concat_chunks(&groups.pile().load()?, fields, &ThisThread)?;
             let runs = Runs { sizes: groups.sizes().into_owned(), len: rows.len() };
@@ -50,6 +58,10 @@ struct Runs {
 }
 
 impl Runs {
+    fn one(len: usize) -> Self {
+        Self { sizes: vec![len], len }
+    }
+
     fn call(&self, call: &WindowCall, rows: &Chunk) -> Result<Column> {
         if let Some(aggregate) = call.as_aggregate() {
             return self.aggregate(aggregate, rows);

@@ -1,0 +1,44 @@
+//! The pool's blocks as the system hands them out and takes them back.
+
+use memmap2::MmapMut;
+
+/// From here on a block is mapped directly, with huge pages, which makes random access into it much cheaper.
+const SMALLEST_MAPPED: usize = 2 << 20;
+
+/// Initialized bytes, aligned for any value that a column holds.
+pub(super) enum Memory {
+    Heap(Vec<u128>),
+    Mapped(MmapMut),
+}
+
+impl Memory {
+    pub fn new(bytes: usize) -> Self {
+        if bytes >= SMALLEST_MAPPED
+            && let Ok(map) = MmapMut::map_anon(bytes)
+        {
+            #[cfg(target_os = "linux")]
+            let _only_a_hint = map.advise(memmap2::Advice::HugePage);
+            return Self::Mapped(map);
+        }
+        Self::Heap(vec![0; bytes.div_ceil(size_of::<u128>())])
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::Heap(words) => bytemuck::cast_slice_mut(words),
+            Self::Mapped(map) => map,
+        }
+    }
+
+    /// Frees the block and its pages. The allocator would keep those resident, where the limit no longer counts them.
+    pub fn release(self) {
+        #[cfg(target_os = "linux")]
+        if let Self::Heap(mut words) = self {
+            let (bytes, page): (&mut [u8], _) = (bytemuck::cast_slice_mut(&mut words), rustix::param::page_size());
+            let before = bytes.as_ptr().align_offset(page).min(bytes.len());
+            let (pages, len) = (bytes[before..].as_mut_ptr(), (bytes.len() - before) / page * page);
+            // SAFETY: these whole pages lie inside `words`, which is owned here and not read again.
+            let _only_a_hint = unsafe { rustix::mm::madvise(pages.cast(), len, rustix::mm::Advice::LinuxDontNeed) };
+        }
+    }
+}
