@@ -45,6 +45,8 @@ pub enum ErrorKind {
     Cancelled,
     /// The time-out of a [`CancelHandle`](crate::CancelHandle) passed before the job ended.
     TimedOut,
+    /// A process of a cluster could not be joined, was lost, or ran another program.
+    Cluster,
     /// A fault in arrowset itself.
     Internal,
 }

@@ -40,9 +40,16 @@ impl Engine {
     /// Runs the steps of one job.
     pub fn run<T>(&self, steps: impl FnOnce(&Job) -> Result<(T, Report)>) -> Result<(T, JobResult)> {
         let started = Instant::now();
-        let ((value, report), skipped_rows) =
-            Job::drive(&self.resources, |job| Ok((steps(job)?, job.skipped_rows()?)))?;
-        Ok((value, JobResult { elapsed: started.elapsed(), report: Arc::new(report), skipped_rows }))
+        let transport = &self.tuning.transport;
+        Job::drive(&self.resources, |job| {
+            let sent_before = transport.sent_bytes();
+            let ((value, report), skipped_rows) = (steps(job)?, job.skipped_rows()?);
+            let exchanged_bytes = job.total((transport.sent_bytes() - sent_before) as usize)?;
+            Ok((
+                value,
+                JobResult { elapsed: started.elapsed(), report: Arc::new(report), skipped_rows, exchanged_bytes },
+            ))
+        })
     }
 
     /// Compiles `outputs`. `consume` then asks for the stream of each, and runs it.
@@ -53,12 +60,13 @@ impl Engine {
         consume: impl FnOnce(&mut Execution) -> Result<T>,
     ) -> Result<(T, Report)> {
         let (_, program) = self.compile(job, outputs, false)?;
+        program.check_is_everywhere(job)?;
         let mut execution = Execution::new(job, &program);
         Ok((consume(&mut execution)?, execution.finish()?))
     }
 
     pub fn explain(&self, plan: &Plan) -> Result<String> {
-        Job::drive(&self.resources, |job| {
+        Job::drive_alone(&self.resources, |job| {
             let (query, program) = self.compile(job, std::slice::from_ref(plan), true)?;
             Ok(format!("Logical plan\n{query}Physical plan\n{program}"))
         })

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::engine::{Engine, Tuning};
+use super::membership::{self, Membership};
 use super::settings;
 use crate::error::{Error, Result};
 use crate::io::Stores;
@@ -41,6 +42,7 @@ pub struct EnvironmentBuilder {
     memory_limit: Option<usize>,
     stores: Stores,
     temp_dir: Option<PathBuf>,
+    pub(super) membership: Membership,
 }
 
 /// Far above any machine or cluster, and low enough that a slip of the keyboard does not exhaust one.
@@ -62,6 +64,23 @@ impl Environment {
     /// The number of logical partitions that files, joins and groupings have.
     pub fn parallelism(&self) -> usize {
         self.0.parallelism
+    }
+
+    /// This process's position in its cluster, or 0 on one machine.
+    ///
+    /// Every process must run the same actions. Use this only for what the program does with their results.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let env = Environment::new();
+    /// let count = env.generate_sequence(1, 100).count()?;
+    /// if env.rank() == 0 {
+    ///     println!("{count} rows");
+    /// }
+    /// # arrowset::Result::Ok(())
+    /// ```
+    pub fn rank(&self) -> usize {
+        self.engine().map_or(0, |engine| engine.tuning.transport.rank())
     }
 
     pub(super) fn stores(&self) -> &Stores {
@@ -159,20 +178,42 @@ impl EnvironmentBuilder {
     }
 
     pub(super) fn build_tuned(self, tuning: Tuning) -> Environment {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        let parallelism = self.parallelism.unwrap_or_else(cores);
-        let start = || {
-            check_count("parallelism", parallelism)?;
-            let limit = self.memory_limit.map_or_else(settings::memory_limit, Ok)?;
-            let threads = self.threads.map_or_else(settings::threads, |threads| Ok(Some(threads)))?;
-            let threads = threads.unwrap_or_else(|| cores().min(limit / LEAST_BYTES_PER_THREAD).max(1));
-            check_count("threads", threads)?;
-            let temp_dir = self.temp_dir.clone().unwrap_or_else(settings::temp_dir);
-            let resources = Resources::new(threads, limit, temp_dir, tuning.sizes, tuning.transport.clone())?;
-            Ok(Engine { resources: Arc::new(resources), tuning })
-        };
-        Environment(Arc::new(Shared { stores: self.stores.clone(), parallelism, engine: start() }))
+        let started = self.start(tuning);
+        let parallelism =
+            started.as_ref().map_or(self.parallelism.unwrap_or_else(cores), |(_, parallelism)| *parallelism);
+        Environment(Arc::new(Shared { stores: self.stores, parallelism, engine: started.map(|(engine, _)| engine) }))
     }
+
+    /// Also returns the parallelism.
+    fn start(&self, mut tuning: Tuning) -> Result<(Engine, usize)> {
+        let (own, mut all_cores) = (self.memory_limit_and_threads(), cores());
+        if let Some(cluster) = self.membership.join()? {
+            // What shapes a job must be the same on machines of different sizes.
+            let settings = own.clone().map(|(limit, threads)| [limit, threads, all_cores]);
+            let [limits, threads, cores] = membership::compare(&*cluster, settings)?;
+            let sizes = limits
+                .into_iter()
+                .zip(threads)
+                .fold(tuning.sizes, |sizes, (limit, threads)| sizes.within(limit, threads));
+            (tuning, all_cores) = (Tuning { transport: cluster, sizes, ..tuning }, cores.iter().sum());
+        }
+        let ((limit, threads), parallelism) = (own?, self.parallelism.unwrap_or(all_cores));
+        check_count("parallelism", parallelism)?;
+        let temp_dir = self.temp_dir.clone().unwrap_or_else(settings::temp_dir);
+        let resources = Resources::new(threads, limit, temp_dir, tuning.sizes, tuning.transport.clone())?;
+        Ok((Engine { resources: Arc::new(resources), tuning }, parallelism))
+    }
+
+    fn memory_limit_and_threads(&self) -> Result<(usize, usize)> {
+        let limit = self.memory_limit.map_or_else(settings::memory_limit, Ok)?;
+        let threads = self.threads.map_or_else(settings::threads, |threads| Ok(Some(threads)))?;
+        let threads = threads.unwrap_or_else(|| cores().min(limit / LEAST_BYTES_PER_THREAD).max(1));
+        check_count("threads", threads).map(|()| (limit, threads))
+    }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 pub(super) fn check_count(setting: &str, count: usize) -> Result<()> {

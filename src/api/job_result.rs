@@ -13,6 +13,7 @@ pub struct JobResult {
     pub(super) elapsed: Duration,
     pub(super) report: Arc<Report>,
     pub(super) skipped_rows: usize,
+    pub(super) exchanged_bytes: usize,
 }
 
 impl JobResult {
@@ -24,6 +25,11 @@ impl JobResult {
     /// The invalid rows that were dropped from the parts of CSV files that the job read.
     pub fn skipped_rows(&self) -> u64 {
         self.skipped_rows as u64
+    }
+
+    /// The bytes of rows that the processes of a cluster sent each other. On one machine it is 0.
+    pub fn exchanged_bytes(&self) -> u64 {
+        self.exchanged_bytes as u64
     }
 
     /// The job's loops, in the order in which they ended.

@@ -16,6 +16,7 @@ mod invalid_rows;
 mod iterate;
 mod job_result;
 mod join;
+mod membership;
 mod operator;
 mod partitions;
 mod reductions;

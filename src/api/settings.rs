@@ -20,6 +20,30 @@ pub(super) fn temp_dir() -> PathBuf {
     std::env::var_os("ARROWSET_TEMP_DIR").filter(|path| !path.is_empty()).map_or_else(std::env::temp_dir, Into::into)
 }
 
+/// The hosts of a cluster, and this process's position among them.
+pub(super) fn place_in_cluster() -> Result<Option<(Vec<String>, usize)>> {
+    let hosts =
+        read("ARROWSET_HOSTS", "hosts", |text| Some(text.split(',').map(|host| host.trim().to_owned()).collect()))?;
+    match (hosts, read("ARROWSET_RANK", "a whole number, such as 0", |text| text.parse().ok())?) {
+        (Some(hosts), Some(rank)) => Ok(Some((hosts, rank))),
+        (None, None) => Ok(None),
+        _ => Err(Error::plan("only one of ARROWSET_HOSTS and ARROWSET_RANK is set")
+            .with_help("set both to join a cluster, or neither to run on one machine")),
+    }
+}
+
+#[cfg(feature = "cluster")]
+pub(super) fn secret() -> Result<String> {
+    Ok(read("ARROWSET_SECRET", "text", |text| Some(text.to_owned()))?.unwrap_or_default())
+}
+
+#[cfg(feature = "cluster")]
+pub(super) fn cluster_timeout() -> Result<std::time::Duration> {
+    use std::time::Duration;
+    let seconds = |text: &str| Duration::try_from_secs_f64(text.parse().ok()?).ok();
+    Ok(read("ARROWSET_CLUSTER_TIMEOUT", "a number of seconds, such as 60", seconds)?.unwrap_or(Duration::from_secs(60)))
+}
+
 /// What the machine has or this process's control group allows, whichever is less, if the system tells.
 fn allowed_memory() -> Option<usize> {
     let (mut system, pid) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
@@ -31,7 +55,7 @@ fn allowed_memory() -> Option<usize> {
 }
 
 /// An empty variable counts as unset.
-fn read(name: &str, expected: &str, parse: impl Fn(&str) -> Option<usize>) -> Result<Option<usize>> {
+fn read<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
     let value = std::env::var_os(name).unwrap_or_default();
     match value.to_string_lossy().trim() {
         "" => Ok(None),

@@ -1,6 +1,7 @@
 //! From a logical plan to pipelines: which algorithm does each step, and how rows are exchanged before it.
 
 mod execute;
+mod fingerprint;
 mod join;
 mod physical;
 mod print;

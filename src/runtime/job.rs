@@ -34,19 +34,32 @@ type FilePart = (usize, PathBuf, usize);
 impl Job {
     /// Runs the steps of a job, with this thread in the buffer pool and a panic turned into an error.
     pub fn drive<T>(resources: &Arc<Resources>, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
-        let _entered = resources.memory.enter(0);
-        let job = Self {
+        let stop = resources.transport.begin()?.map_or_else(Stop::current, |signal| Stop::current().or(&signal));
+        let outcome = Self::new(resources, stop).take(steps);
+        resources.transport.conclude(outcome.as_ref().err())?;
+        outcome
+    }
+
+    /// The same, for steps that the other ranks know nothing of.
+    pub fn drive_alone<T>(resources: &Arc<Resources>, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
+        Self { is_by_itself: true, ..Self::new(resources, Stop::current()) }.take(steps)
+    }
+
+    fn new(resources: &Arc<Resources>, stop: Stop) -> Self {
+        Self {
             resources: resources.clone(),
             threads: resources.threads,
             is_by_itself: false,
-            stop: Stop::current(),
+            stop,
             skipped_rows: Arc::default(),
-        };
+        }
+    }
+
+    fn take<T>(&self, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
+        let _entered = self.memory().enter(0);
         // A closure that passes on the error of a cancelled job of its own has not failed.
-        let outcome = without_panic(|| job.check_stop().and_then(|()| steps(&job)))
-            .or_else(|error| job.check_stop().and(Err(error)));
-        resources.transport.conclude(outcome.as_ref().err())?;
-        outcome
+        without_panic(|| self.check_stop().and_then(|()| steps(self)))
+            .or_else(|error| self.check_stop().and(Err(error)))
     }
 
     pub fn sizes(&self) -> Sizes {

@@ -1,6 +1,8 @@
 //! Runs pipelines on a pool of threads, within a memory budget, on one rank or several.
 
 mod budget;
+#[cfg(feature = "cluster")]
+pub(crate) mod cluster;
 pub(crate) mod exchange;
 mod helpers;
 mod job;

@@ -49,7 +49,7 @@ impl Sizes {
         Self { task_bytes: 400, resident_bytes: 0, pinned_bytes: 0, ..self }
     }
 
-    fn within(self, memory_limit: usize, threads: usize) -> Self {
+    pub fn within(self, memory_limit: usize, threads: usize) -> Self {
         /// Any less, and describing the pieces would take more memory than their rows.
         const LEAST_TASK_BYTES: usize = 256 << 10;
         Self {

@@ -36,7 +36,12 @@ impl Signal {
     }
 
     pub fn cancel(&self) {
-        self.error.get_or_init(|| Error::new(ErrorKind::Cancelled, "the job was cancelled"));
+        self.stop_with(Error::new(ErrorKind::Cancelled, "the job was cancelled"));
+    }
+
+    /// Unless it has stopped its jobs already.
+    pub fn stop_with(&self, error: Error) {
+        self.error.get_or_init(|| error);
     }
 }
 

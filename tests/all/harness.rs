@@ -124,9 +124,14 @@ impl Harness {
         self.run_with(JoinHint::OptimizerChooses, program)
     }
 
+    /// A process of a cluster has its other ranks already, and takes only a few ways, since each connects anew.
+    pub fn ways() -> Vec<usize> {
+        if rank_in_cluster().is_some() { vec![0b0001, 16] } else { (0..Self::WAYS).collect() }
+    }
+
     fn run_with<R: Send>(&self, hint: JoinHint, program: impl Fn(&Environment, usize) -> R + Sync) -> Vec<(Way, R)> {
         let mut results = Vec::new();
-        for number in 0..Self::WAYS {
+        for number in Self::ways() {
             let bits = [0b1_0111, 0b1_1001].get(number.wrapping_sub(16)).unwrap_or(&number);
             let [optimize, tiny, many_threads, many_ranks, spills] = [0, 1, 2, 3, 4].map(|bit| bits >> bit & 1 == 1);
             let way = Way {
@@ -145,6 +150,11 @@ impl Harness {
         }
         results
     }
+}
+
+/// `None` unless a test of the cluster has started this process.
+pub fn rank_in_cluster() -> Option<usize> {
+    std::env::var("ARROWSET_RANK").ok()?.parse().ok()
 }
 
 #[track_caller]

@@ -102,6 +102,8 @@ impl Environment {
                 }
                 Ok(())
             })?;
+            // Every rank has come this far once this returns.
+            job.total(0)?;
             job.check_stop()?;
             drafts.into_iter().flatten().try_for_each(file::Draft::publish)?;
             Ok(finished)

@@ -1,12 +1,15 @@
 //! Ranks that are threads of one process but share no rows, to test that every operator respects the exchanges.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
+use arrow::buffer::Buffer;
 use parking_lot::Mutex;
 
-use super::{Parcel, Transport, wire};
+use super::{Parcel, Transport, astray, wire};
 use crate::error::{Error, Result};
+use crate::runtime::Job;
 
 /// One of several connected ranks. Each call is a round in which every rank sends one message to every rank.
 pub struct InProcessRank {
@@ -19,8 +22,7 @@ pub struct InProcessRank {
 
 #[derive(Clone)]
 enum Message {
-    /// Bucket, morsel and encoded chunk.
-    Parcels(Vec<(usize, usize, Vec<u8>)>),
+    Parcels(Vec<Buffer>),
     Value(u64),
     Finished,
     Failed(Error),
@@ -53,9 +55,10 @@ impl InProcessRank {
         let failure = incoming
             .iter()
             .find_map(|message| if let Message::Failed(error) = message { Some(error.clone()) } else { None });
-        let is_in_step =
-            incoming.iter().all(|message| std::mem::discriminant(message) == std::mem::discriminant(&incoming[0]));
-        match failure.or_else(|| (!is_in_step).then(|| Error::internal("the ranks are out of step"))) {
+        let kind = std::mem::discriminant(&incoming[0]);
+        match failure
+            .or_else(|| incoming.iter().position(|message| std::mem::discriminant(message) != kind).map(astray))
+        {
             Some(error) => Err(self.agreed_failure.lock().insert(error).clone()),
             None => Ok(incoming),
         }
@@ -71,21 +74,23 @@ impl Transport for InProcessRank {
         self.outboxes.len()
     }
 
-    fn exchange(&self, outgoing: Vec<Vec<Parcel>>) -> Result<Vec<Parcel>> {
-        let encode = |parcel: &Parcel| {
-            Ok((parcel.bucket, parcel.morsel, wire::encode(&parcel.rows.load()?).map_err(Error::internal)?))
+    fn exchange(&self, job: &Job, outgoing: Vec<Vec<Parcel>>) -> Result<Vec<Parcel>> {
+        /// So small that some messages have several parcels and some exchanges several messages.
+        const MESSAGE_BYTES: usize = 200;
+        let encode = |parcels: Vec<Parcel>| {
+            let mut parcels = VecDeque::from(parcels);
+            let messages =
+                std::iter::from_fn(|| (!parcels.is_empty()).then(|| wire::encode_some(&mut parcels, MESSAGE_BYTES)));
+            messages.map(|message| message.map(Buffer::from)).collect::<Result<_>>().map(Message::Parcels)
         };
-        let outgoing =
-            outgoing.iter().map(|parcels| parcels.iter().map(encode).collect::<Result<_>>().map(Message::Parcels));
-        let incoming = self.round(outgoing.collect::<Result<Vec<_>>>()?)?;
-        let encoded = incoming
-            .into_iter()
-            .flat_map(|message| if let Message::Parcels(parcels) = message { parcels } else { Vec::new() });
-        encoded
-            .map(|(bucket, morsel, bytes)| {
-                Ok(Parcel { bucket, morsel, rows: wire::decode(&bytes).map_err(Error::internal)?.into() })
-            })
-            .collect()
+        let mut received = Vec::new();
+        for message in self.round(outgoing.into_iter().map(encode).collect::<Result<Vec<_>>>()?)? {
+            let Message::Parcels(encoded) = message else { continue };
+            encoded
+                .into_iter()
+                .try_for_each(|bytes| wire::decode(job, bytes).map(|parcels| received.extend(parcels)))?;
+        }
+        Ok(received)
     }
 
     fn all_gather(&self, value: u64) -> Result<Vec<u64>> {

@@ -11,7 +11,7 @@ mod collect;
 mod in_process;
 mod parts;
 mod routes;
-mod wire;
+pub(super) mod wire;
 
 pub use by_hash::{HashPartitioner, partition_by_hash};
 pub use by_partitioner::{ByHash, Partitioner, exchange_by};
@@ -22,9 +22,9 @@ pub use in_process::InProcessRank;
 pub use parts::{BucketKeys, Part};
 pub use routes::{Buckets, broadcast, gather, owner, split_into_buckets};
 
-use super::Kept;
+use super::{Job, Kept, Signal};
 use crate::data::Chunk;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Rows on their way to a bucket.
 #[derive(Clone)]
@@ -55,14 +55,35 @@ pub trait Transport: Send + Sync {
     /// The number of ranks, this one included.
     fn peers(&self) -> usize;
 
+    /// Starts a job. The signal, if there is one, stops it once another rank has doomed it.
+    fn begin(&self) -> Result<Option<Signal>> {
+        Ok(None)
+    }
+
     /// Sends `outgoing[rank]` to each rank, and returns what was sent here, by sender and then in the order given.
-    fn exchange(&self, outgoing: Vec<Vec<Parcel>>) -> Result<Vec<Parcel>>;
+    fn exchange(&self, job: &Job, outgoing: Vec<Vec<Parcel>>) -> Result<Vec<Parcel>>;
+
+    /// An exchange in which every rank is sent the same.
+    fn broadcast(&self, job: &Job, parcels: Vec<Parcel>) -> Result<Vec<Parcel>> {
+        self.exchange(job, vec![parcels; self.peers()])
+    }
 
     /// Every rank's value, by rank.
     fn all_gather(&self, value: u64) -> Result<Vec<u64>>;
 
     /// Ends a job. If it failed anywhere, every rank gets that error, from this call or the one that it is waiting in.
     fn conclude(&self, failure: Option<&Error>) -> Result<()>;
+
+    /// The bytes of rows that this rank has sent over a network so far.
+    fn sent_bytes(&self) -> u64 {
+        0
+    }
+}
+
+/// The error for a rank that does not do what the first one does.
+pub fn astray(rank: usize) -> Error {
+    Error::new(ErrorKind::Cluster, format!("rank {rank} runs another plan than rank 0"))
+        .with_help("start one build everywhere, over the same files, and never let an action depend on the rank")
 }
 
 /// The transport of a job on one machine, which hands chunks over as they are.
@@ -77,7 +98,7 @@ impl Transport for Alone {
         1
     }
 
-    fn exchange(&self, mut outgoing: Vec<Vec<Parcel>>) -> Result<Vec<Parcel>> {
+    fn exchange(&self, _: &Job, mut outgoing: Vec<Vec<Parcel>>) -> Result<Vec<Parcel>> {
         Ok(outgoing.swap_remove(0))
     }
 

@@ -45,7 +45,7 @@ pub fn owner(job: &Job, index: usize, count: usize) -> usize {
 
 /// Gives every rank the parcels of all, in order.
 pub fn broadcast(job: &Job, parcels: Vec<Parcel>) -> Result<Vec<Parcel>> {
-    send(job, vec![parcels; job.transport().peers()])
+    job.transport().broadcast(job, parcels).map(in_order)
 }
 
 /// Gives the first rank the parcels of all, in order.
@@ -56,12 +56,12 @@ pub fn gather(job: &Job, parcels: Vec<Parcel>) -> Result<Vec<Parcel>> {
 }
 
 fn send(job: &Job, outgoing: Vec<Vec<Parcel>>) -> Result<Vec<Parcel>> {
-    let mut received = job.transport().exchange(outgoing)?;
-    if job.transport().peers() > 1 {
-        received.iter().try_for_each(|parcel| job.keep_together([&parcel.rows].into_iter()))?;
-    }
+    job.transport().exchange(job, outgoing).map(in_order)
+}
+
+fn in_order(mut received: Vec<Parcel>) -> Vec<Parcel> {
     received.sort_by_key(|parcel| parcel.morsel);
-    Ok(received)
+    received
 }
 
 /// Cuts the rows of `chunks` into a parcel per bucket. They are copied once, or not at all if the buckets ascend.

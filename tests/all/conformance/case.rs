@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arrowset::ErrorKind;
 use arrowset::prelude::*;
@@ -11,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::harness::{Harness, assert_error, succeeded};
+use crate::harness::{Harness, assert_error, rank_in_cluster, succeeded};
 
 #[derive(Deserialize)]
 pub struct Case {
@@ -48,14 +49,20 @@ impl Case {
     }
 
     /// A folder with the case's input files.
-    pub fn folder(&self) -> TempDir {
-        let folder = tempfile::tempdir().unwrap();
-        for (name, input) in self.inputs.iter().filter(|(_, input)| input.types == ["file"]) {
+    pub fn folder(&self) -> Folder {
+        let folder = Folder::new();
+        for (name, text) in self.input_files() {
             let path = folder.path().join(name);
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-            std::fs::write(path, &rows::<String>(&input.rows)[0]).unwrap();
+            std::fs::write(path, text).unwrap();
         }
+
         folder
+    }
+
+    fn input_files(&self) -> Files {
+        let files = self.inputs.iter().filter(|(_, input)| input.types == ["file"]);
+        files.map(|(name, input)| (name.clone(), rows::<String>(&input.rows).remove(0))).collect()
     }
 
     pub fn harnesses(&self) -> impl Iterator<Item = Harness> + use<> {
@@ -159,7 +166,7 @@ impl Case {
     #[track_caller]
     pub fn check_not_written(&self, sink: impl Fn(&Environment, &Path) -> Sink + Sync, message: &str) {
         assert_eq!(self.compare, "error");
-        self.check_files_are(&files_in(self.folder().path(), ""), sink, Some(message));
+        self.check_files_are(&self.input_files(), sink, Some(message));
     }
 
     #[track_caller]
@@ -177,8 +184,26 @@ impl Case {
                     None => drop(succeeded(way, result)),
                 }
             }
-            folders.iter().for_each(|folder| assert_eq!(&files_in(folder.path(), ""), expected));
+            Harness::ways().into_iter().for_each(|way| assert_eq!(&files_in(folders[way].path(), ""), expected));
         }
+    }
+}
+
+/// A new folder. The processes of a cluster, which run the same tests in turn, get the same one.
+pub struct Folder(PathBuf, #[expect(dead_code, reason = "dropping it removes the folder")] Option<TempDir>);
+
+impl Folder {
+    fn new() -> Self {
+        static MADE: AtomicUsize = AtomicUsize::new(0);
+        let own = rank_in_cluster().is_none().then(|| tempfile::tempdir().unwrap());
+        let shared = || std::env::temp_dir().join(MADE.fetch_add(1, Relaxed).to_string());
+        let path = own.as_ref().map_or_else(shared, |own| own.path().to_owned());
+        std::fs::create_dir_all(&path).unwrap();
+        Self(path, own)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
     }
 }
 
