@@ -49,10 +49,11 @@ pub use chrono;
 pub use data::Decimal;
 pub use error::{BoxError, Error, ErrorKind, Result};
 pub use io::{CsvReadOptions, CsvWriteOptions, ParquetCompression, ParquetWriteOptions, Paths, TextReadOptions};
-pub use lower::IterationResult;
+pub use lower::{IterationResult, OperatorMetrics};
 #[cfg(feature = "object-store")]
 pub use object_store;
 pub use plan::JoinHint;
+pub use runtime::Progress;
 pub use typed::{
     Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, Col, Collector, Cols, Columns, Condition, FieldKey,
     FileOutputFormat, Filled, GrantedMemory, Group, InputFormat, IntoRecord, JoinsWith, Lender, Lenders, ListColumn,
@@ -78,8 +79,3 @@ pub mod __private {
     pub use crate::api::testing::Way;
     pub use crate::typed::private::*;
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-#[doc = include_str!("../docs/optimizer.md")]
-struct ManualRuns;

@@ -5,7 +5,7 @@ mod generated;
 mod queries;
 
 use std::error::Error;
-use std::time::Instant;
+use std::path::Path;
 
 use arrowset::prelude::*;
 use generated::Generated;
@@ -28,20 +28,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     println!("Generating the tables at scale {scale}");
     let generated = Generated::new(scale)?;
+    let pages = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tpch");
     for name in (1..=22).map(|number| format!("q{number}")) {
         print!("\n{name}: ");
-        queries::run(&name, &generated).ok_or("there is no such query")??;
+        queries::run(&name, &generated).ok_or("there is no such query")??.write_html(pages.join(name + ".html"))?;
     }
+    println!("\nThe plans are in {}", pages.display());
     Ok(())
 }
 
 impl Driver for Generated {
-    type Output = arrowset::Result<()>;
+    type Output = arrowset::Result<JobResult>;
 
     fn drive<T: Record>(&self, query: fn(&Tables) -> DataSet<T>) -> Self::Output {
-        let started = Instant::now();
-        let rows = query(&Tables::of(self)).collect()?;
-        println!("{} rows in {:.1?}", rows.len(), started.elapsed());
-        self.env.from_elements(rows).first(SHOWN_ROWS).print()
+        let (rows, job) = query(&Tables::of(self)).collect_with_result()?;
+        println!("{} rows in {:.1?}", rows.len(), job.elapsed());
+        self.env.from_elements(rows).first(SHOWN_ROWS).print().map(|()| job)
     }
 }

@@ -70,7 +70,10 @@ impl Runner {
     pub fn sink(&self, build: impl Fn(&Path) -> Sink) -> Outcome {
         let _loads_the_tables = build(&self.result);
         for _ in 0..self.runs.max(1) {
-            timed(|| build(&self.result).overwrite().run())?;
+            let job = timed(|| build(&self.result).overwrite().run())?;
+            if job.exchanged_bytes() > 0 {
+                eprintln!("exchanged {} bytes", job.exchanged_bytes());
+            }
         }
         Ok(())
     }

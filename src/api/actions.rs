@@ -1,29 +1,53 @@
 //! The actions that run a data set and bring its rows back to the program.
 
+use std::convert::identity;
+use std::sync::Arc;
+
 use arrow::array::RecordBatch;
 
+use super::engine::{Detail, Request};
 use super::{DataSet, Environment, JobResult};
 use crate::data::{Chunk, values};
 use crate::error::Result;
 use crate::expr::{Aggregate, AggregateFunction};
 use crate::io::BatchEncoder;
 use crate::kernels::gather::flatten;
+use crate::operators::WidenDecimals;
 use crate::plan::Plan;
-use crate::runtime::Job;
 use crate::runtime::exchange::collect_everywhere;
+use crate::runtime::{Job, Stream};
 use crate::typed::{self, Record};
 
 const RESULT: &str = "the result of `collect`";
 
 impl<T: Record> DataSet<T> {
     /// Runs the job and returns its rows.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.from_elements(["a", "b"]).collect()?, ["a", "b"]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn collect(&self) -> Result<Vec<T>> {
-        Ok(self.collect_with_result()?.0)
+        Ok(self.collect_in(Detail::Nothing)?.0)
     }
 
-    /// As [`collect`](Self::collect), and also returns the job's accumulators and how its loops ended.
+    /// As [`collect`](Self::collect), and also returns the job's accumulators, metrics and loops.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let (rows, job) = env.from_elements([1]).iterate(3, |set| set.select(|n| n * 2)).collect_with_result()?;
+    /// assert_eq!((rows, job.iterations()[0].rounds), (vec![8], 3));
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn collect_with_result(&self) -> Result<(Vec<T>, JobResult)> {
-        with_rows(&self.env, self.plan()?, |job, chunks| {
+        self.collect_in(Detail::Metrics)
+    }
+
+    fn collect_in(&self, detail: Detail) -> Result<(Vec<T>, JobResult)> {
+        with_rows(&self.env, self.plan()?, detail, identity, |job, chunks| {
             let rows: usize = chunks.iter().map(Chunk::len).sum();
             job.check_memory(RESULT, rows.saturating_mul(size_of::<T>()))?;
             let mut all = Vec::with_capacity(rows);
@@ -35,40 +59,59 @@ impl<T: Record> DataSet<T> {
     /// Runs the job and returns its rows as Arrow batches, with the columns that a Parquet file of them would have.
     ///
     /// There is always at least one batch, so that an empty result has a schema too.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let batches = env.from_elements([(1, "a"), (2, "b")]).collect_batches()?;
+    /// assert_eq!((batches[0].num_rows(), batches[0].num_columns()), (2, 2));
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn collect_batches(&self) -> Result<Vec<RecordBatch>> {
         let encoder = BatchEncoder::new(&self.layout())?;
-        let (batches, _) = with_rows(&self.env, self.plan()?, |job, chunks| match chunks.is_empty() {
-            true => Ok(vec![RecordBatch::new_empty(encoder.schema())]),
-            false => job.map(chunks, |chunk| encoder.encode(&chunk)),
-        })?;
+        let decimals = Arc::new(WidenDecimals(self.plan()?.fields.clone()));
+        let widened = |stream: Stream| stream.then(decimals);
+        let (batches, _) =
+            with_rows(&self.env, self.plan()?, Detail::Nothing, widened, |job, chunks| match chunks.is_empty() {
+                true => Ok(vec![RecordBatch::new_empty(encoder.schema())]),
+                false => job.map(chunks, |chunk| encoder.encode(&chunk)),
+            })?;
         Ok(batches)
     }
 
     /// Runs the job and returns the number of its rows. No column is read that the rows do not depend on.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.generate_sequence(1, 1000).count()?, 1000);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn count(&self) -> Result<u64> {
         let count = Aggregate { function: AggregateFunction::Count, argument: None };
-        let (count, _) = with_rows(&self.env, &self.plan()?.aggregate(Vec::new(), vec![count], 1), |_, chunks| {
-            Ok(chunks.first().map_or(0, |chunk| values::<i64>(&flatten(&chunk.column(0)))[0] as u64))
-        })?;
+        let (count, _) = with_rows(
+            &self.env,
+            &self.plan()?.aggregate(Vec::new(), vec![count], 1),
+            Detail::Nothing,
+            identity,
+            |_, chunks| Ok(chunks.first().map_or(0, |chunk| values::<i64>(&flatten(&chunk.column(0)))[0] as u64)),
+        )?;
         Ok(count)
-    }
-
-    /// The optimized logical plan and the physical plan, as text for people. Inputs are opened, but the job is not run.
-    pub fn explain(&self) -> Result<String> {
-        self.env.engine()?.explain(self.plan()?)
     }
 }
 
 /// Runs `plan` and hands all its rows, in order, to `finish` on every rank.
-fn with_rows<R>(
+pub(super) fn with_rows<R>(
     env: &Environment,
     plan: &Plan,
+    detail: Detail,
+    last_step: impl FnOnce(Stream) -> Stream,
     finish: impl FnOnce(&Job, Vec<Chunk>) -> Result<R>,
 ) -> Result<(R, JobResult)> {
     let engine = env.engine()?;
     engine.run(|job| {
-        let (chunks, report) = engine.execute(job, std::slice::from_ref(plan), |execution| {
-            collect_everywhere(job, &execution.output(0)?, RESULT)
+        let (chunks, report) = engine.execute(job, &Request::of(plan, "Collect", detail), |execution| {
+            collect_everywhere(job, &last_step(execution.output(0)?), RESULT)
         })?;
         Ok((finish(job, chunks)?, report))
     })

@@ -53,16 +53,19 @@ struct Recipe {
 macro_rules! shorthands {
     ($general:ident: $(#[$on_sum:meta])* $sum:ident, $(#[$on_min:meta])* $min:ident, $(#[$on_max:meta])* $max:ident) => {
         $(#[$on_sum])*
+        #[track_caller]
         pub fn $sum<C: SummableColumn>(&self, field: impl FnOnce(Cols<T>) -> C) -> AggregateDataSet<T> {
             self.$general(Aggregation::Sum, field)
         }
 
         $(#[$on_min])*
+        #[track_caller]
         pub fn $min<C: SingleColumn>(&self, field: impl FnOnce(Cols<T>) -> C) -> AggregateDataSet<T> {
             self.$general(Aggregation::Min, field)
         }
 
         $(#[$on_max])*
+        #[track_caller]
         pub fn $max<C: SingleColumn>(&self, field: impl FnOnce(Cols<T>) -> C) -> AggregateDataSet<T> {
             self.$general(Aggregation::Max, field)
         }
@@ -71,6 +74,14 @@ macro_rules! shorthands {
 
 impl<T: Record> DataSet<T> {
     /// Aggregates a field over the whole set. An empty set gives no row.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.from_elements([4, 9, 2]).aggregate(Aggregation::Max, |n| n).collect()?, [9]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn aggregate<C: SingleColumn>(
         &self,
         aggregation: Aggregation,
@@ -80,22 +91,61 @@ impl<T: Record> DataSet<T> {
     }
 
     /// One row for each different key, in no particular order. Which of the rows with that key is not promised.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let visits = env.from_elements([("ann", 9), ("bob", 10), ("ann", 11)]);
+    /// assert_eq!(visits.distinct_by(|visit| visit.0).count()?, 2);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn distinct_by<K: Columns>(&self, key: impl FnOnce(Cols<T>) -> K) -> Self {
         self.group_by(key).derive(|plan, groups| Ok(Recipe::by(groups).over(plan))).tidied_by(1)
     }
 
     shorthands! { aggregate:
         /// Sums a field over the whole set.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// let rows = Environment::new().from_elements([(7, 2, 10), (7, 5, 30)]);
+        /// assert_eq!(rows.select(|r| r.1).sum(|n| n).collect()?, [7]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         sum,
         /// Takes a field's least value over the whole set.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// let rows = Environment::new().from_elements([(7, 2, 10), (7, 5, 30)]);
+        /// assert_eq!(rows.select(|r| r.1).min(|n| n).collect()?, [2]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         min,
         /// Takes a field's greatest value over the whole set.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// let rows = Environment::new().from_elements([(7, 2, 10), (7, 5, 30)]);
+        /// assert_eq!(rows.select(|r| r.1).max(|n| n).collect()?, [5]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         max
     }
 }
 
 impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     /// Aggregates a field over each group.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let sales = env.from_elements([(7, 10), (7, 30)]);
+    /// assert_eq!(sales.group_by(|s| s.0).aggregate(Aggregation::Sum, |s| s.1).collect()?, [(7, 40)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn aggregate<C: SingleColumn>(
         &self,
         aggregation: Aggregation,
@@ -106,26 +156,77 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
 
     shorthands! { aggregate:
         /// Sums a field over each group.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// let rows = Environment::new().from_elements([(7, 2, 10), (7, 5, 30)]);
+        /// assert_eq!(rows.group_by(|r| r.0).sum(|r| r.1).select(|r| (r.0, r.1)).collect()?, [(7, 7)]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         sum,
         /// Takes a field's least value in each group.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// let rows = Environment::new().from_elements([(7, 2, 10), (7, 5, 30)]);
+        /// assert_eq!(rows.group_by(|r| r.0).min(|r| r.1).select(|r| (r.0, r.1)).collect()?, [(7, 2)]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         min,
         /// Takes a field's greatest value in each group.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// let rows = Environment::new().from_elements([(7, 2, 10), (7, 5, 30)]);
+        /// assert_eq!(rows.group_by(|r| r.0).max(|r| r.1).select(|r| (r.0, r.1)).collect()?, [(7, 5)]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         max
     }
 }
 
 impl<T: Record> AggregateDataSet<T> {
     /// Aggregates another field over the same groups.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let ranges = env.from_elements([(1, 5), (3, 8)]);
+    /// assert_eq!(ranges.min(|r| r.0).and(Aggregation::Max, |r| r.1).collect()?, [(1, 8)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn and<C: SingleColumn>(&self, aggregation: Aggregation, field: impl FnOnce(Cols<T>) -> C) -> Self {
         Self::new(&self.input, self.recipe.clone(), aggregation, field)
     }
 
     shorthands! { and:
         /// Also sums a field over the same groups.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// let rows = Environment::new().from_elements([(7, 2, 10), (7, 5, 30)]);
+        /// assert_eq!(rows.group_by(|r| r.0).sum(|r| r.1).and_sum(|r| r.2).collect()?, [(7, 7, 40)]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         and_sum,
         /// Also takes a field's least value in the same groups.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// let rows = Environment::new().from_elements([(7, 2, 10), (7, 5, 30)]);
+        /// assert_eq!(rows.group_by(|r| r.0).sum(|r| r.1).and_min(|r| r.2).collect()?, [(7, 7, 10)]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         and_min,
         /// Also takes a field's greatest value in the same groups.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// let rows = Environment::new().from_elements([(7, 2, 10), (7, 5, 30)]);
+        /// assert_eq!(rows.group_by(|r| r.0).sum(|r| r.1).and_max(|r| r.2).collect()?, [(7, 7, 30)]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         and_max
     }
 
@@ -141,6 +242,7 @@ impl<T: Record> AggregateDataSet<T> {
         max
     }
 
+    #[track_caller]
     fn new<C: SingleColumn>(
         input: &DataSet<T>,
         recipe: Result<Recipe>,

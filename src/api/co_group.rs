@@ -104,16 +104,43 @@ impl<A: Record, B: Record, K: Columns> KeyedCoGroupBuilder<A, B, K> {
 
 impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
     /// Orders the rows of the first input within each group. A further call adds a minor key.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let groups = env.from_elements([(7, 2), (7, 1)]).co_group(&env.from_elements([(7, 4), (7, 3)]));
+    /// let groups = groups.where_(|a| a.0).equal_to(|b| b.0);
+    /// assert_eq!(groups.sort_first_group(|a| a.1).collect()?[0].0, [(7, 1), (7, 2)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn sort_first_group<S: SortKey>(&self, keys: impl FnOnce(Cols<A>) -> S) -> Self {
         self.edit(|draft| typed::trace_order::<A, S>(&draft.shapes[0], keys).map(|order| draft.orders[0].extend(order)))
     }
 
     /// Orders the rows of the second input within each group. A further call adds a minor key.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let groups = env.from_elements([(7, 2), (7, 1)]).co_group(&env.from_elements([(7, 4), (7, 3)]));
+    /// let groups = groups.where_(|a| a.0).equal_to(|b| b.0);
+    /// assert_eq!(groups.sort_second_group(|b| b.1).collect()?[0].1, [(7, 3), (7, 4)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn sort_second_group<S: SortKey>(&self, keys: impl FnOnce(Cols<B>) -> S) -> Self {
         self.edit(|draft| typed::trace_order::<B, S>(&draft.shapes[1], keys).map(|order| draft.orders[1].extend(order)))
     }
 
     /// Sends each group to the partition that a closure gives for its key and the number of partitions.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let groups = env.from_elements([(7, 2), (7, 1)]).co_group(&env.from_elements([(7, 4), (7, 3)]));
+    /// let groups = groups.where_(|a| a.0).equal_to(|b| b.0);
+    /// assert_eq!(groups.with_partitioner(|_, _| 1).count_elements_per_partition().collect()?, [(0, 0), (1, 1)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn with_partitioner(
         &self,
         partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
@@ -128,6 +155,16 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
     }
 
     /// Calls a row closure once for each key, with its rows in both inputs. One of the two may have none.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let groups = env.from_elements([(7, 2), (7, 1)]).co_group(&env.from_elements([(7, 4), (7, 3)]));
+    /// let groups = groups.where_(|a| a.0).equal_to(|b| b.0);
+    /// assert_eq!(groups.with(|first, second, out| out.collect(first.count() + second.count())).collect()?, [4]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn with<U: Record>(
         &self,
         function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>) + Send + Sync + 'static,
@@ -136,6 +173,17 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
     }
 
     /// [`with`](Self::with) that can fail.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let groups = env.from_elements([(7, 2), (7, 1)]).co_group(&env.from_elements([(7, 4), (7, 3)]));
+    /// let groups = groups.where_(|a| a.0).equal_to(|b| b.0);
+    /// let sizes = groups.try_with(|first, _, out| u8::try_from(first.count()).map(|size| out.collect(size)));
+    /// assert_eq!(sizes.collect()?, [2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn try_with<U: Record, E: Into<BoxError>>(
         &self,
         function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>) -> Result<(), E> + Send + Sync + 'static,
@@ -154,6 +202,7 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
 
 impl<A: Record, B: Record, K, L: Lenders> Rich<CoGroupedDataSet<A, B, K>, L> {
     /// [`CoGroupedDataSet::with`] with a loan.
+    #[track_caller]
     pub fn with<U: Record>(
         &self,
         function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
@@ -165,6 +214,7 @@ impl<A: Record, B: Record, K, L: Lenders> Rich<CoGroupedDataSet<A, B, K>, L> {
     }
 
     /// [`CoGroupedDataSet::try_with`] with a loan.
+    #[track_caller]
     pub fn try_with<U: Record, E: Into<BoxError>>(
         &self,
         function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
@@ -185,14 +235,15 @@ impl<A: Record, B: Record, K, L: Lenders> Rich<CoGroupedDataSet<A, B, K>, L> {
 impl<A: Record, B: Record, K> Deref for CoGroupedDataSet<A, B, K> {
     type Target = DataSet<(Vec<A>, Vec<B>)>;
 
+    #[track_caller]
     fn deref(&self) -> &Self::Target {
-        self.lists.get_or_init(|| {
-            self.with(|first, second, out| out.collect((Vec::from_iter(first), Vec::from_iter(second))))
-        })
+        let lists = self.with(|first, second, out| out.collect((Vec::from_iter(first), Vec::from_iter(second))));
+        self.lists.get_or_init(|| lists)
     }
 }
 
 impl<A: Record, B: Record, K> From<CoGroupedDataSet<A, B, K>> for DataSet<(Vec<A>, Vec<B>)> {
+    #[track_caller]
     fn from(groups: CoGroupedDataSet<A, B, K>) -> Self {
         Self::clone(&groups)
     }

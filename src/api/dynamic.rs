@@ -9,6 +9,15 @@ use crate::typed::{Columns, Fields, Record, Row, closed_shape};
 
 impl<T: Record> DataSet<T> {
     /// The same rows, with the fields that a file of them would have. Nothing is computed.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let rows = env.from_elements([("cat", 4)]).to_rows().collect()?;
+    /// assert_eq!(rows[0].get::<i32>(1)?, 4);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn to_rows(&self) -> DataSet<Row> {
         self.select(Columns::to_row)
     }
@@ -28,6 +37,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(rows.typed::<Pet>().collect()?, [Pet { legs: 4 }]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn typed<U: Record>(&self) -> DataSet<U> {
         self.derive(|plan| converted(plan, &self.shape(), &closed_shape::<U>()?).map_err(|error| error.at("`typed`")))
     }

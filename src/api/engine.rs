@@ -5,15 +5,40 @@ use std::time::Instant;
 
 use super::JobResult;
 use crate::error::{Error, Result};
-use crate::lower::{Execution, Program, Report};
+use crate::lower::{Audience, Destination, Execution, Program, Report};
 use crate::optimize::{Statistics, optimize};
 use crate::plan::{JoinHint, Plan, Query, Varies};
 use crate::runtime::exchange::{Alone, Transport};
-use crate::runtime::{Job, Resources, Sizes};
+use crate::runtime::{Job, OnProgress, Resources, Sizes};
 
 pub(super) struct Engine {
     pub resources: Arc<Resources>,
     pub tuning: Tuning,
+    pub on_progress: Option<OnProgress>,
+}
+
+/// What an action asks for.
+pub(super) struct Request {
+    pub plans: Vec<Plan>,
+    /// One for each plan.
+    pub destinations: Vec<Destination>,
+    pub detail: Detail,
+}
+
+/// How much an action wants to know about each operator.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Detail {
+    Nothing,
+    Metrics,
+    /// Also an estimate for each, which may cost a look at the data.
+    Estimates,
+}
+
+impl Request {
+    pub fn of(plan: &Plan, description: &str, detail: Detail) -> Self {
+        let destination = Destination { description: description.to_owned(), origin: None };
+        Self { plans: vec![plan.clone()], destinations: vec![destination], detail }
+    }
 }
 
 /// What only tests change. None of it may change a result.
@@ -39,7 +64,7 @@ impl Default for Tuning {
 impl Engine {
     /// Runs the steps of one job.
     pub fn run<T>(&self, steps: impl FnOnce(&Job) -> Result<(T, Report)>) -> Result<(T, JobResult)> {
-        let started = Instant::now();
+        let (started, _span) = (Instant::now(), tracing::info_span!("job").entered());
         let transport = &self.tuning.transport;
         Job::drive(&self.resources, |job| {
             let sent_before = transport.sent_bytes();
@@ -52,17 +77,16 @@ impl Engine {
         })
     }
 
-    /// Compiles `outputs`. `consume` then asks for the stream of each, and runs it.
+    /// Compiles the plans. `consume` then asks for the stream of each, and runs it.
     pub fn execute<T>(
         &self,
         job: &Job,
-        outputs: &[Plan],
+        Request { plans, destinations, detail }: &Request,
         consume: impl FnOnce(&mut Execution) -> Result<T>,
     ) -> Result<(T, Report)> {
-        let (_, program) = self.compile(job, outputs, false)?;
-        program.check_is_everywhere(job)?;
-        let mut execution = Execution::new(job, &program);
-        Ok((consume(&mut execution)?, execution.finish()?))
+        let (_, program) = self.compile(job, plans, *detail == Detail::Estimates)?;
+        let wants_metrics = *detail >= Detail::Metrics;
+        program.run(job, Audience { destinations, wants_metrics, on_progress: self.on_progress.clone() }, consume)
     }
 
     pub fn explain(&self, plan: &Plan) -> Result<String> {
@@ -77,6 +101,7 @@ impl Engine {
             return Err(Error::plan("a set that belongs to the rounds of a loop is used outside that loop")
                 .with_help("use the set that `iterate` returns; an action or a sink cannot run inside a loop"));
         }
+        let _span = tracing::debug_span!("plan").entered();
         let (mut query, mut statistics) = (Query::new(outputs), Statistics::new(job));
         if self.tuning.optimize {
             optimize(&mut query, &mut statistics)?;

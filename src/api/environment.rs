@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::engine::{Engine, Tuning};
 use super::membership::{self, Membership};
+use super::progress::Follower;
 use super::settings;
 use crate::error::{Error, Result};
 use crate::io::Stores;
@@ -42,6 +43,7 @@ pub struct EnvironmentBuilder {
     memory_limit: Option<usize>,
     stores: Stores,
     temp_dir: Option<PathBuf>,
+    pub(super) progress: Follower,
     pub(super) membership: Membership,
 }
 
@@ -201,7 +203,7 @@ impl EnvironmentBuilder {
         check_count("parallelism", parallelism)?;
         let temp_dir = self.temp_dir.clone().unwrap_or_else(settings::temp_dir);
         let resources = Resources::new(threads, limit, temp_dir, tuning.sizes, tuning.transport.clone())?;
-        Ok((Engine { resources: Arc::new(resources), tuning }, parallelism))
+        Ok((Engine { resources: Arc::new(resources), tuning, on_progress: self.progress.0.clone() }, parallelism))
     }
 
     fn memory_limit_and_threads(&self) -> Result<(usize, usize)> {

@@ -16,6 +16,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(tags.collect()?, [(1, "rust".to_owned()), (1, "arrow".to_owned())]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn explode<C: ListColumn>(&self, list: impl FnOnce(Cols<T>) -> C) -> DataSet<(T, C::Item)> {
         self.derive(|plan| {
             let with_list = plan.append(typed::trace::<T, C>(&self.shape(), list)?);

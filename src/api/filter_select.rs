@@ -17,6 +17,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(clean.collect()?, [(1, 20.5)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn filter_select<C: Columns>(&self, columns: impl FnOnce(Cols<T>, &Need) -> C) -> DataSet<C::Record> {
         self.project(|plan| {
             let (needed, result) = typed::trace_needs::<T, C>(&self.shape(), columns)?;

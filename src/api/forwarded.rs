@@ -27,11 +27,29 @@ impl<T> DataSet<T> {
     }
 
     /// [`with_forwarded_fields`](Self::with_forwarded_fields) from the first input of a `co_group`, or the first of a pair.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let pairs = env.from_elements([(7, 2)]).cross(&env.from_elements([10]));
+    /// let scaled = pairs.map(|((id, n), factor)| (id, n * factor)).with_forwarded_fields_first("f0");
+    /// assert_eq!(scaled.collect()?, [(7, 20)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn with_forwarded_fields_first(&self, fields: &str) -> Self {
         self.forward(Some(0), fields)
     }
 
     /// [`with_forwarded_fields`](Self::with_forwarded_fields) from the second input of a `co_group`, or the second of a pair.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let pairs = env.from_elements([10]).cross(&env.from_elements([(7, 2)]));
+    /// let scaled = pairs.map(|(factor, (id, n))| (id, n * factor)).with_forwarded_fields_second("f0");
+    /// assert_eq!(scaled.collect()?, [(7, 20)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn with_forwarded_fields_second(&self, fields: &str) -> Self {
         self.forward(Some(1), fields)
     }

@@ -31,6 +31,15 @@ pub(super) struct GroupBy {
 
 impl<T: Record> DataSet<T> {
     /// Groups the rows by a column or a tuple of columns.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let words = env.from_elements(["fox", "owl", "hare"]);
+    /// let lengths = words.group_by(|word| word.len()).select(|g| (g.key, g.count()));
+    /// assert_eq!(lengths.sort_by(|row| row.0).collect()?, [(3, 2), (4, 1)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn group_by<K: Columns>(&self, key: impl FnOnce(Cols<T>) -> K) -> GroupedDataSet<T, K> {
         let groups = typed::trace_record::<T, K>(&self.shape(), key);
         let groups = groups.map(|key| GroupBy { key: key.shape, ..GroupBy::new(key.exprs, self.env.parallelism()) });
@@ -53,6 +62,7 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     /// assert_eq!(totals.sort_by(|t| t.0).collect()?, [(1, 40, 2), (2, 5, 1)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn select<C: Columns>(&self, columns: impl FnOnce(Group<T, K>) -> C) -> DataSet<C::Record> {
         let selected = self.project(|plan, groups| {
             let key = (&groups.key, &groups.grouping.keys[..]);
@@ -64,6 +74,14 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     }
 
     /// Orders the rows within each group. A further call adds a minor key.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let laps = env.from_elements([(7, 62), (7, 58)]).group_by(|lap| lap.0);
+    /// assert_eq!(laps.sort_group(|lap| lap.1).select(|g| g.collect(|lap| lap.1)).collect()?, [[58, 62]]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn sort_group<S: SortKey>(&self, keys: impl FnOnce(Cols<T>) -> S) -> Self {
         self.edit(|groups| {
             typed::trace_order::<T, S>(&self.input.shape(), keys).map(|order| groups.grouping.order.extend(order))
@@ -71,6 +89,14 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     }
 
     /// Sends each group to the partition that a closure gives for its key and the number of partitions.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let groups = env.from_elements([1, 2, 2]).group_by(|n| n).with_partitioner(|n, count| n as usize % count);
+    /// assert_eq!(groups.select(|g| (g.key, g.count())).collect()?, [(2, 2), (1, 1)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn with_partitioner(
         &self,
         partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
@@ -82,16 +108,27 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     }
 
     /// At most the first `n` rows of each group, by [`sort_group`](Self::sort_group) and then in input order.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let laps = env.from_elements([(7, 62), (7, 58), (7, 60)]).group_by(|lap| lap.0);
+    /// assert_eq!(laps.sort_group(|lap| lap.1).first(2).collect()?, [(7, 58), (7, 60)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn first(&self, n: usize) -> DataSet<T> {
         self.derive(|plan, groups| Ok(groups.first(plan, n)))
     }
 }
 
 impl<T, K> GroupedDataSet<T, K> {
+    #[track_caller]
     pub(super) fn derive<U>(&self, step: impl FnOnce(&Plan, GroupBy) -> Result<Plan>) -> DataSet<U> {
         self.input.derive(|plan| step(plan, self.groups.clone()?))
     }
 
+    #[track_caller]
     pub(super) fn project<U>(&self, step: impl FnOnce(&Plan, GroupBy) -> Result<(Plan, Selected)>) -> DataSet<U> {
         self.input.project(|plan| step(plan, self.groups.clone()?))
     }

@@ -36,6 +36,7 @@ impl Environment {
     /// assert_eq!(invalid.select(|row| row.line).collect()?, [2]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn read_csv_with_invalid_rows<T: Record>(
         &self,
         paths: impl Into<Paths>,

@@ -27,23 +27,36 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(doubled.collect()?, [16, 48]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn iterate<Next: Into<Self>>(&self, max_rounds: usize, step: impl FnOnce(Self) -> Next) -> Self {
+        let (id, state) = self.loop_state();
         self.derive(|first| {
-            let id = LoopId::new();
-            let next = building(id, || step(self.state_of(id)).into());
+            let next = building(id, || step(state).into());
             close(LoopOp { id, max_rounds, solution_keys: None }, &[first, self.plan_of_same(&next)?], first)
         })
     }
 
     /// As [`iterate`](Self::iterate), where `step` also returns a set that ends the loop after a round in which it is empty.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let halved = env.from_elements([40]).iterate_with_termination(100, |previous| {
+    ///     let next = previous.select(|n| n / 2);
+    ///     (next.clone(), next.filter_by(|n| (n % 2).eq(0)))
+    /// });
+    /// assert_eq!(halved.collect()?, [5]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn iterate_with_termination<Next: Into<Self>, C: Record>(
         &self,
         max_rounds: usize,
         step: impl FnOnce(Self) -> (Next, DataSet<C>),
     ) -> Self {
+        let (id, state) = self.loop_state();
         self.derive(|first| {
-            let id = LoopId::new();
-            let (next, termination) = building(id, || step(self.state_of(id)));
+            let (next, termination) = building(id, || step(state));
             let next = next.into();
             close(
                 LoopOp { id, max_rounds, solution_keys: None },
@@ -73,6 +86,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(distances.sort_by(|town| town.0).collect()?, [(1, 0), (2, 1), (3, 2)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn iterate_delta<W: Record, K: Columns, Delta: Into<Self>, Next: Into<DataSet<W>>>(
         &self,
         workset: &DataSet<W>,
@@ -80,24 +94,26 @@ impl<T: Record> DataSet<T> {
         key: impl FnOnce(Cols<T>) -> K,
         step: impl FnOnce(Self, DataSet<W>) -> (Delta, Next),
     ) -> Self {
+        let (id, state) = workset.loop_state();
         self.derive(|first| {
-            let (id, first_workset, keys) =
-                (LoopId::new(), self.plan_of(workset)?, typed::trace::<T, K>(&self.shape(), key)?);
+            let (first_workset, keys) = (self.plan_of(workset)?, typed::trace::<T, K>(&self.shape(), key)?);
             let solution = Plan::new(
                 Op::SolutionSet { id, keys: keys.clone() },
                 Vec::new(),
                 first.fields.clone(),
                 self.env.parallelism(),
             );
-            let (delta, next) = building(id, || step(self.derive(|_| Ok(solution.clone())), workset.state_of(id)));
+            let (delta, next) = building(id, || step(self.derive(|_| Ok(solution.clone())), state));
             let (delta, next) = (delta.into(), next.into());
             let inputs = [first_workset, workset.plan_of_same(&next)?, first, self.plan_of_same(&delta)?];
             close(LoopOp { id, max_rounds, solution_keys: Some(keys) }, &inputs, &solution)
         })
     }
 
-    fn state_of(&self, id: LoopId) -> Self {
-        self.derive(|first| Ok(Plan::new(Op::LoopState(id), Vec::new(), first.fields.clone(), first.partitions)))
+    #[track_caller]
+    fn loop_state(&self) -> (LoopId, Self) {
+        let id = LoopId::new();
+        (id, self.derive(|first| Ok(Plan::new(Op::LoopState(id), Vec::new(), first.fields.clone(), first.partitions))))
     }
 }
 

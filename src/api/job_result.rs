@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::lower::{IterationResult, Report};
+use crate::lower::{IterationResult, OperatorMetrics, Report};
 use crate::typed::{Accumulate, Accumulator};
 
 /// What is known about a job that has finished.
@@ -30,6 +30,20 @@ impl JobResult {
     /// The bytes of rows that the processes of a cluster sent each other. On one machine it is 0.
     pub fn exchanged_bytes(&self) -> u64 {
         self.exchanged_bytes as u64
+    }
+
+    /// The operators of the plan that ran, each after its inputs. The last are those that took the results.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let even = Environment::new().generate_sequence(1, 10).filter(|n| n % 2 == 0).name("even");
+    /// let (_, job) = even.collect_with_result()?;
+    /// let filter = job.operators().iter().find(|operator| operator.name.as_deref() == Some("even")).unwrap();
+    /// assert_eq!((filter.rows_in, filter.rows_out), (10, 5));
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn operators(&self) -> &[OperatorMetrics] {
+        &self.report.operators
     }
 
     /// The job's loops, in the order in which they ended.

@@ -51,51 +51,141 @@ impl<T: Record> DataSet<T> {
     }
 
     /// As [`join`](Self::join), and a row of this set without a match is paired with `None`.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let (a, b) = (env.from_elements([1, 2]), env.from_elements([2, 3]));
+    /// let joined = a.left_outer_join(&b).where_(|a| a).equal_to(|b| b);
+    /// assert_eq!(joined.sort_by(|pair| pair).collect()?, [(1, None), (2, Some(2))]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn left_outer_join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (T, Option<R>)> {
         self.join_as(JoinKind::LeftOuter, other)
     }
 
     /// As [`join`](Self::join), and a row of `other` without a match is paired with `None`.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let (a, b) = (env.from_elements([1, 2]), env.from_elements([2, 3]));
+    /// let joined = a.right_outer_join(&b).where_(|a| a).equal_to(|b| b);
+    /// assert_eq!(joined.sort_by(|pair| pair).collect()?, [(Some(2), 2), (None, 3)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn right_outer_join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (Option<T>, R)> {
         self.join_as(JoinKind::RightOuter, other)
     }
 
     /// As [`join`](Self::join), and a row of either set without a match is paired with `None`.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let (a, b) = (env.from_elements([1, 2]), env.from_elements([2, 3]));
+    /// let joined = a.full_outer_join(&b).where_(|a| a).equal_to(|b| b);
+    /// assert_eq!(joined.sort_by(|pair| pair).collect()?, [(Some(1), None), (Some(2), Some(2)), (None, Some(3))]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn full_outer_join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (Option<T>, Option<R>)> {
         self.join_as(JoinKind::FullOuter, other)
     }
 
     /// The rows of this set that have a match in `other`, once each.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let (a, b) = (env.from_elements([1, 2]), env.from_elements([2, 3]));
+    /// let joined = a.semi_join(&b).where_(|a| a).equal_to(|b| b);
+    /// assert_eq!(joined.collect()?, [2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn semi_join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, T> {
         self.join_as(JoinKind::Semi, other)
     }
 
     /// The rows of this set that have no match in `other`.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let (a, b) = (env.from_elements([1, 2]), env.from_elements([2, 3]));
+    /// let joined = a.anti_join(&b).where_(|a| a).equal_to(|b| b);
+    /// assert_eq!(joined.collect()?, [1]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn anti_join<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, T> {
         self.join_as(JoinKind::Anti, other)
     }
 
     /// A [`join`](Self::join) that makes one shared table of `other`.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let (a, b) = (env.from_elements([1, 2]), env.from_elements([2, 3]));
+    /// let joined = a.join_with_tiny(&b).where_(|a| a).equal_to(|b| b);
+    /// assert_eq!(joined.collect()?, [(2, 2)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn join_with_tiny<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (T, R)> {
         self.join(other).hint(JoinHint::BroadcastHashSecond)
     }
 
     /// A [`join`](Self::join) that makes one shared table of this set.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let (a, b) = (env.from_elements([1, 2]), env.from_elements([2, 3]));
+    /// let joined = a.join_with_huge(&b).where_(|a| a).equal_to(|b| b);
+    /// assert_eq!(joined.collect()?, [(2, 2)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn join_with_huge<R: Record>(&self, other: &DataSet<R>) -> JoinBuilder<T, R, (T, R)> {
         self.join(other).hint(JoinHint::BroadcastHashFirst)
     }
 
     /// Pairs each row with every row of `other`. Only the smaller set is held, and the pairs come a batch at a time.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let pairs = env.from_elements([1, 2]).cross(&env.from_elements(['a', 'b']));
+    /// assert_eq!(pairs.sort_by(|pair| pair).collect()?, [(1, 'a'), (1, 'b'), (2, 'a'), (2, 'b')]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn cross<R: Record>(&self, other: &DataSet<R>) -> DataSet<(T, R)> {
         self.join(other).finish()
     }
 
     /// A [`cross`](Self::cross) that holds `other`.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let pairs = env.from_elements([1, 2]).cross_with_tiny(&env.from_elements(['a']));
+    /// assert_eq!(pairs.sort_by(|pair| pair).collect()?, [(1, 'a'), (2, 'a')]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn cross_with_tiny<R: Record>(&self, other: &DataSet<R>) -> DataSet<(T, R)> {
         self.join_with_tiny(other).finish()
     }
 
     /// A [`cross`](Self::cross) that holds this set.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let pairs = env.from_elements([1]).cross_with_huge(&env.from_elements(['a', 'b']));
+    /// assert_eq!(pairs.sort_by(|pair| pair).collect()?, [(1, 'a'), (1, 'b')]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn cross_with_huge<R: Record>(&self, other: &DataSet<R>) -> DataSet<(T, R)> {
         self.join_with_huge(other).finish()
     }
@@ -115,6 +205,15 @@ impl<T: Record> DataSet<T> {
 
 impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
     /// Chooses the algorithm. A hint that would broadcast a side whose unmatched rows are kept is an error.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let (a, b) = (env.from_elements([1, 2]), env.from_elements([2, 3]));
+    /// let joined = a.join(&b).hint(JoinHint::RepartitionSortMerge).where_(|a| a).equal_to(|b| b);
+    /// assert!(joined.explain()?.contains("sort-merge"));
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn hint(self, hint: JoinHint) -> Self {
         self.edit(|Draft { op, .. }| {
             op.hint = hint;
@@ -123,6 +222,14 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
     }
 
     /// Lets a `None` in a key match a `None`.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let unknown = env.from_elements([None::<i32>]);
+    /// assert_eq!(unknown.join(&unknown).nulls_equal().where_(|a| a).equal_to(|b| b).count()?, 1);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn nulls_equal(self) -> Self {
         self.edit(|draft| {
             draft.op.nulls_equal = true;
@@ -149,6 +256,7 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
     /// assert_eq!(graded.collect()?, [(55, Some("pass".to_owned())), (99, None)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn on<C: Condition>(self, condition: impl FnOnce(Cols<L>, Cols<R>) -> C) -> DataSet<O> {
         self.edit(|draft| draft.set_condition(&typed::trace_pair::<L, R, C>(&draft.shapes, condition)?[0])).finish()
     }
@@ -157,6 +265,7 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
         Self { draft: self.draft.and_then(|mut draft| change(&mut draft).map(|()| draft)), ..self }
     }
 
+    #[track_caller]
     fn finish(self) -> DataSet<O> {
         let pair = |draft: Draft| {
             let shape = Shape::Tuple(draft.shapes.to_vec());
@@ -168,6 +277,15 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
 
 impl<L: Record, R: Record, O, K: Columns> KeyedJoinBuilder<L, R, O, K> {
     /// Joins each key in the partition that a closure gives for it and the number of partitions.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let (a, b) = (env.from_elements([1, 2]), env.from_elements([2, 3]));
+    /// let joined = a.join(&b).where_(|a| a).with_partitioner(|_, _| 1).equal_to(|b| b);
+    /// assert_eq!(joined.count_elements_per_partition().collect()?, [(0, 0), (1, 1)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn with_partitioner(
         self,
         partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
@@ -180,6 +298,7 @@ impl<L: Record, R: Record, O, K: Columns> KeyedJoinBuilder<L, R, O, K> {
     }
 
     /// The key of the second input. Its types must be the first key's, except for `Option` and the widths of integers.
+    #[track_caller]
     pub fn equal_to<K2: Columns>(self, key: impl FnOnce(Cols<R>) -> K2) -> DataSet<O>
     where
         K: JoinsWith<K2>,

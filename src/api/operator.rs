@@ -23,6 +23,14 @@ impl ResourceSpec {
 /// A data set never changes, so each setter returns a new one, which is the one to go on with.
 impl<T> DataSet<T> {
     /// Names the operator that made this set, for plans and errors.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let parsed = env.from_elements(["x"]).try_map(|text| text.parse::<i32>()).name("parse ids");
+    /// assert!(parsed.collect().unwrap_err().to_string().contains("parse ids"));
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn name(&self, name: impl Into<String>) -> Self {
         self.note(|notes| notes.name = Some(name.into().into()))
     }
@@ -41,6 +49,13 @@ impl<T> DataSet<T> {
     }
 
     /// Runs the operator that made this set in that many logical partitions. It has no bearing on the number of threads.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.from_elements(0..9).rebalance().set_parallelism(3).count_elements_per_partition().count()?, 3);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn set_parallelism(&self, partitions: usize) -> Self {
         self.edit_operator(|plan| {
             check_count("`set_parallelism`", partitions)?;
@@ -64,6 +79,16 @@ impl<T> DataSet<T> {
     /// Fails the job, before the operator that made this set starts, unless the memory budget can spare this much.
     ///
     /// For a row closure the memory is set aside while it runs, so that what it allocates by itself is accounted for.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// use arrowset::ResourceSpec;
+    ///
+    /// let env = Environment::builder().memory_limit(64 << 20).build();
+    /// let greedy = env.from_elements([1]).map(|n| n + 1).set_min_resources(ResourceSpec::memory(1 << 30));
+    /// assert!(greedy.collect().is_err());
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn set_min_resources(&self, resources: ResourceSpec) -> Self {
         self.note(|notes| notes.min_memory = Some(resources.memory))
     }
@@ -76,6 +101,16 @@ impl<T> DataSet<T> {
     /// Sets aside up to this much for the row closure that made this set, but no more than half of the free budget.
     ///
     /// [`with_granted_memory`](Self::with_granted_memory) tells the closure what it got.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// use arrowset::ResourceSpec;
+    ///
+    /// let granted = env.from_elements([1]).with_granted_memory().map(|_, bytes| bytes);
+    /// assert_eq!(granted.set_preferred_resources(ResourceSpec::memory(4096)).collect()?, [4096]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn set_preferred_resources(&self, resources: ResourceSpec) -> Self {
         self.edit_operator(|plan| match plan.op {
             Op::Closure(_) => {
@@ -94,7 +129,7 @@ impl<T> DataSet<T> {
                 std::iter::successors(Some(plan), |plan| plan.inputs.first()).take(self.tidying + 1).collect();
             let put_back =
                 |below: Plan, above: &&Plan| above.with_partitions(below.partitions).with_inputs(vec![below]);
-            Ok(chain[..self.tidying].iter().rfold(edit(chain[self.tidying])?, put_back))
+            Ok(chain[..self.tidying].iter().rfold(edit(chain[self.tidying])?, put_back).made_at(plan.origin()))
         });
         edited.tidied_by(self.tidying)
     }

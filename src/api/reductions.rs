@@ -18,41 +18,111 @@ macro_rules! reductions {
         ///
         /// Each thread combines what it has before rows are exchanged, so the closure must be associative and
         /// commutative, and leave the key as it is. After `sort_group` it takes the rows in that order instead.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let numbers = env.from_elements([3, 5, 2]);
+        /// assert_eq!(numbers.reduce(|a, b| a * b).collect()?, [30]);
+        /// assert_eq!(numbers.group_by(|n| n % 2).reduce(|a, b| a * b).sort_by(|n| n).collect()?, [2, 15]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
+        #[track_caller]
         pub fn reduce(&self, function: impl Fn(T, T) -> T + Send + Sync + 'static) -> DataSet<T> {
             self.try_reduce(move |a, b| sure(function(a, b)))
         }
 
         /// [`reduce`](Self::reduce) that can fail.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// assert!(env.from_elements([200_u8, 100]).try_reduce(|a, b| a.checked_add(b).ok_or("too much")).collect().is_err());
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
+        #[track_caller]
         pub fn try_reduce<E: Into<BoxError>>(&self, function: impl Fn(T, T) -> Result<T, E> + Send + Sync + 'static) -> DataSet<T> {
             self.grouped().reduce_early(function)
         }
 
         #[doc = concat!("Calls a row closure once with the rows of ", $rows, ", of which there is at least one.")]
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let letters = env.from_elements(['b', 'a']).group_by(|_| lit(0)).sort_group(|letter| letter);
+        /// assert_eq!(letters.reduce_group(|rows, out| out.collect(String::from_iter(rows))).collect()?, ["ab"]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
+        #[track_caller]
         pub fn reduce_group<U: Record>(&self, function: impl Fn(Rows<'_, T>, &mut Collector<U>) + Send + Sync + 'static) -> DataSet<U> {
             self.rich().reduce_group(move |rows, out, ()| function(rows, out))
         }
 
         /// [`reduce_group`](Self::reduce_group) that can fail.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let size = env.from_elements(0..300).try_reduce_group(|rows, out| u8::try_from(rows.count()).map(|n| out.collect(n)));
+        /// assert!(size.collect().is_err());
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
+        #[track_caller]
         pub fn try_reduce_group<U: Record, E: Into<BoxError>>(&self, function: impl Fn(Rows<'_, T>, &mut Collector<U>) -> Result<(), E> + Send + Sync + 'static) -> DataSet<U> {
             self.rich().try_reduce_group(move |rows, out, ()| function(rows, out))
         }
 
         /// As [`reduce_group`](Self::reduce_group) within each partition. Nothing is exchanged, so results are partial.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let partial_sums = env.generate_sequence(1, 4).combine_group(|rows, out| out.collect(rows.sum::<i64>()));
+        /// assert_eq!(partial_sums.collect()?, [3, 7]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
+        #[track_caller]
         pub fn combine_group<U: Record>(&self, function: impl Fn(Rows<'_, T>, &mut Collector<U>) + Send + Sync + 'static) -> DataSet<U> {
             self.rich().combine_group(move |rows, out, ()| function(rows, out))
         }
 
         /// [`combine_group`](Self::combine_group) that can fail.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let sizes = env.generate_sequence(1, 4).try_combine_group(|rows, out| u8::try_from(rows.count()).map(|n| out.collect(n)));
+        /// assert_eq!(sizes.collect()?, [2, 2]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
+        #[track_caller]
         pub fn try_combine_group<U: Record, E: Into<BoxError>>(&self, function: impl Fn(Rows<'_, T>, &mut Collector<U>) -> Result<(), E> + Send + Sync + 'static) -> DataSet<U> {
             self.rich().try_combine_group(move |rows, out, ()| function(rows, out))
         }
 
         #[doc = concat!("The row of ", $rows, " with the least key. Of several, the first; `None` loses to any value.")]
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// assert_eq!(env.from_elements([('a', 62), ('b', 58)]).min_by(|lap| lap.1).collect()?, [('b', 58)]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
+        #[track_caller]
         pub fn min_by<C: Columns>(&self, key: impl FnOnce(Cols<T>) -> C) -> DataSet<T> {
             self.grouped().first_by(|row| key(row).asc())
         }
 
         #[doc = concat!("The row of ", $rows, " with the greatest key. Of several, the first; `None` loses to any value.")]
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// assert_eq!(env.from_elements([('a', 62), ('b', 58)]).max_by(|lap| lap.1).collect()?, [('a', 62)]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
+        #[track_caller]
         pub fn max_by<C: Columns>(&self, key: impl FnOnce(Cols<T>) -> C) -> DataSet<T> {
             self.grouped().first_by(|row| key(row).desc())
         }
@@ -62,11 +132,13 @@ macro_rules! reductions {
 macro_rules! rich_reductions {
     () => {
         /// [`GroupedDataSet::reduce`] with a loan. It takes the rows in order, and only after the exchange.
+        #[track_caller]
         pub fn reduce(&self, function: impl Fn(T, T, Loan<'_, L>) -> T + Send + Sync + 'static) -> DataSet<T> {
             self.try_reduce(move |a, b, loan| sure(function(a, b, loan)))
         }
 
         /// [`GroupedDataSet::try_reduce`] with a loan.
+        #[track_caller]
         pub fn try_reduce<E: Into<BoxError>>(
             &self,
             function: impl Fn(T, T, Loan<'_, L>) -> Result<T, E> + Send + Sync + 'static,
@@ -75,6 +147,7 @@ macro_rules! rich_reductions {
         }
 
         /// [`GroupedDataSet::reduce_group`] with a loan.
+        #[track_caller]
         pub fn reduce_group<U: Record>(
             &self,
             function: impl Fn(Rows<'_, T>, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
@@ -83,6 +156,7 @@ macro_rules! rich_reductions {
         }
 
         /// [`GroupedDataSet::try_reduce_group`] with a loan.
+        #[track_caller]
         pub fn try_reduce_group<U: Record, E: Into<BoxError>>(
             &self,
             function: impl Fn(Rows<'_, T>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
@@ -93,6 +167,7 @@ macro_rules! rich_reductions {
         }
 
         /// [`GroupedDataSet::combine_group`] with a loan.
+        #[track_caller]
         pub fn combine_group<U: Record>(
             &self,
             function: impl Fn(Rows<'_, T>, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
@@ -101,6 +176,7 @@ macro_rules! rich_reductions {
         }
 
         /// [`GroupedDataSet::try_combine_group`] with a loan.
+        #[track_caller]
         pub fn try_combine_group<U: Record, E: Into<BoxError>>(
             &self,
             function: impl Fn(Rows<'_, T>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
@@ -121,6 +197,7 @@ impl<T: Record, K> GroupedDataSet<T, K> {
         self
     }
 
+    #[track_caller]
     fn reduce_early<E: Into<BoxError>>(
         &self,
         function: impl Fn(T, T) -> Result<T, E> + Send + Sync + 'static,
@@ -138,6 +215,7 @@ impl<T: Record, K> GroupedDataSet<T, K> {
         reduced.tidied_by(1)
     }
 
+    #[track_caller]
     fn first_by(&self, key: impl FnOnce(Cols<T>) -> SortOrder) -> DataSet<T> {
         self.derive(|plan, mut groups| {
             groups.grouping.order.splice(..0, typed::trace_order::<T, _>(&self.input.shape(), key)?);

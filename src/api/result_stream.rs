@@ -6,6 +6,7 @@ use std::thread::JoinHandle;
 
 use arrow::array::RecordBatch;
 
+use super::engine::{Detail, Request};
 use super::{DataSet, Environment};
 use crate::data::Chunk;
 use crate::error::{Error, ErrorKind, Result, panic_text};
@@ -82,12 +83,12 @@ impl<T: Send + 'static> ResultStream<T> {
         if_empty: Option<T>,
         convert: impl Fn(Chunk) -> Result<Vec<T>> + Send + Sync + 'static,
     ) -> Result<Self> {
-        let (env, plan, signal) = (env.clone(), plan.clone(), Signal::default());
+        let (env, request, signal) = (env.clone(), Request::of(plan, "Stream", Detail::Nothing), Signal::default());
         let ((sender, ready), stop) = (sync_channel(CHUNKS_READY), Stop::current().or(&signal));
         let run = move || {
             let (_entered, engine) = (stop.enter(), env.engine()?);
             let send = |job: &Job, stream| send_all(job, stream, if_empty, &convert, &sender);
-            engine.run(|job| engine.execute(job, &[plan], |execution| send(job, execution.output(0)?))).map(drop)
+            engine.run(|job| engine.execute(job, &request, |execution| send(job, execution.output(0)?))).map(drop)
         };
         let thread = std::thread::Builder::new().name("arrowset-stream".into()).stack_size(8 << 20).spawn(run);
         let thread =

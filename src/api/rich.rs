@@ -71,10 +71,12 @@ impl<Input: Clone> Rich<Input, ()> {
 }
 
 impl<Input, L: Clone> Rich<Input, L> {
+    #[track_caller]
     pub(super) fn finish<U: Record>(&self, call: Result<Call>) -> DataSet<U> {
         self.finish_as(call, closed_shape::<U>())
     }
 
+    #[track_caller]
     pub(super) fn finish_as<U>(&self, call: Result<Call>, made: Result<Shape>) -> DataSet<U> {
         let plan = |call: Call| {
             let made = made.map_err(|error| error.at(format_args!("`{}`", call.method)))?;
@@ -127,6 +129,15 @@ impl Needs {
 macro_rules! lending_methods {
     ($Input:ty, $L:ty) => {
         /// Lends all the rows of another set, as `&[B]`.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let limits = env.from_elements([10, 20]);
+        /// let classes = env.from_elements([5, 15]).with_broadcast_set(&limits).map(|n, limits| limits.partition_point(|&limit| limit < n));
+        /// assert_eq!(classes.collect()?, [0, 1]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         pub fn with_broadcast_set<B: Record>(
             &self,
             set: &DataSet<B>,
@@ -138,6 +149,16 @@ macro_rules! lending_methods {
         }
 
         /// Lends `&V`, which `convert` makes from all the rows of another set, once per job or loop round.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// use std::collections::HashSet;
+        ///
+        /// let numbers = env.from_elements([1, 2, 3]).with_broadcast_set_into(&env.from_elements([2]), HashSet::<i32>::from_iter);
+        /// assert_eq!(numbers.filter(|n, banned| !banned.contains(n)).collect()?, [1, 3]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         pub fn with_broadcast_set_into<B: Record, V: Send + Sync + 'static>(
             &self,
             set: &DataSet<B>,
@@ -150,6 +171,13 @@ macro_rules! lending_methods {
         }
 
         /// Lends `&P`. A closure can also just capture a value.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// assert_eq!(env.from_elements([1, 2]).with_parameters(10).map(|n, factor| n * factor).collect()?, [10, 20]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         pub fn with_parameters<P: Send + Sync + 'static>(
             &self,
             parameters: P,
@@ -158,11 +186,27 @@ macro_rules! lending_methods {
         }
 
         /// Lends the number of the current round, from 1. It must be called inside the closure that builds a loop.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let factorial = env.from_elements([1_usize]).iterate(4, |set| set.with_superstep().map(|n, round| n * round));
+        /// assert_eq!(factorial.collect()?, [24]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         pub fn with_superstep(&self) -> Rich<$Input, <$L as RoomToLend>::With<Superstep>> {
             self.rich().lend(Superstep, |needs| needs.enter_loop("with_superstep"))
         }
 
         /// Lends the row's [`Partition`]. Each partition then runs on one thread, in order.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let indices = env.generate_sequence(1, 4).with_partition().map(|_, partition| partition.index);
+        /// assert_eq!(indices.collect()?, [0, 0, 1, 1]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         pub fn with_partition(&self) -> Rich<$Input, <$L as RoomToLend>::With<PartitionIndex>> {
             self.rich().lend(PartitionIndex, |needs| needs.observe(true))
         }
@@ -170,6 +214,17 @@ macro_rules! lending_methods {
         /// Lends `&mut S`, which `open` makes for each partition and `close` takes after its last row.
         ///
         /// Each partition then runs on one thread, in order. If the job fails, the state is dropped and not closed.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let running = env.from_elements([1, 2, 3]).with_state(|_| 0, drop).map(|n, sum| {
+        ///     *sum += n;
+        ///     *sum
+        /// });
+        /// assert_eq!(running.collect()?, [1, 3, 6]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         pub fn with_state<S: 'static>(
             &self,
             open: impl Fn(Partition) -> S + Send + Sync + 'static,
@@ -179,6 +234,14 @@ macro_rules! lending_methods {
         }
 
         /// As [`with_state`](Self::with_state), where opening and closing can fail.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let numbers = env.from_elements([1]).try_with_state(|_| Err::<i32, _>("no connection"), |_| Ok(()));
+        /// assert!(numbers.map(|n, _| n).collect().is_err());
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         pub fn try_with_state<S: 'static, E: Into<BoxError>>(
             &self,
             open: impl Fn(Partition) -> Result<S, E> + Send + Sync + 'static,
@@ -192,6 +255,18 @@ macro_rules! lending_methods {
         }
 
         /// Lends `&mut A`, a piece of a total that the job's result has.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let seen = Accumulator::<i64>::new();
+        /// let counted = env.from_elements([4, 5]).with_accumulator(&seen).map(|n, seen| {
+        ///     *seen += 1;
+        ///     n
+        /// });
+        /// assert_eq!(counted.collect_with_result()?.1.accumulator(&seen), Some(2));
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         pub fn with_accumulator<A: Accumulate>(
             &self,
             accumulator: &Accumulator<A>,
@@ -200,6 +275,20 @@ macro_rules! lending_methods {
         }
 
         /// Lends an [`Aggregated`](crate::Aggregated). It must be called inside the closure that builds a loop.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let total = Aggregator::<i64>::converging(|_round, total| *total > 100);
+        /// let doubled = env.from_elements([1_i64, 2]).iterate(50, |set| {
+        ///     set.with_aggregator(&total).map(|n, total| {
+        ///         *total.current += 2 * n;
+        ///         2 * n
+        ///     })
+        /// });
+        /// assert_eq!(doubled.collect()?, [64, 128]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         pub fn with_aggregator<A: Accumulate>(
             &self,
             aggregator: &Aggregator<A>,
@@ -208,6 +297,14 @@ macro_rules! lending_methods {
         }
 
         /// Lends the bytes that the budget has set aside, by [`DataSet::set_min_resources`] and its preferred form.
+        ///
+        /// ```
+        /// # use arrowset::prelude::*;
+        /// # let env = Environment::builder().parallelism(2).build();
+        /// let granted = env.from_elements([1]).with_granted_memory().map(|_, bytes| bytes);
+        /// assert_eq!(granted.set_min_resources(arrowset::ResourceSpec::memory(4096)).collect()?, [4096]);
+        /// # Ok::<(), arrowset::Error>(())
+        /// ```
         pub fn with_granted_memory(&self) -> Rich<$Input, <$L as RoomToLend>::With<GrantedMemory>> {
             self.rich().lend(GrantedMemory, |_| Ok(()))
         }

@@ -15,6 +15,14 @@ impl<T: Record> DataSet<T> {
     /// Turns each row into another by a row closure.
     ///
     /// The closure gets whole, owned rows. Where it needs only some fields, [`Columns::apply`](crate::Columns::apply) is faster.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.from_elements([1, 2]).map(|n| format!("#{n}")).collect()?, ["#1", "#2"]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn map<U: IntoRecord>(&self, function: impl Fn(T) -> U + Send + Sync + 'static) -> DataSet<U::Record> {
         self.rich().map(move |row, ()| function(row))
     }
@@ -28,6 +36,7 @@ impl<T: Record> DataSet<T> {
     /// let error = Environment::new().from_elements(["1", "two"]).try_map(|text| text.parse::<i32>()).collect().unwrap_err();
     /// assert!(error.source().is_some_and(|source| source.is::<ParseIntError>()));
     /// ```
+    #[track_caller]
     pub fn try_map<U: IntoRecord, E: Into<BoxError>>(
         &self,
         function: impl Fn(T) -> Result<U, E> + Send + Sync + 'static,
@@ -36,11 +45,28 @@ impl<T: Record> DataSet<T> {
     }
 
     /// Keeps the rows for which a row closure is true.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.from_elements([3_u32, 4]).filter(|n| n.is_power_of_two()).collect()?, [4]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn filter(&self, predicate: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
         self.rich().filter(move |row, ()| predicate(row))
     }
 
     /// [`filter`](Self::filter) that can fail.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let large = env.from_elements(["7", "70"]).try_filter(|text| text.parse::<i32>().map(|n| n > 10));
+    /// assert_eq!(large.collect()?, ["70"]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn try_filter<E: Into<BoxError>>(
         &self,
         predicate: impl Fn(&T) -> Result<bool, E> + Send + Sync + 'static,
@@ -49,6 +75,14 @@ impl<T: Record> DataSet<T> {
     }
 
     /// Turns each row into all the rows that a row closure returns.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.from_elements([2, 3]).flat_map(|n| 0..n).collect()?, [0, 1, 0, 1, 2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn flat_map<I: IntoIterator<Item = U>, U: IntoRecord>(
         &self,
         function: impl Fn(T) -> I + Send + Sync + 'static,
@@ -57,6 +91,14 @@ impl<T: Record> DataSet<T> {
     }
 
     /// [`flat_map`](Self::flat_map) that can fail.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.from_elements(["2"]).try_flat_map(|text| text.parse::<i32>().map(|n| 0..n)).collect()?, [0, 1]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn try_flat_map<I: IntoIterator<Item = U>, U: IntoRecord, E: Into<BoxError>>(
         &self,
         function: impl Fn(T) -> Result<I, E> + Send + Sync + 'static,
@@ -73,6 +115,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(words.collect()?, ["to", "be", "or", "not"]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn flat_map_into<U: Record>(
         &self,
         function: impl Fn(T, &mut Collector<U>) + Send + Sync + 'static,
@@ -81,6 +124,17 @@ impl<T: Record> DataSet<T> {
     }
 
     /// [`flat_map_into`](Self::flat_map_into) that can fail.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let numbers = env.from_elements(["1 2"]).try_flat_map_into(|line, out| {
+    ///     line.split(' ').try_for_each(|word| word.parse::<i32>().map(|n| out.collect(n)))
+    /// });
+    /// assert_eq!(numbers.collect()?, [1, 2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn try_flat_map_into<U: Record, E: Into<BoxError>>(
         &self,
         function: impl Fn(T, &mut Collector<U>) -> Result<(), E> + Send + Sync + 'static,
@@ -89,6 +143,15 @@ impl<T: Record> DataSet<T> {
     }
 
     /// Calls a row closure once for each logical partition, even an empty one, with its rows in order.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let sums = env.generate_sequence(1, 4).map_partition(|rows, out| out.collect(rows.sum::<i64>()));
+    /// assert_eq!(sums.collect()?, [3, 7]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn map_partition<U: Record>(
         &self,
         function: impl Fn(Rows<'_, T>, &mut Collector<U>) + Send + Sync + 'static,
@@ -97,6 +160,15 @@ impl<T: Record> DataSet<T> {
     }
 
     /// [`map_partition`](Self::map_partition) that can fail.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let sizes = env.generate_sequence(1, 4).try_map_partition(|rows, out| u8::try_from(rows.count()).map(|n| out.collect(n)));
+    /// assert_eq!(sizes.collect()?, [2, 2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn try_map_partition<U: Record, E: Into<BoxError>>(
         &self,
         function: impl Fn(Rows<'_, T>, &mut Collector<U>) -> Result<(), E> + Send + Sync + 'static,
@@ -107,6 +179,7 @@ impl<T: Record> DataSet<T> {
 
 impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
     /// [`DataSet::map`] with a loan.
+    #[track_caller]
     pub fn map<U: IntoRecord>(
         &self,
         function: impl Fn(T, Loan<'_, L>) -> U + Send + Sync + 'static,
@@ -115,6 +188,7 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
     }
 
     /// [`DataSet::try_map`] with a loan.
+    #[track_caller]
     pub fn try_map<U: IntoRecord, E: Into<BoxError>>(
         &self,
         function: impl Fn(T, Loan<'_, L>) -> Result<U, E> + Send + Sync + 'static,
@@ -123,11 +197,13 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
     }
 
     /// [`DataSet::filter`] with a loan.
+    #[track_caller]
     pub fn filter(&self, predicate: impl Fn(&T, Loan<'_, L>) -> bool + Send + Sync + 'static) -> DataSet<T> {
         self.try_filter(move |row, loan| sure(predicate(row, loan)))
     }
 
     /// [`DataSet::try_filter`] with a loan.
+    #[track_caller]
     pub fn try_filter<E: Into<BoxError>>(
         &self,
         predicate: impl Fn(&T, Loan<'_, L>) -> Result<bool, E> + Send + Sync + 'static,
@@ -137,6 +213,7 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
     }
 
     /// [`DataSet::flat_map`] with a loan.
+    #[track_caller]
     pub fn flat_map<I: IntoIterator<Item = U>, U: IntoRecord>(
         &self,
         function: impl Fn(T, Loan<'_, L>) -> I + Send + Sync + 'static,
@@ -145,6 +222,7 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
     }
 
     /// [`DataSet::try_flat_map`] with a loan.
+    #[track_caller]
     pub fn try_flat_map<I: IntoIterator<Item = U>, U: IntoRecord, E: Into<BoxError>>(
         &self,
         function: impl Fn(T, Loan<'_, L>) -> Result<I, E> + Send + Sync + 'static,
@@ -162,6 +240,7 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
     }
 
     /// [`DataSet::flat_map_into`] with a loan.
+    #[track_caller]
     pub fn flat_map_into<U: Record>(
         &self,
         function: impl Fn(T, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
@@ -173,6 +252,7 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
     }
 
     /// [`DataSet::try_flat_map_into`] with a loan.
+    #[track_caller]
     pub fn try_flat_map_into<U: Record, E: Into<BoxError>>(
         &self,
         function: impl Fn(T, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
@@ -181,6 +261,7 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
     }
 
     /// [`DataSet::map_partition`] with a loan.
+    #[track_caller]
     pub fn map_partition<U: Record>(
         &self,
         function: impl Fn(Rows<'_, T>, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
@@ -192,6 +273,7 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
     }
 
     /// [`DataSet::try_map_partition`] with a loan.
+    #[track_caller]
     pub fn try_map_partition<U: Record, E: Into<BoxError>>(
         &self,
         function: impl Fn(Rows<'_, T>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
@@ -203,10 +285,12 @@ impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
         )
     }
 
+    #[track_caller]
     pub(super) fn over_rows<U: Record>(&self, method: &'static str, closure: Arc<dyn Closure<Chunk>>) -> DataSet<U> {
         self.in_place(method, Body::Rows(closure))
     }
 
+    #[track_caller]
     fn in_place<U: Record>(&self, method: &'static str, body: Body) -> DataSet<U> {
         self.finish(self.call(method, body))
     }

@@ -20,6 +20,15 @@ pub enum Replacement {
 /// One seed gives one sample of the same rows in the same order and partitions, on any number of threads.
 impl<T: Record> DataSet<T> {
     /// Keeps each row with the probability `fraction` or, with replacement, that many times on average.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let tenth = env.generate_sequence(1, 10_000).sample(Replacement::Without, 0.1, 42);
+    /// assert!((900..1100).contains(&tenth.count()?));
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn sample(&self, replacement: Replacement, fraction: f64, seed: u64) -> Self {
         let sampled = self.labelled_at_random(seed).derive::<(i64, T)>(|plan| {
             let most = if replacement == Replacement::With { Repeat::LARGEST_MEAN } else { 1.0 };
@@ -39,6 +48,14 @@ impl<T: Record> DataSet<T> {
     }
 
     /// Draws `size` rows, or without replacement all of them if there are no more. They come in no particular order.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.from_elements([1, 2]).sample_with_size(Replacement::With, 5, 42).count()?, 5);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn sample_with_size(&self, replacement: Replacement, size: usize, seed: u64) -> Self {
         if replacement == Replacement::Without {
             return self.labelled_at_random(seed).sort_by(|(label, _)| label).first(size).select(|(_, row)| row);
@@ -50,6 +67,7 @@ impl<T: Record> DataSet<T> {
         drawn.join(&rows).where_(|index| index).equal_to(|(index, _)| index).select(|(_, (_, row))| row)
     }
 
+    #[track_caller]
     fn labelled_at_random(&self, seed: u64) -> DataSet<(i64, T)> {
         self.derive(|plan| Ok(plan.labelled(Label::Random { seed })))
     }

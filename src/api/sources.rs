@@ -25,22 +25,40 @@ impl Environment {
     /// assert_eq!(pets.count()?, 2);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn from_elements<V: IntoRecord>(&self, elements: impl IntoIterator<Item = V>) -> DataSet<V::Record> {
         let chunks = typed::chunks_of(elements.into_iter(), Sizes::NORMAL.batch_rows);
         self.source(MemoryTable(chunks.into()), 1)
     }
 
     /// The same as [`from_elements`](Self::from_elements), under the name that Flink has for a collection.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.from_collection(vec![1, 2]).count()?, 2);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn from_collection<V: IntoRecord>(&self, collection: impl IntoIterator<Item = V>) -> DataSet<V::Record> {
         self.from_elements(collection)
     }
 
     /// The numbers from `first` to `last`, both included. They are made as they are needed, on all threads.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// assert_eq!(env.generate_sequence(-1, 1).collect()?, [-1, 0, 1]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn generate_sequence(&self, first: i64, last: i64) -> DataSet<i64> {
         self.source(SequenceTable { first, last, partitions: self.parallelism() }, self.parallelism())
     }
 
-    /// The rows of a source of the program's own.
+    /// The rows of a source of the program's own. [`InputFormat`] has an example.
+    #[track_caller]
     pub fn create_input<F: InputFormat>(&self, format: F) -> DataSet<F::Record> {
         self.source(InputTable { format: Arc::new(format), parallelism: self.parallelism() }, self.parallelism())
     }
@@ -48,6 +66,19 @@ impl Environment {
     /// A set over Arrow batches, in one partition. Columns whose type already fits are not copied.
     ///
     /// A struct takes columns by name, and a tuple by position. A [`Row`](crate::Row) takes them all.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// use std::sync::Arc;
+    ///
+    /// use arrowset::arrow::array::{ArrayRef, Int64Array, RecordBatch};
+    ///
+    /// let batch = RecordBatch::try_from_iter([("n", Arc::new(Int64Array::from(vec![1, 2])) as ArrayRef)]).unwrap();
+    /// assert_eq!(env.from_batches::<i64>([batch]).collect()?, [1, 2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn from_batches<T: Record>(&self, batches: impl IntoIterator<Item = RecordBatch>) -> DataSet<T> {
         let batches: Vec<_> = batches.into_iter().collect();
         let shape = self.shape_to_read::<T>(&|_| infer_batches(&batches));
@@ -58,6 +89,20 @@ impl Environment {
     ///
     /// A struct takes columns by name, and a tuple by position. Only the columns that the job uses are read.
     /// For a [`Row`](crate::Row), this call reads the footers to learn its fields.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// #[derive(Record)]
+    /// struct Item {
+    ///     price: Decimal<2>,
+    /// }
+    ///
+    /// let items = env.read_parquet::<Item>("testdata/items/*.parquet");
+    /// assert!(items.filter_by(|item| item.price.gt(10)).count()? > 0);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn read_parquet<T: Record>(&self, paths: impl Into<Paths>) -> DataSet<T> {
         let paths = self.locate(paths);
         let shape = self.shape_to_read::<T>(&|job| infer_parquet(&paths, job));
@@ -68,11 +113,39 @@ impl Environment {
     ///
     /// A struct takes columns by the names in the header. A tuple takes them by position, and expects no header.
     /// For a [`Row`](crate::Row), this call reads the files once to learn its fields.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("pets.csv");
+    /// #[derive(Record, Debug, PartialEq)]
+    /// struct Pet {
+    ///     leg_count: u8,
+    /// }
+    ///
+    /// std::fs::write(&path, "Kind;Leg count\ncat;4\n")?;
+    /// assert_eq!(env.read_csv::<Pet>(&path).collect()?, [Pet { leg_count: 4 }]);
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
     pub fn read_csv<T: Record>(&self, paths: impl Into<Paths>) -> DataSet<T> {
         self.read_csv_with(paths, CsvReadOptions::new())
     }
 
     /// As [`read_csv`](Self::read_csv), for another dialect.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("prices.csv");
+    /// std::fs::write(&path, "7;2,5\n")?;
+    /// let options = CsvReadOptions::new().field_delimiter(';').decimal_separator(',');
+    /// assert_eq!(env.read_csv_with::<(i32, f64)>(&path, options).collect()?, [(7, 2.5)]);
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
     pub fn read_csv_with<T: Record>(&self, paths: impl Into<Paths>, options: CsvReadOptions) -> DataSet<T> {
         let paths = self.locate(paths);
         self.scan(self.shape_of_csv::<T>(&paths, &options), self.parallelism(), |layout| {
@@ -81,11 +154,33 @@ impl Environment {
     }
 
     /// The lines of the text files that a path, a pattern or other [`Paths`] stand for.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("notes.txt");
+    /// std::fs::write(&path, "one\r\ntwo")?;
+    /// assert_eq!(env.read_text(&path).collect()?, ["one", "two"]);
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
     pub fn read_text(&self, paths: impl Into<Paths>) -> DataSet<String> {
         self.read_text_with(paths, TextReadOptions::new())
     }
 
     /// As [`read_text`](Self::read_text), with options.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("menu.txt");
+    /// std::fs::write(&path, b"caf\xe9")?;
+    /// assert_eq!(env.read_text_with(&path, TextReadOptions::new().encoding("windows-1252")).collect()?, ["café"]);
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
     pub fn read_text_with(&self, paths: impl Into<Paths>, options: TextReadOptions) -> DataSet<String> {
         self.source(TextTable::new(self.locate(paths), options), self.parallelism())
     }
@@ -96,10 +191,12 @@ impl Environment {
         paths
     }
 
+    #[track_caller]
     pub(super) fn source<T: Record>(&self, table: impl Table + 'static, partitions: usize) -> DataSet<T> {
         self.scan(closed_shape::<T>(), partitions, |_| table)
     }
 
+    #[track_caller]
     pub(super) fn scan<T, S: Table + 'static>(
         &self,
         shape: Result<Shape>,
@@ -120,7 +217,7 @@ impl Environment {
     /// That of `T`, or for a `Row` what `infer` finds.
     fn shape_to_read<T: Record>(&self, infer: &dyn Fn(&Job) -> Result<Shape>) -> Result<Shape> {
         match shape_of::<T>().is_row() {
-            true => Job::drive(&self.engine()?.resources, infer),
+            true => Job::drive_alone(&self.engine()?.resources, infer),
             false => closed_shape::<T>(),
         }
     }

@@ -23,6 +23,7 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     /// assert_eq!(visits.sort_by(|v| v).collect()?, [(1, 0, 1), (1, 20, 1), (1, 55, 2), (2, 25, 1)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn window<C: Columns>(&self, columns: impl FnOnce(Cols<T>, &Window) -> C) -> DataSet<C::Record> {
         self.project(|plan, groups| {
             windowed::<T, C>(plan, &self.input.shape(), &groups, &groups.grouping.order, columns)
@@ -43,6 +44,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(table.collect()?, [(1, 40), (1, 40), (3, 20)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn window<C: Columns>(&self, columns: impl FnOnce(Cols<T>, &Window) -> C) -> DataSet<C::Record> {
         let selected = self.grouped().project(|plan, groups| match &plan.op {
             Op::Sort { order, per_partition: false } => windowed::<T, C>(plan, &self.shape(), &groups, order, columns),

@@ -1,5 +1,6 @@
 //! What every other folder may use: logical types, the chunks that operators exchange, and pooled memory.
 
+mod account;
 mod array;
 mod chunk;
 mod column;
@@ -18,6 +19,7 @@ pub(crate) mod time_text;
 mod types;
 pub(crate) mod unscaled;
 
+pub(crate) use account::Account;
 pub(crate) use array::{Native, bool_array, item_field, item_fields, null_array, values, with_native};
 pub(crate) use chunk::Chunk;
 pub(crate) use column::{Column, Rows};

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
+use super::account::Charge;
 use super::memory::Memory;
 
 /// The allocator recycles smaller blocks well enough by itself.
@@ -213,15 +214,17 @@ fn class_size(class: usize) -> usize {
 pub(super) struct Block {
     memory: Memory,
     home: Option<(Arc<Shard>, usize)>,
+    _charge: Option<Charge>,
 }
 
 impl Block {
     /// At least `bytes` bytes.
     pub fn new(bytes: usize) -> Self {
         let shard = if bytes < SMALLEST_POOLED { None } else { CURRENT.with_borrow(Clone::clone) };
-        let Some(shard) = shard else { return Self { memory: Memory::new(bytes), home: None } };
+        let Some(shard) = shard else { return Self { memory: Memory::new(bytes), home: None, _charge: None } };
         let class = class_of(bytes);
-        Self { memory: shard.ledger.acquire(shard.index, class), home: Some((shard, class)) }
+        let memory = shard.ledger.acquire(shard.index, class);
+        Self { memory, home: Some((shard, class)), _charge: Charge::new(class_size(class)) }
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {

@@ -57,6 +57,22 @@ pub unsafe fn text_array(views: ScalarBuffer<u128>, buffers: Arc<[Buffer]>, null
     Arc::new(unsafe { StringViewArray::new_unchecked(views, buffers, nulls) })
 }
 
+/// Overlapping loads stand in for a branch on the length, which would be guessed wrong for every other word of a text.
+#[inline]
+fn inline_view(text: &[u8]) -> u128 {
+    let len = text.len();
+    let bytes = match len {
+        0 => 0,
+        1..4 => [0, len / 2, len - 1].into_iter().fold(0, |bytes, at| bytes | u128::from(text[at]) << (8 * at)),
+        _ => [0, 4, 8].into_iter().fold(0, |bytes, wanted| {
+            let at = wanted.min(len - 4);
+            let four = u64::from(u32::from_le(bytemuck::pod_read_unaligned(&text[at..at + 4])));
+            bytes | u128::from(four >> (8 * (wanted - at).min(4))) << (8 * wanted)
+        }),
+    };
+    len as u128 | bytes << 32
+}
+
 /// Builds a string array by copying each string.
 #[derive(Default)]
 pub struct TextBuilder {
@@ -78,7 +94,7 @@ impl TextBuilder {
     #[inline]
     pub fn push(&mut self, text: &str) {
         if text.len() <= INLINE_BYTES {
-            return self.views.push(make_view(text.as_bytes(), 0, 0));
+            return self.views.push(inline_view(text.as_bytes()));
         }
         self.push_long(text);
     }
@@ -112,6 +128,19 @@ impl TextBuilder {
     fn close_buffer(&mut self) {
         if !self.open.is_empty() {
             self.full.push(std::mem::take(&mut self.open).into_buffer());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_string_gets_the_view_that_arrow_gives_it() {
+        for len in 0..=INLINE_BYTES {
+            let text = &b"\xff123\x80567\xfe9ab"[..len];
+            assert_eq!(inline_view(text), make_view(text, 0, 0));
         }
     }
 }

@@ -36,7 +36,7 @@ pub(crate) use paths::{io_error, local_path};
 pub(crate) use stores::{PendingUpload, Stores};
 pub use text::TextReadOptions;
 pub(crate) use text::output::try_write_in_order;
-pub(crate) use text::{RowPrinter, TextFormat, TextTable};
+pub(crate) use text::{Cells, RowPrinter, TextFormat, TextTable};
 
 use crate::error::Result;
 use crate::expr::Expr;

@@ -8,9 +8,9 @@ use arrow::datatypes::DataType;
 use bytemuck::Pod;
 use hashbrown::HashMap;
 
+use super::elementwise::widen;
 use super::gather::flatten;
 use super::list::{ListParts, gather_lists};
-use super::word::widen;
 use super::workers::{ThisThread, Workers, split_mut};
 use crate::data::{Chunk, Field, PoolVec, View, bool_array, null_array, text_array, values, with_native};
 use crate::error::{Error, ErrorKind, Result};

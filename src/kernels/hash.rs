@@ -31,10 +31,13 @@ pub fn mix(word: u64) -> u64 {
     (word ^ (word >> 32)).wrapping_mul(ODD[1])
 }
 
+/// For a table of one process. Only the upper half is well mixed.
 #[inline]
 pub fn hash_words(words: &[u64]) -> u64 {
-    let digest = |pair: &[u64]| pair.get(1).map_or(pair[0], |&second| fold(pair[0], second));
-    words.chunks(2).fold(0, |hash, pair| mix(hash.rotate_left(29) ^ digest(pair)))
+    let digest =
+        |hash: u64, pair: &[u64]| pair.get(1).map_or(hash ^ mix(pair[0]), |&second| fold(pair[0] ^ hash, second));
+    let hash = words.chunks(2).fold(0, digest);
+    if words.len() == 1 { hash } else { hash.wrapping_mul(ODD[0]) }
 }
 
 /// For a string that is too long to lie in its view.

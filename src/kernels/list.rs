@@ -9,7 +9,8 @@ use arrow::compute::SortOptions;
 use arrow::datatypes::DataType;
 use arrow::row::{RowConverter, Rows, SortField};
 
-use super::word::{KeyWord, widen};
+use super::elementwise::widen;
+use super::word::KeyWord;
 use crate::data::{ColumnType, PoolVec, Shape, item_field, item_fields, values};
 
 /// Lists of `item`, where row `i` holds the rows `offsets[i]..offsets[i + 1]` of the item's flat `leaves`.

@@ -3,8 +3,9 @@
 //! Words compare as the values do as keys: the two zeros are one value, and all NaNs are one value above the others.
 
 use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::datatypes::DataType;
 
+use super::elementwise::widen;
+use super::simd::vectorized;
 use crate::data::{Native, PoolVec, values, with_native};
 
 const SIGN: u64 = 1 << 63;
@@ -117,14 +118,6 @@ pub fn from_wide_words(high: u64, low: u64) -> i128 {
     (((high ^ SIGN) as i128) << 64) | low as i128
 }
 
-/// A decimal array of either width as a 128-bit one.
-pub fn widen(array: &ArrayRef) -> ArrayRef {
-    if array.data_type() != &DataType::Int64 {
-        return array.clone();
-    }
-    PoolVec::from_exact(values::<i64>(array).iter().map(|&value| i128::from(value))).into_array(array.nulls().cloned())
-}
-
 /// Overwrites the items that stand for the nulls of `array`.
 pub fn fill_nulls<T: Copy>(items: &mut [T], array: &dyn Array, filler: T) {
     if let Some(nulls) = array.nulls().filter(|nulls| nulls.null_count() > 0) {
@@ -134,7 +127,10 @@ pub fn fill_nulls<T: Copy>(items: &mut [T], array: &dyn Array, filler: T) {
 
 /// The least and the greatest of some words.
 pub fn bounds(words: &[u64]) -> (u64, u64) {
-    words.iter().fold((u64::MAX, 0), |(least, greatest), &word| (least.min(word), greatest.max(word)))
+    vectorized(
+        #[inline(always)]
+        || words.iter().fold((u64::MAX, 0), |(least, greatest), &word| (least.min(word), greatest.max(word))),
+    )
 }
 
 #[cfg(test)]

@@ -19,15 +19,13 @@ impl Program {
 
     fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        let mut unvisited: Vec<_> = self.shared.iter().chain(&self.outputs).collect();
-        while let Some(node) = unvisited.pop() {
+        for node in self.nodes() {
             (node.to_string(), node.logical.partitions, node.inputs.len()).hash(&mut hasher);
             node.fields.iter().for_each(|field| field.ty.hash(&mut hasher));
             // A path may lead to different files on different machines.
             if let Step::Scan { table, .. } = &node.step {
                 table.estimated_rows().hash(&mut hasher);
             }
-            unvisited.extend(&node.inputs);
         }
         hasher.finish()
     }

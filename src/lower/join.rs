@@ -10,6 +10,8 @@ const LARGEST_CACHED_TABLE: f64 = 1e6;
 const TINY_TABLE: f64 = 3e4;
 /// A probe side this many times larger is not worth holding and partitioning, whatever the table's size.
 const STREAMED_PROBE_RATIO: f64 = 4.0;
+/// A loop keeps a table of the side that does not change, unless the other is this many times smaller.
+const KEPT_TABLE_RATIO: f64 = 16.0;
 
 pub(super) fn lower(
     op: &JoinOp,
@@ -34,7 +36,7 @@ pub(super) fn lower(
     let takes_default =
         op.hint == JoinHint::OptimizerChooses && default_hint.suits(op.kind) && op.partitioner.is_none();
     let bound = match if takes_default { default_hint } else { op.hint } {
-        JoinHint::OptimizerChooses => by_circumstance(op, inputs, smaller(rows), in_delta_loop),
+        JoinHint::OptimizerChooses => by_circumstance(op, inputs, rows, in_delta_loop),
         JoinHint::BroadcastHashFirst => Some((JoinStrategy::Broadcast, Side::Left)),
         JoinHint::BroadcastHashSecond => Some((JoinStrategy::Broadcast, Side::Right)),
         JoinHint::RepartitionHashFirst => Some((JoinStrategy::Repartition, Side::Left)),
@@ -53,18 +55,20 @@ pub(super) fn smaller([left, right]: [f64; 2]) -> Side {
 fn by_circumstance(
     op: &JoinOp,
     inputs: &[Physical],
-    smaller: Side,
+    rows: [f64; 2],
     in_delta_loop: bool,
 ) -> Option<(JoinStrategy, Side)> {
     let changes = |side: Side| inputs[side as usize].logical.varies != Varies::Never;
     // Its tables are built once. In a delta loop that also keeps a round's cost in proportion to its workset.
     let unchanging = Side::BOTH.into_iter().find(|&side| {
-        !changes(side) && changes(side.other()) && !op.keys[0].is_empty() && (in_delta_loop || side == smaller)
+        let is_comparable = rows[side as usize] <= KEPT_TABLE_RATIO * rows[side.other() as usize];
+        let pays = in_delta_loop || side == smaller(rows) || is_comparable && !op.kind.preserves(side);
+        !changes(side) && changes(side.other()) && !op.keys[0].is_empty() && pays
     });
     match unchanging {
         Some(side) if op.kind.preserves(side) || op.partitioner.is_some() => Some((JoinStrategy::Repartition, side)),
         Some(side) => Some((JoinStrategy::Broadcast, side)),
-        None => op.partitioner.is_some().then_some((JoinStrategy::Repartition, smaller)),
+        None => op.partitioner.is_some().then_some((JoinStrategy::Repartition, smaller(rows))),
     }
 }
 

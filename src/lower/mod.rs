@@ -3,13 +3,16 @@
 mod execute;
 mod fingerprint;
 mod join;
+mod metrics;
 mod physical;
 mod print;
 
 use std::sync::Arc;
 
 pub use execute::IterationResult;
-pub(crate) use execute::{Execution, Report};
+pub(crate) use execute::{Audience, Execution, Report};
+pub use metrics::OperatorMetrics;
+pub(crate) use metrics::{Destination, RoundLog};
 use physical::{Physical, Placement, Step};
 
 use crate::error::{Error, Result};
@@ -24,6 +27,8 @@ use crate::runtime::exchange::ByHash;
 pub(crate) struct Program {
     shared: Vec<Physical>,
     outputs: Vec<Physical>,
+    /// How many nodes those have.
+    size: usize,
 }
 
 impl Program {
@@ -35,7 +40,7 @@ impl Program {
         statistics.follow(query);
         let shared = query.shared.iter().map(|_| None).collect();
         let scope = Scope { needs_estimates: is_shown, in_delta_loop: false };
-        let mut lowering = Lowering { query, statistics, default_hint, shared, scope };
+        let mut lowering = Lowering { query, statistics, default_hint, shared, scope, size: 0 };
 
         let outputs = query.outputs.iter().map(|plan| lowering.lower(plan)).collect::<Result<_>>()?;
         let shared = lowering
@@ -43,7 +48,18 @@ impl Program {
             .into_iter()
             .collect::<Option<_>>()
             .ok_or_else(|| Error::internal("a shared set is unused"))?;
-        Ok(Self { shared, outputs })
+        Ok(Self { shared, outputs, size: lowering.size })
+    }
+
+    /// In the order of their ids.
+    fn nodes(&self) -> Vec<&Physical> {
+        let (mut nodes, mut unvisited) = (Vec::new(), Vec::from_iter(self.shared.iter().chain(&self.outputs)));
+        while let Some(node) = unvisited.pop() {
+            nodes.push(node);
+            unvisited.extend(&node.inputs);
+        }
+        nodes.sort_unstable_by_key(|node| node.id);
+        nodes
     }
 }
 
@@ -54,6 +70,7 @@ struct Lowering<'a, 'job> {
     /// Each is lowered where it is first used, which may be inside a loop.
     shared: Vec<Option<Physical>>,
     scope: Scope,
+    size: usize,
 }
 
 /// What the operators above a node mean for it.
@@ -135,7 +152,9 @@ impl Lowering<'_, '_> {
             }
         };
         let rows = self.scope.needs_estimates.then(|| self.statistics.rows(plan));
-        Ok(Physical { step, inputs, logical: plan.clone(), fields: plan.fields.to_vec(), computed: Vec::new(), rows })
+        let (id, fields) = (self.size, plan.fields.to_vec());
+        self.size += 1;
+        Ok(Physical { id, step, inputs, logical: plan.clone(), fields, computed: Vec::new(), rows })
     }
 
     fn lower_inputs(&mut self, plan: &Plan) -> Result<Vec<Physical>> {

@@ -12,8 +12,11 @@ use crate::operators::join::Join;
 use crate::operators::label::Label;
 use crate::plan::{ClosureOp, Grouping, LoopOp, Plan, field_of};
 use crate::runtime::exchange::Partitioner;
+use crate::runtime::meter::OperatorId;
 
 pub(super) struct Physical {
+    /// Greater than those of its inputs, and of the shared sets that it reuses.
+    pub id: OperatorId,
     pub step: Step,
     pub inputs: Vec<Physical>,
     /// What this node does, and the columns and partitions of its result.
@@ -106,10 +109,6 @@ pub(super) enum JoinStrategy {
 }
 
 impl Physical {
-    pub fn address(&self) -> *const Self {
-        self
-    }
-
     /// Where the values of `keys` are, after adding a column for each that has to be computed.
     pub fn columns_for<'a>(&mut self, keys: impl IntoIterator<Item = &'a Expr>) -> Vec<usize> {
         let mut column_for = |key: &Expr| {

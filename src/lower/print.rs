@@ -20,36 +20,49 @@ impl Display for Program {
 impl Display for Physical {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}  (", self.logical)?;
-        match &self.step {
-            Step::Scan { filters, .. } if !filters.is_empty() => f.write_str("may skip parts by the filter above; ")?,
-            Step::First(_) | Step::TopK { .. } => f.write_str("per worker, then gather exchange; ")?,
-            Step::Sort { .. } => f.write_str("range exchange, radix sort; ")?,
-            Step::Aggregate { combiner, .. } if combiner.has_partial_form() => {
-                f.write_str("per worker, then hash exchange; ")?
-            }
+        self.strategy().into_iter().try_for_each(|strategy| write!(f, "{strategy}; "))?;
+        match self.rows.unwrap_or(1.0).round() {
+            1.0 => f.write_str("about 1 row)"),
+            rows => write!(f, "about {rows} rows)"),
+        }
+    }
+}
+
+impl Physical {
+    /// The exchange and the algorithm, as planned.
+    pub fn strategy(&self) -> Option<&'static str> {
+        Some(match &self.step {
+            Step::Scan { filters, .. } if !filters.is_empty() => "may skip parts by the filter above",
+            Step::First(_) | Step::TopK { .. } => "per worker, then gather exchange",
+            Step::Sort { .. } => "range exchange, radix sort",
+            Step::Aggregate { combiner, .. } if combiner.has_partial_form() => "per worker, then hash exchange",
             Step::Aggregate { .. }
             | Step::FirstPerGroup { .. }
             | Step::Window { .. }
             | Step::LookUp
             | Step::Closure { op: ClosureOp { body: Body::Groups { reach: Reach::WholeSet(_), .. }, .. }, .. } => {
-                f.write_str("hash exchange; ")?
+                "hash exchange"
             }
-            Step::Join(PlannedJoin { join, strategy, .. }) => {
-                let side = if join.build_side == Side::Left { "first" } else { "second" };
-                match strategy {
-                    JoinStrategy::Broadcast => write!(f, "broadcast exchange, one table of the {side} input; ")?,
-                    JoinStrategy::Repartition => write!(f, "hash exchange, tables of the {side} input; ")?,
-                    JoinStrategy::SortMerge => f.write_str("range exchange, sort-merge; ")?,
-                    JoinStrategy::RepartitionOrMerge => {
-                        write!(f, "hash exchange, tables of the {side} input, or a merge if both are sorted; ")?;
-                    }
-                }
+            Step::Join(PlannedJoin { join, strategy, .. }) => strategy.describe(join.build_side),
+            _ => return None,
+        })
+    }
+}
+
+impl JoinStrategy {
+    pub fn describe(self, build_side: Side) -> &'static str {
+        match (self, build_side) {
+            (Self::Broadcast, Side::Left) => "broadcast exchange, one table of the first input",
+            (Self::Broadcast, Side::Right) => "broadcast exchange, one table of the second input",
+            (Self::Repartition, Side::Left) => "hash exchange, tables of the first input",
+            (Self::Repartition, Side::Right) => "hash exchange, tables of the second input",
+            (Self::SortMerge, _) => "range exchange, sort-merge",
+            (Self::RepartitionOrMerge, Side::Left) => {
+                "hash exchange, tables of the first input, or a merge if both are sorted"
             }
-            _ => {}
-        }
-        match self.rows.unwrap_or(1.0).round() {
-            1.0 => f.write_str("about 1 row)"),
-            rows => write!(f, "about {rows} rows)"),
+            (Self::RepartitionOrMerge, Side::Right) => {
+                "hash exchange, tables of the second input, or a merge if both are sorted"
+            }
         }
     }
 }

@@ -20,4 +20,4 @@ pub(crate) use explode::Explode;
 pub(crate) use held::{Cache, Collected, Held};
 pub(crate) use limit::first_rows;
 pub(crate) use sources::{Chained, Dealt, PerBucket, Stored};
-pub(crate) use streaming::{Filter, Pick, Project};
+pub(crate) use streaming::{Filter, Pick, Project, WidenDecimals};

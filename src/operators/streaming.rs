@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::data::Chunk;
+use crate::data::{Chunk, Column, ColumnType, Field};
 use crate::expr::{self, Expr};
+use crate::kernels::elementwise::widen;
+use crate::kernels::gather::flatten;
 use crate::runtime::{Operator, Output, Pushed};
 
 /// Computes new columns.
@@ -39,5 +41,21 @@ pub struct Filter(pub Vec<Expr>);
 impl Operator for Filter {
     fn push(&self, chunk: Chunk, output: Output) -> Pushed {
         output(expr::filter(&self.0, chunk)?)
+    }
+}
+
+/// Gives decimals the 128 bits that they have in public, while they are in cache and before they are held.
+pub struct WidenDecimals(pub Arc<[Field]>);
+
+impl Operator for WidenDecimals {
+    fn push(&self, chunk: Chunk, output: Output) -> Pushed {
+        let widened = |(column, field): (Column, &Field)| match column {
+            _ if !matches!(field.ty, ColumnType::Decimal(_)) => column,
+            Column::Indexed { values, rows, nulls } if values.len() < rows.len() => {
+                Column::Indexed { values: widen(&values), rows, nulls }
+            }
+            _ => widen(&flatten(&column)).into(),
+        };
+        output(Chunk::new(chunk.columns().zip(&*self.0).map(widened).collect(), chunk.len()))
     }
 }

@@ -63,7 +63,7 @@ fn in_two_steps(plan: &Plan, side: Side, statistics: &mut Statistics) -> Option<
         second_step(step, rejoined.column(first + kept.len() + number), is_padding.as_ref(), joined)
     });
     let keys = keys.iter().map(|key| key.substitute(&moved)).collect();
-    let whole = rejoined.aggregate(keys, seconds.collect(), plan.partitions).with_notes(&plan.notes);
+    let whole = rejoined.aggregate(keys, seconds.collect(), plan.partitions).in_place_of(plan);
     let results = whole.columns().zip(&*plan.fields).map(|(column, field)| column.cast(&field.ty));
     Some(whole.project(results.collect(), plan.fields.clone()))
 }
@@ -76,7 +76,7 @@ fn rejoin(joined: &Plan, join: &JoinOp, side: Side, partial: &Plan, position: &d
     }
     inputs[side as usize] = partial.clone();
     let [left, right] = inputs;
-    join.over(left, right, joined.partitions).with_notes(&joined.notes)
+    join.over(left, right, joined.partitions).in_place_of(joined)
 }
 
 fn first_step(aggregate: &Aggregate) -> Option<Aggregate> {

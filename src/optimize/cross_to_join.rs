@@ -32,8 +32,8 @@ fn as_join(filter: &Plan) -> Option<Plan> {
     let joined = cross.with_op(Op::Join(join)).with_inputs(inputs);
     let rest = conjuncts[usize::from(is_settled)..].to_vec();
     Some(if filter.notes.are_empty() {
-        joined.filter(rest)
+        joined.filter(rest).made_at(filter.origin())
     } else {
-        joined.then(Op::Filter(rest)).with_notes(&filter.notes)
+        joined.then(Op::Filter(rest)).in_place_of(filter)
     })
 }

@@ -59,7 +59,7 @@ fn narrow_join(plan: &Plan, join: &JoinOp, required: &[Expr]) -> Plan {
         }
         crate::stack::grow(|| narrow(input, conditions))
     });
-    JoinOp { kind, ..join.clone() }.over(left, right, plan.partitions).with_notes(&plan.notes)
+    JoinOp { kind, ..join.clone() }.over(left, right, plan.partitions).in_place_of(plan)
 }
 
 fn within(conditions: &[Expr], columns: &Range<usize>, input: &Plan) -> impl Iterator<Item = Expr> {

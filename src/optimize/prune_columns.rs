@@ -47,7 +47,7 @@ impl Pruner {
 
     fn prune(&mut self, plan: &Plan, needed: &[usize]) -> Pruned {
         let Pruned { plan: pruned, columns } = crate::stack::grow(|| self.prune_node(plan, needed));
-        Pruned { plan: pruned.with_notes(&plan.notes), columns }
+        Pruned { plan: pruned.in_place_of(plan), columns }
     }
 
     fn prune_node(&mut self, plan: &Plan, needed: &[usize]) -> Pruned {

@@ -12,7 +12,7 @@ use super::fold_constants::folded;
 use super::{disjunctions, key_equivalence};
 use crate::expr::Expr;
 use crate::operators::join::{JoinKind, Side};
-use crate::plan::{JoinOp, Op, Plan, Scheme};
+use crate::plan::{JoinOp, Op, Origin, Plan, Scheme};
 
 /// A conjunct that would grow past this by taking in a projection's expressions stays above it.
 pub(super) const LARGEST_MOVED: usize = 64;
@@ -26,6 +26,7 @@ struct Moving {
     conjunct: Expr,
     /// A copy is worth its own evaluation only once it has passed a join, a grouping or a sort.
     is_idle_copy: bool,
+    origin: Origin,
 }
 
 pub(super) fn rewrite(plan: &Plan) -> Plan {
@@ -47,12 +48,13 @@ fn push_into(plan: &Plan, moving: Vec<Moving>) -> Plan {
     match &plan.op {
         Op::Filter(own) => {
             let (free, fixed): (Vec<_>, Vec<_>) = own.iter().cloned().partition(can_move);
-            let free = free.iter().flat_map(disjunctions::factored).map(Moving::new);
-            let input = push(&plan.inputs[0], free.chain(fixed.iter().filter_map(copy_of)).chain(moving).collect());
+            let free = free.iter().flat_map(disjunctions::factored).map(|each| Moving::new(each, plan.origin()));
+            let copies = fixed.iter().filter_map(|conjunct| copy_of(conjunct, plan.origin()));
+            let input = push(&plan.inputs[0], free.chain(copies).chain(moving).collect());
             if plan.notes.are_empty() {
-                input.filter(fixed)
+                input.filter(fixed).made_at(plan.origin())
             } else {
-                input.then(Op::Filter(fixed)).with_notes(&plan.notes)
+                input.then(Op::Filter(fixed)).in_place_of(plan)
             }
         }
         Op::Project(exprs) => {
@@ -82,7 +84,7 @@ fn push_into(plan: &Plan, moving: Vec<Moving>) -> Plan {
         // As a filter, the condition moves like any other.
         Op::Join(join) if join.kind == JoinKind::Inner && !join.condition.is_empty() => {
             let bare = plan.with_op(Op::Join(JoinOp { condition: Vec::new(), ..join.clone() }));
-            push_into(&bare.filter(join.condition.clone()), moving)
+            push_into(&bare.filter(join.condition.clone()).made_at(plan.origin()), moving)
         }
         Op::Join(join) => push_into_join(plan, join.clone(), moving),
         _ => settle(&plan.map_inputs(rewrite), moving),
@@ -91,30 +93,33 @@ fn push_into(plan: &Plan, moving: Vec<Moving>) -> Plan {
 
 fn push_into_join(plan: &Plan, mut join: JoinOp, mut moving: Vec<Moving>) -> Plan {
     let kind = join.kind;
-    let mut sides = [Vec::new(), Vec::new()];
+    let mut sides: [Vec<Moving>; 2] = Default::default();
     // Hands a conjunct, or what it implies, to the sides that may take it. Returns whether some of it is left.
-    let mut hand_down = |conjunct: &Expr, may_take: &dyn Fn(Side) -> bool| {
+    let mut hand_down = |conjunct: &Expr, origin: Origin, may_take: &dyn Fn(Side) -> bool| {
         let mut is_left_over = true;
         for side in Side::BOTH.into_iter().filter(|&side| may_take(side)) {
             let (input, columns) = (&plan.inputs[side as usize], plan.pair_columns(side));
             let is_own = conjunct.reads_only(&|column| columns.contains(&column));
             let part = if is_own { Some(conjunct.clone()) } else { disjunctions::implied(conjunct, &columns) };
-            sides[side as usize].extend(part.map(|part| part.substitute(&|at| input.column(at - columns.start))));
+            let part = part.map(|part| part.substitute(&|at| input.column(at - columns.start)));
+            sides[side as usize].extend(part.map(|part| Moving::new(part, origin)));
             is_left_over &= !is_own;
         }
         is_left_over
     };
-    join.condition.retain(|conjunct| !can_move(conjunct) || hand_down(conjunct, &|side| kind.drops_unmatched(side)));
-    moving.retain(|each| hand_down(&each.conjunct, &|side| !kind.pads(side)));
+    join.condition.retain(|conjunct| {
+        !can_move(conjunct) || hand_down(conjunct, plan.origin(), &|side| kind.drops_unmatched(side))
+    });
+    moving.retain(|each| hand_down(&each.conjunct, each.origin, &|side| !kind.pads(side)));
     if join.takes_more_keys() {
         moving.retain(|each| !join.add_key_from(&each.conjunct, &plan.inputs[0], &plan.inputs[1]));
     }
     for side in Side::BOTH.into_iter().filter(|side| kind.drops_unmatched(side.other())) {
-        let carried = key_equivalence::for_other_side(plan, &join, side, sides[side as usize].iter());
-        sides[side.other() as usize].extend(carried);
+        let carried =
+            key_equivalence::for_other_side(plan, &join, side, sides[side as usize].iter().map(|each| &each.conjunct));
+        sides[side.other() as usize].extend(carried.into_iter().map(|each| Moving::new(each, plan.origin())));
     }
-    let inputs =
-        plan.inputs.iter().zip(sides).map(|(input, own)| push(input, own.into_iter().map(Moving::new).collect()));
+    let inputs = plan.inputs.iter().zip(sides).map(|(input, own)| push(input, own));
     settle(&plan.with_op(Op::Join(join)).with_inputs(inputs.collect()), moving)
 }
 
@@ -129,31 +134,32 @@ fn in_terms_of(moving: Vec<Moving>, exprs: &[Expr]) -> (Vec<Moving>, Vec<Moving>
         } else if can_move(&inlined) {
             moved.extend(folded(&[inlined]).into_iter().map(|conjunct| each.with(conjunct)));
         } else {
-            moved.extend(copy_of(&inlined));
+            moved.extend(copy_of(&inlined, each.origin));
             kept.push(each);
         }
     }
     (moved, kept)
 }
 
-fn copy_of(conjunct: &Expr) -> Option<Moving> {
-    (!conjunct.calls_closure()).then(|| Moving { conjunct: conjunct.lenient(), is_idle_copy: true })
+fn copy_of(conjunct: &Expr, origin: Origin) -> Option<Moving> {
+    (!conjunct.calls_closure()).then(|| Moving { conjunct: conjunct.lenient(), is_idle_copy: true, origin })
 }
 
 fn past_work(moving: Vec<Moving>) -> Vec<Moving> {
-    moving.into_iter().map(|each| Moving::new(each.conjunct)).collect()
+    moving.into_iter().map(|each| Moving::new(each.conjunct, each.origin)).collect()
 }
 
 /// Filters `plan` by the conjuncts that can go no further, each once.
 fn settle(plan: &Plan, moving: Vec<Moving>) -> Plan {
     let mut seen = HashSet::new();
+    let origin = moving.iter().find(|each| !each.is_idle_copy).and_then(|each| each.origin);
     let useful = moving.into_iter().filter(|each| !each.is_idle_copy).map(|each| each.conjunct);
-    plan.filter(useful.filter(|conjunct| seen.insert(conjunct.clone())).collect())
+    plan.filter(useful.filter(|conjunct| seen.insert(conjunct.clone())).collect()).made_at(origin)
 }
 
 impl Moving {
-    fn new(conjunct: Expr) -> Self {
-        Self { conjunct, is_idle_copy: false }
+    fn new(conjunct: Expr, origin: Origin) -> Self {
+        Self { conjunct, is_idle_copy: false, origin }
     }
 
     fn with(&self, conjunct: Expr) -> Self {

@@ -22,7 +22,7 @@ pub(super) fn rewrite(plan: &Plan) -> Plan {
 fn top_of(plan: &Plan, limit: usize) -> Option<Plan> {
     match &plan.op {
         Op::Sort { order, per_partition } if !per_partition || plan.partitions == 1 => {
-            Some(plan.inputs[0].then_in(Op::TopK { order: order.clone(), limit }, 1).with_notes(&plan.notes))
+            Some(plan.inputs[0].then_in(Op::TopK { order: order.clone(), limit }, 1).in_place_of(plan))
         }
         Op::Project(_) => {
             Some(plan.with_inputs(vec![crate::stack::grow(|| top_of(&plan.inputs[0], limit))?]).with_partitions(1))

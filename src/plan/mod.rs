@@ -11,7 +11,8 @@ mod print;
 mod query;
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::panic::Location;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use build::field_of;
 pub(crate) use closure::{Body, ClosureOp, Grouping, Reach};
@@ -19,7 +20,7 @@ pub use join::JoinHint;
 pub(crate) use join::JoinOp;
 pub(crate) use loops::{LoopId, LoopOp, Varies};
 pub(crate) use notes::Notes;
-pub(crate) use print::{list, write_tree};
+pub(crate) use print::{DEEPEST_INDENT, list, write_tree};
 pub(crate) use query::{Query, SharedSet};
 
 use crate::data::Field;
@@ -44,7 +45,11 @@ pub(crate) struct Node {
     /// Whether a closure here or below would show that rows were skipped.
     pub is_observed: bool,
     pub notes: Notes,
+    origin: OnceLock<&'static Location<'static>>,
 }
+
+/// The call in the program that made an operator. One that the optimizer has added may have none.
+pub(crate) type Origin = Option<&'static Location<'static>>;
 
 /// Expressions refer to the columns of the input by position.
 #[derive(Clone)]
@@ -150,7 +155,12 @@ impl Plan {
         };
         let is_observed = matches!(op, Op::Closure(ClosureOp { is_observed: true, .. }))
             || inputs.iter().any(|input| input.is_observed);
-        Self(Arc::new(Node { op, inputs, fields, partitions, varies, is_observed, notes }))
+        Self(Arc::new(Node { op, inputs, fields, partitions, varies, is_observed, notes, origin: OnceLock::new() }))
+    }
+
+    /// A changed form of this operator.
+    fn revised(&self, op: Op, inputs: Vec<Plan>, partitions: usize, notes: &Notes) -> Self {
+        Self::noted(op, inputs, self.fields.clone(), partitions, notes.clone()).made_at(self.origin())
     }
 
     /// The same operator over other inputs with the same columns.
@@ -158,23 +168,43 @@ impl Plan {
         if inputs.iter().map(Self::address).eq(self.inputs.iter().map(Self::address)) {
             return self.clone();
         }
-        Self::noted(self.op.clone(), inputs, self.fields.clone(), self.partitions, self.notes.clone())
+        self.revised(self.op.clone(), inputs, self.partitions, &self.notes)
     }
 
     /// Another operator with the same inputs and columns.
     pub fn with_op(&self, op: Op) -> Self {
-        Self::noted(op, self.inputs.clone(), self.fields.clone(), self.partitions, self.notes.clone())
+        self.revised(op, self.inputs.clone(), self.partitions, &self.notes)
     }
 
     pub fn with_partitions(&self, partitions: usize) -> Self {
-        Self::noted(self.op.clone(), self.inputs.clone(), self.fields.clone(), partitions, self.notes.clone())
+        self.revised(self.op.clone(), self.inputs.clone(), partitions, &self.notes)
     }
 
     pub fn with_notes(&self, notes: &Notes) -> Self {
         if *notes == self.notes {
             return self.clone();
         }
-        Self::noted(self.op.clone(), self.inputs.clone(), self.fields.clone(), self.partitions, notes.clone())
+        self.revised(self.op.clone(), self.inputs.clone(), self.partitions, notes)
+    }
+
+    /// For an operator that a rewrite has made of the `written` one.
+    pub fn in_place_of(&self, written: &Self) -> Self {
+        self.with_notes(&written.notes).made_at(written.origin())
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.origin.get().copied()
+    }
+
+    /// Gives an origin to the new operators at the top of the plan.
+    pub fn made_at(self, origin: Origin) -> Self {
+        fn mark(plan: &Plan, origin: &'static Location<'static>) {
+            if plan.origin.set(origin).is_ok() {
+                plan.inputs.iter().for_each(|input| crate::stack::grow(|| mark(input, origin)));
+            }
+        }
+        origin.into_iter().for_each(|origin| mark(&self, origin));
+        self
     }
 
     pub fn map_inputs(&self, mut rewrite: impl FnMut(&Plan) -> Plan) -> Self {

@@ -7,6 +7,9 @@ use crate::data::Field;
 use crate::expr::Expr;
 use crate::operators::label::Label;
 
+/// Keeps the text of a very long chain linear in size.
+pub(crate) const DEEPEST_INDENT: usize = 60;
+
 impl Display for Query {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for (number, set) in self.shared.iter().enumerate() {
@@ -24,8 +27,6 @@ pub(crate) fn write_tree<N: Display>(
     depth: usize,
     inputs: fn(&N) -> &[N],
 ) -> fmt::Result {
-    /// Keeps the text of a very long chain linear in size.
-    const DEEPEST_INDENT: usize = 60;
     let mut unwritten = vec![(root, depth)];
     while let Some((node, depth)) = unwritten.pop() {
         writeln!(f, "{}{node}", "  ".repeat(depth.min(DEEPEST_INDENT)))?;

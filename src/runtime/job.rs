@@ -13,6 +13,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::exchange::{Alone, Transport};
+use super::meter::{self, Assignment};
+use super::progress::Stage;
 use super::{Halt, Resources, Sink, Sizes, Source, Stop, Stream};
 use crate::data::BufferPool;
 use crate::error::{Error, Result};
@@ -56,7 +58,7 @@ impl Job {
     }
 
     fn take<T>(&self, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
-        let _entered = self.memory().enter(0);
+        let _entered = (self.memory().enter(0), meter::enter(None));
         // A closure that passes on the error of a cancelled job of its own has not failed.
         without_panic(|| self.check_stop().and_then(|()| steps(self)))
             .or_else(|error| self.check_stop().and(Err(error)))
@@ -99,7 +101,7 @@ impl Job {
 
     /// Pushes every morsel of `stream` into `sink`, and returns the workers' states.
     pub fn run<S: Sink>(&self, stream: &Stream, sink: &S) -> Result<Vec<S::Local>> {
-        let tasks = Tasks::new(stream.morsels());
+        let (tasks, stage) = (Tasks::new(stream.morsels()), meter::begin_stage(stream.morsels()));
         self.on_workers(&tasks, || {
             let mut local = sink.start();
             tasks.work(&|| sink.is_satisfied(), &mut |morsel| {
@@ -116,7 +118,9 @@ impl Job {
                 match pushed {
                     Err(Halt::Failed(error)) => Err(error),
                     _ if tasks.is_abandoned(morsel) => Ok(()),
-                    _ => sink.end_morsel(&mut local, morsel),
+                    _ => {
+                        sink.end_morsel(&mut local, morsel).and_then(|()| stage.iter().try_for_each(Stage::end_morsel))
+                    }
                 }
             });
             local
@@ -158,19 +162,22 @@ impl Job {
     fn wait_while(&self, must_wait: impl Fn() -> bool) -> Result<()> {
         let mut pause = Duration::from_micros(50);
         while self.check_stop().map(|()| must_wait())? {
-            std::thread::sleep(pause);
+            meter::charge_to(None, || std::thread::sleep(pause));
             pause = (pause * 5 / 4).min(Duration::from_millis(20));
         }
         Ok(())
     }
 
     fn on_workers<T: Send>(&self, tasks: &Tasks, worker: impl Fn() -> T + Sync) -> Result<Vec<T>> {
-        let results = Mutex::new(Vec::new());
-        self.resources.helpers.spread(tasks.count.min(self.threads()), &|index| {
-            let _entered = (index > 0).then(|| (self.memory().enter(index), self.stop.enter()));
+        let (results, assignment, span) = (Mutex::new(Vec::new()), Assignment::current(), tracing::Span::current());
+        let work = |index| {
+            let _helping = (index > 0).then(|| (self.memory().enter(index), self.stop.enter(), span.enter()));
+            let _metered = assignment.enter(index);
             let result = worker();
             results.lock().push(result);
-        });
+        };
+        // Waiting for the last helper is no operator's work.
+        meter::charge_to(None, || self.resources.helpers.spread(tasks.count.min(self.threads()), &work));
         tasks.failure.lock().take().map_or(Ok(results.into_inner()), Err)
     }
 }

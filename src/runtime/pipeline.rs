@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Stop;
+use super::meter::{self, OperatorId};
 use crate::data::Chunk;
 use crate::error::{Error, Result};
 
@@ -86,21 +87,36 @@ pub trait Sink: Sync {
 /// Its logical partitions are runs of morsels. They cost nothing until an operator that works per partition asks.
 pub struct Stream {
     source: Arc<dyn Source>,
+    /// Each part is charged to the plan's operator that was being set up when it was added.
+    source_owner: Option<OperatorId>,
     morsels: usize,
-    operators: Vec<Arc<dyn Operator>>,
+    links: Vec<Link>,
     partitions: Vec<Range<usize>>,
     batch_rows: usize,
     stop: Stop,
 }
 
+enum Link {
+    Operator(Arc<dyn Operator>, Option<OperatorId>),
+    /// What passes here is the result of a plan's operator.
+    Count(OperatorId),
+}
+
 impl Stream {
     pub(super) fn new(source: Arc<dyn Source>, batch_rows: usize, stop: Stop) -> Self {
-        Self { morsels: source.morsels(), source, operators: Vec::new(), partitions: Vec::new(), batch_rows, stop }
+        let (morsels, source_owner) = (source.morsels(), meter::current());
+        Self { source, source_owner, morsels, links: Vec::new(), partitions: Vec::new(), batch_rows, stop }
             .in_partitions(1)
     }
 
     pub fn then(mut self, operator: Arc<dyn Operator>) -> Self {
-        self.operators.push(operator);
+        self.links.push(Link::Operator(operator, meter::current()));
+        self
+    }
+
+    /// Counts the rows so far as the result of the operator that is being set up, if the job is metered.
+    pub fn counted(mut self) -> Self {
+        self.links.extend(meter::current().map(Link::Count));
         self
     }
 
@@ -122,16 +138,24 @@ impl Stream {
         self
     }
 
-    fn feed(&self, operators: &[Arc<dyn Operator>], chunk: Chunk, output: Output) -> Pushed {
+    fn feed(&self, mut links: &[Link], chunk: Chunk, output: Output) -> Pushed {
         self.stop.check()?;
         if chunk.len() > self.batch_rows {
-            return chunk.batches(self.batch_rows).try_for_each(|batch| self.feed(operators, batch, output));
+            return chunk.batches(self.batch_rows).try_for_each(|batch| self.feed(links, batch, output));
         }
-        match operators {
-            _ if chunk.is_empty() => Ok(()),
-            [] => output(chunk),
-            [next, rest @ ..] => crate::stack::grow(|| next.push(chunk, &mut |chunk| self.feed(rest, chunk, output))),
+        if chunk.is_empty() {
+            return Ok(());
         }
+        while let Some(link) = links.split_off_first() {
+            match link {
+                Link::Count(operator) => meter::count_rows(*operator, chunk.len()),
+                Link::Operator(next, owner) => {
+                    let push = || next.push(chunk, &mut |chunk| self.feed(links, chunk, output));
+                    return crate::stack::grow(|| meter::charge_to(*owner, push));
+                }
+            }
+        }
+        output(chunk)
     }
 }
 
@@ -166,6 +190,9 @@ impl Source for Stream {
     }
 
     fn read(&self, morsel: usize, output: Output) -> Pushed {
-        crate::stack::grow(|| self.source.read(morsel, &mut |chunk| self.feed(&self.operators, chunk, output)))
+        let reader = meter::current();
+        let output: Output = &mut |chunk| meter::charge_to(reader, || output(chunk));
+        let read = || self.source.read(morsel, &mut |chunk| self.feed(&self.links, chunk, output));
+        crate::stack::grow(|| meter::charge_to(self.source_owner, read))
     }
 }

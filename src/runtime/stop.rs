@@ -73,6 +73,10 @@ impl Stop {
         Entered(CURRENT.replace(self.clone()))
     }
 
+    pub fn is_impossible(&self) -> bool {
+        self.0.is_none()
+    }
+
     #[inline]
     pub fn is_set(&self) -> bool {
         self.signals().iter().any(|signal| signal.error.get().is_some())

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::apply::apply;
+use super::apply::{apply, apply_into};
 use super::arena::{self, Handle};
 use super::col::Same;
 use super::{Col, Cols, FieldKey, Filled, IntoRecord, Record, RowCols, Slot, SortKey, SortOrder, View, row, shape_of};
@@ -66,7 +66,7 @@ pub trait Columns: Copy + SortKey {
         self,
         function: impl Fn(View<'_, Self::Record>) -> U + Send + Sync + 'static,
     ) -> Cols<U::Record> {
-        apply::<Self::Record, _>("apply", self, move |row, slot| Ok(slot.set(function(row))))
+        apply::<Self::Record, _>("apply", self, function)
     }
 
     /// Like [`apply`](Self::apply), for a closure that can fail. Its error fails the job, as the source of that error.
@@ -74,7 +74,7 @@ pub trait Columns: Copy + SortKey {
         self,
         function: impl Fn(View<'_, Self::Record>) -> Result<U, E> + Send + Sync + 'static,
     ) -> Cols<U::Record> {
-        apply::<Self::Record, _>("apply", self, move |row, slot| Ok(slot.set(function(row).map_err(Into::into)?)))
+        apply_into::<Self::Record, _>("apply", self, move |row, slot| Ok(slot.set(function(row).map_err(Into::into)?)))
     }
 
     /// Like [`apply`](Self::apply), for a result that borrows: `row.name.apply_into(|name, out| out.set(name.trim()))`.
@@ -82,7 +82,7 @@ pub trait Columns: Copy + SortKey {
         self,
         function: impl Fn(View<'_, Self::Record>, Slot<'_, U>) -> Filled + Send + Sync + 'static,
     ) -> Cols<U> {
-        apply::<Self::Record, _>("apply_into", self, move |row, slot| Ok(function(row, slot)))
+        apply_into::<Self::Record, _>("apply_into", self, move |row, slot| Ok(function(row, slot)))
     }
 
     /// Like [`apply`](Self::apply), and lends the closure a shared value such as a lookup table.
@@ -92,7 +92,7 @@ pub trait Columns: Copy + SortKey {
         function: impl Fn(View<'_, Self::Record>, &S) -> U + Send + Sync + 'static,
     ) -> Cols<U::Record> {
         let shared = shared.clone();
-        apply::<Self::Record, _>("apply_with", self, move |row, slot| Ok(slot.set(function(row, &shared))))
+        apply::<Self::Record, _>("apply_with", self, move |row| function(row, &shared))
     }
 }
 

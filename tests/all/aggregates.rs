@@ -191,3 +191,31 @@ fn more_groups_than_a_worker_keeps() {
     let histogram = counts.group_by(|n| n).select(|g| (g.key, g.count())).sort_by(|h| h.0);
     assert_eq!(histogram.collect().unwrap(), [(1, 300_000), (2, 300_000)]);
 }
+
+#[test]
+fn keys_that_fill_a_range_and_then_leave_it_keep_their_groups() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut row =
+        |n| (if n == 150_000 { 1 << 30 } else { random.i32(-9_000..30_000) }, random.bool().then(|| random.i64(-9..9)));
+    let rows: Vec<_> = (0..200_000).map(&mut row).collect();
+    let mut expected = std::collections::BTreeMap::<_, Vec<_>>::new();
+    rows.iter().for_each(|&(key, value)| expected.entry(key).or_default().extend(value));
+    let summary =
+        |(key, values): (i32, Vec<i64>)| (key, values.iter().copied().reduce(|a, b| a + b), values.into_iter().min());
+    let expected: Vec<_> = expected.into_iter().map(summary).collect();
+    for threads in [1, 3] {
+        let groups = Environment::builder().threads(threads).build().from_elements(&rows).group_by(|row| row.0);
+        let found = groups.select(|g| (g.key, g.sum(|row| row.1), g.min(|row| row.1))).sort_by(|row| row.0);
+        assert_eq!(found.collect().unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_sum_may_pass_64_bits_on_its_way() {
+    let values = [i64::MAX, i64::MAX, 5, i64::MIN, i64::MIN, i64::MAX - 9];
+    let rows = |env: &Environment| env.from_elements(values.into_iter().flat_map(|value| [(1, value), (2, 1)]));
+    assert_rows(
+        |env| rows(env).group_by(|row| row.0).select(|g| (g.key, g.sum(|row| row.1))),
+        [(1, i64::MAX - 6), (2, 6)],
+    );
+}

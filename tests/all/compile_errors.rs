@@ -2,8 +2,7 @@
 //!
 //! Only our own words are pinned, so that a new compiler does not fail these tests by rephrasing its notes.
 
-use std::path::PathBuf;
-use std::process::Command;
+use crate::compiler::rustc;
 
 const SETUP: &str = "
     use arrowset::prelude::*;
@@ -16,29 +15,11 @@ const SETUP: &str = "
 /// What the compiler says about a function with `customers` and `orders` in scope.
 fn diagnostics(body: &str) -> String {
     let directory = tempfile::tempdir().unwrap();
-    let source = directory.path().join("program.rs");
     let function = format!(
         "pub fn query(customers: DataSet<Customer>, orders: DataSet<Order>) {{ let _ = (&customers, &orders); let _ = {body}; }}"
     );
-    std::fs::write(&source, format!("{SETUP}{function}")).unwrap();
-    let library = newest_library();
-    let output = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
-        .args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "--color=never", "--out-dir"])
-        .args([directory.path(), &source])
-        .arg(format!("--extern=arrowset={}", library.display()))
-        .arg(format!("-Ldependency={}", library.parent().unwrap().display()))
-        .output()
-        .unwrap();
-    String::from_utf8(output.stderr).unwrap()
-}
-
-/// Cargo leaves the library beside this test's binary. Building it again in a scratch project would take minutes.
-fn newest_library() -> PathBuf {
-    let files =
-        std::env::current_exe().unwrap().parent().unwrap().read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let is_library = |name: &str| name.starts_with("libarrowset-") && name.ends_with(".rlib");
-    let libraries = files.filter(|path| is_library(&path.file_name().unwrap().to_string_lossy()));
-    libraries.max_by_key(|path| path.metadata().unwrap().modified().unwrap()).unwrap()
+    let mut compiler = rustc(directory.path(), &format!("{SETUP}{function}"));
+    String::from_utf8(compiler.args(["--crate-type=lib", "--emit=metadata"]).output().unwrap().stderr).unwrap()
 }
 
 #[track_caller]

@@ -10,7 +10,7 @@ use arrowset::prelude::*;
 use arrowset::{ErrorKind, Sink};
 use tempfile::tempdir;
 
-use crate::harness::{Harness, Random, assert_error, assert_fails, assert_ordered, succeeded};
+use crate::harness::{Harness, Random, assert_error, assert_fails, assert_ordered, names_in, succeeded};
 
 #[derive(Record, Clone, Debug, PartialEq)]
 struct Stamp {
@@ -52,13 +52,6 @@ fn parcels() -> Vec<Parcel> {
 
 fn entries(env: &Environment) -> DataSet<Entry> {
     env.from_elements([(1, "one"), (2, "two")].map(|(id, name)| Entry { id, name: name.into() }))
-}
-
-fn names_in(directory: &Path) -> Vec<String> {
-    let mut names: Vec<_> =
-        directory.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
 }
 
 #[test]

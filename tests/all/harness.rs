@@ -4,6 +4,7 @@
 //! three ranks, and, if the query has a join without one, every hint. Two more ways spill every row that waits.
 
 use std::fmt::Debug;
+use std::path::Path;
 
 use arrowset::__private::Way;
 use arrowset::prelude::*;
@@ -163,6 +164,13 @@ pub fn succeeded<T>(way: Way, result: arrowset::Result<T>) -> T {
         Ok(value) => value,
         Err(error) => panic!("{way:?}: {error}"),
     }
+}
+
+pub fn names_in(directory: &Path) -> Vec<String> {
+    let mut names: Vec<_> =
+        directory.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
 }
 
 /// Rows are compared as text, under which NaN equals NaN and `&str` equals `String`.

@@ -114,3 +114,19 @@ fn misuse_of_a_loop_is_an_error() {
     };
     refused(&escaping, "outside that loop");
 }
+
+#[test]
+fn a_kept_table_gives_every_row_of_a_repeated_key() {
+    for spread in [1, 1_000_003] {
+        let query = |env: &Environment| {
+            let steps = env.from_elements((0..60_i64).map(|n| (n % 3 * spread, (n + 1) % 3 * spread, n.to_string())));
+            env.from_elements([(0_i64, 0_i64), (7, 0), (spread, 0), (-1, 0)]).iterate(2, |walks| {
+                let longer = walks.join(&steps).where_(|walk| walk.0).equal_to(|step| step.0);
+                longer
+                    .group_by(|(_, step)| step.1)
+                    .select(|g| (g.key, g.sum(|(walk, step)| walk.1 + step.2.parse::<i64>())))
+            })
+        };
+        assert_rows(query, [(2 * spread, 20 * 570 + 590), (0, 20 * 590 + 610)]);
+    }
+}

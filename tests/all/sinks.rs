@@ -7,14 +7,7 @@ use arrowset::prelude::*;
 use arrowset::{BoxError, ErrorKind, InputFormat, OutputFormat, Partition};
 use parking_lot::Mutex;
 
-use crate::harness::{assert_error, assert_ordered};
-
-fn names_in(directory: &Path) -> Vec<String> {
-    let mut names: Vec<_> =
-        directory.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
-}
+use crate::harness::{assert_error, assert_ordered, names_in};
 
 #[test]
 fn a_directory_is_replaced_whole_or_not_at_all() {

@@ -31,6 +31,14 @@ pub struct SchemaField {
 
 impl<T: Record> DataSet<T> {
     /// The names and types of this set's columns. It fails if the set could not be built, but runs no job.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// let schema = env.from_elements([(1, Some("a"))]).schema()?;
+    /// assert!(schema.fields()[1].type_name == "String" && schema.fields()[1].is_optional);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn schema(&self) -> Result<Schema> {
         self.plan().map(|_| Schema::of(self.shape()))
     }

@@ -53,28 +53,83 @@ enum Local {
 /// CSV and text are compressed if it ends in `.gz` or `.zst`.
 impl<T: Record> DataSet<T> {
     /// A sink that writes Parquet.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("numbers.parquet");
+    /// env.from_elements([1, 2]).write_parquet(&path).run()?;
+    /// assert_eq!(env.read_parquet::<i32>(&path).collect()?, [1, 2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn write_parquet(&self, path: impl AsRef<Path>) -> Sink {
         self.write_parquet_with(path, ParquetWriteOptions::new())
     }
 
     /// As [`write_parquet`](Self::write_parquet), with another codec or size of row group.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("numbers.parquet");
+    /// let options = ParquetWriteOptions::new().compression(ParquetCompression::Zstd);
+    /// env.from_elements([1, 2]).write_parquet_with(&path, options).run()?;
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn write_parquet_with(&self, path: impl AsRef<Path>, options: ParquetWriteOptions) -> Sink {
         let format = move |layout| Arc::new(ParquetFormat::new(layout, options.clone())) as _;
         self.file_sink(path.as_ref(), Format::Columns(self.layout(), "parquet", Box::new(format)))
     }
 
     /// A sink that writes CSV. A struct gets a header, and a tuple none.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("pets.csv");
+    /// env.from_elements([(4, "cat, grey")]).write_csv(&path).run()?;
+    /// assert_eq!(std::fs::read_to_string(&path)?, "4,\"cat, grey\"\n");
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
     pub fn write_csv(&self, path: impl AsRef<Path>) -> Sink {
         self.write_csv_with(path, CsvWriteOptions::new())
     }
 
     /// As [`write_csv`](Self::write_csv), in another dialect.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("pets.csv");
+    /// env.from_elements([(4, "cat")]).write_csv_with(&path, CsvWriteOptions::new().field_delimiter(';')).run()?;
+    /// assert_eq!(std::fs::read_to_string(&path)?, "4;cat\n");
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
     pub fn write_csv_with(&self, path: impl AsRef<Path>, options: CsvWriteOptions) -> Sink {
         let format = move |layout| Arc::new(CsvFormat::new(layout, options.clone())) as _;
         self.file_sink(path.as_ref(), Format::Columns(self.layout(), "csv", Box::new(format)))
     }
 
     /// A sink that writes CSV with Flink's arguments, and like Flink with no header.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("pets.csv");
+    /// env.from_elements([(4, "cat")]).write_as_csv(&path, "\n", "|").run()?;
+    /// assert_eq!(std::fs::read_to_string(&path)?, "4|cat\n");
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
     pub fn write_as_csv(&self, path: impl AsRef<Path>, row_delimiter: &str, field_delimiter: &str) -> Sink {
         self.write_csv_with(
             path,
@@ -83,11 +138,42 @@ impl<T: Record> DataSet<T> {
     }
 
     /// A sink that writes a line per row, as [`print`](Self::print) shows it.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("pets.txt");
+    /// env.from_elements([(4, "cat")]).write_as_text(&path).run()?;
+    /// assert_eq!(std::fs::read_to_string(&path)?, "(4,cat)\n");
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
     pub fn write_as_text(&self, path: impl AsRef<Path>) -> Sink {
         self.file_sink(path.as_ref(), Format::Rows(Arc::new(TextFormat::new(self.shape()))))
     }
 
     /// A sink that writes a format of the program's own.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("letters.txt");
+    /// struct Bytes;
+    ///
+    /// impl arrowset::FileOutputFormat<u8> for Bytes {
+    ///     fn write_row(&self, byte: u8, out: &mut Vec<u8>) -> Result<(), arrowset::BoxError> {
+    ///         out.push(byte);
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// env.from_elements(*b"ok").write(Bytes, &path).run()?;
+    /// assert_eq!(std::fs::read_to_string(&path)?, "ok");
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
     pub fn write(&self, format: impl FileOutputFormat<T>, path: impl AsRef<Path>) -> Sink {
         self.file_sink(
             path.as_ref(),
@@ -95,6 +181,7 @@ impl<T: Record> DataSet<T> {
         )
     }
 
+    #[track_caller]
     fn file_sink(&self, path: &Path, format: Format) -> Sink {
         self.sink(Target::File(FileTarget { path: local_path(path), overwrite: false, files: Files::One, format }))
     }
@@ -102,6 +189,17 @@ impl<T: Record> DataSet<T> {
 
 impl Sink {
     /// Replaces what is already at the path. Without this, that is an error.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("numbers.csv");
+    /// env.from_elements([1]).write_csv(&path).run()?;
+    /// assert!(env.from_elements([2]).write_csv(&path).run().is_err());
+    /// env.from_elements([2]).write_csv(&path).overwrite().run()?;
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn overwrite(self) -> Self {
         self.edit_file("overwrite", |file| {
             file.overwrite = true;
@@ -112,6 +210,16 @@ impl Sink {
     /// Writes a directory with a file for each logical partition, named `1`, `2` and so on, empty ones included.
     ///
     /// [`overwrite`](Self::overwrite) replaces the whole directory, but refuses one that holds any other name.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("numbers");
+    /// env.generate_sequence(1, 4).write_csv(&path).per_partition().run()?;
+    /// assert_eq!(env.read_csv::<i64>(path.join("2")).collect()?, [3, 4]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn per_partition(self) -> Self {
         self.edit_file("per_partition", |file| file.split(Files::PerPartition))
     }
@@ -143,6 +251,16 @@ impl Sink {
     }
 
     /// Names the columns of a CSV or Parquet file, in order, in place of the record's own field names.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("pets.parquet");
+    /// env.from_elements([(4, "cat")]).write_parquet(&path).column_names(["legs", "kind"]).run()?;
+    /// assert_eq!(env.read_parquet::<Row>(&path).schema()?.fields()[0].name, "legs");
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn column_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let names: Vec<String> = names.into_iter().map(Into::into).collect();
         self.edit_file("column_names", |file| match &mut file.format {

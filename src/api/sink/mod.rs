@@ -4,13 +4,16 @@ mod file;
 mod print;
 
 use std::fmt;
+use std::panic::Location;
 use std::sync::Arc;
 
 use file::FileTarget;
 use print::PrintTarget;
 
+use super::engine::{Detail, Request};
 use super::{DataSet, Environment, JobResult};
 use crate::error::{BoxError, Error, Result};
+use crate::lower::Destination;
 use crate::operators::Collected;
 use crate::plan::Plan;
 use crate::runtime::exchange::{collect, gather};
@@ -25,6 +28,7 @@ pub struct Sink {
     env: Environment,
     plan: Result<Plan>,
     target: Target,
+    location: &'static Location<'static>,
 }
 
 enum Target {
@@ -36,6 +40,39 @@ enum Target {
 
 impl<T: Record> DataSet<T> {
     /// A sink that hands each partition's rows, in order, to a writer of the program's own.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// use std::sync::mpsc::{Sender, channel};
+    ///
+    /// use arrowset::{BoxError, OutputFormat, Partition};
+    ///
+    /// struct Queue(Sender<Vec<i64>>);
+    ///
+    /// impl OutputFormat<i64> for Queue {
+    ///     type Writer = Vec<i64>;
+    ///
+    ///     fn open(&self, _: Partition) -> Result<Vec<i64>, BoxError> {
+    ///         Ok(Vec::new())
+    ///     }
+    ///
+    ///     fn write(&self, batch: &mut Vec<i64>, row: i64) -> Result<(), BoxError> {
+    ///         batch.push(row);
+    ///         Ok(())
+    ///     }
+    ///
+    ///     fn close(&self, batch: Vec<i64>) -> Result<(), BoxError> {
+    ///         Ok(self.0.send(batch)?)
+    ///     }
+    /// }
+    ///
+    /// let (sender, batches) = channel();
+    /// env.from_elements([1_i64, 2]).output(Queue(sender)).run()?;
+    /// assert_eq!(Vec::from_iter(batches), [[1, 2]]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
     pub fn output(&self, format: impl OutputFormat<T>) -> Sink {
         let format = Arc::new(format);
         let (opener, closer) = (format.clone(), format.clone());
@@ -47,8 +84,9 @@ impl<T: Record> DataSet<T> {
         writers.over_rows::<bool>("output", write).sink(Target::Closure)
     }
 
+    #[track_caller]
     fn sink(&self, target: Target) -> Sink {
-        Sink { env: self.env.clone(), plan: self.plan().cloned(), target }
+        Sink { env: self.env.clone(), plan: self.plan().cloned(), target, location: Location::caller() }
     }
 }
 
@@ -68,6 +106,15 @@ impl Sink {
         Self { plan: self.plan.and_then(|plan| changed.map(|()| plan)), ..self }
     }
 
+    fn destination(&self) -> Destination {
+        let description = match &self.target {
+            Target::File(file) => format!("Write {}", file.path.display()),
+            Target::Print(_) => "Print".to_owned(),
+            Target::Closure => "Finish".to_owned(),
+        };
+        Destination { description, origin: Some(self.location) }
+    }
+
     fn file(&self) -> Option<&FileTarget> {
         if let Target::File(file) = &self.target { Some(file) } else { None }
     }
@@ -77,6 +124,16 @@ impl Environment {
     /// Writes several sinks, in order, in one job that computes what they share once.
     ///
     /// No file appears until all have been written.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("out");
+    /// let squares = env.generate_sequence(1, 9).map(|n| n * n);
+    /// env.execute([squares.write_csv(path.join("all.csv")), squares.sum(|n| n).write_csv(path.join("sum.csv"))])?;
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
     pub fn execute(&self, sinks: impl IntoIterator<Item = Sink>) -> Result<JobResult> {
         self.execute_all(&sinks.into_iter().collect::<Vec<_>>())
     }
@@ -85,13 +142,14 @@ impl Environment {
         let plans =
             sinks.iter().map(|sink| self.check_is(&sink.env).and(sink.plan.clone())).collect::<Result<Vec<_>>>()?;
         file::check_paths_differ(sinks.iter().filter_map(Sink::file))?;
-        let engine = self.engine()?;
+        let destinations = sinks.iter().map(Sink::destination).collect();
+        let (engine, request) = (self.engine()?, Request { plans, destinations, detail: Detail::Metrics });
         let ((), result) = engine.run(|job| {
             let is_writer = job.transport().rank() == 0;
             let drafts =
                 sinks.iter().map(|sink| sink.file().filter(|_| is_writer).map(|file| file.start(self)).transpose());
             let drafts = drafts.collect::<Result<Vec<_>>>()?;
-            let finished = engine.execute(job, &plans, |execution| {
+            let finished = engine.execute(job, &request, |execution| {
                 for (index, (sink, draft)) in sinks.iter().zip(&drafts).enumerate() {
                     let stream = on_first_rank(job, execution.output(index)?)?;
                     match (&sink.target, draft) {

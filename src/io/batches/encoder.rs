@@ -14,9 +14,9 @@ use crate::data::{Chunk, ColumnType, ListKind, ListType, MAX_DECIMAL_DIGITS, Poo
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
+use crate::kernels::elementwise::widen;
 use crate::kernels::gather::flatten;
 use crate::kernels::list::ListParts;
-use crate::kernels::word::widen;
 
 pub struct BatchEncoder {
     schema: SchemaRef,

@@ -8,8 +8,10 @@
 mod read;
 mod runs;
 mod schema;
+mod snappy;
 #[cfg(test)]
 mod tests;
+mod unpack;
 mod write;
 
 pub(crate) use read::{ParquetTable, infer_parquet};

@@ -9,10 +9,9 @@ use arrow::array::BooleanBufferBuilder;
 use arrow::buffer::{BooleanBuffer, Buffer};
 
 use super::corrupt;
+use super::unpack::{GROUP, little_endian, unpack};
 use crate::data::PoolVec;
 use crate::error::Result;
-
-const GROUP: usize = 8;
 
 /// A position in a sequence of runs.
 #[derive(Clone)]
@@ -49,7 +48,7 @@ impl RunDecoder {
             let (filled, rest) = out.split_at_mut(len);
             match run {
                 Run::Repeated(value) => filled.fill(value),
-                Run::Packed { start, taken } => UNPACKERS[self.width - 1](&self.bytes[start..], taken, filled),
+                Run::Packed { start, taken } => unpack(self.width, &self.bytes[start..], taken, filled),
             }
             out = rest;
         }
@@ -111,43 +110,6 @@ impl RunDecoder {
         self.next_header = start + size;
         Some(())
     }
-}
-
-type Unpacker = fn(&[u8], usize, &mut [u32]);
-
-macro_rules! unpackers {
-    ($($width:literal)*) => { [$(unpack::<$width>),*] };
-}
-
-/// One per width, so that every shift and offset is a constant.
-const UNPACKERS: [Unpacker; 32] =
-    unpackers!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32);
-
-/// Fills `out` with packed values from the `first` on. `bytes` may go on past them, which saves care at the end.
-fn unpack<const WIDTH: usize>(bytes: &[u8], first: usize, out: &mut [u32]) {
-    let extract = |word: u64, bit: usize| (word >> (bit % 8) & ((1 << WIDTH) - 1)) as u32;
-    let one_by_one = |first: usize, out: &mut [u32]| {
-        for (slot, bit) in out.iter_mut().zip((first * WIDTH..).step_by(WIDTH)) {
-            *slot = extract(little_endian(&bytes[bit / 8..(bit + WIDTH).div_ceil(8)]), bit);
-        }
-    };
-    let (head, out) = out.split_at_mut((first.next_multiple_of(GROUP) - first).min(out.len()));
-    one_by_one(first, head);
-    let first = first + head.len();
-    let mut done = 0;
-    let windows = bytes[first / GROUP * WIDTH..].windows(WIDTH + size_of::<u64>()).step_by(WIDTH);
-    for (group, window) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(windows) {
-        *group = std::array::from_fn(|index| {
-            let bit = index * WIDTH;
-            extract(u64::from_le(bytemuck::pod_read_unaligned(&window[bit / 8..][..8])), bit)
-        });
-        done += GROUP;
-    }
-    one_by_one(first + done, &mut out[done..]);
-}
-
-fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 /// Takes a number of 7 bits a byte, lowest first, from the front of `bytes`.
@@ -220,21 +182,6 @@ fn write_varint(mut value: usize, out: &mut PoolVec<u8>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_width_unpacks_from_any_position() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for width in 1..=32 {
-            let bytes: Vec<u8> = (0..9 * width).map(|_| random.u8(..)).collect();
-            let bit = |index: usize| u32::from(bytes[index / 8] >> (index % 8) & 1);
-            let value = |index: usize| (0..width).map(|place| bit(index * width + place) << place).sum::<u32>();
-            for first in 0..72 {
-                let mut found = vec![0; random.usize(..=72 - first)];
-                UNPACKERS[width - 1](&bytes, first, &mut found);
-                assert_eq!(found, Vec::from_iter((first..first + found.len()).map(value)), "{width} bits");
-            }
-        }
-    }
 
     #[test]
     fn written_runs_read_back_after_any_skip() {

@@ -12,6 +12,7 @@ pub(super) mod strings;
 pub(super) mod testing;
 pub(super) mod window;
 
+pub(crate) use cells::Cells;
 pub(crate) use lines::TextTable;
 pub use options::TextReadOptions;
 pub(crate) use printer::{RowPrinter, TextFormat};

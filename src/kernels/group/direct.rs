@@ -178,6 +178,6 @@ impl Domain {
     }
 }
 
-fn is_discrete(ty: &ColumnType) -> bool {
+pub(super) fn is_discrete(ty: &ColumnType) -> bool {
     ty.is_integer() || matches!(ty, ColumnType::Bool | ColumnType::Date | ColumnType::Char | ColumnType::Enum(_))
 }

@@ -1,17 +1,21 @@
 //! Packs the columns of a key into a row of words, so that equal keys are equal words.
 //!
-//! Narrow values and null flags share words. A decimal takes two, and so does a string, as its view. A long string is
-//! first interned, which gives all its copies one view. A list is its number among the distinct ones.
+//! Narrow values and null flags share words. A string or a decimal takes one word until some value needs more, and then
+//! two: a string its [interned](Interner) view. A list is its number among the distinct ones.
 
-use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::buffer::{BooleanBuffer, NullBuffer};
-use hashbrown::HashTable;
+use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
+use arrow::datatypes::DataType;
 
+use super::interner::Interner;
 use super::list_numbers::ListNumbers;
-use crate::data::{Column, ColumnType, Field, PoolVec, TextBuilder, View, bool_array, text_array, with_native};
-use crate::kernels::gather::flatten;
-use crate::kernels::hash::hash_long_text;
+use crate::data::{ColumnType, Field, PoolVec, bool_array, text_array, with_native};
+use crate::kernels::elementwise::narrow;
+use crate::kernels::simd::vectorized;
 use crate::kernels::word::{KeyWord, fill_nulls, from_wide_words, wide_words, words};
+
+/// A string of up to seven bytes leaves the top byte of its word for its length.
+const LENGTH_SHIFT: u32 = 56;
 
 pub(super) struct KeyWords {
     parts: Vec<Part>,
@@ -20,7 +24,8 @@ pub(super) struct KeyWords {
 }
 
 struct Part {
-    ty: ColumnType,
+    field: Field,
+    has_two_words: bool,
     value: Place,
     null_flag: Option<Place>,
     lists: ListNumbers,
@@ -32,8 +37,22 @@ struct Place {
     shift: u32,
 }
 
+/// The position of a key that has a value too large for one word.
+pub(super) struct Outgrown(usize);
+
 impl KeyWords {
     pub fn new(fields: &[Field]) -> Self {
+        Self::laid_out(fields.iter().map(|field| (field, field.ty == ColumnType::Uuid)))
+    }
+
+    /// It knows none of the lists and long strings that this one does.
+    pub fn widened(&self, Outgrown(position): Outgrown) -> Self {
+        Self::laid_out(
+            self.parts.iter().enumerate().map(|(at, part)| (&part.field, part.has_two_words || at == position)),
+        )
+    }
+
+    fn laid_out<'a>(keys: impl Iterator<Item = (&'a Field, bool)>) -> Self {
         let mut used_bits: Vec<u32> = Vec::new();
         let mut place = |bits: u32| {
             let word = used_bits.iter().position(|used| used + bits <= u64::BITS).unwrap_or(used_bits.len());
@@ -42,10 +61,11 @@ impl KeyWords {
             used_bits[word..][..bits.div_ceil(u64::BITS) as usize].iter_mut().for_each(|used| *used += bits.min(64));
             Place { word, shift }
         };
-        let parts = fields.iter().map(|field| Part {
-            ty: field.ty.clone(),
-            value: place(8 * field.ty.width() as u32),
+        let parts = keys.map(|(field, has_two_words)| Part {
+            value: place(if has_two_words { u128::BITS } else { u64::BITS.min(8 * field.ty.width() as u32) }),
             null_flag: field.nullable.then(|| place(1)),
+            field: field.clone(),
+            has_two_words,
             lists: ListNumbers::default(),
         });
         Self { parts: parts.collect(), width: used_bits.len().max(1), long_texts: Interner::default() }
@@ -56,55 +76,81 @@ impl KeyWords {
         self.width
     }
 
-    pub fn encode(&mut self, keys: &[Column], rows: usize) -> PoolVec<u64> {
-        let width = self.width;
-        let mut packed = PoolVec::filled(0, rows * width);
-        for (part, key) in self.parts.iter_mut().zip(keys) {
-            let (array, word) = (flatten(key), part.value.word);
-            let mut put = |Place { word, shift }, words: &[u64]| {
-                packed.chunks_exact_mut(width).zip(words).for_each(|(row, value)| row[word] |= value << shift);
-            };
-            if let Some(flag) = part.null_flag.filter(|_| array.null_count() > 0) {
-                let mut flags = PoolVec::filled(0, rows);
-                fill_nulls(&mut flags, &array, 1);
-                put(flag, &flags);
-            }
-            match part.ty {
-                ColumnType::String => self.long_texts.put_views(&array, packed.chunks_exact_mut(width), word),
-                ColumnType::List(_) => put(part.value, &part.lists.assign(&array)),
-                _ if part.ty.is_wide() => {
-                    let [high, low] = wide_words(&array);
-                    put(part.value, &high);
-                    put(Place { word: word + 1, shift: 0 }, &low);
+    pub fn encode(&mut self, keys: &[ArrayRef], rows: usize) -> Result<ScalarBuffer<u64>, Outgrown> {
+        let mut packed = Packed { words: PoolVec::scratch(rows * self.width), width: self.width };
+        if keys.is_empty() {
+            packed.words.fill(0);
+        }
+        for (position, (part, array)) in self.parts.iter_mut().zip(keys).enumerate() {
+            let is_all = keys.len() == 1 && part.null_flag.is_none();
+            let Place { word, .. } = part.value;
+            match (&part.field.ty, part.has_two_words) {
+                (ColumnType::String, true) => {
+                    let halves = ScalarBuffer::<u64>::from(self.long_texts.views(array.as_string_view()).into_inner());
+                    if is_all {
+                        return Ok(halves);
+                    }
+                    packed
+                        .rows()
+                        .zip(halves.as_chunks::<2>().0)
+                        .for_each(|(row, view)| row[word..word + 2].copy_from_slice(view));
                 }
-                _ => put(part.value, &words(&array)),
+                (_, true) => {
+                    (word..).zip(wide_words(array)).for_each(|(word, half)| packed.put(Place { word, shift: 0 }, &half))
+                }
+                (ty, false) => {
+                    let values = match ty {
+                        ColumnType::String => short_texts(array.as_string_view()).ok_or(Outgrown(position))?,
+                        ColumnType::List(_) => part.lists.assign(array),
+                        _ if ty.is_wide() && *array.data_type() != DataType::Int64 => {
+                            narrow_words(array).ok_or(Outgrown(position))?
+                        }
+                        _ => words(array),
+                    };
+                    if is_all {
+                        return Ok(values.into_scalars());
+                    }
+                    packed.put(part.value, &values);
+                }
+            }
+            if let Some(flag) = part.null_flag.filter(|flag| flag.shift == 0 || array.null_count() > 0) {
+                let mut flags = PoolVec::filled(0, rows);
+                fill_nulls(&mut flags, array, 1);
+                packed.put(flag, &flags);
             }
         }
-        packed
+        Ok(packed.words.into_scalars())
     }
 
     /// `packed` must be rows that [`encode`](Self::encode) gave.
     pub fn decode(self, packed: &[u64]) -> Vec<ArrayRef> {
         let rows = || packed.chunks_exact(self.width);
         let bits = |Place { word, shift }| BooleanBuffer::from_iter(rows().map(|row| row[word] >> shift & 1 == 1));
-        let long_texts = self.long_texts.texts.finish(None);
+        let buffers = self.long_texts.into_buffers();
         let decode_part = |part: &Part| {
             let nulls = part.null_flag.map(|flag| NullBuffer::new(!&bits(flag))).filter(|nulls| nulls.null_count() > 0);
             let Place { word, shift } = part.value;
-            match &part.ty {
-                ColumnType::String => {
-                    let views = rows().map(|row| u128::from(row[word]) | u128::from(row[word + 1]) << 64);
-                    let buffers = long_texts.as_string_view().data_buffers().clone();
-                    // SAFETY: `put_views` wrote each view: empty, a valid inline one, or one into the interned texts.
-                    unsafe { text_array(PoolVec::from_exact(views).into_scalars(), buffers, nulls) }
+            match (&part.field.ty, part.has_two_words) {
+                (ColumnType::String, has_two_words) => {
+                    let (views, buffers) = match has_two_words {
+                        true => (
+                            PoolVec::from_exact(rows().map(|row| bytemuck::cast([row[word], row[word + 1]]))),
+                            buffers.clone(),
+                        ),
+                        false => {
+                            (PoolVec::from_exact(rows().map(|row| view_of_short_text(row[word]))), Default::default())
+                        }
+                    };
+                    // SAFETY: `encode` made each from a view: empty, a valid inline one, or one into the interned texts.
+                    unsafe { text_array(views.into_scalars(), buffers, nulls) }
                 }
-                ColumnType::List(_) => {
-                    part.lists.lists(PoolVec::from_exact(rows().map(|row| row[word] as u32)).into_scalars(), &part.ty)
+                (ty @ ColumnType::List(_), _) => {
+                    part.lists.lists(PoolVec::from_exact(rows().map(|row| row[word] as u32)).into_scalars(), ty)
                 }
-                ty if ty.is_wide() => {
+                (_, true) => {
                     PoolVec::from_exact(rows().map(|row| from_wide_words(row[word], row[word + 1]))).into_array(nulls)
                 }
-                ty => with_native!(ty.physical(),
+                (ty, false) => with_native!(if ty.is_wide() { DataType::Int64 } else { ty.physical() },
                     T => PoolVec::from_exact(rows().map(|row| T::from_word(row[word] >> shift))).into_array(nulls),
                     _ => bool_array(bits(part.value), nulls)
                 ),
@@ -114,30 +160,48 @@ impl KeyWords {
     }
 }
 
-#[derive(Default)]
-struct Interner {
-    texts: TextBuilder,
-    /// The hash and the view of each text.
-    known: HashTable<(u64, u128)>,
+struct Packed {
+    words: PoolVec<u64>,
+    width: usize,
 }
 
-impl Interner {
-    fn put_views<'a>(&mut self, array: &dyn Array, rows: impl Iterator<Item = &'a mut [u64]>, word: usize) {
-        let (texts, nulls) = (array.as_string_view(), array.nulls());
-        for (index, (row, &view)) in rows.zip(texts.views().iter()).enumerate() {
-            let view = match view {
-                _ if nulls.is_some_and(|nulls| nulls.is_null(index)) => 0,
-                _ if view.is_inline() => view,
-                _ => self.intern(texts.value(index)),
-            };
-            row[word..word + 2].copy_from_slice(&[view as u64, (view >> 64) as u64]);
-        }
+impl Packed {
+    fn rows(&mut self) -> impl Iterator<Item = &mut [u64]> {
+        self.words.chunks_exact_mut(self.width)
     }
 
-    fn intern(&mut self, text: &str) -> u128 {
-        let hash = hash_long_text(text.as_bytes());
-        let is_same = |&(known, view): &(u64, u128)| known == hash && self.texts.long_text(view) == text.as_bytes();
-        let entry = self.known.entry(hash, is_same, |&(hash, _)| hash);
-        entry.or_insert_with(|| (hash, self.texts.push_long(text))).get().1
+    /// The lowest part of a word is put first, and clears the rest.
+    fn put(&mut self, Place { word, shift }: Place, values: &[u64]) {
+        match shift {
+            0 => self.rows().zip(values).for_each(|(row, value)| row[word] = *value),
+            _ => self.rows().zip(values).for_each(|(row, value)| row[word] |= value << shift),
+        }
     }
+}
+
+/// `None` if some string has more than seven bytes. A null becomes the empty string.
+fn short_texts(texts: &StringViewArray) -> Option<PoolVec<u64>> {
+    let (mut words, mut lengths) = (PoolVec::scratch(texts.len()), 0);
+    let (slots, views) = (&mut *words, bytemuck::cast_slice::<_, [u64; 2]>(texts.views()));
+    vectorized(
+        #[inline(always)]
+        || {
+            for (slot, &[low, high]) in slots.iter_mut().zip(views) {
+                *slot = low >> 32 | high << 32 | low << LENGTH_SHIFT;
+                lengths |= low;
+            }
+        },
+    );
+    fill_nulls(&mut words, texts, 0);
+    ((lengths as u32) < 8).then_some(words)
+}
+
+fn view_of_short_text(word: u64) -> u128 {
+    u128::from(word >> LENGTH_SHIFT) | u128::from(word & ((1 << LENGTH_SHIFT) - 1)) << 32
+}
+
+/// The words of wide decimals, if all fit 64 bits.
+fn narrow_words(array: &ArrayRef) -> Option<PoolVec<u64>> {
+    let narrowed = narrow(array.clone());
+    (*narrowed.data_type() == DataType::Int64).then(|| words(&narrowed))
 }

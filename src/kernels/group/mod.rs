@@ -1,14 +1,20 @@
 //! Numbers the distinct keys of a column set 0, 1, 2 and so on, in the order in which they first appear.
 
+mod dense_numbers;
 mod direct;
+mod interner;
+mod key_range;
 mod key_words;
 mod list_numbers;
 mod word_table;
 
 use arrow::array::ArrayRef;
+use arrow::buffer::ScalarBuffer;
 
-use crate::data::{Column, Field, PoolVec};
+use crate::data::{Column, ColumnType, Field, PoolVec};
+use crate::kernels::gather::flatten;
 use direct::DirectCache;
+pub use key_range::KeyRange;
 use key_words::KeyWords;
 use word_table::WordTable;
 
@@ -18,42 +24,138 @@ pub struct GroupTable {
     keys: KeyWords,
     table: WordTable,
     cache: Option<DirectCache>,
+    most_cells: usize,
+    /// The key, if it is one number that is never null.
+    only_number: Option<ColumnType>,
 }
 
 impl GroupTable {
-    /// With no keys, all rows are one group.
-    pub fn new(fields: &[Field]) -> Self {
-        Self { cache: Some(DirectCache::new(fields)), ..Self::for_bucket(fields) }
+    /// With no keys, all rows are one group. An array from keys to groups may take up to `array_bytes`.
+    pub fn new(fields: &[Field], array_bytes: usize) -> Self {
+        let (keys, most_cells) = (KeyWords::new(fields), array_bytes / size_of::<u32>());
+        let only_number = match fields {
+            [only] if !only.nullable && direct::is_discrete(&only.ty) && only.ty != ColumnType::Bool => {
+                Some(only.ty.clone())
+            }
+            _ => None,
+        };
+        // The table has an array of its own for one plain number.
+        let cache = (most_cells > 0 && only_number.is_none()).then(|| DirectCache::new(fields));
+        Self { table: WordTable::new(keys.width(), most_cells), keys, cache, most_cells, only_number }
     }
 
     /// For keys that were picked by their hash, and so fill no domain.
     pub fn for_bucket(fields: &[Field]) -> Self {
-        let keys = KeyWords::new(fields);
-        Self { table: WordTable::new(keys.width()), keys, cache: None }
+        Self::new(fields, 0)
     }
 
     pub fn len(&self) -> usize {
         self.table.len()
     }
 
+    /// Whether groups are found by one load each, which pays even where they outgrow the cache.
+    pub fn is_dense(&self) -> bool {
+        self.table.dense_bounds().is_some()
+    }
+
+    /// A range to use in place of this table, if the key is one number and its values fill a good part of one.
+    pub fn filled_range(&self) -> Option<KeyRange> {
+        KeyRange::around(self.table.dense_bounds()?, self.len(), self.only_number.clone()?)
+    }
+
     /// The group of each row.
     pub fn assign(&mut self, keys: &[Column], rows: usize) -> PoolVec<u32> {
-        let mut look_up = |keys: &[Column], rows| self.table.assign(&self.keys.encode(keys, rows));
         if keys.is_empty() {
-            look_up(keys, rows.min(1));
+            self.look_up(keys, rows.min(1));
             return PoolVec::filled(0, rows);
         }
-        let cached = self.cache.as_mut().and_then(|cache| cache.assign(keys, &mut look_up));
-        cached.unwrap_or_else(|| look_up(keys, rows))
+        let mut cache = self.cache.take();
+        let cached = cache.as_mut().and_then(|cache| cache.assign(keys, &mut |keys, rows| self.look_up(keys, rows)));
+        self.cache = cache;
+        cached.unwrap_or_else(|| self.look_up(keys, rows))
     }
 
     /// The groups of those rows whose keys have been seen.
     pub fn find(&mut self, keys: &[Column], rows: usize) -> PoolVec<u32> {
-        self.table.find(&self.keys.encode(keys, rows))
+        let words = self.encode(keys, rows);
+        self.table.find(&words)
+    }
+
+    fn look_up(&mut self, keys: &[Column], rows: usize) -> PoolVec<u32> {
+        let words = self.encode(keys, rows);
+        self.table.assign(&words)
+    }
+
+    /// A key that has outgrown its word gets two, and the known keys are entered again, under the same numbers.
+    fn encode(&mut self, keys: &[Column], rows: usize) -> ScalarBuffer<u64> {
+        let arrays: Vec<_> = keys.iter().map(flatten).collect();
+        loop {
+            let outgrown = match self.keys.encode(&arrays, rows) {
+                Ok(words) => return words,
+                Err(outgrown) => outgrown,
+            };
+            let (wider, len) = (self.keys.widened(outgrown), self.len());
+            let table = std::mem::replace(&mut self.table, WordTable::new(wider.width(), self.most_cells));
+            let known = std::mem::replace(&mut self.keys, wider).decode(table.words());
+            self.look_up(&known.into_iter().map(Column::Flat).collect::<Vec<_>>(), len);
+        }
     }
 
     /// The key of each group.
     pub fn into_keys(self) -> Vec<ArrayRef> {
         self.keys.decode(self.table.words())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+    use std::sync::Arc;
+
+    use arrow::array::{AsArray, Int64Array, StringViewArray};
+
+    use super::*;
+    use crate::data::values;
+
+    /// The groups of each batch are those of a plain map, whichever index and packing the table has come to use.
+    fn assert_numbers<K: Clone + Eq + std::hash::Hash>(
+        ty: ColumnType,
+        batches: &[Vec<K>],
+        array: fn(&[K]) -> ArrayRef,
+    ) -> (ArrayRef, Vec<K>) {
+        let (mut table, mut plain, mut keys) =
+            (GroupTable::new(&[Field::new("key", ty, false)], 4000), HashMap::new(), Vec::new());
+        for batch in batches {
+            let mut number = |key: &K| {
+                *plain.entry(key.clone()).or_insert_with(|| (keys.push(key.clone()), keys.len() as u32 - 1).1)
+            };
+            let expected: Vec<_> = batch.iter().map(&mut number).collect();
+            assert_eq!(*table.assign(&[array(batch).into()], batch.len()), expected);
+            assert_eq!(*table.find(&[array(batch).into()], batch.len()), expected);
+        }
+        (table.into_keys().remove(0), keys)
+    }
+
+    #[test]
+    fn numbers_survive_every_change_between_an_array_and_a_hash_table() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for centre in [0, i64::MIN + 2000, i64::MAX - 2000] {
+            let batch = |reach: i64| (0..20).map(|_| centre + random.i64(-reach..=reach)).collect();
+            let batches = [300, 300, 300, 320, 400, 490, 490, 2000, 5].map(batch);
+            let (found, keys) =
+                assert_numbers(ColumnType::Int64, &batches, |keys| Arc::new(Int64Array::from(keys.to_vec())));
+            assert_eq!(values::<i64>(&found), keys);
+        }
+    }
+
+    #[test]
+    fn numbers_survive_the_first_string_that_outgrows_a_word() {
+        let batches =
+            [vec!["", "a", "a\0", "seven77", "a"], vec!["eight888", "a\0", "well over twelve bytes", "", "eight888"]];
+        for batches in [&batches[..1], &batches] {
+            let (found, keys) =
+                assert_numbers(ColumnType::String, batches, |keys| Arc::new(StringViewArray::from(keys.to_vec())));
+            assert_eq!(found.as_string_view().iter().flatten().collect::<Vec<_>>(), keys);
+        }
     }
 }

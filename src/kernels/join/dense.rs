@@ -12,6 +12,20 @@ use crate::kernels::workers::Workers;
 
 const NO_ROW: u32 = u32::MAX;
 
+/// The least and the greatest word of the keys, if they lie close together.
+pub(super) fn close_bounds(key: &ArrayRef, workers: &impl Workers) -> Result<Option<(u64, u64)>> {
+    let of_pieces = workers.map(pieces(key, workers.rows_per_task()), |(_, piece)| Ok(bounds(&words(&piece))))?;
+    let all = of_pieces.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    // Up to here an array is about as small as a hashed index, and it saves a dependent load.
+    let widest = (8 * key.len() as u64 + 64).min(u32::MAX.into());
+    Ok(all.filter(|(least, greatest)| greatest - least <= widest))
+}
+
+/// Each with its first row.
+fn pieces(key: &ArrayRef, rows: usize) -> Vec<(usize, ArrayRef)> {
+    (0..key.len()).step_by(rows).map(|at| (at, key.slice(at, rows.min(key.len() - at)))).collect()
+}
+
 pub(super) struct DenseIndex {
     least: u64,
     /// Ends with a `NO_ROW` that every key out of range is sent to.
@@ -19,21 +33,12 @@ pub(super) struct DenseIndex {
 }
 
 impl DenseIndex {
-    /// `None` unless the keys, which have no nulls, suit this index.
-    pub fn build(key: &ArrayRef, workers: &impl Workers) -> Result<Option<Self>> {
-        let step = workers.rows_per_task();
-        let pieces: Vec<_> =
-            (0..key.len()).step_by(step).map(|at| (at, key.slice(at, step.min(key.len() - at)))).collect();
-        let piece_bounds = workers.map(pieces.iter().collect(), |(_, piece)| Ok(bounds(&words(piece))))?;
-        let Some((least, greatest)) = piece_bounds.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
-            return Ok(None);
-        };
-        // Up to here the array is about as small as a hashed index, and it saves a dependent load.
-        let span = greatest - least;
-        if span > 8 * key.len() as u64 + 64 || span < key.len() as u64 - 1 {
+    /// The keys have no nulls, and their words lie within the bounds. `None` if one is repeated.
+    pub fn build(key: &ArrayRef, (least, greatest): (u64, u64), workers: &impl Workers) -> Result<Option<Self>> {
+        let (step, span) = (workers.rows_per_task(), greatest - least);
+        if span < key.len() as u64 - 1 {
             return Ok(None);
         }
-
         let mut rows = PoolVec::scratch(span as usize + 2);
         workers.map(rows.chunks_mut(step).collect(), |piece| {
             piece.fill(NO_ROW);
@@ -41,7 +46,7 @@ impl DenseIndex {
         })?;
         // SAFETY: `AtomicU32` has the size and alignment of `u32`, and the unique borrow rules out any other access.
         let slots = unsafe { &*(std::ptr::from_mut::<[u32]>(&mut rows) as *const [AtomicU32]) };
-        workers.map(pieces, |(first, piece)| {
+        workers.map(pieces(key, step), |(first, piece)| {
             for (row, word) in words(&piece).iter().enumerate() {
                 slots[(word - least) as usize].store((first + row) as u32, Relaxed);
             }

@@ -4,11 +4,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use arrow::array::ArrayRef;
 use arrow::buffer::BooleanBuffer;
+use arrow::datatypes::DataType;
 
+use crate::data::{Column, values};
 use crate::error::Result;
 use crate::kernels::bits::test_each;
+use crate::kernels::gather::flatten;
 use crate::kernels::hash::hash_rows;
-use crate::kernels::word::words;
+use crate::kernels::word::{KeyWord, words};
 use crate::kernels::workers::Workers;
 
 /// A larger filter would miss the cache as often as the table that it stands before.
@@ -52,20 +55,36 @@ impl KeyFilter {
     }
 
     /// The values that may be among the keys.
-    pub fn test(&self, values: &ArrayRef) -> BooleanBuffer {
+    pub fn test(&self, column: &Column) -> BooleanBuffer {
         match self {
-            Self::Range { least, span } => test_each(&words(values), |word| word.wrapping_sub(*least) <= *span),
+            Self::Range { least, span } => test_words(column, |word| word.wrapping_sub(*least) <= *span),
             Self::Bitmap { least, bits } => {
-                let beyond = 64 * bits.len() as u64 - 1;
-                test_each(&words(values), |word| {
-                    let bit = word.wrapping_sub(*least).min(beyond);
+                let (least, bits, beyond) = (*least, &bits[..], 64 * bits.len() as u64 - 1);
+                test_words(column, |word| {
+                    let bit = word.wrapping_sub(least).min(beyond);
                     bits[(bit / 64) as usize] >> (bit % 64) & 1 == 1
                 })
             }
-            Self::Bloom(bits) => {
-                test_each(&hashes(values), |&hash| !bits[bloom_word(hash, bits.len())] & bloom_bits(hash) == 0)
-            }
+            Self::Bloom(bits) => test_each(&hashes(&flatten(column)), |&hash| {
+                !bits[bloom_word(hash, bits.len())] & bloom_bits(hash) == 0
+            }),
         }
+    }
+}
+
+/// For the usual keys this is one loop, with no array in between. A null may pass or not.
+fn test_words(column: &Column, test: impl Fn(u64) -> bool) -> BooleanBuffer {
+    fn of_type<T: KeyWord>(column: &Column, test: impl Fn(u64) -> bool) -> BooleanBuffer {
+        let source = values::<T>(column.source());
+        match column {
+            Column::Indexed { rows, .. } => test_each(rows, |&row| test(source[row as usize].word())),
+            _ => test_each(source, |value| test(value.word())),
+        }
+    }
+    match (column, column.source().data_type()) {
+        (Column::Flat(_) | Column::Indexed { .. }, DataType::Int64) => of_type::<i64>(column, test),
+        (Column::Flat(_) | Column::Indexed { .. }, DataType::Int32) => of_type::<i32>(column, test),
+        _ => test_each(&words(&flatten(column)), |&word| test(word)),
     }
 }
 
@@ -139,8 +158,8 @@ mod tests {
             let others = array((0..1000).map(|n| (n - 500) * step + if step == 1 { 2 * count } else { 1 }).collect());
             let filter = KeyFilter::build(std::slice::from_ref(&keys), Some(bounds(&words(&keys))), &ThisThread);
             let filter = filter.unwrap().unwrap();
-            assert!(!filter.test(&keys).has_false());
-            assert!(filter.test(&others).count_set_bits() < 30, "{count} keys, {step} apart");
+            assert!(!filter.test(&keys.clone().into()).has_false());
+            assert!(filter.test(&others.into()).count_set_bits() < 30, "{count} keys, {step} apart");
         }
     }
 }

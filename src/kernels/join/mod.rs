@@ -1,10 +1,12 @@
 //! Finds the pairs of rows whose keys are equal, by a table or by merging sorted keys.
 
 mod dense;
+mod directory;
 mod hashed;
 mod key_filter;
 mod merge;
 mod pairs;
+mod repeated;
 mod table;
 
 pub use key_filter::KeyFilter;

@@ -1,5 +1,6 @@
 //! Matching rows, handed on in batches so that one hot key cannot fill the memory.
 
+use super::directory::SPARE_ENTRIES;
 use crate::data::{PoolVec, Rows};
 
 /// Row `probe[i]` of the probe side matches row `build[i]` of the build side. Probe rows ascend.
@@ -29,7 +30,7 @@ pub(super) struct PairBuffer {
 
 impl PairBuffer {
     /// The offers that may follow a call of [`make_room`](Self::make_room).
-    const ROOM: usize = 2;
+    const ROOM: usize = SPARE_ENTRIES;
 
     pub fn new(batch: usize) -> Self {
         Self { probe: PoolVec::scratch(batch + Self::ROOM), build: PoolVec::scratch(batch + Self::ROOM), len: 0, batch }
@@ -40,6 +41,14 @@ impl PairBuffer {
         self.probe[self.len] = probe as u32;
         self.build[self.len] = build;
         self.len += usize::from(is_match);
+    }
+
+    /// Takes the first `len` of the `build` rows.
+    #[inline(always)]
+    pub fn offer_run(&mut self, probe: usize, build: [u32; Self::ROOM], len: usize) {
+        self.probe[self.len..][..Self::ROOM].fill(probe as u32);
+        self.build[self.len..][..Self::ROOM].copy_from_slice(&build);
+        self.len += len;
     }
 
     #[inline(always)]

@@ -3,14 +3,15 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 
-use super::dense::DenseIndex;
+use super::dense::{DenseIndex, close_bounds};
 use super::hashed::HashedIndex;
 use super::matchable_rows;
 use super::pairs::{Matches, PairSink, Pairs};
+use super::repeated::RepeatedIndex;
 use crate::data::{Column, ColumnType, PoolVec, View};
 use crate::error::Result;
 use crate::kernels::gather::{flatten, gather_bits};
-use crate::kernels::hash::hash_rows;
+use crate::kernels::hash::{hash_rows, prefetch};
 use crate::kernels::list::key_bytes;
 use crate::kernels::word::{wide_words, words};
 use crate::kernels::workers::Workers;
@@ -27,6 +28,7 @@ pub struct JoinTable {
 
 enum Index {
     Dense(DenseIndex),
+    Repeated(RepeatedIndex),
     Hashed(HashedIndex),
 }
 
@@ -41,15 +43,31 @@ impl JoinTable {
     ) -> Result<Self> {
         let is_exact = types.is_empty() || matches!(&types[..], [only] if only.width() <= 8 && !nulls_equal);
         let matchable = matchable_rows(&keys, nulls_equal);
-        let dense = match &keys[..] {
-            [key] if is_exact && matchable.is_none() => DenseIndex::build(key, workers)?,
+        let bounds = match &keys[..] {
+            [key] if is_exact && matchable.is_none() => close_bounds(key, workers)?,
             _ => None,
         };
-        let index = match dense {
-            Some(dense) => Index::Dense(dense),
+        let index = match bounds {
+            Some(bounds) => match DenseIndex::build(&keys[0], bounds, workers)? {
+                Some(dense) => Index::Dense(dense),
+                None => Index::Repeated(RepeatedIndex::build(&keys[0], bounds, workers)?),
+            },
             None => Index::Hashed(HashedIndex::build(&keys, rows, matchable.as_ref(), workers)?),
         };
         Ok(Self { index, keys, types, nulls_equal, is_exact })
+    }
+
+    /// Lets the rows of each key be neighbours, and drops those that match nothing.
+    ///
+    /// `rearrange` gets the old rows in their new order, and returns the keys in that order.
+    pub fn cluster(&mut self, rearrange: impl FnOnce(PoolVec<u32>) -> Result<Vec<ArrayRef>>) -> Result<()> {
+        let order = match &mut self.index {
+            Index::Dense(_) => return Ok(()),
+            Index::Repeated(index) => index.renumber(),
+            Index::Hashed(index) => index.renumber(),
+        };
+        self.keys.clear();
+        rearrange(order).map(|keys| self.keys = keys)
     }
 
     /// Gives the matches of `rows` probe rows, about `batch` at a time.
@@ -97,6 +115,7 @@ impl JoinTable {
     ) -> Result<(), E> {
         match &self.index {
             Index::Dense(index) => index.probe(&keys[0], sink),
+            Index::Repeated(index) => index.probe(&keys[0], matches, batch, sink),
             Index::Hashed(index) => index.probe(&hash_rows(keys, rows), matches, batch, sink),
         }
     }
@@ -122,7 +141,15 @@ fn equal_as_keys(left: &ArrayRef, right: &ArrayRef, ty: &ColumnType) -> BooleanB
             let (left, right) = (left.as_string_view(), right.as_string_view());
             BooleanBuffer::collect_bool(left.len(), |row| match (&left.views()[row], &right.views()[row]) {
                 (a, b) if a.is_inline() => a == b,
-                (a, b) => a.text(left.data_buffers()) == b.text(right.data_buffers()),
+                (a, b) => {
+                    // The build side's texts lie all over the memory.
+                    right
+                        .views()
+                        .get(row + 16)
+                        .into_iter()
+                        .for_each(|view| prefetch(view.text(right.data_buffers()), 0));
+                    a.text(left.data_buffers()) == b.text(right.data_buffers())
+                }
             })
         }
         ColumnType::List(_) => key_bytes(left).iter().zip(&key_bytes(right)).map(|(a, b)| a == b).collect(),

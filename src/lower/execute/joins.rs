@@ -90,18 +90,19 @@ impl Execution<'_> {
             None => execution.input(node, side).map(Input::Unread),
         };
         let repartitioned = |build: &Stream| Repartitioned::new(job, join, build, estimate(probe) as usize, is_reused);
-        let known = if is_reused { self.round()?.tables.get(&node.address()).cloned() } else { None };
+        let known = if is_reused { self.round()?.tables.get(&node.id).cloned() } else { None };
         let tables = match (known, strategy) {
             (Some(tables), _) => tables,
             (None, JoinStrategy::Broadcast) => {
                 let build = input(self, build)?.collected(job)?;
                 match join::can_broadcast(job, &build.parcels)? {
-                    true => Tables::Shared(join::broadcast(job, join, build.parcels)?),
+                    true => Tables::Shared(join::broadcast(job, join, build.parcels, is_reused)?),
                     false => Tables::PerBucket(repartitioned(&build.replay(job))?),
                 }
             }
             (None, JoinStrategy::Repartition) => Tables::PerBucket(repartitioned(&input(self, build)?.stream(job))?),
             (None, JoinStrategy::SortMerge) => {
+                self.findings(node).strategy = Some(strategy.describe(join.build_side));
                 let build = input(self, build)?.collected(job)?;
                 return join::sort_merge(job, join, build.parcels, input(self, probe)?.collected(job)?.parcels);
             }
@@ -110,16 +111,20 @@ impl Execution<'_> {
                 if join::are_sorted(job, join, &join.build, &build.parcels)? {
                     let collected = probe.collected(job)?;
                     if join::are_sorted(job, join, &join.probe, &collected.parcels)? {
+                        self.findings(node).strategy = Some("merge of two sorted inputs");
                         return join::sort_merge(job, join, build.parcels, collected.parcels);
                     }
                     probe = Input::Collected(collected);
                 }
+                self.findings(node).strategy = Some(JoinStrategy::Repartition.describe(join.build_side));
                 let tables = repartitioned(&build.replay(job))?;
                 return tables.probe(job, &probe.stream(job));
             }
         };
+        let used = if let Tables::Shared(_) = tables { JoinStrategy::Broadcast } else { JoinStrategy::Repartition };
+        self.findings(node).strategy = Some(used.describe(join.build_side));
         if is_reused {
-            self.round()?.tables.insert(node.address(), tables.clone());
+            self.round()?.tables.insert(node.id, tables.clone());
         }
         let probe = input(self, probe)?.stream(job);
         match tables {

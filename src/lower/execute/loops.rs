@@ -1,6 +1,7 @@
 //! Runs a loop: the body's physical plan, which was made once, is walked again for each round.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use hashbrown::HashMap;
 
@@ -13,6 +14,7 @@ use crate::operators::closure::Ledger;
 use crate::operators::iterate::SolutionSet;
 use crate::plan::{LoopOp, Varies};
 use crate::runtime::exchange::{collect, rows_in};
+use crate::runtime::meter::OperatorId;
 use crate::runtime::{Source, Stream};
 
 /// What a loop carries from one round to the next.
@@ -23,8 +25,8 @@ pub(super) struct Round {
     solution: Option<Arc<SolutionSet>>,
     pub aggregators: Ledger,
     /// The inputs of the body that do not change, and the tables of those that a join builds on.
-    unchanging: HashMap<*const Physical, Held>,
-    pub tables: HashMap<*const Physical, Tables>,
+    unchanging: HashMap<OperatorId, Held>,
+    pub tables: HashMap<OperatorId, Tables>,
 }
 
 /// How a loop ended.
@@ -80,7 +82,7 @@ impl Execution<'_> {
 
     /// Returns whether the termination set or the next workset is empty.
     fn run_round(&mut self, node: &Physical, solution_keys: Option<&[Vec<usize>; 2]>) -> Result<bool> {
-        let job = self.job;
+        let (job, started) = (self.job, Instant::now());
         let next = in_partitions(self.stream_in_round(&node.inputs[1])?, node.inputs[0].logical.partitions);
         let (next, rows) = Held::collect_compactly(job, &next)?;
         let is_done = match (solution_keys, self.round()?.solution.clone(), node.inputs.get(2)) {
@@ -92,6 +94,7 @@ impl Execution<'_> {
             _ => false,
         };
         self.round()?.state = next;
+        self.findings(node).rounds.get_or_insert_default().add(started.elapsed(), rows);
         Ok(is_done)
     }
 
@@ -100,12 +103,12 @@ impl Execution<'_> {
         if node.logical.varies != Varies::Never {
             return self.stream(node);
         }
-        if !self.round()?.unchanging.contains_key(&node.address()) {
+        if !self.round()?.unchanging.contains_key(&node.id) {
             let held = Held::collect(self.job, &self.stream(node)?)?;
-            self.round()?.unchanging.insert(node.address(), held);
+            self.round()?.unchanging.insert(node.id, held);
         }
         let job = self.job;
-        Ok(self.round()?.unchanging[&node.address()].stream(job))
+        Ok(self.round()?.unchanging[&node.id].stream(job))
     }
 
     pub(super) fn look_up(&mut self, node: &Physical) -> Result<Arc<dyn Source>> {

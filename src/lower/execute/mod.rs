@@ -13,8 +13,9 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 pub use loops::IterationResult;
 
-use super::Program;
+use super::metrics::Findings;
 use super::physical::{Physical, Placement, Step};
+use super::{Destination, OperatorMetrics, Program};
 use crate::data::Reservation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::operators::closure::Ledger;
@@ -24,7 +25,8 @@ use crate::operators::{
 };
 use crate::plan::Varies;
 use crate::runtime::exchange::exchange_by;
-use crate::runtime::{Job, Source, Stream};
+use crate::runtime::meter::{self, Meters, OperatorId};
+use crate::runtime::{Job, OnProgress, Reporter, Source, Stream};
 
 /// One run of a program.
 pub(crate) struct Execution<'a> {
@@ -35,7 +37,8 @@ pub(crate) struct Execution<'a> {
     /// The loop whose body is being run.
     round: Option<loops::Round>,
     /// For nodes that have not run yet, each with the column that it tests.
-    sieves: HashMap<*const Physical, Vec<(usize, Arc<Sieve>)>>,
+    sieves: HashMap<OperatorId, Vec<(usize, Arc<Sieve>)>>,
+    findings: HashMap<OperatorId, Findings>,
     report: Report,
 }
 
@@ -45,33 +48,73 @@ pub(crate) struct Report {
     pub accumulators: Ledger,
     /// In the order in which they ended.
     pub loops: Vec<IterationResult>,
+    /// Empty unless they were asked for.
+    pub operators: Vec<OperatorMetrics>,
+}
+
+/// Who is looking at a job. With nobody, it is not metered.
+pub(crate) struct Audience<'a> {
+    pub destinations: &'a [Destination],
+    pub wants_metrics: bool,
+    pub on_progress: Option<OnProgress>,
+}
+
+impl Program {
+    /// `consume` asks for the stream of each output, and runs it.
+    pub fn run<T>(
+        &self,
+        job: &Job,
+        Audience { destinations, wants_metrics, on_progress }: Audience,
+        consume: impl FnOnce(&mut Execution) -> Result<T>,
+    ) -> Result<(T, Report)> {
+        self.check_is_everywhere(job)?;
+        let reporter = on_progress.map(|callback| Reporter::new(callback, self.descriptions(destinations)));
+        let meters = (wants_metrics || reporter.is_some())
+            .then(|| Meters::new(self.size + destinations.len(), job.threads(), reporter.clone()));
+
+        let (mut execution, metered) = (Execution::new(job, self), meter::enter(meters.as_ref()));
+        let outcome = consume(&mut execution);
+        drop(metered);
+        let reported = reporter.map_or(Ok(()), |reporter| reporter.report_end());
+        let (value, mut report) = (outcome?, execution.report);
+        reported?;
+
+        report.accumulators.settle(job, 0)?;
+        if let Some(meters) = meters.filter(|_| wants_metrics) {
+            report.operators = self.metrics(destinations, &meters, execution.findings);
+        }
+        Ok((value, report))
+    }
 }
 
 impl<'a> Execution<'a> {
-    pub fn new(job: &'a Job, program: &'a Program) -> Self {
+    fn new(job: &'a Job, program: &'a Program) -> Self {
         Self {
             job,
             program,
             shared: vec![None; program.shared.len()],
             round: None,
             sieves: HashMap::new(),
+            findings: HashMap::new(),
             report: Report::default(),
         }
     }
 
-    /// Runs all but the last stage of one of the program's outputs.
+    /// Runs all but the last stage of one of the program's outputs. Its destination is charged for what follows.
     pub fn output(&mut self, index: usize) -> Result<Stream> {
+        meter::switch_to(Some(self.program.size + index));
         self.stream(&self.program.outputs[index])
     }
 
-    /// Once every output has been consumed.
-    pub fn finish(self) -> Result<Report> {
-        self.report.accumulators.settle(self.job, 0)?;
-        Ok(self.report)
+    fn stream(&mut self, node: &Physical) -> Result<Stream> {
+        let location = node.logical.origin().map(tracing::field::display);
+        let _span = tracing::debug_span!("operator", description = %node.logical, location).entered();
+        crate::stack::grow(|| meter::charge_to(Some(node.id), || self.step_with_keys(node).map(Stream::counted)))
     }
 
-    fn stream(&mut self, node: &Physical) -> Result<Stream> {
-        let stream = crate::stack::grow(|| self.step(node))?;
+    /// With the computed keys that its consumer needs, and without those that it needed itself.
+    fn step_with_keys(&mut self, node: &Physical) -> Result<Stream> {
+        let stream = self.step(node)?;
         let mut stream = self.sifted(node, stream);
         if node.step.passes_computed_keys_on() && !node.inputs[0].computed.is_empty() {
             stream = stream.then(Arc::new(Pick((0..node.logical.width()).collect())));
@@ -80,6 +123,10 @@ impl<'a> Execution<'a> {
             stream = stream.then(Project::operator(node.logical.columns().chain(node.computed.clone()).collect()));
         }
         Ok(stream)
+    }
+
+    fn findings(&mut self, node: &Physical) -> &mut Findings {
+        self.findings.entry(node.id).or_default()
     }
 
     fn input(&mut self, node: &Physical, index: usize) -> Result<Stream> {

@@ -45,7 +45,8 @@ impl Execution<'_> {
             };
             let sieve = Arc::new(Sieve::new(self.job, keys, &other.fields[other_key].ty)?);
             for (place, column) in places {
-                self.sieves.entry(place.address()).or_default().push((column, sieve.clone()));
+                self.sieves.entry(place.id).or_default().push((column, sieve.clone()));
+                self.findings(place).is_sifted = true;
             }
         }
         Ok(())
@@ -53,12 +54,12 @@ impl Execution<'_> {
 
     /// What the sieves that wait at `node` ask of its rows.
     pub(super) fn sieve_conditions(&self, node: &Physical) -> Vec<Expr> {
-        let sieves = self.sieves.get(&node.address()).into_iter().flatten();
+        let sieves = self.sieves.get(&node.id).into_iter().flatten();
         sieves.flat_map(|(column, sieve)| sieve.conditions(&node.logical.column(*column))).collect()
     }
 
     pub(super) fn sifted(&mut self, node: &Physical, stream: Stream) -> Stream {
-        let sieves = self.sieves.remove(&node.address()).into_iter().flatten();
+        let sieves = self.sieves.remove(&node.id).into_iter().flatten();
         sieves.fold(stream, |stream, (column, sieve)| stream.then(sieve.operator(column)))
     }
 }

@@ -1,18 +1,19 @@
 //! Hash aggregation in two phases.
 //!
-//! Each worker first aggregates by itself, in a table that it empties into the buckets before it outgrows the cache. If
-//! that hardly reduces the rows, the worker sends them to the buckets as they are. Each bucket is then finished alone.
+//! Each worker first [aggregates by itself](PreAggregate), and sends what it has to the buckets. Each bucket is then
+//! finished alone.
 
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 
+use super::pre_aggregate::PreAggregate;
 use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::group::GroupTable;
 use crate::operators::PerBucket;
 use crate::runtime::exchange::{BucketKeys, HashPartitioner, Part};
-use crate::runtime::{Job, Pile, Pushed, Sink, Source, Stream};
+use crate::runtime::{Job, Pile, Source, Stream};
 
 /// What is computed for each group: built-in aggregates, or a user's `reduce`.
 pub trait Combiner: Send + Sync {
@@ -20,6 +21,11 @@ pub trait Combiner: Send + Sync {
 
     /// Whether rows can be combined before all those of their group have met.
     fn has_partial_form(&self) -> bool;
+
+    /// Whether there may be groups without rows, and groups need not be numbered as they appear.
+    fn allows_empty_groups(&self) -> bool {
+        false
+    }
 }
 
 /// Makes the combiner of a `reduce`, given what to call the operator in an error.
@@ -78,14 +84,14 @@ pub fn aggregate(job: &Job, input: &Stream, keys: &[Field], combiner: &Arc<dyn C
     }))
 }
 
-struct Groups<'a> {
-    table: GroupTable,
-    key_columns: usize,
-    states: Box<dyn States + 'a>,
+pub(super) struct Groups<'a> {
+    pub table: GroupTable,
+    pub key_columns: usize,
+    pub states: Box<dyn States + 'a>,
 }
 
 impl<'a> Groups<'a> {
-    fn update(&mut self, chunk: &Chunk) -> Result<()> {
+    pub fn update(&mut self, chunk: &Chunk) -> Result<()> {
         let groups = self.assign(chunk);
         self.states.update(&groups, chunk)
     }
@@ -101,64 +107,8 @@ impl<'a> Groups<'a> {
         groups
     }
 
-    fn into_chunk(self, columns: impl FnOnce(Box<dyn States + 'a>) -> Result<Vec<ArrayRef>>) -> Result<Chunk> {
+    pub fn into_chunk(self, columns: impl FnOnce(Box<dyn States + 'a>) -> Result<Vec<ArrayRef>>) -> Result<Chunk> {
         let len = self.table.len();
         Ok(Chunk::from_arrays(self.table.into_keys().into_iter().chain(columns(self.states)?), len))
-    }
-}
-
-struct PreAggregate<'a> {
-    job: &'a Job,
-    keys: &'a [Field],
-    combiner: &'a dyn Combiner,
-}
-
-struct Worker<'a> {
-    groups: Option<Groups<'a>>,
-    rows_in_groups: usize,
-    /// How many rows are sent on as they are before aggregating is tried again, in case the data has changed.
-    rows_to_skip: usize,
-    raw: HashPartitioner,
-    partial: HashPartitioner,
-}
-
-impl Worker<'_> {
-    fn hand_over(&mut self) -> Result<()> {
-        self.rows_in_groups = 0;
-        self.groups.take().map_or(Ok(()), |groups| self.partial.push(0, &groups.into_chunk(States::into_partial)?))
-    }
-}
-
-impl<'a> Sink for PreAggregate<'a> {
-    type Local = Worker<'a>;
-
-    fn start(&self) -> Worker<'a> {
-        let partitioner = || HashPartitioner::new(self.job, (0..self.keys.len()).collect(), false);
-        let rows_to_skip = if self.combiner.has_partial_form() { 0 } else { usize::MAX };
-        Worker { groups: None, rows_in_groups: 0, rows_to_skip, raw: partitioner(), partial: partitioner() }
-    }
-
-    fn push(&self, worker: &mut Worker<'a>, morsel: usize, chunk: Chunk) -> Pushed {
-        if worker.rows_to_skip > 0 {
-            worker.rows_to_skip = worker.rows_to_skip.saturating_sub(chunk.len());
-            return Ok(worker.raw.push(morsel, &chunk)?);
-        }
-        let new_groups = || Groups {
-            table: GroupTable::new(self.keys),
-            key_columns: self.keys.len(),
-            states: self.combiner.states(),
-        };
-        let groups = worker.groups.get_or_insert_with(new_groups);
-        groups.update(&chunk)?;
-        worker.rows_in_groups += chunk.len();
-        // Long keys can fill the memory well before their number says so.
-        let is_too_large = || self.job.memory().uses_more_than(self.job.memory().limit() / 8 * 7);
-        if groups.table.len() >= self.job.sizes().local_groups || groups.table.len() > chunk.len() && is_too_large() {
-            if worker.rows_in_groups < 2 * groups.table.len() {
-                worker.rows_to_skip = 32 * groups.table.len();
-            }
-            worker.hand_over()?;
-        }
-        Ok(())
     }
 }

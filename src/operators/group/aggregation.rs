@@ -112,6 +112,14 @@ impl Combiner for Aggregation {
     fn has_partial_form(&self) -> bool {
         self.states.iter().all(|state| has_partial_form(&state.function))
     }
+
+    fn allows_empty_groups(&self) -> bool {
+        use AggregateFunction::{Count, Max, Min, Sum};
+        let is_number = |input: usize| !matches!(self.inputs[input].ty(), ColumnType::String | ColumnType::List(_));
+        self.states
+            .iter()
+            .all(|state| matches!(state.function, Count | Sum | Min | Max) && state.input.is_none_or(is_number))
+    }
 }
 
 struct Accumulators<'a> {

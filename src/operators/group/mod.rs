@@ -3,6 +3,7 @@
 mod accumulators;
 mod aggregate;
 mod aggregation;
+mod pre_aggregate;
 mod sorted_groups;
 mod window;
 

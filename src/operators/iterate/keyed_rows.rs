@@ -4,8 +4,11 @@
 //! grown to half the one before it, the two are merged and their replaced rows dropped. That keeps the runs few, the
 //! dead rows fewer than the live ones, and the copying per changed row logarithmic.
 
-use crate::data::{Chunk, Column, Field, PoolVec};
+use arrow::buffer::BooleanBuffer;
+
+use crate::data::{Chunk, Column, Field, PoolVec, Rows};
 use crate::error::Result;
+use crate::kernels::bits::set_rows;
 use crate::kernels::combine::concat_chunks;
 use crate::kernels::gather::{copy_of, gather_values};
 use crate::kernels::group::GroupTable;
@@ -74,8 +77,7 @@ impl KeyedRows {
             let found = self.keys.find(&chunk.columns().collect::<Vec<_>>(), chunk.len());
             places.extend(found.iter().map(|&key| self.places[key as usize]));
         }
-        places.sort_unstable();
-        places.dedup();
+        let places = ascending_once(places, self.runs.last().map_or(0, Run::end) as usize);
         let rows_of = |run: &Run| {
             let own = &places[places.partition_point(|&place| place < run.first_place)
                 ..places.partition_point(|&place| place < run.end())];
@@ -113,4 +115,16 @@ impl KeyedRows {
         let rows = run.key_of_row.iter().zip(0..);
         rows.filter(|&(&key, row)| self.places[key as usize] == run.first_place + row).map(|(_, row)| row).collect()
     }
+}
+
+/// `places` are below `end`. The time is in proportion to their number either way.
+fn ascending_once(mut places: Vec<u32>, end: usize) -> Rows {
+    if places.len() < end / 256 {
+        places.sort_unstable();
+        places.dedup();
+        return places.into();
+    }
+    let mut bits = PoolVec::filled(0_u64, end.div_ceil(64));
+    places.into_iter().for_each(|place| bits[place as usize / 64] |= 1 << (place % 64));
+    set_rows(&BooleanBuffer::new(bits.into_buffer(), 0, end))
 }

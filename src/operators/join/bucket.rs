@@ -8,6 +8,7 @@ use super::{Join, Side};
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
 use crate::kernels::combine::concat_chunks;
+use crate::kernels::gather::retain;
 use crate::kernels::join::{JoinTable, Matches, matchable_rows};
 use crate::kernels::workers::{ThisThread, Workers};
 use crate::runtime::exchange::{BucketKeys, Part};
@@ -65,6 +66,18 @@ impl Built {
         let types = join.build.keys.iter().map(|&key| join.build.fields[key].ty.clone()).collect();
         let table = JoinTable::build(join.build.key_arrays(&rows), types, rows.len(), join.nulls_equal, workers)?;
         Ok(Self { rows, table, batch_rows: job.sizes().batch_rows })
+    }
+
+    /// For a table that many rounds will probe: a key's rows then take one cache miss, and not one each.
+    pub fn cluster(&mut self, job: &Job, join: &Join) -> Result<()> {
+        let rows = &mut self.rows;
+        self.table.cluster(|order| {
+            let old = std::mem::replace(rows, Chunk::new(Vec::new(), 0)).select(order.into_scalars());
+            let pieces = job.map(old.batches(job.sizes().morsel_rows).collect(), |piece| Ok(retain(&piece)))?;
+            drop(old);
+            *rows = concat_chunks(&pieces, &join.build.fields, job)?;
+            Ok(join.build.key_arrays(rows))
+        })
     }
 
     /// `matched` has a flag for each of the chunk's rows, if they are preserved.

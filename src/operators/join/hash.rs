@@ -22,10 +22,14 @@ pub fn can_broadcast(job: &Job, build: &[Parcel]) -> Result<bool> {
 }
 
 /// Builds one table on all threads, and returns the operator that probes it. The build side must not be preserved.
-pub fn broadcast(job: &Job, join: &Join, build: Vec<Parcel>) -> Result<Arc<dyn Operator>> {
+pub fn broadcast(job: &Job, join: &Join, build: Vec<Parcel>, is_reused: bool) -> Result<Arc<dyn Operator>> {
     let rows = Pile::from_iter(exchange::broadcast(job, build)?);
     job.make_room(rows.weight())?;
-    Ok(Arc::new(Probe { join: join.clone(), built: Built::new(job, join, rows, job)? }))
+    let (weight, mut built) = (rows.weight(), Built::new(job, join, rows, job)?);
+    if is_reused && !join.build.keys.is_empty() && job.can_pin(weight) {
+        built.cluster(job, join)?;
+    }
+    Ok(Arc::new(Probe { join: join.clone(), built }))
 }
 
 /// A build side that is partitioned so finely that each bucket's table and columns stay in cache while it is joined.

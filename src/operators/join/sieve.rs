@@ -74,7 +74,7 @@ impl Operator for Sifting {
     fn push(&self, chunk: Chunk, output: Output) -> Pushed {
         let is_resting = self.resting.fetch_update(Relaxed, Relaxed, |chunks| chunks.checked_sub(1)).is_ok();
         let Some(filter) = self.sieve.filter.as_ref().filter(|_| !is_resting) else { return output(chunk) };
-        let passed = filter.test(&flatten(&chunk.column(self.column)));
+        let passed = filter.test(&chunk.column(self.column));
         if count_set(&passed) as f64 > MOST_PASSED * chunk.len() as f64 {
             self.resting.store(RESTED_CHUNKS, Relaxed);
             return output(chunk);

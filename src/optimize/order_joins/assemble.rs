@@ -5,12 +5,12 @@ use super::graph::Graph;
 use super::search::Tree;
 use crate::expr::Expr;
 use crate::operators::join::JoinKind;
-use crate::plan::{JoinOp, Plan};
+use crate::plan::{JoinOp, Origin, Plan};
 
 /// It has the same columns as the `written` plan.
 pub(super) fn plan_of(graph: &Graph, tree: &Tree, written: &Plan) -> Plan {
     let whole = Part::of(graph, tree, written.partitions);
-    whole.plan.project(whole.own(&graph.outputs), written.fields.clone())
+    whole.plan.project(whole.own(&graph.outputs), written.fields.clone()).made_at(written.origin())
 }
 
 struct Part {
@@ -41,15 +41,17 @@ impl Part {
             Some(attachment) => (attached(&attachment.join, &left, &right, &columns), vec![left.set]),
             None => (inner(graph, &left, &right), vec![left.set, right.set]),
         };
-        let plan = join.over(left.plan, right.plan, partitions);
+        let origin = attachment.map_or_else(|| origin_of(graph, [left.set, right.set]), |own| own.written.origin());
+        let plan = join.over(left.plan, right.plan, partitions).made_at(origin);
         Self { columns: columns[..plan.width()].to_vec(), plan, set: left.set | right.set }.filtered(graph, &filtered)
     }
 
     /// Adds the filters that none of the `filtered` sets below could take.
     fn filtered(self, graph: &Graph, filtered: &[Set]) -> Self {
         let is_due = |needs: Set| needs & !self.set == 0 && filtered.iter().all(|below| needs & !below != 0);
-        let due = graph.filters.iter().filter(|filter| is_due(filter.needs)).map(|filter| &filter.conjunct);
-        Self { plan: self.plan.filter(self.own(due)), ..self }
+        let due = graph.filters.iter().filter(|filter| is_due(filter.needs));
+        let origin = due.clone().find_map(|filter| filter.origin);
+        Self { plan: self.plan.filter(self.own(due.map(|filter| &filter.conjunct))).made_at(origin), ..self }
     }
 
     fn own<'a>(&self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<Expr> {
@@ -65,6 +67,12 @@ impl Part {
         let are_equated = here.iter().any(|(relation, _)| *relation != here[0].0);
         self.own(here.iter().map(|(_, key)| key).take(if are_equated { 1 } else { here.len() }))
     }
+}
+
+/// That of the written join whose keys have most to do with both sides.
+fn origin_of(graph: &Graph, sides: [Set; 2]) -> Origin {
+    let shared_sides = |read: Set| sides.iter().filter(|&side| side & read != 0).count();
+    graph.written_joins.iter().max_by_key(|(read, _)| shared_sides(*read))?.1
 }
 
 fn inner(graph: &Graph, left: &Part, right: &Part) -> JoinOp {

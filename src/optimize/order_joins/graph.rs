@@ -6,7 +6,7 @@ use super::Set;
 use crate::expr::Expr;
 use crate::operators::join::{JoinKind, Side};
 use crate::optimize::push_down_filters::can_move;
-use crate::plan::{JoinHint, JoinOp, Op, Plan, Varies};
+use crate::plan::{JoinHint, JoinOp, Op, Origin, Plan, Varies};
 
 /// Joins further down make a graph of their own.
 const MOST_RELATIONS: usize = 24;
@@ -21,6 +21,8 @@ pub(super) struct Graph {
     pub filters: Vec<Condition>,
     /// The columns of the result.
     pub outputs: Vec<Expr>,
+    /// The inner joins as written, each with the relations that its keys read.
+    pub written_joins: Vec<(Set, Origin)>,
     /// The relation of each column.
     owners: Vec<usize>,
     equalities: Vec<[Expr; 2]>,
@@ -45,6 +47,7 @@ pub(super) struct Condition {
     pub needs: Set,
     /// The input that it was written over, and its form there.
     pub written: (Plan, Expr),
+    pub origin: Origin,
 }
 
 impl Graph {
@@ -74,7 +77,8 @@ impl Graph {
                 for written in conjuncts {
                     let conjunct = written.substitute(&|column| columns[column].clone());
                     let needs = self.read_by([&conjunct]);
-                    self.filters.push(Condition { conjunct, needs, written: (input.clone(), written.clone()) });
+                    let written = (input.clone(), written.clone());
+                    self.filters.push(Condition { conjunct, needs, written, origin: plan.origin() });
                 }
                 columns
             }
@@ -108,6 +112,7 @@ impl Graph {
         let mut pair = [left, right].concat();
         if join.kind == JoinKind::Inner {
             self.equalities.extend(keys[0].iter().zip(&keys[1]).map(|(a, b)| [a.clone(), b.clone()]));
+            self.written_joins.push((self.read_by(keys.iter().flatten()), plan.origin()));
             return pair;
         }
         let (condition, own) = (over(&join.condition, &pair), self.relations.len() - 1);

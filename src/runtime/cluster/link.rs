@@ -152,7 +152,9 @@ impl Post {
         let socket_threads = std::mem::ManuallyDrop::new(socket_threads);
         {
             let _closing = Closing(&self.connections);
-            self.serve(&mut Worker::new(Config::default(), Allocator::Tcp(builders.remove(0).build()), None));
+            // A worker without a clock never parks.
+            let clock = Some(Instant::now());
+            self.serve(&mut Worker::new(Config::default(), Allocator::Tcp(builders.remove(0).build()), clock));
         }
         drop(std::mem::ManuallyDrop::into_inner(socket_threads));
         Ok(())

@@ -46,7 +46,7 @@ pub enum Step {
     Gather(u64),
     Finish,
     Fail(Error),
-    /// Ends the job because of another rank's failure.
+    /// Ends the job because of another rank's failure, or of one that all ranks have found.
     GiveWay,
 }
 

@@ -197,6 +197,6 @@ fn failure_in(steps: &[Step]) -> Option<Error> {
         Step::Fail(error) => Some(error.clone().at(format!("rank {rank}"))),
         _ => None,
     });
-    let is_astray = |step: &Step| discriminant(step) != discriminant(&steps[0]) || matches!(step, Step::GiveWay);
+    let is_astray = |step: &Step| discriminant(step) != discriminant(&steps[0]);
     own_failure.or_else(|| steps.iter().position(is_astray).map(astray))
 }

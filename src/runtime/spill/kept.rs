@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::codec;
 use super::file::{Extent, SpillFiles};
-use crate::data::{Chunk, PoolVec};
+use crate::data::{Account, Chunk, PoolVec};
 use crate::error::Result;
 use crate::kernels::gather::copy_of;
 use crate::kernels::size::{ARRAY_BYTES, bytes_of};
@@ -71,6 +71,8 @@ impl Kept {
 pub(super) struct Batch {
     pieces: Vec<Weak<Piece>>,
     counted: Weak<Counted>,
+    /// Of the operator that holds them.
+    account: Option<Arc<Account>>,
 }
 
 /// Bytes that are part of a total until the last piece of their batch has left memory.
@@ -96,7 +98,7 @@ impl Batch {
             }
             Arc::downgrade(&kept.0)
         };
-        Self { pieces: rows.map(admit).collect(), counted: Arc::downgrade(&shared) }
+        Self { pieces: rows.map(admit).collect(), counted: Arc::downgrade(&shared), account: Account::current() }
     }
 
     pub fn is_alive(&self) -> bool {
@@ -120,6 +122,7 @@ impl Batch {
             return Ok(());
         }
         let extent = Arc::new(files.write(&bytes)?);
+        self.account.iter().for_each(|account| account.note_spilled(bytes.len()));
         for (piece, range, types) in written {
             *piece.place.lock() = Place::Disk { extent: extent.clone(), range, types };
         }

@@ -1,6 +1,6 @@
 //! The records that are one column each.
 
-use arrow::array::{AsArray, StringViewArray};
+use arrow::array::{ArrayRef, AsArray, StringViewArray};
 use arrow::buffer::BooleanBuffer;
 use bytemuck::Pod;
 
@@ -47,6 +47,7 @@ macro_rules! leaf {
     (
         impl[$($generics:tt)*] $T:ty $(where [$($bounds:tt)*])?: $ty:expr,
         view: $View:ty, reader: $Reader:ty, writer: $Writer:ty, stored: |$value:ident| $stored:expr
+        $(, $further:item)?
     ) => {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> IntoRecord for $T $(where $($bounds)*)? {
@@ -56,6 +57,8 @@ macro_rules! leaf {
             fn write_leaves($value: &Self, writer: &mut $Writer) {
                 writer.0.push($stored);
             }
+
+            $($further)?
         }
 
         #[diagnostic::do_not_recommend]
@@ -80,7 +83,12 @@ macro_rules! leaf {
 }
 
 leaf!(impl[T: Primitive] T where [[T; 0]: NoReference]: T::TYPE,
-    view: T, reader: &'a [T], writer: NativeWriter<T::Stored>, stored: |value| bytemuck::cast(*value));
+    view: T, reader: &'a [T], writer: NativeWriter<T::Stored>, stored: |value| bytemuck::cast(*value),
+    #[inline]
+    fn column_of_numbers(len: usize, row: impl FnMut(usize) -> T) -> Option<ArrayRef> {
+        Some(PoolVec::<T::Stored>::from_exact((0..len).map(row).map(bytemuck::cast)).into_array(None))
+    }
+);
 leaf!(impl[] bool: ColumnType::Bool,
     view: bool, reader: &'a BooleanBuffer, writer: BoolWriter, stored: |value| u8::from(*value));
 leaf!(impl[] String: ColumnType::String,

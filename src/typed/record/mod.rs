@@ -90,6 +90,16 @@ pub trait IntoRecord {
 
     #[doc(hidden)]
     fn write_leaves(value: &Self, writer: &mut <Self::Record as Record>::LeafWriter);
+
+    /// For a number, the column of `len` rows, made by a loop that the compiler can vectorize.
+    #[doc(hidden)]
+    #[inline]
+    fn column_of_numbers(_len: usize, _row: impl FnMut(usize) -> Self) -> Option<ArrayRef>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 /// The columns of a record: a [`Col`](super::Col) for a single value, a tuple for a tuple, and for a struct a struct

@@ -20,7 +20,10 @@ const MARK: &str = "<report>";
 fn as_rank<R: std::fmt::Debug>(program: impl FnOnce(usize) -> R) {
     if let Some(rank) = rank_in_cluster() {
         // A hang should fail its test, and not keep it waiting for ever.
-        std::thread::spawn(|| (std::thread::sleep(std::time::Duration::from_secs(120)), std::process::exit(1)));
+        std::thread::spawn(|| {
+            std::thread::sleep(std::time::Duration::from_secs(120));
+            std::process::exit(1)
+        });
         println!("{MARK}{:?}{MARK}", program(rank));
         std::process::exit(0);
     }

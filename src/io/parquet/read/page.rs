@@ -10,8 +10,8 @@ use super::plain::Plain;
 use crate::data::{PoolVec, bool_array};
 use crate::error::Result;
 use crate::io::batches::Conversion;
-use crate::io::parquet::corrupt;
 use crate::io::parquet::runs::RunDecoder;
+use crate::io::parquet::{corrupt, snappy};
 
 /// Decodes the pages of one chunk of a column that lies in no group.
 pub struct PageDecoder {
@@ -108,7 +108,11 @@ impl Codec {
         let decompress: fn(&[u8], &mut [u8]) -> std::io::Result<usize> = match self {
             Self::Uncompressed => return Ok(stored),
             _ if len == 0 => return Ok(stored.slice_with_length(0, 0)),
-            Self::Snappy => |stored, bytes| Ok(snap::raw::Decoder::new().decompress(stored, bytes)?),
+            Self::Snappy => |stored, bytes| {
+                let broken =
+                    || std::io::Error::other("its Snappy data is broken, or of another size than its header says");
+                snappy::decompress(stored, bytes).map(|()| bytes.len()).ok_or_else(broken)
+            },
             Self::Zstd => zstd::bulk::decompress_to_buffer,
         };
         let mut bytes = PoolVec::scratch(len);

@@ -8,7 +8,7 @@ use arrow::datatypes::DataType;
 use parquet::basic::Type;
 use parquet::schema::types::ColumnDescriptor;
 
-use crate::data::{Native, PoolVec, bool_array, text_array};
+use crate::data::{INLINE_BYTES, Native, PoolVec, bool_array, text_array};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::batches::view_of;
 use crate::io::parquet::corrupt;
@@ -118,7 +118,7 @@ fn strings(page: Buffer, count: usize) -> Result<ArrayRef> {
         })
     };
     let mut views = PoolVec::scratch(count);
-    let (mut checked, mut position) = (0, 0);
+    let (mut checked, mut position, mut longest) = (0, 0, 0);
     for view in views.iter_mut() {
         let len = u32::from_le_bytes(*bytes[position..].first_chunk().ok_or_else(too_short)?) as usize;
         let start = position + LENGTH_BYTES;
@@ -130,9 +130,11 @@ fn strings(page: Buffer, count: usize) -> Result<ArrayRef> {
             checked = start;
         }
         *view = view_of(bytes, start, len);
-        position = start + len;
+        (position, longest) = (start + len, len.max(longest));
     }
     check(&bytes[checked..position])?;
-    // SAFETY: each view lies within the page, in a checked stretch, between ASCII bytes or the ends of the stretch.
-    Ok(unsafe { text_array(views.into_scalars(), [page].into(), None) })
+    // Short strings are in their views, and need not keep the page alive.
+    let buffers = (longest > INLINE_BYTES).then_some(page).into_iter().collect();
+    // SAFETY: each view is inline or lies within the page, in a checked stretch, between ASCII bytes or the ends of the stretch.
+    Ok(unsafe { text_array(views.into_scalars(), buffers, None) })
 }

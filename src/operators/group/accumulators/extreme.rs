@@ -7,9 +7,10 @@ use super::Accumulator;
 use crate::data::{Column, ColumnType, PoolVec, TextBuilder, bool_array, null_array, values};
 use crate::error::Result;
 use crate::kernels::combine::concat;
+use crate::kernels::elementwise::widen;
 use crate::kernels::gather::{flatten, retain_column};
 use crate::kernels::list::key_bytes;
-use crate::kernels::word::{KeyWord, widen};
+use crate::kernels::word::KeyWord;
 
 pub struct Number<T, const IS_MAX: bool>(PoolVec<T>);
 

@@ -41,7 +41,7 @@ pub fn accumulator(argument: &Expr) -> Box<dyn Accumulator> {
     match argument.ty() {
         ty if ty.is_float() => Box::new(Sum::<f64> { totals: PoolVec::new(), argument }),
         ty if ty.width() < 8 => Box::new(Sum::<i64> { totals: PoolVec::new(), argument }),
-        _ => Box::new(Sum::<i128> { totals: PoolVec::new(), argument }),
+        _ => Box::new(WideSum { recent: PoolVec::new(), carried: Sum { totals: PoolVec::new(), argument } }),
     }
 }
 
@@ -115,6 +115,51 @@ impl<S: Total> Accumulator for Sum<S> {
     fn finish(self: Box<Self>) -> Result<ArrayRef> {
         Ok(self.totals.into_array(None))
     }
+}
+
+/// Sums in 64 bits, which takes half the cache, and carries into 128 only what does not fit.
+struct WideSum {
+    recent: PoolVec<i64>,
+    /// Empty until it is needed.
+    carried: Sum<i128>,
+}
+
+impl Accumulator for WideSum {
+    fn grow(&mut self, groups: usize) {
+        self.recent.resize(groups, 0);
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        let added = match input[0].data_type() {
+            DataType::Int64 => add_while_it_fits(&mut self.recent, groups, values(&input[0])),
+            _ => 0,
+        };
+        if added == groups.len() {
+            return Ok(());
+        }
+        self.carried.grow(self.recent.len());
+        self.carried.update(&groups[added..], &[input[0].slice(added, groups.len() - added)])
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<ArrayRef> {
+        let (groups, recent) = (self.recent.len(), self.recent.into_array(None));
+        if self.carried.totals.is_empty() {
+            return Ok(recent);
+        }
+        self.carried.grow(groups);
+        self.carried.update(&PoolVec::from_exact(0..groups as u32), &[recent])?;
+        Ok(self.carried.totals.into_array(None))
+    }
+}
+
+/// Returns how many of the values it has added.
+fn add_while_it_fits(totals: &mut [i64], groups: &[u32], values: &[i64]) -> usize {
+    let add = |total: &mut i64, value: i64| total.checked_add(value).map(|sum| *total = sum).is_none();
+    let unfit = match totals {
+        [only] => values.iter().position(|&value| add(only, value)),
+        _ => groups.iter().zip(values).position(|(&group, &value)| add(&mut totals[group as usize], value)),
+    };
+    unfit.unwrap_or(values.len())
 }
 
 /// Running totals as the type of their aggregate.

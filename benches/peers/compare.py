@@ -1,0 +1,130 @@
+#!/usr/bin/env python3
+"""Times a runner beside DuckDB, Polars and DataFusion, and checks its answers against DuckDB's."""
+
+import argparse
+import json
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import peers
+
+PEERS = ["duckdb", "polars", "datafusion"]
+
+
+def measure(command: list[str], workload: str, data: Path, result: Path, runs: int) -> tuple[float, int] | None:
+    """The median seconds, the first of several runs left out, and the process's peak MiB. None if it failed."""
+    child = subprocess.Popen([*command, workload, data, result, str(runs)], stdout=subprocess.PIPE, text=True)
+    assert child.stdout is not None
+    seconds = child.stdout.read().split()
+    _, status, usage = os.wait4(child.pid, 0)
+    if status != 0 or len(seconds) != max(runs, 1):
+        return None
+    return statistics.median(map(float, seconds[1:] or seconds)), usage.ru_maxrss // 1024
+
+
+def fingerprint(db: peers.DuckDb, source: str, types: list[str], workload: str) -> tuple[Any, ...]:
+    """Row count, a hash of the exact columns, and each computed float's sum weighted by its row's hash."""
+    ordered = workload.startswith(("tpch/", "sort/", "files/"))
+    floats_are_copied = workload.startswith(("join/", "sort/", "group/top_two"))
+    names = [f"c{i}" for i in range(len(types))]
+    columns = list(zip(names, types, strict=True))
+    floats = [name for name, kind in columns if kind == "DOUBLE" and not floats_are_copied]
+    # The comparison beside each cast notices a value that the cast rounded.
+    exact = [f"{name}::{kind}, {name}::{kind} = {name}" for name, kind in columns if name not in floats]
+    row_hash = f"hash({', '.join([*exact, 'row_number() over ()' if ordered else '0'])})"
+    sums = "".join(f", count({name}), coalesce(fsum({name}::double * (1 + h % 1024)), 0)" for name in floats)
+    rows = f"select *, {row_hash} as h from ({source}) t({', '.join(names)})"
+    return tuple(db.sql(f"select count(*), coalesce(sum(h), 0){sums} from ({rows})").fetchall()[0])
+
+
+def is_correct(workload: str, data: Path, result: Path) -> bool:
+    import duckdb
+
+    db = peers.duckdb_open(workload, data)
+    db.execute(f"create temp table expected as {peers.duckdb_answer(db, workload, data)}")
+    types = [kind for _, kind, *_ in db.sql("describe expected").fetchall()]
+    want = fingerprint(db, "from expected", types, workload)
+    source = f"from read_csv('{result}', header = true)" if result.suffix == ".csv" else f"from '{result}'"
+    try:
+        if len(db.sql(source).columns) != len(types):
+            return False
+        codecs = f"select distinct compression from parquet_metadata('{result}')"
+        if workload == "files/parquet_write" and db.sql(codecs).fetchall() != [("SNAPPY",)]:
+            return False
+        got = fingerprint(db, source, types, workload)
+    except duckdb.Error as error:
+        print(error, file=sys.stderr)
+        return False
+    pairs = zip(want, got, strict=True)
+    return all(math.isclose(a, b, rel_tol=1e-9) if isinstance(a, float) else a == b for a, b in pairs)
+
+
+def run(workload: str, args: argparse.Namespace) -> dict[str, Any]:
+    row: dict[str, Any] = {"workload": workload, "seconds": {}, "mib": {}}
+    commands = {peer: [sys.executable, peers.__file__, peer] for peer in peers.peers_of(workload)}
+    runs = 0 if args.streaming else 1 if args.check_only else args.runs + 1
+    if args.streaming or args.check_only:
+        commands = {}
+    if args.runner:
+        commands["runner"] = [args.runner]
+    for name, command in commands.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            result = Path(scratch, "result.csv" if workload == "files/csv_write" else "result.parquet")
+            figures = measure(command, workload, args.data, result, runs)
+            if figures:
+                row["seconds"][name], row["mib"][name] = figures
+            elif name != "runner":
+                sys.exit(f"{name} failed on {workload}, so there is nothing fair to compare with")
+            if name == "runner":
+                # A child inherits its parent's peak memory, so the check gets a process of its own.
+                check = "import compare, sys; from pathlib import Path; " \
+                        "sys.exit(not compare.is_correct(sys.argv[1], *map(Path, sys.argv[2:])))"
+                row["correct"] = bool(figures) and not subprocess.run(
+                    [sys.executable, "-B", "-c", check, workload, args.data, result],
+                    cwd=peers.HERE, check=False).returncode
+    timed = [row["seconds"][peer] for peer in PEERS if peer in row["seconds"]]
+    if timed and row.get("correct"):
+        row["ratio"] = row["seconds"]["runner"] / min(timed)
+    return row
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=lambda path: Path(path).resolve(), help="folder written by make_data.py")
+    parser.add_argument("--runner", help="executable that takes WORKLOAD DATA RESULT RUNS")
+    parser.add_argument("--only", help="comma-separated suites or workloads, such as tpch,join/big")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--check-only", action="store_true", help="check answers, time no peer")
+    parser.add_argument("--streaming", action="store_true", help="as --check-only, but from files to a file (RUNS = 0)")
+    parser.add_argument("--json", type=Path, help="also write every figure here")
+    args = parser.parse_args()
+    wanted = set(args.only.split(",")) if args.only else None
+    chosen = [w for w in peers.WORKLOADS if wanted is None or wanted & {w, w.split("/")[0]}]
+    if not chosen:
+        parser.error(f"--only matches none of: {' '.join(peers.WORKLOADS)}")
+
+    engines = [*PEERS, "runner"]
+    print(f"{'seconds (peak MiB)':22}" + "".join(f"{name:>16}" for name in engines) + "  runner/fastest")
+    rows = []
+    for workload in chosen:
+        rows.append(row := run(workload, args))
+        cells = [f"{row['seconds'][e]:.3f} ({row['mib'][e]})" if e in row["seconds"] else "-" for e in engines]
+        checked = {True: "correct", False: "WRONG", None: ""}[row.get("correct")]
+        verdict = f"{row['ratio']:.2f}" if "ratio" in row else checked
+        print(f"{workload:22}" + "".join(f"{cell:>16}" for cell in cells) + f"  {verdict}", flush=True)
+    for suite in dict.fromkeys(w.split("/")[0] for w in chosen):
+        if ratios := [row["ratio"] for row in rows if "ratio" in row and row["workload"].startswith(suite)]:
+            print(f"{suite}: geometric mean {statistics.geometric_mean(ratios):.2f}, worst {max(ratios):.2f}")
+    if args.json:
+        args.json.write_text(json.dumps(rows, indent=1))
+    return int(any(row.get("correct") is False for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

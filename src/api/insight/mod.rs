@@ -1,0 +1,101 @@
+//! Plans, finished jobs and rows, shown to people.
+
+mod analysis;
+mod figures;
+mod graph;
+mod page;
+mod table;
+
+use std::io::Write;
+use std::path::Path;
+
+#[cfg(feature = "progress-bar")]
+pub(super) use figures::on_one_line;
+
+use super::actions::with_rows;
+use super::engine::{Detail, Request};
+use super::{DataSet, JobResult};
+use crate::data::Chunk;
+use crate::error::{Error, ErrorKind, Result};
+use crate::io::{PendingFile, io_error};
+use crate::runtime::{Pushed, Sink};
+use crate::typed::Record;
+
+impl<T: Record> DataSet<T> {
+    /// The optimized logical plan and the physical plan, as text for people. Inputs are opened, but the job is not run.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let plan = Environment::new().from_elements([3, 1, 2]).sort_by(|n| n).first(2).explain()?;
+    /// assert!(plan.contains("Top 2"));
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn explain(&self) -> Result<String> {
+        self.env.engine()?.explain(self.plan()?)
+    }
+
+    /// Runs the job, drops its rows, and returns the plan with what each operator did beside what was expected of it.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let digits = Environment::new().generate_sequence(1, 1000).select(|n| n % 10).distinct();
+    /// assert!(digits.explain_analyze()?.contains("1,000"));
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn explain_analyze(&self) -> Result<String> {
+        let (engine, request) = (self.env.engine()?, Request::of(self.plan()?, "Discard", Detail::Estimates));
+        let (_, result) =
+            engine.run(|job| engine.execute(job, &request, |execution| job.run(&execution.output(0)?, &Discard)))?;
+        Ok(analysis::of(&result))
+    }
+
+    /// Runs the job and prints its first `n` rows as a table. Long values are cut short.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// Environment::new().from_elements([("tea", 3.5), ("rye bread", 12.0)]).show(10)?;
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn show(&self, n: usize) -> Result<()> {
+        // One more tells whether there are more.
+        let first = self.first(n.saturating_add(1));
+        let draw = |chunks: Vec<Chunk>| table::of(&self.layout(), &chunks, n);
+        let (table, _) =
+            with_rows(&self.env, first.plan()?, Detail::Nothing, |stream| stream, |_, chunks| Ok(draw(chunks)))?;
+        let printed = if self.env.rank() == 0 { std::io::stdout().write_all(table.as_bytes()) } else { Ok(()) };
+        printed.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot print: {cause}")).with_source(cause))
+    }
+}
+
+impl JobResult {
+    /// Writes a page that shows the plan as a graph, with what each operator did. It replaces any file at `path`.
+    ///
+    /// The page is one file, with no script and nothing to load.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let page = directory.path().join("job.html");
+    /// let (_, job) = Environment::new().from_elements([2, 1, 2]).distinct().collect_with_result()?;
+    /// job.write_html(&page)?;
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn write_html(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (path, page) = (path.as_ref(), page::Page::of(self).to_string());
+        let pending = PendingFile::create(path, true)?;
+        pending.file().write_all(page.as_bytes()).map_err(|cause| io_error("write", path, cause))?;
+        pending.publish()
+    }
+}
+
+struct Discard;
+
+impl Sink for Discard {
+    type Local = ();
+
+    fn start(&self) {}
+
+    fn push(&self, (): &mut (), _: usize, _: Chunk) -> Pushed {
+        Ok(())
+    }
+}
