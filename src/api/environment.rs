@@ -79,7 +79,7 @@ impl Environment {
     /// if env.rank() == 0 {
     ///     println!("{count} rows");
     /// }
-    /// # arrowset::Result::Ok(())
+    /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn rank(&self) -> usize {
         self.engine().map_or(0, |engine| engine.tuning.transport.rank())

@@ -14,7 +14,7 @@ impl<T: Record> DataSet<T> {
     ///
     /// ```
     /// # use arrowset::prelude::*;
-    /// let prices = Environment::new().from_elements([4, 6]);
+    /// let prices = Environment::new().from_elements([4_i64, 6]);
     /// assert_eq!(prices.summarize(|all| (all.count(), all.mean(|p| p))).collect()?, [(2, Some(5.0))]);
     /// let dear = prices.filter_by(|p| p.gt(9));
     /// assert_eq!(dear.summarize(|all| (all.sum(|p| p), all.min(|p| p))).collect()?, [(0, None)]);

@@ -20,7 +20,7 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     /// let visits = clicks.group_by(|c| c.0).sort_group(|c| c.1).window(|(user, minute), w| {
     ///     (user, minute, w.running_sum(when((minute - w.lag(minute, 1)).le(30), 0).otherwise(1)))
     /// });
-    /// assert_eq!(visits.sort_by(|v| v).collect()?, [(1, 0, 1), (1, 20, 1), (1, 55, 2), (2, 25, 1)]);
+    /// assert_eq!(visits.sort_by(|v| v).collect()?, [(1, 0, 1_i64), (1, 20, 1), (1, 55, 2), (2, 25, 1)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     #[track_caller]
@@ -39,7 +39,7 @@ impl<T: Record> DataSet<T> {
     ///
     /// ```
     /// # use arrowset::prelude::*;
-    /// let scores = Environment::new().from_elements([20, 40, 40]).sort_by(|score| score.desc());
+    /// let scores = Environment::new().from_elements([20_i64, 40, 40]).sort_by(|score| score.desc());
     /// let table = scores.window(|score, w| (w.rank(), 100 * score / w.sum(score)));
     /// assert_eq!(table.collect()?, [(1, 40), (1, 40), (3, 20)]);
     /// # Ok::<(), arrowset::Error>(())

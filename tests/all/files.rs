@@ -1,7 +1,6 @@
 //! Files and Arrow batches, from the public interface. Each format's own corners are tested beside its code.
 
 use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 
 use arrowset::arrow::array::{Array, ArrayRef, AsArray, Int64Array, RecordBatch, StringViewArray};

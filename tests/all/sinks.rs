@@ -1,6 +1,5 @@
 //! Directories of partitions, URLs, and a program's own sources and sinks.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use arrowset::prelude::*;

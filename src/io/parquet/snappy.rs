@@ -108,7 +108,7 @@ fn short_element(stored: &[u8], read: usize, out: &mut [u8], filled: usize) -> O
     let ahead: &[u8; BLOCK + 1] = stored.get(read..)?.first_chunk()?;
     let out = out.get_mut(..filled + BLOCK)?;
     let word = word_at(ahead, 0);
-    if word % 4 != 0 {
+    if !word.is_multiple_of(4) {
         let (kind, len, offset) = copy_in(word);
         if len > BLOCK || offset < len || offset > filled {
             return None;

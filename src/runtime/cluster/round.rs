@@ -91,8 +91,7 @@ impl Rounds {
                     if matches!(step, Step::Exchange) && received.is_ok() {
                         inboxes[from].1.extend_from_slice(&bytes);
                         if is_last {
-                            received =
-                                receive(from, std::mem::replace(&mut inboxes[from].1, PoolVec::new()).into_buffer());
+                            received = receive(from, std::mem::take(&mut inboxes[from].1).into_buffer());
                         }
                     }
                     self.link.give(Command::Send(from, Message::Credit(bytes.len())));
