@@ -196,7 +196,8 @@ fn composite_impl(record: &Record, whole: &Mirror, nullable: &Mirror) -> TokenSt
             #name { #(#members: #functions(presence, next)),* }
         }
     };
-    whole.implement(quote!(::arrowset::__private::Composite), items)
+    let implementation = whole.implement(quote!(::arrowset::__private::Composite), items);
+    quote!(#[doc(hidden)] #implementation)
 }
 
 fn into_record_impl(record: &Record, source: &Mirror, form: Form, whole: &Mirror, writer: &Mirror) -> TokenStream {

@@ -10,6 +10,7 @@ use crate::typed::Record;
 
 /// Whether a sample may hold a row more than once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Replacement {
     /// It may.
     With,

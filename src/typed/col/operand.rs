@@ -16,6 +16,7 @@ use crate::typed::record::{NoReference, Primitive};
 pub trait Literal: IntoRecord<Record: Plain> {}
 
 impl<T: Primitive> Literal for T where [T; 0]: NoReference {}
+#[doc(hidden)]
 impl<const S: u8> Literal for Decimal<S> {}
 impl Literal for bool {}
 impl Literal for NaiveDate {}

@@ -66,6 +66,7 @@ where
     type Quotient = T;
 }
 
+#[doc(hidden)]
 impl<const S: u8> Plain for Decimal<S> {
     type Family = NumberFamily;
     type JoinKey = Self;

@@ -159,6 +159,7 @@ impl Record for Row {
 }
 
 /// An optional row shows its fields through `Columns::field`, like any other record.
+#[doc(hidden)]
 impl Composite for Row {
     type Fields = ();
 

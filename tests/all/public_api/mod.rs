@@ -1,40 +1,45 @@
 //! Whatever is public stays working for good. These tests notice when it changes.
 
+mod every_item;
+
+use std::collections::HashSet;
 use std::process::Command;
 
 const LISTING: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/public-api.txt");
 
 fn listing_from_rustdoc() -> String {
     let mut rustdoc = Command::new(env!("CARGO"));
-    rustdoc.args([
-        "rustdoc",
-        "--lib",
-        "--package=arrowset",
-        "--all-features",
-        "--",
-        "-Zunstable-options",
-        "--output-format=json",
-    ]);
-    // Only rustdoc's JSON has the whole interface, and a stable compiler writes it only when told so.
-    assert!(rustdoc.env("RUSTC_BOOTSTRAP", "arrowset").status().unwrap().success());
+    rustdoc.args(["rustdoc", "--lib", "--package=arrowset", "--all-features"]);
+    // The flag changes nothing, but keeps Cargo from taking the pages of `cargo doc` for this run's result.
+    rustdoc.args(["--", "--cfg=listing"]).env("RUSTDOC", concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/rustdoc-json"));
+    assert!(rustdoc.status().unwrap().success());
     let json = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("doc/arrowset.json");
     let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build().unwrap();
-    let promised = |line: &String| ["Freeze", "Unpin", "UnwindSafe"].iter().all(|marker| !line.contains(marker));
-    let lines = api.items().map(|item| item.to_string()).map(|line| match line.strip_prefix("pub use ") {
-        Some(_) => line + "\n",
-        None => without_modules(&line) + "\n",
-    });
-    let mut seen = std::collections::HashSet::new();
-    lines.filter(|line| promised(line) && seen.insert(line.clone())).collect()
+    // A trait's provided methods are listed with the trait, and need not be again for each size of tuple.
+    let left_out = ["Freeze", "Unpin", "UnwindSafe", "pub fn ("];
+    let lines =
+        api.items().map(|item| item.to_string()).filter(|line| left_out.iter().all(|part| !line.contains(part)));
+    let lines = lines.map(|line| if line.starts_with("pub use ") { line } else { without_modules(&line) } + "\n");
+    let mut seen = HashSet::new();
+    lines.filter(|line| seen.insert(line.clone())).collect()
 }
 
 /// A type's line then stays the same after any move that users cannot see.
 fn without_modules(line: &str) -> String {
     let is_in_path = |char: char| char.is_alphanumeric() || "_:".contains(char);
-    let shortened = |path: &'_ str| {
-        let modules =
-            path.split_inclusive("::").take_while(|step| step.starts_with(char::is_lowercase) && step.ends_with("::"));
-        path[modules.map(str::len).sum()..].to_owned()
+    let shortened = |path: &str| {
+        // The bound of an associated type is printed with nothing between the two, as in `Plainarrowset::Text`.
+        let Some(start) =
+            ["arrowset::", "core::", "alloc::", "std::", "chrono::", "arrow_array::", "object_store::", "uuid::"]
+                .iter()
+                .filter_map(|root| path.find(root))
+                .min()
+        else {
+            return path.to_owned();
+        };
+        let is_module = |step: &&str| step.starts_with(char::is_lowercase) && step.ends_with("::");
+        let modules: usize = path[start..].split_inclusive("::").take_while(is_module).map(str::len).sum();
+        [&path[..start], if start > 0 { ": " } else { "" }, &path[start + modules..]].concat()
     };
     line.split_inclusive(|char| !is_in_path(char)).map(shortened).collect()
 }
@@ -47,9 +52,30 @@ fn the_listing_is_the_public_interface() {
         return std::fs::write(LISTING, found).unwrap();
     }
     let only_in = |one: &str, other: &str| {
-        let others: std::collections::HashSet<_> = other.lines().collect();
+        let others: HashSet<_> = other.lines().collect();
         Vec::from_iter(one.lines().filter(|line| !others.contains(line))).join("\n")
     };
     assert_eq!(only_in(&listed, &found), "", "these are gone or changed, which breaks users' programs");
     assert_eq!(only_in(&found, &listed), "", "these are new; if they are meant for good, run with UPDATE_PUBLIC_API=1");
+}
+
+#[test]
+fn the_program_names_every_listed_item() {
+    let words = |text: &'static str| text.split(|char: char| !char.is_alphanumeric() && char != '_');
+    let used: HashSet<_> = words(include_str!("every_item.rs")).collect();
+    let name_in = |line: &'static str| match line.split_once(' ')? {
+        ("#[non_exhaustive]", rest) => words(rest).nth(2),
+        ("pub", rest) if rest.starts_with(char::is_uppercase) => words(rest.split_once("::")?.1).next(),
+        ("pub", rest) if rest.contains("fn ") => {
+            words(rest.split('(').next()?.rsplit("::").next()?).find(|&word| word != "fn")
+        }
+        ("pub", rest) if rest.starts_with(['s', 'e', 'm']) || rest.starts_with("trait") => words(rest).nth(1),
+        _ => None,
+    };
+    // These are reached through operators and through the standard library.
+    let of_std = "add add_assign bitand bitor cmp default deref div fmt from_str hash mul neg not partial_cmp rem size_hint sub sub_assign";
+    let names = include_str!("../../../testdata/public-api.txt").lines().filter_map(name_in);
+    let unused =
+        Vec::from_iter(names.filter(|name| !used.contains(name) && !words(of_std).any(|known| known == *name)));
+    assert_eq!(unused, [""; 0], "add these to every_item.rs");
 }
