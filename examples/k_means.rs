@@ -28,14 +28,9 @@ pub fn k_means(points: &DataSet<(f64, f64)>, k: usize, rounds: usize) -> DataSet
 }
 
 fn nearest((x, y): (f64, f64), centroids: &[Centroid]) -> i64 {
-    let (mut best, mut least) = (0, f64::INFINITY);
-    for centroid in centroids {
-        let distance = (x - centroid.x).powi(2) + (y - centroid.y).powi(2);
-        if distance < least {
-            (best, least) = (centroid.id, distance);
-        }
-    }
-    best
+    // Floats that are not negative compare as their bits do.
+    let distance = |centroid: &&Centroid| ((x - centroid.x).powi(2) + (y - centroid.y).powi(2)).to_bits();
+    centroids.iter().min_by_key(distance).map_or(0, |centroid| centroid.id)
 }
 
 fn main() -> arrowset::Result<()> {

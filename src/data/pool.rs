@@ -165,7 +165,7 @@ impl Ledger {
         let held = self.held.fetch_add(size, Relaxed) + size;
         let in_use = self.in_use();
         let peak = self.peak_in_use.fetch_max(in_use, Relaxed).max(in_use);
-        self.release_idle(held.saturating_sub(peak.saturating_add(peak / 2 + (32 << 20)).min(self.limit)));
+        self.release_idle(held.saturating_sub(peak.saturating_add(peak / 4 + (32 << 20)).min(self.limit)));
         Memory::new(size)
     }
 

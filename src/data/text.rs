@@ -58,7 +58,7 @@ pub unsafe fn text_array(views: ScalarBuffer<u128>, buffers: Arc<[Buffer]>, null
 }
 
 /// Overlapping loads stand in for a branch on the length, which would be guessed wrong for every other word of a text.
-#[inline]
+#[inline(always)]
 fn inline_view(text: &[u8]) -> u128 {
     let len = text.len();
     let bytes = match len {
@@ -91,7 +91,7 @@ impl TextBuilder {
 
     /// # Panics
     /// If the string has 4 GiB or more, which a view cannot express.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, text: &str) {
         if text.len() <= INLINE_BYTES {
             return self.views.push(inline_view(text.as_bytes()));

@@ -59,7 +59,17 @@ pub fn compact(array: &ArrayRef) -> ArrayRef {
 
 #[inline]
 pub fn gather_values<T: bytemuck::Pod>(values: &[T], rows: &[u32]) -> PoolVec<T> {
-    PoolVec::from_exact(rows.iter().map(|&row| values[row as usize]))
+    match as_range(rows) {
+        Some(range) => PoolVec::from_exact(values[range].iter().copied()),
+        None => PoolVec::from_exact(rows.iter().map(|&row| values[row as usize])),
+    }
+}
+
+/// A join of inputs that are in the order of their keys often takes rows just as they lie.
+fn as_range(rows: &[u32]) -> Option<std::ops::Range<usize>> {
+    let (first, last) = (*rows.first()? as usize, *rows.last()? as usize);
+    let gaps = || rows.iter().zip(&rows[1..]).fold(0, |gaps, (row, next)| gaps | (next.wrapping_sub(*row) ^ 1));
+    (last + 1 == first + rows.len() && gaps() == 0).then_some(first..last + 1)
 }
 
 fn gather(array: &ArrayRef, rows: &[u32], nulls: Option<NullBuffer>) -> ArrayRef {

@@ -26,6 +26,8 @@ use crate::runtime::exchange::ByHash;
 /// The physical plans of one job.
 pub(crate) struct Program {
     shared: Vec<Physical>,
+    /// How many nodes read each of those.
+    uses_of_shared: Vec<usize>,
     outputs: Vec<Physical>,
     /// How many nodes those have.
     size: usize,
@@ -39,8 +41,9 @@ impl Program {
     pub fn new(query: &Query, statistics: &mut Statistics, default_hint: JoinHint, is_shown: bool) -> Result<Self> {
         statistics.follow(query);
         let shared = query.shared.iter().map(|_| None).collect();
+        let uses_of_shared = vec![0; query.shared.len()];
         let scope = Scope { needs_estimates: is_shown, in_delta_loop: false };
-        let mut lowering = Lowering { query, statistics, default_hint, shared, scope, size: 0 };
+        let mut lowering = Lowering { query, statistics, default_hint, shared, uses_of_shared, scope, size: 0 };
 
         let outputs = query.outputs.iter().map(|plan| lowering.lower(plan)).collect::<Result<_>>()?;
         let shared = lowering
@@ -48,7 +51,7 @@ impl Program {
             .into_iter()
             .collect::<Option<_>>()
             .ok_or_else(|| Error::internal("a shared set is unused"))?;
-        Ok(Self { shared, outputs, size: lowering.size })
+        Ok(Self { shared, uses_of_shared: lowering.uses_of_shared, outputs, size: lowering.size })
     }
 
     /// In the order of their ids.
@@ -68,6 +71,7 @@ struct Lowering<'a, 'job> {
     statistics: &'a mut Statistics<'job>,
     default_hint: JoinHint,
     /// Each is lowered where it is first used, which may be inside a loop.
+    uses_of_shared: Vec<usize>,
     shared: Vec<Option<Physical>>,
     scope: Scope,
     size: usize,
@@ -89,6 +93,7 @@ impl Lowering<'_, '_> {
                 Step::Scan { table: self.statistics.open(table)?, leaves: leaves.clone(), filters: Vec::new() }
             }
             Op::Reuse { set, columns, .. } => {
+                self.uses_of_shared[*set] += 1;
                 let shared = &self.query.shared[*set];
                 if self.shared[*set].is_none() {
                     self.shared[*set] = Some(crate::stack::grow(|| self.lower(&shared.plan))?);

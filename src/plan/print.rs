@@ -89,10 +89,10 @@ impl Plan {
             Op::CountPerPartition => f.write_str("Count each partition"),
             Op::Iterate(LoopOp { max_rounds, solution_keys: None, .. }) => {
                 let until = if self.inputs.len() > 2 { ", termination set" } else { "" };
-                write!(f, "Iterate up to {max_rounds} rounds; inputs: first state, next state{until}")
+                write!(f, "Iterate {}; inputs: first state, next state{until}", rounds(*max_rounds))
             }
             Op::Iterate(LoopOp { max_rounds, solution_keys: Some(keys), .. }) => {
-                write!(f, "Iterate up to {max_rounds} rounds per {}; ", list(keys))?;
+                write!(f, "Iterate {} per {}; ", rounds(*max_rounds), list(keys))?;
                 f.write_str("inputs: first workset, next workset, first solution set, its changes")
             }
             Op::LoopState(_) => write!(f, "From the last round [{}]", names()),
@@ -144,4 +144,8 @@ impl Display for Scheme {
             Self::Runs => f.write_str("in runs"),
         }
     }
+}
+
+fn rounds(most: usize) -> String {
+    if most == usize::MAX { "any number of rounds".into() } else { format!("up to {most} rounds") }
 }

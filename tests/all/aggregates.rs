@@ -184,6 +184,28 @@ fn first_of_sorted_groups_breaks_ties_by_input_order() {
     assert_rows(|env| env.from_elements(rows.clone()).group_by(|r| r.0).sort_group(|r| r.1.desc()).first(2), expected);
 }
 
+fn assert_first_of_groups<V: Record + Clone + Debug + Ord + Sync>(value: impl Fn(&mut Random) -> V) {
+    let rows = Random::seeded(6).rows(150, |random, number| (random.0.i32(0..3), value(random), number));
+    for descends in [false, true] {
+        let mut sorted = rows.clone();
+        sorted.sort_by(|a, b| a.0.cmp(&b.0).then(if descends { b.1.cmp(&a.1) } else { a.1.cmp(&b.1) }));
+        let expected = sorted.chunk_by(|a, b| a.0 == b.0).flat_map(|group| group.iter().take(5).cloned());
+        let order =
+            |row: Cols<(i32, V, i32)>| if descends { row.1.desc().nulls_last() } else { row.1.asc().nulls_first() };
+        assert_rows(|env| env.from_elements(rows.clone()).group_by(|r| r.0).sort_group(order).first(5), expected);
+    }
+}
+
+#[test]
+fn first_of_sorted_groups_by_any_kind_of_key() {
+    assert_first_of_groups(|random| random.one_of(&[i64::MIN, -1, 0, 1, i64::MAX]));
+    assert_first_of_groups(|random| (random.0.u8(..30) > 0).then(|| random.0.u64(u64::MAX - 40..)));
+    assert_first_of_groups(|random| {
+        Decimal::<2>::from_unscaled(random.0.i128(-40..40) << random.one_of(&[0, 0, 60, 90]))
+    });
+    assert_first_of_groups(Random::text);
+}
+
 #[test]
 fn more_groups_than_a_worker_keeps() {
     let env = Environment::builder().threads(2).build();
@@ -193,11 +215,24 @@ fn more_groups_than_a_worker_keeps() {
 }
 
 #[test]
+fn keys_that_fill_a_range_keep_their_groups() {
+    assert_range_of_keys(None);
+}
+
+#[test]
 fn keys_that_fill_a_range_and_then_leave_it_keep_their_groups() {
+    assert_range_of_keys(Some(150_000));
+}
+
+fn assert_range_of_keys(stray_row: Option<i32>) {
     let mut random = fastrand::Rng::with_seed(7);
-    let mut row =
-        |n| (if n == 150_000 { 1 << 30 } else { random.i32(-9_000..30_000) }, random.bool().then(|| random.i64(-9..9)));
-    let rows: Vec<_> = (0..200_000).map(&mut row).collect();
+    let mut row = |n| {
+        (
+            if Some(n) == stray_row { 1 << 30 } else { random.i32(-9_000..90_000) },
+            random.bool().then(|| random.i64(-9..9)),
+        )
+    };
+    let rows: Vec<_> = (0..265_000).map(&mut row).collect();
     let mut expected = std::collections::BTreeMap::<_, Vec<_>>::new();
     rows.iter().for_each(|&(key, value)| expected.entry(key).or_default().extend(value));
     let summary =

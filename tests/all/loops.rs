@@ -130,3 +130,16 @@ fn a_kept_table_gives_every_row_of_a_repeated_key() {
         assert_rows(query, [(2 * spread, 20 * 570 + 590), (0, 20 * 590 + 610)]);
     }
 }
+
+#[test]
+fn a_join_may_change_its_build_side_between_rounds() {
+    let query = |env: &Environment| {
+        let wanted = env.generate_sequence(1, 12);
+        // The state starts smaller than the other side, and outgrows it.
+        env.generate_sequence(1, 2).iterate(5, |numbers| {
+            let doubled = numbers.union(&numbers.select(|n| n * 2)).union(&numbers.select(|n| n * 2 + 1));
+            wanted.semi_join(&doubled).where_(|n| n).equal_to(|n| n)
+        })
+    };
+    assert_rows(query, 1..=12);
+}

@@ -11,34 +11,63 @@ use crate::kernels::gather::flatten;
 use crate::kernels::simd::vectorized;
 use crate::kernels::word::KeyWord;
 
-/// The array of a shorter range stays in cache anyway.
-const SHORTEST: u64 = 1 << 14;
-/// The share of a range that must have been seen.
-const FILLED: u64 = 4;
+/// The values of a type whose words lie between two bounds.
+#[derive(Clone)]
+pub struct KeySpan {
+    pub(super) ty: ColumnType,
+    pub(super) least: u64,
+    pub(super) greatest: u64,
+}
+
+impl KeySpan {
+    pub fn len(&self) -> usize {
+        usize::try_from(self.greatest - self.least).map_or(usize::MAX, |gap| gap.saturating_add(1))
+    }
+
+    /// With room for the keys that have not shown up yet.
+    pub fn with_margin(self) -> Self {
+        let margin = (self.greatest - self.least) / 64;
+        Self { least: self.least.saturating_sub(margin), greatest: self.greatest.saturating_add(margin), ..self }
+    }
+
+    pub fn covering(self, other: Self) -> Self {
+        Self { least: self.least.min(other.least), greatest: self.greatest.max(other.greatest), ..self }
+    }
+
+    pub fn pieces(&self, len: usize) -> impl Iterator<Item = Self> {
+        (self.least..=self.greatest).step_by(len).map(move |least| Self {
+            ty: self.ty.clone(),
+            least,
+            greatest: least.saturating_add(len as u64 - 1).min(self.greatest),
+        })
+    }
+
+    /// How many of the ascending `keys` lie in or before this span.
+    pub fn rows_up_to_end(&self, keys: &ArrayRef) -> usize {
+        with_native!(keys.data_type(),
+            T => values::<T>(keys).partition_point(|key| key.word() <= self.greatest),
+            _ => unreachable!("a span is of numbers")
+        )
+    }
+}
 
 pub struct KeyRange {
-    ty: ColumnType,
-    least: u64,
-    len: usize,
+    span: KeySpan,
     seen: PoolVec<u64>,
 }
 
 impl KeyRange {
-    /// With a margin for the keys that have not shown up yet.
-    pub(super) fn around((least, greatest): (u64, u64), keys: usize, ty: ColumnType) -> Option<Self> {
-        let span = Some(greatest - least).filter(|span| (SHORTEST..FILLED * keys as u64).contains(span))?;
-        let (least, greatest) = (least.saturating_sub(span / 64), greatest.saturating_add(span / 64));
-        let len = (greatest - least) as usize + 1;
-        Some(Self { ty, least, len, seen: PoolVec::filled(0, len.div_ceil(64)) })
+    pub fn new(span: KeySpan) -> Self {
+        Self { seen: PoolVec::filled(0, span.len().div_ceil(64)), span }
     }
 
-    pub fn len(&self) -> usize {
-        self.len
+    pub fn span(&self) -> &KeySpan {
+        &self.span
     }
 
     /// The group of each row, unless some key is out of range.
     pub fn assign(&mut self, key: &Column) -> Option<PoolVec<u32>> {
-        let (key, least, mut farthest) = (flatten(key), self.least, 0);
+        let (key, least, mut farthest) = (flatten(key), self.span.least, 0);
         let groups = with_native!(key.data_type(),
             T => vectorized(#[inline(always)] || PoolVec::from_exact(values::<T>(&key).iter().map(|value| {
                 farthest = value.word().wrapping_sub(least).max(farthest);
@@ -46,18 +75,18 @@ impl KeyRange {
             }))),
             _ => return None
         );
-        let seen = (farthest < self.len as u64).then_some(&mut *self.seen)?;
+        let seen = (farthest < self.span.len() as u64).then_some(&mut *self.seen)?;
         groups.iter().for_each(|&group| seen[group as usize / 64] |= 1 << (group % 64));
         Some(groups)
     }
 
-    /// The groups that have rows, and their keys.
+    /// The groups that have rows, and their keys, which ascend.
     pub fn into_keys(self) -> (Rows, ArrayRef) {
-        let groups = set_rows(&BooleanBuffer::new(self.seen.into_buffer(), 0, self.len));
-        let words = groups.iter().map(|&group| self.least + u64::from(group));
-        let keys = with_native!(self.ty.physical(),
+        let groups = set_rows(&BooleanBuffer::new(self.seen.into_buffer(), 0, self.span.len()));
+        let words = groups.iter().map(|&group| self.span.least + u64::from(group));
+        let keys = with_native!(self.span.ty.physical(),
             T => PoolVec::from_exact(words.map(T::from_word)).into_array(None),
-            _ => unreachable!("a range is of numbers")
+            _ => unreachable!("a span is of numbers")
         );
         (groups, keys)
     }

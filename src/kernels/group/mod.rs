@@ -14,7 +14,7 @@ use arrow::buffer::ScalarBuffer;
 use crate::data::{Column, ColumnType, Field, PoolVec};
 use crate::kernels::gather::flatten;
 use direct::DirectCache;
-pub use key_range::KeyRange;
+pub use key_range::{KeyRange, KeySpan};
 use key_words::KeyWords;
 use word_table::WordTable;
 
@@ -58,9 +58,10 @@ impl GroupTable {
         self.table.dense_bounds().is_some()
     }
 
-    /// A range to use in place of this table, if the key is one number and its values fill a good part of one.
-    pub fn filled_range(&self) -> Option<KeyRange> {
-        KeyRange::around(self.table.dense_bounds()?, self.len(), self.only_number.clone()?)
+    /// Where the keys lie, if each is one number and they are close together.
+    pub fn span(&self) -> Option<KeySpan> {
+        let (least, greatest) = self.table.dense_bounds()?;
+        Some(KeySpan { ty: self.only_number.clone()?, least, greatest })
     }
 
     /// The group of each row.

@@ -87,6 +87,30 @@ impl Digits {
         self.rows
     }
 
+    /// One word for each row, by one key. A row with a smaller word comes earlier, but equal words say nothing.
+    pub fn leading(chunk: &Chunk, key: &SortColumn) -> PoolVec<u64> {
+        let never_null = SortColumn { field: Field { nullable: false, ..key.field.clone() }, ..key.clone() };
+        let mut digits = Self::new(chunk, &[never_null]).keys.into_iter();
+        let mut words = match (digits.next(), digits.next()) {
+            (Some(Digit::Word(words)), None) => words,
+            (Some(Digit::Text(texts)), _) => PoolVec::from_exact((0..chunk.len()).map(|row| texts.digit(row, 0))),
+            // Decimals lie around the middle of their 128 bits.
+            (Some(Digit::Word(high)), Some(Digit::Word(low))) => {
+                let near_middle = |(&high, &low): (&u64, &u64)| match high.checked_sub(u64::MAX / 2) {
+                    None => 0,
+                    Some(half @ 0..2) => half << 63 | low >> 1,
+                    Some(_) => u64::MAX,
+                };
+                PoolVec::from_exact(high.iter().zip(&*low).map(near_middle))
+            }
+            _ => unreachable!("a key has one digit, or two words"),
+        };
+        if key.field.nullable {
+            fill_nulls(&mut words, &flatten(&chunk.column(key.column)), if key.nulls_first { 0 } else { u64::MAX });
+        }
+        words
+    }
+
     pub fn as_single_word(&self) -> Option<&[u64]> {
         if let [Digit::Word(words)] = &self.keys[..] { Some(words) } else { None }
     }

@@ -5,6 +5,9 @@ use arrow::buffer::BooleanBuffer;
 use super::digits::{Digit, Digits, TextDigits};
 use crate::data::PoolVec;
 
+/// The searches that go in step, since each step of one waits for its last.
+const LANES: usize = 8;
+
 /// Some rows in order, which cut all others into ranges.
 pub struct Splitters(Digits);
 
@@ -98,18 +101,43 @@ fn narrow(
     }
     let rows = &mut *tied;
     let mut still_tied = 0;
-    for position in 0..rows.len() {
-        let row = rows[position];
-        let digit = digit_of(row as usize);
-        let [start, end] = standings[row as usize];
-        let candidates = &splitters[usize::from(start)..usize::from(end)];
-        let less = candidates.partition_point(|&splitter| splitter < digit);
-        let is_tied = candidates.get(less) == Some(&digit);
-        let less = start + less as u16;
-        standings[row as usize] = [less, if is_tied { end_of_equals[usize::from(less)].min(end) } else { less }];
-        rows[still_tied] = row;
-        still_tied += usize::from(is_tied);
+    for first in (0..rows.len()).step_by(LANES) {
+        let (len, last) = (LANES.min(rows.len() - first), rows.len() - 1);
+        let lanes: [u32; LANES] = std::array::from_fn(|lane| rows[last.min(first + lane)]);
+        let (digits, before) = (lanes.map(|row| digit_of(row as usize)), lanes.map(|row| standings[row as usize]));
+        let found = first_not_less(splitters, &digits, &before);
+        for lane in 0..len {
+            let (less, end) = (found[lane], before[lane][1]);
+            let is_tied = less < usize::from(end) && splitters[less] == digits[lane];
+            standings[lanes[lane] as usize] =
+                [less as u16, if is_tied { end_of_equals[less].min(end) } else { less as u16 }];
+            rows[still_tied] = lanes[lane];
+            still_tied += usize::from(is_tied);
+        }
     }
     tied.truncate(still_tied);
     tied
+}
+
+/// A binary search for each digit, among the splitters of its standing.
+#[inline(always)]
+fn first_not_less(splitters: &[u64], digits: &[u64; LANES], standings: &[Standing; LANES]) -> [usize; LANES] {
+    let mut found = standings.map(|[start, _]| usize::from(start));
+    if standings.iter().any(|standing| standing != &standings[0]) {
+        let search = |lane: usize| {
+            let candidates = &splitters[found[lane]..usize::from(standings[lane][1])];
+            found[lane] + candidates.partition_point(|&splitter| splitter < digits[lane])
+        };
+        return std::array::from_fn(search);
+    }
+    let mut len = usize::from(standings[0][1] - standings[0][0]);
+    while len > 0 {
+        let step = len.div_ceil(2);
+        for (found, &digit) in found.iter_mut().zip(digits) {
+            let is_less = splitters[*found + step - 1] < digit;
+            *found = std::hint::select_unpredictable(is_less, *found + step, *found);
+        }
+        len -= step;
+    }
+    found
 }

@@ -42,7 +42,8 @@ impl Input {
 
 impl Execution<'_> {
     pub(super) fn join(&mut self, node: &Physical, planned: &PlannedJoin) -> Result<Arc<dyn Source>> {
-        if node.logical.varies != Varies::Never {
+        let is_in_loop = node.logical.varies != Varies::Never;
+        if is_in_loop && (!planned.is_free || planned.join.build.keys.is_empty()) {
             return self.join_by(node, &planned.join, planned.strategy, [None, None]);
         }
         // One side runs first. Its keys thin out the other, and its true size may change the plan.
@@ -52,7 +53,8 @@ impl Execution<'_> {
         for side in [first, first.other()] {
             let collected = Collected::new(self.job, self.input(node, side as usize)?)?;
             let count = self.job.total(rows_in(&collected.parcels))?;
-            if side == first {
+            // What a loop computes once must not be thinned by the keys of one round.
+            if side == first && !is_in_loop {
                 self.send_sieves(node, &planned.join, side, &collected.parcels, count)?;
             }
             ready[side as usize] = Some(collected);

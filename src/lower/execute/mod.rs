@@ -32,8 +32,9 @@ use crate::runtime::{Job, OnProgress, Reporter, Source, Stream};
 pub(crate) struct Execution<'a> {
     job: &'a Job,
     program: &'a Program,
-    /// Each is computed when it is first needed.
+    /// Each is computed when it is first needed, and freed after its last use.
     shared: Vec<Option<Held>>,
+    uses_left: Vec<usize>,
     /// The loop whose body is being run.
     round: Option<loops::Round>,
     /// For nodes that have not run yet, each with the column that it tests.
@@ -93,6 +94,7 @@ impl<'a> Execution<'a> {
             job,
             program,
             shared: vec![None; program.shared.len()],
+            uses_left: program.uses_of_shared.clone(),
             round: None,
             sieves: HashMap::new(),
             findings: HashMap::new(),
@@ -184,11 +186,16 @@ impl<'a> Execution<'a> {
     }
 
     fn shared_set(&mut self, set: usize) -> Result<Stream> {
-        let held = match self.shared[set].clone() {
+        let (kept, plan) = (self.shared[set].take(), &self.program.shared[set]);
+        let held = match kept {
             Some(held) => held,
-            None => Held::collect(self.job, &self.stream(&self.program.shared[set])?)?,
+            None => Held::collect(self.job, &self.stream(plan)?)?,
         };
-        Ok(self.shared[set].insert(held).stream(self.job))
+        self.uses_left[set] = self.uses_left[set].saturating_sub(1);
+        let is_needed_again = self.uses_left[set] > 0 || plan.logical.varies != Varies::Never;
+        let stream = held.stream(self.job);
+        self.shared[set] = is_needed_again.then_some(held);
+        Ok(stream)
     }
 
     /// The operator's least memory, and as much of its preferred memory as leaves half the free budget to others.

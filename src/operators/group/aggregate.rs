@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 
+use super::by_range;
 use super::pre_aggregate::PreAggregate;
 use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
@@ -55,7 +56,14 @@ pub trait States: Send {
 
 /// `input` has the keys and then what the combiner reads. The result has the keys and then what it makes.
 pub fn aggregate(job: &Job, input: &Stream, keys: &[Field], combiner: &Arc<dyn Combiner>) -> Result<Arc<dyn Source>> {
-    let workers = job.run(input, &PreAggregate { job, keys, combiner: &**combiner })?;
+    let first_phase = PreAggregate { job, keys, combiner: &**combiner };
+    let workers = job.run(input, &first_phase)?;
+    if let Some(span) = first_phase.common_span(&workers) {
+        let parcels = job.map(workers, |worker| {
+            worker.into_ascending(&**combiner)?.map_or(Ok(Vec::new()), |groups| by_range::cut(job, &span, &groups))
+        })?;
+        return by_range::merge(job, &span, parcels.concat(), combiner.clone());
+    }
     let workers = job.map(workers, |mut worker| worker.hand_over().map(|()| (worker.raw, worker.partial)))?;
     let (raw, partial): (Vec<_>, Vec<_>) = workers.into_iter().unzip();
     let rows = HashPartitioner::total_rows(job, &raw)? + HashPartitioner::total_rows(job, &partial)?;

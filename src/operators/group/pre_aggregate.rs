@@ -4,15 +4,18 @@
 //! the rows, it sends them to the buckets as they are. If the keys fill a range, it goes on without a table.
 
 use super::aggregate::Groups;
+use super::by_range::groups_with_rows;
 use super::{Combiner, States};
-use crate::data::{Chunk, Column, Field};
+use crate::data::{Chunk, Field};
 use crate::error::Result;
-use crate::kernels::group::{GroupTable, KeyRange};
+use crate::kernels::group::{GroupTable, KeyRange, KeySpan};
 use crate::runtime::exchange::HashPartitioner;
 use crate::runtime::{Job, Pushed, Sink, Sizes};
 
 /// A worker keeps this many times more groups if it finds them without hashing.
 const DENSE_FACTOR: usize = 8;
+/// The table of a shorter range stays in cache anyway.
+const SHORTEST_RANGE: usize = 1 << 14;
 
 pub(super) struct PreAggregate<'a> {
     pub job: &'a Job,
@@ -37,15 +40,26 @@ impl<'a> Worker<'a> {
     pub fn hand_over(&mut self) -> Result<()> {
         self.rows_in_groups = 0;
         if let Some((range, states)) = self.range.take() {
-            let ((groups, keys), states) = (range.into_keys(), states.into_partial()?);
-            let states = states.into_iter().map(|state| Column::Flat(state).select(&groups));
-            self.partial.push(0, &Chunk::new([keys.into()].into_iter().chain(states).collect(), groups.len()))?;
+            self.partial.push(0, &groups_with_rows(range, states.into_partial()?))?;
         }
         self.groups.take().map_or(Ok(()), |groups| self.partial.push(0, &groups.into_chunk(States::into_partial)?))
     }
 
-    fn move_into(&mut self, mut range: KeyRange, mut states: Box<dyn States + 'a>) -> Result<()> {
-        states.grow(range.len());
+    /// The groups that have not been handed over, with their keys ascending. These lie in a [span](Self::span).
+    pub fn into_ascending(mut self, combiner: &'a dyn Combiner) -> Result<Option<Chunk>> {
+        if let Some(span) = self.groups.as_ref().and_then(|groups| groups.table.span()) {
+            self.move_into(span, combiner.states())?;
+        }
+        self.range.map(|(range, states)| Ok(groups_with_rows(range, states.into_partial()?))).transpose()
+    }
+
+    fn span(&self) -> Option<KeySpan> {
+        self.range.as_ref().map(|(range, _)| range.span().clone()).or_else(|| self.groups.as_ref()?.table.span())
+    }
+
+    fn move_into(&mut self, span: KeySpan, mut states: Box<dyn States + 'a>) -> Result<()> {
+        states.grow(span.len());
+        let mut range = KeyRange::new(span);
         if let Some(groups) = self.groups.take() {
             let partial = groups.into_chunk(States::into_partial)?;
             states.merge(&range.assign(&partial.column(0)).expect("the range was made for these keys"), &partial)?;
@@ -56,6 +70,18 @@ impl<'a> Worker<'a> {
 }
 
 impl PreAggregate<'_> {
+    /// Where all the keys lie, if they fill a range and no rows have gone to the buckets of their hash.
+    pub fn common_span(&self, workers: &[Worker]) -> Option<KeySpan> {
+        let holds_all = |worker: &Worker| worker.raw.is_empty() && worker.partial.is_empty();
+        let is_alone = self.job.transport().peers() == 1;
+        if !(is_alone && workers.iter().all(holds_all) && workers.iter().any(|worker| worker.range.is_some())) {
+            return None;
+        }
+        let busy = workers.iter().filter(|worker| worker.range.is_some() || worker.groups.is_some());
+        let span = busy.map(Worker::span).collect::<Option<Vec<_>>>()?.into_iter().reduce(KeySpan::covering)?;
+        (span.len() <= 2 * self.most_groups(true)).then_some(span)
+    }
+
     fn most_groups(&self, is_dense: bool) -> usize {
         let Sizes { local_groups, task_bytes, .. } = self.job.sizes();
         if is_dense { (DENSE_FACTOR * local_groups).min(task_bytes / 64).max(local_groups) } else { local_groups }
@@ -108,9 +134,13 @@ impl<'a> Sink for PreAggregate<'a> {
             worker.hand_over()?;
         } else if !worker.has_left_range
             && self.combiner.allows_empty_groups()
-            && let Some(range) = groups.table.filled_range().filter(|range| range.len() <= most_groups)
+            && let Some(span) = groups.table.span().map(KeySpan::with_margin)
         {
-            worker.move_into(range, self.combiner.states())?;
+            // While most rows still bring a new key, the range will fill further.
+            let cells_per_key = if worker.rows_in_groups < 2 * len { 16 } else { 4 };
+            if (SHORTEST_RANGE..=most_groups.min(cells_per_key * len)).contains(&span.len()) {
+                worker.move_into(span, self.combiner.states())?;
+            }
         }
         Ok(())
     }

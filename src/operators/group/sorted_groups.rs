@@ -1,7 +1,6 @@
 //! Groups whose rows are brought together and put in order, for operators that need the rows themselves.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use crate::data::{Chunk, Column, ColumnType, Field, PoolVec, values};
 use crate::error::Result;
@@ -10,12 +9,11 @@ use crate::kernels::gather::retain;
 use crate::kernels::group::GroupTable;
 use crate::kernels::sort::{SortColumn, sort_chunk};
 use crate::kernels::workers::ThisThread;
-use crate::operators::PerBucket;
 use crate::operators::sort::sort_pile;
 use crate::runtime::exchange::{
     BucketKeys, Buckets, HashPartitioner, Part, Partitioner, exchange_by, partition_by_hash,
 };
-use crate::runtime::{Halt, Job, Pile, Pushed, Source, Stream};
+use crate::runtime::{Halt, Job, Pile, Pushed, Stream};
 
 /// One input of a grouping. Several inputs have keys of the same types, and are grouped together.
 #[derive(Clone)]
@@ -160,33 +158,4 @@ fn sort_by_group(rows: Pile, input: &GroupInput, table: &mut GroupTable) -> Resu
     let numbered = Chunk::new(chunk.columns().chain([Column::Flat(groups)]).collect(), chunk.len());
     let sorted = sort_chunk(numbered, &[&[by_group], &*input.order].concat());
     Ok((sorted.project(&(0..input.payload).collect::<Vec<_>>()), sizes))
-}
-
-/// The first `limit` rows of each group.
-pub fn first_per_group(job: &Job, stream: Stream, input: &GroupInput, limit: usize) -> Result<Arc<dyn Source>> {
-    let (job, inputs, payload) = (job.clone(), [input.clone()], Vec::from_iter(0..input.payload));
-    let buckets = exchange_groups(&job, &[stream], &inputs, None)?.remove(0);
-    Ok(PerBucket::source(buckets.len(), move |bucket, output| {
-        in_groups(&job, vec![buckets.take(bucket)], &inputs, &mut |mut groups| match groups.sides.remove(0) {
-            GroupedRows::Loaded { rows, sizes } => {
-                let mut kept = PoolVec::new();
-                sizes.iter().fold(0, |start, &size| {
-                    kept.extend(start..start + limit.min(size) as u32);
-                    start + size as u32
-                });
-                output(rows.select(kept.into_scalars()))
-            }
-            GroupedRows::Streamed(pile) => {
-                let (mut chunks, mut wanted) = (pile.into_chunks(), limit);
-                while wanted > 0
-                    && let Some(chunk) = chunks.next().transpose()?
-                {
-                    let first = chunk.project(&payload).slice(0, wanted.min(chunk.len()));
-                    wanted -= first.len();
-                    output(first)?;
-                }
-                Ok(())
-            }
-        })
-    }))
 }

@@ -72,10 +72,17 @@ impl Built {
     pub fn cluster(&mut self, job: &Job, join: &Join) -> Result<()> {
         let rows = &mut self.rows;
         self.table.cluster(|order| {
-            let old = std::mem::replace(rows, Chunk::new(Vec::new(), 0)).select(order.into_scalars());
-            let pieces = job.map(old.batches(job.sizes().morsel_rows).collect(), |piece| Ok(retain(&piece)))?;
-            drop(old);
-            *rows = concat_chunks(&pieces, &join.build.fields, job)?;
+            let (order, old) = (order.into_scalars(), Vec::from_iter(rows.columns()));
+            *rows = Chunk::new(Vec::new(), 0);
+            // One column at a time, so that the table is never held twice.
+            let rearranged = old.into_iter().zip(&join.build.fields).map(|(column, field)| {
+                let moved = Chunk::new(vec![column.select(&order)], order.len());
+                drop(column);
+                let pieces = job.map(moved.batches(job.sizes().morsel_rows).collect(), |piece| Ok(retain(&piece)))?;
+                drop(moved);
+                Ok(concat_chunks(&pieces, std::slice::from_ref(field), job)?.column(0))
+            });
+            *rows = Chunk::new(rearranged.collect::<Result<_>>()?, order.len());
             Ok(join.build.key_arrays(rows))
         })
     }

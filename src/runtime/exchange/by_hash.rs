@@ -54,6 +54,10 @@ impl HashPartitioner {
         if is_full { self.cut_waiting(0) } else { Ok(()) }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0
+    }
+
     /// The rows that all partitioners of all ranks have taken.
     pub fn total_rows(job: &Job, partitioners: &[Self]) -> Result<usize> {
         job.total(partitioners.iter().map(|partitioner| partitioner.rows).sum())

@@ -3,7 +3,7 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::BooleanBuffer;
 
-use super::Accumulator;
+use super::{Accumulator, offer};
 use crate::data::{Column, ColumnType, PoolVec, TextBuilder, bool_array, null_array, values};
 use crate::error::Result;
 use crate::kernels::combine::concat;
@@ -27,12 +27,11 @@ impl<T: KeyWord, const IS_MAX: bool> Accumulator for Number<T, IS_MAX> {
 
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
         let input = if size_of::<T>() == size_of::<i128>() { widen(&input[0]) } else { input[0].clone() };
-        let extremes = &mut *self.0;
-        for (&group, &value) in groups.iter().zip(values::<T>(&input)) {
-            let extreme = &mut extremes[group as usize];
+        offer(&mut self.0, groups, values::<T>(&input), |extreme, value| {
             let is_beyond = if IS_MAX { extreme.is_before(value) } else { value.is_before(*extreme) };
             *extreme = std::hint::select_unpredictable(is_beyond, value, *extreme);
-        }
+            true
+        });
         Ok(())
     }
 

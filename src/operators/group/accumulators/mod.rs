@@ -16,6 +16,7 @@ use crate::data::{ColumnType, PoolVec, with_native};
 use crate::error::Result;
 use crate::expr::{AggregateFunction, Expr};
 use crate::kernels::gather::flatten;
+use crate::kernels::hash::prefetch;
 use crate::runtime::{Job, Pile};
 
 /// Is called once per chunk, and then runs a typed loop.
@@ -85,4 +86,25 @@ fn extreme_of<const IS_MAX: bool>(ty: &ColumnType) -> Box<dyn Accumulator> {
             _ => Box::new(extreme::Text::<IS_MAX>::default())
         ),
     }
+}
+
+/// Offers each value to the state of its group until one is refused, and returns how many were taken.
+#[inline(always)]
+fn offer<S, T: Copy>(states: &mut [S], groups: &[u32], values: &[T], mut take: impl FnMut(&mut S, T) -> bool) -> usize {
+    /// Larger states are fetched some rows before they are needed.
+    const CACHED_BYTES: usize = 1 << 19;
+    const ROWS_AHEAD: usize = 32;
+    let mut rows = groups.iter().zip(values);
+    let refused = match states {
+        // A lone state can stay in a register.
+        [only] => values.iter().position(|&value| !take(only, value)),
+        _ if size_of_val(states) <= CACHED_BYTES => {
+            rows.position(|(&group, &value)| !take(&mut states[group as usize], value))
+        }
+        _ => rows.enumerate().position(|(row, (&group, &value))| {
+            groups.get(row + ROWS_AHEAD).into_iter().for_each(|&later| prefetch(states, later as usize));
+            !take(&mut states[group as usize], value)
+        }),
+    };
+    refused.unwrap_or(values.len())
 }

@@ -5,7 +5,7 @@
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 
-use super::Accumulator;
+use super::{Accumulator, offer};
 use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Aggregate, Expr};
@@ -84,19 +84,12 @@ totals! {
 
 fn add<T: Native, S: Total + From<T>>(totals: &mut [S], groups: &[u32], array: &ArrayRef) -> bool {
     let mut overflowed = false;
-    let mut add_to = |total: &mut S, value: T| {
+    offer(totals, groups, values::<T>(array), |total, value| {
         let (sum, overflow) = total.plus(value.into());
         *total = sum;
         overflowed |= overflow;
-    };
-    match totals {
-        // A lone total can stay in a register.
-        [only] => values::<T>(array).iter().for_each(|&value| add_to(only, value)),
-        _ => groups
-            .iter()
-            .zip(values::<T>(array))
-            .for_each(|(&group, &value)| add_to(&mut totals[group as usize], value)),
-    }
+        true
+    });
     overflowed
 }
 
@@ -130,8 +123,9 @@ impl Accumulator for WideSum {
     }
 
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        let add_if_it_fits = |total: &mut i64, value| total.checked_add(value).map(|sum| *total = sum).is_some();
         let added = match input[0].data_type() {
-            DataType::Int64 => add_while_it_fits(&mut self.recent, groups, values(&input[0])),
+            DataType::Int64 => offer(&mut self.recent, groups, values(&input[0]), add_if_it_fits),
             _ => 0,
         };
         if added == groups.len() {
@@ -150,16 +144,6 @@ impl Accumulator for WideSum {
         self.carried.update(&PoolVec::from_exact(0..groups as u32), &[recent])?;
         Ok(self.carried.totals.into_array(None))
     }
-}
-
-/// Returns how many of the values it has added.
-fn add_while_it_fits(totals: &mut [i64], groups: &[u32], values: &[i64]) -> usize {
-    let add = |total: &mut i64, value: i64| total.checked_add(value).map(|sum| *total = sum).is_none();
-    let unfit = match totals {
-        [only] => values.iter().position(|&value| add(only, value)),
-        _ => groups.iter().zip(values).position(|(&group, &value)| add(&mut totals[group as usize], value)),
-    };
-    unfit.unwrap_or(values.len())
 }
 
 /// Running totals as the type of their aggregate.

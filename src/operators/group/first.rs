@@ -1,0 +1,108 @@
+//! The first rows of each group.
+//!
+//! Where the groups have an order, a worker first drops the rows that enough others of their group have beaten, so that
+//! most rows are never exchanged.
+
+use std::sync::Arc;
+
+use super::{GroupInput, GroupedRows, in_groups};
+use crate::data::{Chunk, Field, PoolVec};
+use crate::error::Result;
+use crate::kernels::group::GroupTable;
+use crate::kernels::sort::Digits;
+use crate::operators::PerBucket;
+use crate::runtime::exchange::HashPartitioner;
+use crate::runtime::{Job, Pushed, Sink, Source, Stream};
+
+/// Beyond this, keeping each group's best in order costs more than it saves.
+const LARGEST_TRACKED_LIMIT: usize = 16;
+
+/// The first `limit` rows of each group.
+pub fn first_per_group(job: &Job, stream: Stream, input: &GroupInput, limit: usize) -> Result<Arc<dyn Source>> {
+    let workers = job.run(&stream, &Thinning { job, input, limit })?;
+    let partitioners: Vec<_> = workers.into_iter().map(|(_, partitioner)| partitioner).collect();
+    let rows = HashPartitioner::total_rows(job, &partitioners)?;
+    let buckets = HashPartitioner::exchange(job, partitioners, if input.keys.is_empty() { 0 } else { rows })?;
+
+    let (job, inputs, payload) = (job.clone(), [input.clone()], Vec::from_iter(0..input.payload));
+    Ok(PerBucket::source(buckets.len(), move |bucket, output| {
+        in_groups(&job, vec![buckets.take(bucket)], &inputs, &mut |mut groups| match groups.sides.remove(0) {
+            GroupedRows::Loaded { rows, sizes } => {
+                let mut kept = PoolVec::new();
+                sizes.iter().fold(0, |start, &size| {
+                    kept.extend(start..start + limit.min(size) as u32);
+                    start + size as u32
+                });
+                output(rows.select(kept.into_scalars()))
+            }
+            GroupedRows::Streamed(pile) => {
+                let (mut chunks, mut wanted) = (pile.into_chunks(), limit);
+                while wanted > 0
+                    && let Some(chunk) = chunks.next().transpose()?
+                {
+                    let first = chunk.project(&payload).slice(0, wanted.min(chunk.len()));
+                    wanted -= first.len();
+                    output(first)?;
+                }
+                Ok(())
+            }
+        })
+    }))
+}
+
+struct Thinning<'a> {
+    job: &'a Job,
+    input: &'a GroupInput,
+    limit: usize,
+}
+
+/// The leading digits of each group's best rows so far, `limit` to a group and ascending.
+struct Leaders {
+    groups: GroupTable,
+    digits: PoolVec<u64>,
+}
+
+impl Leaders {
+    /// The rows that may be among the first. Later digits are not known here, so a row that ties stays.
+    fn admit(&mut self, chunk: &Chunk, input: &GroupInput, limit: usize) -> PoolVec<u32> {
+        let groups = self.groups.assign(&Vec::from_iter(chunk.project(&input.keys).columns()), chunk.len());
+        self.digits.resize(self.groups.len() * limit, u64::MAX);
+        let (digits, best) = (Digits::leading(chunk, &input.order[0]), &mut *self.digits);
+        // A pass of its own lets the cache misses overlap.
+        let to_beat = PoolVec::from_exact(groups.iter().map(|&group| best[group as usize * limit + limit - 1]));
+        let admitted = (0..chunk.len()).filter(|&row| digits[row] <= to_beat[row]).map(|row| {
+            let mut carried = digits[row];
+            for place in &mut best[groups[row] as usize * limit..][..limit] {
+                (*place, carried) = (carried.min(*place), carried.max(*place));
+            }
+            row as u32
+        });
+        admitted.collect()
+    }
+}
+
+impl Sink for Thinning<'_> {
+    type Local = (Option<Leaders>, HashPartitioner);
+
+    fn start(&self) -> Self::Local {
+        let GroupInput { fields, keys, order, .. } = self.input;
+        let leaders = (!order.is_empty() && (1..=LARGEST_TRACKED_LIMIT).contains(&self.limit)).then(|| {
+            let keys: Vec<Field> = keys.iter().map(|&key| fields[key].clone()).collect();
+            Leaders { groups: GroupTable::new(&keys, self.job.sizes().task_bytes / 4), digits: PoolVec::new() }
+        });
+        (leaders, HashPartitioner::new(self.job, keys.clone(), true))
+    }
+
+    fn push(&self, (leaders, partitioner): &mut Self::Local, morsel: usize, mut chunk: Chunk) -> Pushed {
+        if let Some(leaders) = leaders {
+            let admitted = leaders.admit(&chunk, self.input, self.limit);
+            chunk = chunk.select(admitted.into_scalars());
+        }
+        // Many groups have few rows each, so there is little to drop. The leaders cannot spill either.
+        let (sizes, memory) = (self.job.sizes(), self.job.memory());
+        leaders.take_if(|leaders| {
+            leaders.groups.len() > sizes.local_groups || memory.uses_more_than(sizes.resident_bytes)
+        });
+        if chunk.is_empty() { Ok(()) } else { Ok(partitioner.push(morsel, &chunk)?) }
+    }
+}
