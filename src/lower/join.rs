@@ -10,6 +10,8 @@ const LARGEST_CACHED_TABLE: f64 = 1e6;
 const TINY_TABLE: f64 = 3e4;
 /// A probe side this many times larger is not worth holding and partitioning, whatever the table's size.
 const STREAMED_PROBE_RATIO: f64 = 4.0;
+/// From here on a hashed table misses the cache so often that merging is faster, if nothing has to be sorted.
+const SMALLEST_MERGED_TABLE: f64 = 5e5;
 /// A loop keeps a table of the side that does not change, unless the other is this many times smaller.
 const KEPT_TABLE_RATIO: f64 = 16.0;
 
@@ -85,4 +87,10 @@ pub(super) fn by_size(join: &Join, rows: [f64; 2]) -> (JoinStrategy, Side) {
         Some(side) => (JoinStrategy::Broadcast, side),
         None => (JoinStrategy::RepartitionOrMerge, smaller(rows)),
     }
+}
+
+/// Whether it pays to hold the probe side of a shared table, to see if both are sorted.
+pub(super) fn may_merge(rows: [f64; 2], build_side: Side) -> bool {
+    let (build, probe) = (rows[build_side as usize], rows[build_side.other() as usize]);
+    build >= SMALLEST_MERGED_TABLE && probe <= 2.0 * STREAMED_PROBE_RATIO * build
 }

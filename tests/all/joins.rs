@@ -175,3 +175,16 @@ fn many_rows_agree_under_every_hint() {
         assert_eq!(joined.select(|(_, r)| r.1).sum(|n| n).collect().unwrap(), [expected], "{hint:?}");
     }
 }
+
+#[test]
+fn large_inputs_are_merged_if_both_are_sorted_and_their_keys_sparse() {
+    let env = Environment::new();
+    for (gap, probe_step, merges) in [(1000, 1, true), (1000, -1, false), (1, 1, false)] {
+        let build = env.generate_sequence(1, 500_000).select(move |n| n * gap);
+        let probe = env.generate_sequence(-300_000, 300_000).select(move |n| n * gap * probe_step);
+        let matches = probe.join(&build).where_(|n| n).equal_to(|n| n).summarize(|all| all.count());
+        let (count, job) = matches.collect_with_result().unwrap();
+        let merged = job.operators().iter().any(|operator| operator.strategy.is_some_and(|it| it.contains("merge")));
+        assert_eq!((count, merged), (vec![300_000], merges));
+    }
+}

@@ -16,9 +16,12 @@ const NO_ROW: u32 = u32::MAX;
 pub(super) fn close_bounds(key: &ArrayRef, workers: &impl Workers) -> Result<Option<(u64, u64)>> {
     let of_pieces = workers.map(pieces(key, workers.rows_per_task()), |(_, piece)| Ok(bounds(&words(&piece))))?;
     let all = of_pieces.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    // Up to here an array is about as small as a hashed index, and it saves a dependent load.
-    let widest = (8 * key.len() as u64 + 64).min(u32::MAX.into());
-    Ok(all.filter(|(least, greatest)| greatest - least <= widest))
+    Ok(all.filter(|(least, greatest)| greatest - least <= widest_dense_span(key.len())))
+}
+
+/// Up to here an array is about as small as a hashed index, and it saves a dependent load.
+pub fn widest_dense_span(rows: usize) -> u64 {
+    (8 * rows as u64 + 64).min(u32::MAX.into())
 }
 
 /// Each with its first row.

@@ -16,7 +16,7 @@ use crate::kernels::workers::Workers;
 type Entry = [u32; 3];
 
 /// A probe reads this many entries from its slot's start without looking at the slot's length.
-const READ_AHEAD: usize = 2;
+const READ_AHEAD: usize = 3;
 
 pub(super) struct HashedIndex {
     slot_bits: u32,
@@ -30,8 +30,8 @@ impl HashedIndex {
         matchable: Option<&NullBuffer>,
         workers: &impl Workers,
     ) -> Result<Self> {
-        // While the directory fits the cache anyway, spare slots are cheaper than the branches that full ones cost.
-        let slots_per_row = if rows <= 1 << 17 { 2 } else { 1 };
+        // While the directory is small, spare slots are cheaper than the branches that full ones cost.
+        let slots_per_row = if rows <= 1 << 20 { 2 } else { 1 };
         let slot_bits = (rows * slots_per_row).next_power_of_two().ilog2().max(1);
         let entries_of = |rows: Range<usize>| {
             let keys: Vec<_> = keys.iter().map(|key| key.slice(rows.start, rows.len())).collect();
@@ -68,6 +68,7 @@ impl HashedIndex {
                 let slot = top_bits(hash, self.slot_bits);
                 *span = (starts[slot] as usize, starts[slot + 1] as usize);
                 prefetch(entries, span.0);
+                prefetch(entries, span.0 + READ_AHEAD);
             }
             for (offset, (&(start, end), &hash)) in spans.iter().zip(here).enumerate() {
                 let probe = block * BLOCK + offset;

@@ -1,12 +1,10 @@
 //! A small summary of one key column of a join, which tells most of the values that cannot match.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use arrow::array::ArrayRef;
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::DataType;
 
-use crate::data::{Column, values};
+use crate::data::{Column, PoolVec, values};
 use crate::error::Result;
 use crate::kernels::bits::test_each;
 use crate::kernels::gather::flatten;
@@ -25,9 +23,9 @@ pub enum KeyFilter {
     /// The keys are likely to fill this range of words.
     Range { least: u64, span: u64 },
     /// A bit for each word from `least` on, and then a clear one that every word out of range is sent to.
-    Bitmap { least: u64, bits: Vec<u64> },
+    Bitmap { least: u64, bits: PoolVec<u64> },
     /// All the bits of a key are in one word, so that a test is one load.
-    Bloom(Vec<u64>),
+    Bloom(PoolVec<u64>),
 }
 
 impl KeyFilter {
@@ -40,7 +38,7 @@ impl KeyFilter {
                 let bits = set_bits(keys, (span as usize + 2).div_ceil(64), workers, |part, set| {
                     words(part)
                         .iter()
-                        .for_each(|word| set.add(((word - least) / 64) as usize, 1 << ((word - least) % 64)));
+                        .for_each(|word| set[((word - least) / 64) as usize] |= 1 << ((word - least) % 64));
                 })?;
                 Self::Bitmap { least, bits }
             }
@@ -48,7 +46,7 @@ impl KeyFilter {
             _ => {
                 let len = (count * BLOOM_BITS_PER_KEY / 64).max(1).next_power_of_two() as usize;
                 Self::Bloom(set_bits(keys, len, workers, |part, set| {
-                    hashes(part).iter().for_each(|&hash| set.add(bloom_word(hash, len), bloom_bits(hash)));
+                    hashes(part).iter().for_each(|&hash| set[bloom_word(hash, len)] |= bloom_bits(hash));
                 })?)
             }
         }))
@@ -102,45 +100,26 @@ fn bloom_bits(hash: u64) -> u64 {
     1 << (hash >> 58) | 1 << (hash >> 52 & 63) | 1 << (hash >> 46 & 63)
 }
 
+/// Each task fills words of its own, since threads that write to the same ones wait for each other's cache lines.
 fn set_bits(
     keys: &[ArrayRef],
     len: usize,
     workers: &impl Workers,
-    add_part: impl Fn(&ArrayRef, &mut BitSetter) + Sync,
-) -> Result<Vec<u64>> {
-    let shared: Vec<_> = (0..len).map(|_| AtomicU64::new(0)).collect();
-    workers.map(keys.iter().collect(), |part| {
-        let mut setter = BitSetter { shared: &shared, word: 0, bits: 0 };
-        add_part(part, &mut setter);
-        setter.flush();
-        Ok(())
+    add_part: impl Fn(&ArrayRef, &mut [u64]) + Sync,
+) -> Result<PoolVec<u64>> {
+    const MOST_TASKS: usize = 8;
+    let tasks =
+        (keys.iter().map(|part| part.len()).sum::<usize>() / len.max(workers.rows_per_task())).clamp(1, MOST_TASKS);
+    let shares = workers.map(keys.chunks(keys.len().div_ceil(tasks).max(1)).collect(), |parts| {
+        let mut own = PoolVec::filled(0, len);
+        parts.iter().for_each(|part| add_part(part, &mut own));
+        Ok(own)
     })?;
-    Ok(shared.into_iter().map(AtomicU64::into_inner).collect())
-}
-
-/// Gathers neighbouring bits first, since an atomic write is slow and keys often come in order.
-struct BitSetter<'a> {
-    shared: &'a [AtomicU64],
-    word: usize,
-    bits: u64,
-}
-
-impl BitSetter<'_> {
-    #[inline]
-    fn add(&mut self, word: usize, bits: u64) {
-        if word != self.word {
-            self.flush();
-            (self.word, self.bits) = (word, 0);
-        }
-        self.bits |= bits;
-    }
-
-    #[inline]
-    fn flush(&self) {
-        if !self.shared[self.word].load(Relaxed) & self.bits != 0 {
-            self.shared[self.word].fetch_or(self.bits, Relaxed);
-        }
-    }
+    let joined = shares.into_iter().reduce(|mut all, own| {
+        all.iter_mut().zip(&*own).for_each(|(all, own)| *all |= own);
+        all
+    });
+    Ok(joined.unwrap_or_else(|| PoolVec::filled(0, len)))
 }
 
 #[cfg(test)]

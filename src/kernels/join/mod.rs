@@ -9,6 +9,7 @@ mod pairs;
 mod repeated;
 mod table;
 
+pub use dense::widest_dense_span;
 pub use key_filter::KeyFilter;
 pub use merge::merge_pairs;
 pub use pairs::{Matches, PairSink, Pairs};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Execution;
 use crate::error::Result;
-use crate::lower::join::{by_size, smaller};
+use crate::lower::join::{by_size, may_merge, smaller};
 use crate::lower::physical::{JoinStrategy, Physical, PlannedJoin};
 use crate::operators::join::{self, Join, Repartitioned, Side};
 use crate::operators::{Collected, partition};
@@ -66,7 +66,27 @@ impl Execution<'_> {
         }
         let (strategy, build_side) =
             if planned.is_free { by_size(&planned.join, rows) } else { (planned.strategy, planned.join.build_side) };
-        self.join_by(node, &planned.join.clone().building(build_side), strategy, ready)
+        let join = planned.join.clone().building(build_side);
+        let is_close_call =
+            planned.is_free && matches!(strategy, JoinStrategy::Broadcast) && may_merge(rows, build_side);
+        let merges = is_close_call && self.are_sparse_and_sorted(node, &join, &mut ready)?;
+        self.join_by(node, &join, if merges { JoinStrategy::RepartitionOrMerge } else { strategy }, ready)
+    }
+
+    /// Runs the probe side only if the build side's keys are both.
+    fn are_sparse_and_sorted(
+        &mut self,
+        node: &Physical,
+        join: &Join,
+        ready: &mut [Option<Collected>; 2],
+    ) -> Result<bool> {
+        let (job, probe) = (self.job, join.build_side.other() as usize);
+        let Some(Collected { parcels, .. }) = &ready[join.build_side as usize] else { return Ok(false) };
+        if !(join::are_sorted(job, join, &join.build, parcels)? && join::are_sparse(job, &join.build, parcels)?) {
+            return Ok(false);
+        }
+        let collected = ready[probe].take().map_or_else(|| Collected::new(job, self.input(node, probe)?), Ok)?;
+        join::are_sorted(job, join, &join.probe, &ready[probe].insert(collected).parcels)
     }
 
     /// `ready` has the inputs that have run already.

@@ -9,13 +9,15 @@ use super::assemble::Assembler;
 use super::bucket::join_bucket;
 use super::{Join, JoinInput, Side};
 use crate::data::{Chunk, Field};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kernels::combine::concat_chunks;
-use crate::kernels::join::{matchable_rows, merge_pairs};
+use crate::kernels::gather::flatten;
+use crate::kernels::join::{matchable_rows, merge_pairs, widest_dense_span};
 use crate::kernels::sort::{Digits, SortColumn, sorted_rows};
+use crate::kernels::word::{bounds, words};
 use crate::kernels::workers::ThisThread;
 use crate::operators::PerBucket;
-use crate::runtime::exchange::{EqualKeys, Parcel, Ranges};
+use crate::runtime::exchange::{EqualKeys, Parcel, Ranges, rows_in};
 use crate::runtime::{Job, Pile, Source};
 
 pub fn sort_merge(job: &Job, join: &Join, build: Vec<Parcel>, probe: Vec<Parcel>) -> Result<Arc<dyn Source>> {
@@ -57,6 +59,20 @@ pub fn are_sorted(job: &Job, join: &Join, input: &JoinInput, parcels: &[Parcel])
         is_sorted = is_sorted && Digits::new(&parcel.rows.load()?, &order).is_sorted();
     }
     Ok(job.total(usize::from(!is_sorted))? == 0)
+}
+
+/// Whether a table would have to hash these sorted keys.
+pub fn are_sparse(job: &Job, input: &JoinInput, parcels: &[Parcel]) -> Result<bool> {
+    let [key] = input.keys[..] else { return Ok(!input.keys.is_empty()) };
+    let bounds_of =
+        |parcel: &Parcel| Ok::<_, Error>(bounds(&words(&flatten(&parcel.rows.load_column(key)?.column(0)))));
+    let span = match (parcels.first(), parcels.last()) {
+        _ if input.fields[key].ty.width() > 8 => u64::MAX,
+        (Some(first), Some(last)) => bounds_of(last)?.1.saturating_sub(bounds_of(first)?.0),
+        _ => 0,
+    };
+    let widest = widest_dense_span(job.total(rows_in(parcels))?);
+    Ok(job.total(usize::from(span > widest))? > 0)
 }
 
 /// Both sides need the same digits, so a key counts as nullable if it is on either.

@@ -16,7 +16,7 @@ mod merge;
 mod sieve;
 
 pub use hash::{Repartitioned, broadcast, can_broadcast};
-pub use merge::{are_sorted, sort_merge};
+pub use merge::{are_sorted, are_sparse, sort_merge};
 pub use sieve::Sieve;
 
 use std::fmt;
