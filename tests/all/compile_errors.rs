@@ -34,6 +34,11 @@ fn a_correct_program_compiles_in_silence() {
 }
 
 #[test]
+fn a_comparison_with_an_operator() {
+    assert_refused("orders.filter_by(|o| o.total > 3.0)", &["Compare with `.eq(..)`"]);
+}
+
+#[test]
 fn a_misspelt_column() {
     assert_refused("customers.filter_by(|c| c.nmae.eq(\"Ada\"))", &["no field `nmae`", "Customer"]);
 }

@@ -50,8 +50,10 @@ use crate::expr::{CompareOp, Expr, Scalar};
 ///
 /// Overflow and division by zero of integers and decimals fail the job. A plain value on the left of an operator is an
 /// `i64`, an `f64`, a `Decimal`, a `bool` or a time; wrap another in [`lit`]. Using a column outside its closure is a plan error.
+// The compiler quotes the struct's first line when it refuses `==` or `>`, so the advice must stay on it.
+#[rustfmt::skip]
 #[must_use]
-pub struct Col<T> {
+pub struct Col<T> { // Compare with `.eq(..)`, `.gt(..)` and so on, and combine with `&` and `|`.
     handle: Handle,
     value: PhantomData<fn() -> T>,
 }
