@@ -114,3 +114,12 @@ pub fn panic_text(panic: &(dyn std::any::Any + Send)) -> &str {
     let text = panic.downcast_ref::<String>().map(String::as_str);
     text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("a panic without a message")
 }
+
+/// The error for a user's closure that was given to `operator`.
+pub fn closure_panicked(operator: &str, panic: &(dyn std::any::Any + Send)) -> Error {
+    Error::new(ErrorKind::Closure, format!("the closure panicked: {}", panic_text(panic))).at(operator)
+}
+
+pub fn cannot_print(cause: std::io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot print: {cause}")).with_source(cause)
+}

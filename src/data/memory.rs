@@ -30,7 +30,7 @@ impl Memory {
         }
     }
 
-    /// Frees the block and its pages. The allocator would keep those resident, where the limit no longer counts them.
+    /// Frees the block and its pages. The allocator would keep those resident, where the limit cannot count them.
     pub fn release(self) {
         #[cfg(target_os = "linux")]
         if let Self::Heap(mut words) = self {

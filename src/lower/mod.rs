@@ -71,8 +71,8 @@ struct Lowering<'a, 'job> {
     statistics: &'a mut Statistics<'job>,
     default_hint: JoinHint,
     /// Each is lowered where it is first used, which may be inside a loop.
-    uses_of_shared: Vec<usize>,
     shared: Vec<Option<Physical>>,
+    uses_of_shared: Vec<usize>,
     scope: Scope,
     size: usize,
 }

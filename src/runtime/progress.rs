@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::meter::OperatorId;
-use crate::error::{Error, ErrorKind, Result, panic_text};
+use crate::error::{Result, closure_panicked};
 
 const INTERVAL: Duration = Duration::from_millis(100);
 
@@ -71,9 +71,8 @@ impl Reporter {
     }
 
     fn call(&self, progress: &Progress) -> Result<()> {
-        catch_unwind(AssertUnwindSafe(|| (self.callback)(progress))).map_err(|panic| {
-            Error::new(ErrorKind::Closure, format!("the closure panicked: {}", panic_text(&*panic))).at("`on_progress`")
-        })
+        catch_unwind(AssertUnwindSafe(|| (self.callback)(progress)))
+            .map_err(|panic| closure_panicked("`on_progress`", &*panic))
     }
 }
 

@@ -7,7 +7,7 @@ use arrow::array::ArrayRef;
 use super::record::{LeafSink, LeafSource, Reader, Writer};
 use super::{IntoRecord, Record};
 use crate::data::{Chunk, RowShapes};
-use crate::error::{BoxError, Error, ErrorKind, Result, panic_text};
+use crate::error::{BoxError, Error, ErrorKind, Result, closure_panicked};
 use crate::kernels::gather::flatten;
 use crate::runtime::Stop;
 
@@ -78,7 +78,7 @@ pub fn guard_closure<T>(operator: &str, calls: impl FnOnce() -> Result<T, BoxErr
     match catch_unwind(AssertUnwindSafe(calls)) {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(cause)) => Err(failed(operator, cause)),
-        Err(panic) => Err(panicked(operator, &*panic)),
+        Err(panic) => Err(closure_panicked(operator, &*panic)),
     }
 }
 
@@ -92,10 +92,6 @@ pub fn guard_each_row(operator: &str, rows: usize, call: impl FnMut(usize) -> Re
 
 fn failed(operator: &str, cause: BoxError) -> Error {
     Error::new(ErrorKind::Closure, format!("the closure failed: {cause}")).at(operator).with_source(cause)
-}
-
-fn panicked(operator: &str, panic: &(dyn std::any::Any + Send)) -> Error {
-    Error::new(ErrorKind::Closure, format!("the closure panicked: {}", panic_text(panic))).at(operator)
 }
 
 pub fn rows_of<T: Record>(chunks: &[Chunk], shapes: &RowShapes) -> Result<Vec<T>> {

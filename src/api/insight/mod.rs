@@ -16,7 +16,7 @@ use super::actions::with_rows;
 use super::engine::{Detail, Request};
 use super::{DataSet, JobResult};
 use crate::data::Chunk;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, cannot_print};
 use crate::io::{PendingFile, io_error};
 use crate::runtime::{Pushed, Sink};
 use crate::typed::Record;
@@ -63,7 +63,7 @@ impl<T: Record> DataSet<T> {
         let (table, _) =
             with_rows(&self.env, first.plan()?, Detail::Nothing, |stream| stream, |_, chunks| Ok(draw(chunks)))?;
         let printed = if self.env.rank() == 0 { std::io::stdout().write_all(table.as_bytes()) } else { Ok(()) };
-        printed.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot print: {cause}")).with_source(cause))
+        printed.map_err(cannot_print)
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::{Write, stderr, stdout};
 
 use super::{Sink, Target};
 use crate::api::DataSet;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, cannot_print};
 use crate::io::RowPrinter;
 use crate::runtime::exchange::collect;
 use crate::runtime::{Job, Stream};
@@ -88,7 +88,7 @@ impl PrintTarget {
             lines.clear();
             self.printer.print(&parcel.rows.load()?, &prefix, &mut lines);
             let written = if self.to_err { stderr().write_all(&lines) } else { stdout().write_all(&lines) };
-            written.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot print: {cause}")).with_source(cause))?;
+            written.map_err(cannot_print)?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::sorted_groups::exchange_partitioned;
 use super::{GroupInput, GroupedRows, in_groups};
 use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
@@ -21,8 +22,7 @@ const LARGEST_TRACKED_LIMIT: usize = 16;
 pub fn first_per_group(job: &Job, stream: Stream, input: &GroupInput, limit: usize) -> Result<Arc<dyn Source>> {
     let workers = job.run(&stream, &Thinning { job, input, limit })?;
     let partitioners: Vec<_> = workers.into_iter().map(|(_, partitioner)| partitioner).collect();
-    let rows = HashPartitioner::total_rows(job, &partitioners)?;
-    let buckets = HashPartitioner::exchange(job, partitioners, if input.keys.is_empty() { 0 } else { rows })?;
+    let buckets = exchange_partitioned(job, vec![partitioners], &input.keys)?.remove(0);
 
     let (job, inputs, payload) = (job.clone(), [input.clone()], Vec::from_iter(0..input.payload));
     Ok(PerBucket::source(buckets.len(), move |bucket, output| {

@@ -52,9 +52,17 @@ pub fn exchange_groups(
         return sides.map(|(stream, input)| exchange_by(job, stream, &input.keys, partitioner, count)).collect();
     }
     let sides = sides.map(|(stream, input)| partition_by_hash(job, stream, &input.keys, true));
-    let sides = sides.collect::<Result<Vec<_>>>()?;
+    exchange_partitioned(job, sides.collect::<Result<_>>()?, &inputs[0].keys)
+}
+
+/// Gives all sides the same number of buckets, which is one if there are no `keys`.
+pub(super) fn exchange_partitioned(
+    job: &Job,
+    sides: Vec<Vec<HashPartitioner>>,
+    keys: &[usize],
+) -> Result<Vec<Buckets>> {
     let rows = sides.iter().map(|side| HashPartitioner::total_rows(job, side)).sum::<Result<usize>>()?;
-    let planned_rows = if inputs[0].keys.is_empty() { 0 } else { rows };
+    let planned_rows = if keys.is_empty() { 0 } else { rows };
     sides.into_iter().map(|side| HashPartitioner::exchange(job, side, planned_rows)).collect()
 }
 

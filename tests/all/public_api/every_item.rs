@@ -2,7 +2,8 @@
 //!
 //! Users' programs look like this one, so add to it, but never change a line to make it compile.
 
-#![allow(dead_code, clippy::eq_op, clippy::type_complexity)]
+#![expect(dead_code, reason = "nothing calls it")]
+#![expect(clippy::eq_op, clippy::type_complexity, reason = "only the types matter")]
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Error as IoError;
