@@ -67,6 +67,16 @@ impl Member {
         Self { name: name.into(), shape, flatten: false, variant: None, default: None }
     }
 
+    /// The items of a tuple, as the members of the group that it is in a field.
+    pub fn numbered(items: &[Shape]) -> Vec<Self> {
+        items.iter().enumerate().map(|(position, item)| Self::new(format!("_{position}"), item.clone())).collect()
+    }
+
+    /// Whether files have its fields in its place.
+    pub fn is_flattened(&self) -> bool {
+        self.flatten && !matches!(self.shape.innermost(), Shape::Leaf(_))
+    }
+
     pub fn of_variant(self, position: usize) -> Self {
         Self { variant: Some(position), ..self }
     }
@@ -150,6 +160,14 @@ impl Shape {
     pub fn without_newtypes(&self) -> &Self {
         match self {
             Self::Tuple(items) if items.len() == 1 => items[0].without_newtypes(),
+            other => other,
+        }
+    }
+
+    /// What is inside any newtypes and `Option`s.
+    pub fn innermost(&self) -> &Self {
+        match self.without_newtypes() {
+            Self::Optional(inner) => inner.innermost(),
             other => other,
         }
     }

@@ -164,7 +164,7 @@ impl fmt::Display for ColumnType {
 impl ListType {
     /// Whether files hold this list as a binary value.
     pub fn is_bytes(&self) -> bool {
-        self.item == Shape::Leaf(ColumnType::UInt8)
+        *self.item.without_newtypes() == Shape::Leaf(ColumnType::UInt8)
     }
 }
 

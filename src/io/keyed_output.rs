@@ -48,7 +48,7 @@ impl Keys {
                 );
             };
             let key = stored.columns.remove(position);
-            if key.within.is_some() || matches!(key.ty, ColumnType::List(_)) {
+            if layout.own_presences(&key).is_none() || matches!(key.ty, ColumnType::List(_)) {
                 let help = "select a single value into a field that is not inside an `Option` of a record";
                 return refuse(format!("column `{name}` cannot name a directory"), help);
             }
@@ -149,7 +149,8 @@ impl Sink for Sorting<'_> {
     }
 
     fn push(&self, pieces: &mut Vec<Piece>, morsel: usize, chunk: Chunk) -> Pushed {
-        let fields: Vec<_> = self.keys.keys.iter().map(|key| Field::new("", key.ty.clone(), key.optional)).collect();
+        let fields: Vec<_> =
+            self.keys.keys.iter().map(|key| Field::new("", key.ty.clone(), key.is_nullable())).collect();
         let keys: Vec<_> = self.keys.keys.iter().map(|key| chunk.column(key.leaf)).collect();
         let mut table = GroupTable::for_bucket(&fields);
         let groups = table.assign(&keys, chunk.len());

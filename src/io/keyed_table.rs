@@ -5,13 +5,14 @@
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::ArrayRef;
+use arrow::buffer::BooleanBuffer;
 
 use super::csv::parse_cell;
 use super::keys::{Key, keys_above};
 use super::layout::names::find_name;
 use super::stored_file::StoredFile;
 use super::{Layout, OpenTable, Paths};
-use crate::data::{Chunk, Column, ColumnType, Field};
+use crate::data::{Chunk, Column, ColumnType, Field, bool_array};
 use crate::error::{ErrorKind, Result};
 use crate::expr::{Expr, filter};
 use crate::operators::Chained;
@@ -81,7 +82,7 @@ fn columns_of(keys: Vec<Key>, layout: &Layout) -> Vec<(usize, Key)> {
     for key in keys {
         let names: Vec<_> = layout.columns.iter().map(|column| column.name()).collect();
         if let Ok(Some(position)) = find_name(&key.name, &names)
-            && layout.columns[position].within.is_none()
+            && layout.own_presences(&layout.columns[position]).is_some()
             && columns.iter().all(|&(taken, _)| taken != position)
         {
             columns.push((position, key));
@@ -112,12 +113,16 @@ impl KeyedTable {
 
     /// The leaves and values of the innermost `count` keys.
     fn constants(&self, directory: &Directory, count: usize) -> Result<Vec<(usize, ArrayRef)>> {
-        let constant = |(position, key): &(usize, Key)| {
+        let mut constants = Vec::new();
+        for (position, key) in &directory.keys[..count] {
             let (column, file) = (&self.layout.columns[*position], directory.files[0].path.display());
             let value = parse_cell(key.value.as_deref(), column);
-            Ok((column.leaf, value.map_err(|error| error.at(format!("{file}, directory `{}=`", key.name)))?))
-        };
-        directory.keys[..count].iter().map(constant).collect()
+            let value = value.map_err(|error| error.at(format!("{file}, directory `{}=`", key.name)))?;
+            let presence = |leaf| (leaf, bool_array(BooleanBuffer::new_set(1), value.nulls().cloned()));
+            constants.extend(self.layout.own_presences(column).into_iter().flatten().map(presence));
+            constants.push((column.leaf, value));
+        }
+        Ok(constants)
     }
 
     /// Whether its keys meet those of the filters that need nothing else.

@@ -84,7 +84,7 @@ impl FileColumn {
 
 impl Layout {
     pub fn of(shape: &Shape) -> Self {
-        let by_position = !shape.is_struct();
+        let by_position = !matches!(shape.innermost(), Shape::Struct { .. });
         let mut layout = Self {
             columns: Vec::new(),
             optional_records: Vec::new(),
@@ -124,8 +124,21 @@ impl Layout {
     /// The same, where no default stands in for the column at `position`.
     pub fn requiring(mut self, position: usize) -> Self {
         let leaf = self.columns[position].leaf;
-        self.defaults.retain(|field| field.leaves != (leaf..leaf + 1));
+        let first = self.own_presences(&self.columns[position]).map_or(leaf, |presences| presences.start);
+        self.defaults.retain(|field| field.leaves != (first..leaf + 1));
         self
+    }
+
+    /// The presence leaves that are null just where `column` is, as that of an `Option` of a newtype is.
+    ///
+    /// `None` if the column is in an `Option` that it does not stand for alone.
+    pub fn own_presences(&self, column: &FileColumn) -> Option<Range<usize>> {
+        let around = || self.optional_records.iter().filter(|record| record.leaves.contains(&column.leaf));
+        let own = column.leaf - around().count()..column.leaf;
+        let is_own = |OptionalRecord { leaves, group }: &_| {
+            group.is_none() && leaves.start >= own.start && leaves.end == column.leaf + 1
+        };
+        around().all(is_own).then_some(own)
     }
 
     /// Gives the columns other names, which also makes them flat.
@@ -262,15 +275,17 @@ impl Layout {
                 self.columns.last_mut().into_iter().for_each(|column| column.optional = true);
             }
             Shape::Tuple(items) if items.len() == 1 => self.add(&items[0], groups, name, within),
+            Shape::Tuple(items) if group.is_some() => {
+                self.add(&Shape::row(Member::numbered(items)), groups, name, within);
+            }
             Shape::Tuple(items) => {
-                let prefix = if group.is_some() { "" } else { text };
                 for (position, item) in items.iter().enumerate() {
-                    self.add(item, inside, Name::Position(format!("{prefix}_{position}")), within);
+                    self.add(item, inside, Name::Position(format!("{text}_{position}")), within);
                 }
             }
             Shape::Struct { members, .. } => {
                 for member in members {
-                    let name = match member.flatten && !member.shape.is_single_value() {
+                    let name = match member.is_flattened() {
                         true => Name::Position(String::new()),
                         false => Name::Field(member.name.to_string()),
                     };

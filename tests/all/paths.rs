@@ -225,3 +225,26 @@ fn a_key_in_the_path_comes_before_a_default() {
     let root = tree([("year=2024/1.csv", "id\n1\n")]);
     assert_ordered(|env| env.read_csv::<Dated>(root.path().join("year=2024")).select(|row| row.year), [2024]);
 }
+
+#[test]
+fn an_optional_newtype_is_a_key() {
+    #[derive(Record, Clone, Debug, PartialEq)]
+    struct Id(u32);
+    #[derive(Record, Clone, Debug, PartialEq)]
+    struct Node {
+        #[record(default)]
+        parent: Option<Id>,
+        id: Id,
+    }
+    let (env, root) = (Environment::new(), tempdir().unwrap());
+    let (csv, parquet) = (root.path().join("csv"), root.path().join("parquet"));
+    let rows = [Node { parent: Some(Id(1)), id: Id(2) }, Node { parent: None, id: Id(1) }];
+    let nodes = env.from_elements(&rows);
+    env.execute([nodes.write_csv(&csv), nodes.write_parquet(&parquet)].map(|sink| sink.partitioned_by(["parent"])))
+        .unwrap();
+    assert_eq!(entries(&csv), ["parent=1", "parent=__HIVE_DEFAULT_PARTITION__"]);
+    assert_ordered(|env| env.read_csv::<Node>(&csv), &rows);
+    assert_ordered(|env| env.read_parquet::<Node>(&parquet), &rows);
+    assert_ordered(|env| env.read_parquet::<Node>(&parquet).filter_by(|node| node.parent.is_none()), &rows[1..]);
+    assert_ordered(|env| env.read_csv::<Node>(csv.join("parent=1")), &rows[..1]);
+}

@@ -172,3 +172,50 @@ fn uuids_order_as_their_bytes_and_survive() {
     );
     assert_eq!(reread::<uuid::Uuid>(["FFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFF"]).unwrap(), [ids[3]]);
 }
+
+#[derive(Record, Clone, Copy, Debug, PartialEq)]
+struct Point {
+    x: i32,
+    y: i32,
+}
+
+#[test]
+fn a_newtype_of_a_struct_finds_its_columns_by_name() {
+    #[derive(Record, Debug, PartialEq)]
+    struct Corner(Point);
+    #[derive(Record)]
+    struct Swapped {
+        y: i32,
+        x: i32,
+    }
+    let corner = || Corner(Point { x: 1, y: 2 });
+    assert_csv(&[corner()], "x,y\n1,2\n");
+    assert_eq!(read_csv::<Option<Corner>>("y,x\n2,1\n").unwrap(), [Some(corner())]);
+    assert_eq!(reread::<Corner>([Swapped { y: 2, x: 1 }]).unwrap(), [corner()]);
+}
+
+#[test]
+fn a_tuple_in_a_field_is_a_group_whatever_it_holds() {
+    #[derive(Record, Clone, Debug, PartialEq)]
+    struct Line {
+        ends: (Point, Option<Point>),
+        style: (u8, (bool, char)),
+    }
+    let point = Point { x: 1, y: 2 };
+    let rows = [None, Some(point)].map(|end| Line { ends: (point, end), style: (3, (true, 'a')) });
+    assert_survives(&rows);
+    assert_survives(&[vec![(point, point)]]);
+    assert_survives(&[BTreeMap::from([(1, (point, point))])]);
+    let header = "ends._0.x,ends._0.y,ends._1.x,ends._1.y,style._0,style._1._0,style._1._1";
+    assert_csv(&rows, &format!("{header}\n1,2,,,3,true,a\n1,2,1,2,3,true,a\n"));
+    assert_ordered(|env| env.from_elements(&rows).to_rows().typed::<Line>(), &rows);
+}
+
+#[test]
+fn a_list_of_a_newtype_of_u8_is_binary() {
+    #[derive(Record, Clone, Debug, PartialEq)]
+    struct Byte(u8);
+    assert_survives(&[vec![Byte(0xff)], vec![]]);
+    assert_eq!(reread::<String>([[Byte(b'a')]]).unwrap(), ["a"]);
+    assert_eq!(reread::<Vec<Byte>>(["a"]).unwrap(), [[Byte(b'a')]]);
+}

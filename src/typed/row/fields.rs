@@ -82,6 +82,9 @@ impl<L: Clone> Fields<L> {
                 let member = Member::new(name, shape.clone().optional_if(presence.is_some()));
                 self.0.push((member, leaves.next().into_iter().collect()));
             }
+            (Shape::Tuple(items), name @ Name::Field(_)) => {
+                self.add(&Shape::row(Member::numbered(items)), name, presence, leaves);
+            }
             (group, Name::Field(name)) => {
                 let (members, inside) = Self::of(group, leaves).unzip();
                 let member = Member::new(name, Shape::row(members).optional_if(presence.is_some()));
@@ -94,7 +97,7 @@ impl<L: Clone> Fields<L> {
             }
             (Shape::Struct { members, .. }, Name::Position(_)) => {
                 for member in members {
-                    let is_flat = member.flatten && !member.shape.is_single_value();
+                    let is_flat = member.is_flattened();
                     let name =
                         if is_flat { Name::Position(String::new()) } else { Name::Field(member.name.to_string()) };
                     self.add(&member.shape, name, presence.clone(), leaves);
