@@ -1,16 +1,18 @@
 //! Works out the columns of a `Row` from the files that it is read from.
 
+use std::sync::Arc;
+
 use super::csv::{Candidates, Notation};
 use super::keys::keys_above;
-use super::layout::names::find_name;
+use super::layout::names::{find_name, find_names};
 use super::paths::Listed;
 use super::stored_file::StoredFile;
 use super::{CsvReadOptions, Paths};
-use crate::data::{ColumnType, DefaultValue, Member, Shape};
+use crate::data::{ColumnType, DefaultValue, ListType, Member, Shape};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::common_key_type;
 
-/// Names are compared pair by pair.
+/// A file with more was most likely split at the wrong delimiter.
 const MAX_ROW_COLUMNS: usize = 10_000;
 
 /// The name and the type of each column of one file. A column of nothing but nulls may have no type.
@@ -36,45 +38,82 @@ pub fn row_of(members: Vec<Member>) -> Result<Shape> {
 /// Every column that some file has. Where one lacks it, it is `None`.
 pub fn union_of(mut files: Vec<FileColumns>) -> Result<Vec<Member>> {
     files.dedup();
-    // With each name, its type so far and the files that give it one.
-    let (mut names, mut columns) = (Vec::new(), Vec::<(Option<Shape>, bool, Vec<usize>)>::new());
-    for (file, found) in files.iter().enumerate() {
-        let known = names.len();
-        for (name, shape) in found {
-            let same =
-                find_name(name, &names[..known]).ok().flatten().filter(|&at| columns[at].2.last() != Some(&file));
-            let position = same.unwrap_or_else(|| {
-                names.push(name.clone());
-                columns.push((None, false, Vec::new()));
-                names.len() - 1
-            });
-            check_width(names.len())?;
-            let (so_far, has_nulls, holders) = &mut columns[position];
-            *so_far = [so_far.take(), shape.clone()].into_iter().flatten().reduce(|a, b| widest(&a, &b));
+    let mut names = Vec::new();
+    for file in &files {
+        let new = unmatched(file, &find_names(&names, &names_in(file)));
+        names.extend(new.into_iter().map(|(name, _)| name));
+        check_width(names.len())?;
+    }
+    // Which name a column goes to is certain only now that all are known.
+    let mut columns = vec![(None, false, false); names.len()];
+    for file in &files {
+        for ((so_far, has_nulls, is_lacked), found) in columns.iter_mut().zip(find_names(&names, &names_in(file))) {
+            // A clash is for the scan to report.
+            let Ok(found) = found else { continue };
+            let shape = found.and_then(|position| file[position].1.clone());
+            *is_lacked |= found.is_none();
             *has_nulls |= shape.is_none();
-            holders.push(file);
+            *so_far = so_far.take().into_iter().chain(shape).reduce(|a, b| widest(&a, &b));
         }
     }
-    let member = |(name, (shape, has_nulls, holders)): (String, (Option<Shape>, bool, Vec<_>))| {
-        let is_lacked = holders.len() < files.len();
-        let shape = shape.unwrap_or(Shape::Leaf(ColumnType::String)).optional_if(has_nulls || is_lacked);
-        Member { default: is_lacked.then_some(DefaultValue::Null), ..Member::new(name, shape) }
+    let member = |(name, (shape, has_nulls, is_lacked)): (&String, (Option<Shape>, bool, bool))| {
+        let shape = shape.unwrap_or(Shape::Leaf(ColumnType::String)).optional_if(has_nulls);
+        Member { default: is_lacked.then_some(DefaultValue::Null), ..Member::new(name.clone(), shape) }
     };
     Ok(names.into_iter().zip(columns).map(member).collect())
 }
 
-/// The type that holds the values of both, if they are numbers. Otherwise the first, optional if either is.
+fn names_in(file: &FileColumns) -> Vec<&String> {
+    file.iter().map(|(name, _)| name).collect()
+}
+
+/// The items whose positions are not among those `found`.
+fn unmatched<'a, T>(items: &'a [T], found: &[Result<Option<usize>>]) -> Vec<&'a T> {
+    let mut left: Vec<_> = items.iter().map(Some).collect();
+    found.iter().flatten().flatten().for_each(|&position| left[position] = None);
+    left.into_iter().flatten().collect()
+}
+
+/// The type that holds the values of both, at any depth. Where none does it is the first, optional if either is.
 pub fn widest(first: &Shape, second: &Shape) -> Shape {
     let common = match (first.without_option(), second.without_option()) {
-        (Shape::Leaf(a), Shape::Leaf(b)) if a.is_integer() && b.is_float() || a.is_float() && b.is_integer() => {
-            Some(ColumnType::Float64)
+        (Shape::Leaf(a), Shape::Leaf(b)) => widest_leaf(a, b).map(Shape::Leaf),
+        (Shape::Tuple(a), Shape::Tuple(b)) if a.len() == b.len() => {
+            Some(Shape::Tuple(a.iter().zip(b).map(|(a, b)| widest(a, b)).collect()))
         }
-        (Shape::Leaf(a), Shape::Leaf(b)) => common_key_type(a, b),
+        (row @ Shape::Struct { members: a, .. }, Shape::Struct { members: b, .. }) if row.is_row() => {
+            Some(Shape::row(members_of_both(a, b)))
+        }
         _ => None,
     };
-    common
-        .map_or_else(|| first.without_option().clone(), Shape::Leaf)
-        .optional_if(first.is_optional() || second.is_optional())
+    common.unwrap_or_else(|| first.without_option().clone()).optional_if(first.is_optional() || second.is_optional())
+}
+
+fn widest_leaf(first: &ColumnType, second: &ColumnType) -> Option<ColumnType> {
+    match (first, second) {
+        (a, b) if a.is_integer() && b.is_float() || a.is_float() && b.is_integer() => Some(ColumnType::Float64),
+        (ColumnType::List(a), ColumnType::List(b)) if a.kind == b.kind => {
+            Some(ColumnType::List(Arc::new(ListType { item: widest(&a.item, &b.item), kind: a.kind })))
+        }
+        (a, b) => common_key_type(a, b),
+    }
+}
+
+fn members_of_both(first: &[Member], second: &[Member]) -> Vec<Member> {
+    let [wanted, names] = [first, second].map(|members| Vec::from_iter(members.iter().map(|member| &member.name)));
+    let found = find_names(&wanted, &names);
+    let lacked = |member: &Member| Member {
+        default: Some(DefaultValue::Null),
+        ..Member::new(member.name.clone(), member.shape.clone().optional_if(true))
+    };
+    let merged = first.iter().zip(&found).map(|(member, found)| match found {
+        &Ok(Some(other)) => Member {
+            default: member.default.or(second[other].default),
+            ..Member::new(member.name.clone(), widest(&member.shape, &second[other].shape))
+        },
+        _ => lacked(member),
+    });
+    merged.chain(unmatched(second, &found).into_iter().map(lacked)).collect()
 }
 
 fn check_width(columns: usize) -> Result<()> {

@@ -79,8 +79,8 @@ pub fn open_paths(
 
 fn columns_of(keys: Vec<Key>, layout: &Layout) -> Vec<(usize, Key)> {
     let mut columns: Vec<(usize, Key)> = Vec::new();
+    let names: Vec<_> = layout.columns.iter().map(|column| column.name()).collect();
     for key in keys {
-        let names: Vec<_> = layout.columns.iter().map(|column| column.name()).collect();
         if let Ok(Some(position)) = find_name(&key.name, &names)
             && layout.own_presences(&layout.columns[position]).is_some()
             && columns.iter().all(|&(taken, _)| taken != position)

@@ -12,6 +12,7 @@
 
 pub(crate) mod names;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use arrow::array::ArrayRef;
@@ -111,14 +112,19 @@ impl Layout {
 
     /// Given which columns a file does not have, the positions of those for which no default stands in.
     pub fn lacking(&self, is_missing: &[bool]) -> Vec<usize> {
-        let columns = || self.columns.iter().zip(is_missing);
-        let is_all_missing =
-            |field: &&DefaultField| columns().all(|(own, &missing)| missing || !field.leaves.contains(&own.leaf));
-        let standing_in: Vec<_> = self.defaults.iter().filter(is_all_missing).collect();
-        let has_default = |leaf| standing_in.iter().any(|field| field.leaves.contains(&leaf));
-        (0..self.columns.len())
-            .filter(|&column| is_missing[column] && !has_default(self.columns[column].leaf))
-            .collect()
+        let mut is_lacking = is_missing.to_vec();
+        for columns in self.defaults.iter().map(|field| self.columns_in(&field.leaves)) {
+            if !is_missing[columns.clone()].contains(&false) {
+                is_lacking[columns].fill(false);
+            }
+        }
+        (0..self.columns.len()).filter(|&column| is_lacking[column]).collect()
+    }
+
+    /// The positions in `columns` of those that hold any of `leaves`.
+    pub fn columns_in(&self, leaves: &Range<usize>) -> Range<usize> {
+        let first_from = |leaf| self.columns.partition_point(|column| column.leaf < leaf);
+        first_from(leaves.start)..first_from(leaves.end)
     }
 
     /// The same, where no default stands in for the column at `position`.
@@ -155,20 +161,22 @@ impl Layout {
 
     /// Fails unless a reader could tell the columns apart by name.
     pub fn check_names_differ(&self) -> Result<()> {
-        for (position, pair) in self.columns.windows(2).enumerate() {
-            let path = &pair[1].path;
+        // How many columns so far have a path that starts so.
+        let (mut counts, mut previous) = (HashMap::<&[String], usize>::new(), &[][..]);
+        for FileColumn { path, .. } in &self.columns {
             // Columns may share a group only if they stand together, and never a whole path.
-            let open = pair[0].path.iter().zip(path).take_while(|(a, b)| a == b).count();
-            let taken = &path[..path.len().min(pair[0].path.len()).min(open + 1)];
-            if self.columns[..=position].iter().any(|earlier| earlier.path.starts_with(taken)) {
+            let open = path.iter().zip(previous).take_while(|(a, b)| a == b).count();
+            let taken = &path[..path.len().min(previous.len()).min(open + 1)];
+            if counts.contains_key(taken) {
                 return Err(name_clash(taken));
             }
+            (1..=path.len()).for_each(|len| *counts.entry(&path[..len]).or_default() += 1);
+            previous = path;
         }
         // Two groups of one name that stand together would merge, and one's nulls would hide the other's values.
         for record in &self.optional_records {
-            let mut outside = self.columns.iter().filter(|column| !record.leaves.contains(&column.leaf));
             if let Some(group) = &record.group
-                && outside.any(|column| column.path.starts_with(group))
+                && counts.get(&group[..]).is_some_and(|&count| count > self.columns_in(&record.leaves).len())
             {
                 return Err(name_clash(group));
             }
@@ -187,9 +195,15 @@ impl Layout {
 
     /// The positions in `columns` that a scan of `leaves` must read. An optional record is read whole or not at all.
     pub fn columns_for(&self, leaves: &[usize]) -> Vec<usize> {
-        let records: Vec<_> = self.records_for(leaves).collect();
-        let is_needed = |leaf| leaves.contains(&leaf) || records.iter().any(|record| record.leaves.contains(&leaf));
-        (0..self.columns.len()).filter(|&position| is_needed(self.columns[position].leaf)).collect()
+        let mut is_needed = vec![false; self.leaf_count];
+        leaves.iter().for_each(|&leaf| is_needed[leaf] = true);
+        for record in &self.optional_records {
+            let inside = &mut is_needed[record.leaves.clone()];
+            if inside.contains(&true) {
+                inside.fill(true);
+            }
+        }
+        (0..self.columns.len()).filter(|&position| is_needed[self.columns[position].leaf]).collect()
     }
 
     /// Makes the chunk of `leaves` from what was read, and checks it for nulls in plain fields.
@@ -243,10 +257,6 @@ impl Layout {
                 });
             }
         }
-    }
-
-    fn records_for(&self, leaves: &[usize]) -> impl Iterator<Item = &OptionalRecord> {
-        self.optional_records.iter().filter(|record| leaves.iter().any(|leaf| record.leaves.contains(leaf)))
     }
 
     fn add(&mut self, shape: &Shape, groups: &[String], name: Name, within: Option<usize>) {

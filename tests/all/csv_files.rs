@@ -6,6 +6,7 @@ use std::fs;
 use arrowset::prelude::*;
 
 use crate::harness::{Harness, assert_ordered, succeeded};
+use crate::paths::tree;
 use crate::real_files::real_file;
 use crate::types::read_csv;
 
@@ -155,4 +156,21 @@ fn a_graph_reads_by_position_or_by_its_commented_header() {
         }
     }
     assert_eq!(reached, nodes);
+}
+
+/// The rows of a directory of these files, or else the error.
+fn rows_of(files: &[&str], options: CsvReadOptions) -> String {
+    let root = tree(["1", "2", "3"].into_iter().zip(files.iter().copied()));
+    match Environment::new().read_csv_with::<Row>(&root, options).collect() {
+        Ok(rows) => Vec::from_iter(rows.iter().map(Row::to_string)).join(" "),
+        Err(error) => error.to_string(),
+    }
+}
+
+#[test]
+fn a_row_takes_each_column_of_each_file_once() {
+    let read = |files| rows_of(files, CsvReadOptions::new());
+    assert_eq!(read(&["id,ID\n1,2\n", "id\n3\n"]), "(1,2) (3,None)");
+    assert_eq!(read(&["Id\n1\n", "ID\n2\n", "Id,ID\n3,4\n"]), "(1,None) (None,2) (3,4)");
+    assert_eq!(read(&["a,a,b\n1,2,3\n", "b\n4\n"]), "(1,2,3) (None,None,4)");
 }

@@ -190,3 +190,31 @@ fn arrow_batches_pass_through_without_a_copy() {
     assert_eq!(out[0].column(1).as_string_view().views().as_ptr(), names.views().as_ptr());
     assert_eq!(out[0].column(1).to_data(), names.to_data());
 }
+
+#[test]
+fn no_column_fills_two_fields() {
+    #[derive(Record, Clone, Debug, PartialEq)]
+    struct Login {
+        user_id: i64,
+        #[record(default)]
+        userid: i64,
+    }
+    let (env, directory) = (Environment::new(), tempdir().unwrap());
+    let read_in_each_way = |name: &str| {
+        let (ids, path) = (env.from_elements([7_i64]), directory.path().join(name));
+        let (csv, parquet) = (path.with_extension("csv"), path.with_extension("parquet"));
+        fs::write(&csv, format!("{name}\n7\n")).unwrap();
+        ids.write_parquet(&parquet).column_names([name]).run().unwrap();
+        [env.read_csv::<Login>(&csv), env.read_parquet(&parquet), env.read_csv::<Row>(&csv).typed()]
+    };
+    for logins in read_in_each_way("user_id") {
+        assert_eq!(logins.collect().unwrap(), [Login { user_id: 7, userid: 0 }]);
+    }
+    for logins in read_in_each_way("User ID") {
+        assert_error(
+            &logins.collect().unwrap_err(),
+            ErrorKind::Schema,
+            &["`User ID` fits both `user_id` and `userid`"],
+        );
+    }
+}

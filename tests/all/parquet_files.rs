@@ -212,3 +212,34 @@ fn a_damaged_file_of_lists_is_never_an_internal_error() {
         }
     }
 }
+
+#[test]
+fn a_row_has_the_nested_members_of_all_files() {
+    #[derive(Record, Clone)]
+    struct Old {
+        x: i32,
+    }
+    #[derive(Record, Clone)]
+    struct New {
+        y: bool,
+        x: i64,
+    }
+    #[derive(Record)]
+    struct Holder<T> {
+        one: T,
+        many: Vec<T>,
+    }
+    let (env, root) = (Environment::new(), tempfile::tempdir().unwrap());
+    let (old, new) = (Old { x: 1 }, New { y: true, x: 1 << 40 });
+    let old = env.from_elements([Holder { one: old.clone(), many: vec![old] }]);
+    let new = env.from_elements([Holder { one: new.clone(), many: vec![new] }]);
+    let at = |name| root.path().join(name);
+    let wider = new.to_rows().select(|row| row.with_field("more", lit(0)));
+    env.execute([old.write_parquet(at("1")), new.write_parquet(at("2")), wider.write_parquet(at("3"))]).unwrap();
+    let read = |name| env.read_parquet::<Row>(at(name)).select(|row| row.fields(["one", "many"]));
+    let new = "((1099511627776,true),[(1099511627776,true)])";
+    for rows in [read("*"), read("1").union(&read("2")).union(&read("3"))] {
+        let rows = Vec::from_iter(rows.collect().unwrap().iter().map(Row::to_string));
+        assert_eq!(rows, ["((1,None),[(1,None)])", new, new]);
+    }
+}

@@ -12,7 +12,7 @@ use crate::data::{Column, bool_array};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
-use crate::io::layout::names::{all_at_once, find_name, no_columns};
+use crate::io::layout::names::{all_at_once, find_names, no_columns};
 
 /// Where one schema has each of [`Layout::columns`].
 pub struct Binding {
@@ -47,7 +47,8 @@ impl Binding {
         let mut columns: Vec<_> = layout.columns.iter().zip(paths).map(bind).collect();
         all_at_once(problems)?;
         for record in &layout.optional_records {
-            let inside = layout.columns.iter().zip(&mut columns).filter(|(own, _)| record.leaves.contains(&own.leaf));
+            let inside = layout.columns_in(&record.leaves);
+            let inside = layout.columns[inside.clone()].iter().zip(&mut columns[inside]);
             let first = inside.filter_map(|(own, bound)| Some((own, bound.as_mut()?))).next();
             // Columns that were found by position may be nested otherwise than the record is.
             if let (Some(group), Some((own, bound))) = (&record.group, first)
@@ -119,6 +120,7 @@ pub fn missing_value(column: &FileColumn) -> Error {
 }
 
 /// How the search for a column ended.
+#[derive(Clone)]
 enum Search<'a> {
     Found(Vec<usize>),
     /// The group at this depth has these fields, and none with the next name.
@@ -127,7 +129,7 @@ enum Search<'a> {
 }
 
 fn paths_by_name(layout: &Layout, fields: &Fields, problems: &mut Vec<Error>) -> Vec<Option<Vec<usize>>> {
-    let searches: Vec<_> = layout.columns.iter().map(|column| search(&column.path, fields)).collect();
+    let searches = search(&layout.columns, &[], fields);
     let mut by_group = BTreeMap::new();
     for column in
         layout.lacking(&searches.iter().map(|search| matches!(search, Search::Missing(..))).collect::<Vec<_>>())
@@ -145,36 +147,37 @@ fn paths_by_name(layout: &Layout, fields: &Fields, problems: &mut Vec<Error>) ->
         Search::Found(path) => Some(path),
         Search::Missing(..) => None,
         Search::Failed(error) => {
-            // All the columns of a group fail alike.
-            if problems.last().is_none_or(|last| last.to_string() != error.to_string()) {
-                problems.push(error);
-            }
+            problems.push(error);
             None
         }
     };
     searches.into_iter().map(path).collect()
 }
 
-fn search<'a>(names: &[String], mut fields: &'a Fields) -> Search<'a> {
-    let mut path = Vec::new();
-    for (depth, name) in names.iter().enumerate() {
-        let position = match find_name(name, &names_of(fields)) {
-            Ok(Some(position)) => position,
-            Ok(None) => return Search::Missing(depth, fields),
-            Err(error) => return Search::Failed(in_group(error, &names[..depth])),
+/// Looks for each of `columns` among `fields`, which are those of the group at the path `above`.
+fn search<'a>(columns: &[FileColumn], above: &[usize], fields: &'a Fields) -> Vec<Search<'a>> {
+    let depth = above.len();
+    let is_in_group = |column: &FileColumn| column.path.len() > depth + 1;
+    let runs = || columns.chunk_by(|a, b| is_in_group(a) && is_in_group(b) && a.path[depth] == b.path[depth]);
+    let found = find_names(&Vec::from_iter(runs().map(|run| &run[0].path[depth])), &names_of(fields));
+    let search_run = |(run, found): (&[FileColumn], Result<Option<usize>>)| {
+        let (names, path) = (&run[0].path, |position| [above, &[position]].concat());
+        let outcome = match found {
+            Ok(Some(position)) if !is_in_group(&run[0]) => Search::Found(path(position)),
+            Ok(Some(position)) => match fields[position].data_type() {
+                DataType::Struct(inner) => return search(run, &path(position), inner),
+                other => {
+                    let error = Error::new(ErrorKind::Schema, format!("expected a group of columns, found {other}"))
+                        .with_help("declare a single value here, or mark the field `#[record(flatten)]`");
+                    Search::Failed(error.at(format!("column `{}`", names[..=depth].join("."))))
+                }
+            },
+            Ok(None) => Search::Missing(depth, fields),
+            Err(error) => Search::Failed(in_group(error, &names[..depth])),
         };
-        path.push(position);
-        match fields[position].data_type() {
-            _ if depth + 1 == names.len() => {}
-            DataType::Struct(inner) => fields = inner,
-            other => {
-                let error = Error::new(ErrorKind::Schema, format!("expected a group of columns, found {other}"))
-                    .with_help("declare a single value here, or mark the field `#[record(flatten)]`");
-                return Search::Failed(error.at(format!("column `{}`", names[..=depth].join("."))));
-            }
-        }
-    }
-    Search::Found(path)
+        vec![outcome; run.len()]
+    };
+    runs().zip(found).flat_map(search_run).collect()
 }
 
 fn names_of(fields: &Fields) -> Vec<&String> {

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::expr::{Expr, RowFunction};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
-use crate::io::layout::names::find_name;
+use crate::io::layout::names::find_names;
 use crate::kernels::gather::flatten;
 
 /// Makes the leaves that no expression can, by way of Arrow.
@@ -31,8 +31,9 @@ struct Recast {
 pub fn recast(members: &[Member], mut exprs: Vec<Expr>, wanted: &Shape) -> Result<Vec<Expr>> {
     let (mut found, fields, wanted) = (Layout::of(&Shape::row(members.to_vec())), wanted.leaves(), Layout::of(wanted));
     let (names, mut made) = (Vec::from_iter(found.columns.iter().map(FileColumn::name)), vec![None; fields.len()]);
-    for (position, column) in wanted.columns.iter().enumerate() {
-        let position = if wanted.by_position { Some(position) } else { find_name(&column.name(), &names)? };
+    let by_name = find_names(&Vec::from_iter(wanted.columns.iter().map(FileColumn::name)), &names);
+    for (position, (column, by_name)) in wanted.columns.iter().zip(by_name).enumerate() {
+        let position = if wanted.by_position { Some(position) } else { by_name? };
         let Some(own) = position.and_then(|position| found.columns.get_mut(position)) else { continue };
         let is_number = column.ty.is_integer() || column.ty.is_float() || matches!(column.ty, ColumnType::Decimal(_));
         if own.ty.is_integer() && is_number {

@@ -103,8 +103,8 @@ pub fn preamble(top: &mut Top, reading: &Reading) -> Result<(u64, Option<String>
 fn bind(header: Option<&Header>, reading: &Reading) -> Result<Vec<Option<usize>>> {
     let Reading { layout, options, .. } = reading;
     if let Some(header) = header.filter(|_| reading.is_by_name()) {
-        let told_apart = |error| layout.find_columns(&header::told_apart(&header.names)).map_err(|_| error);
-        return layout.find_columns(&header.names).or_else(told_apart);
+        // An error shows the names as the file has them.
+        return layout.find_columns(&header::told_apart(&header.names)).or_else(|_| layout.find_columns(&header.names));
     }
     let fields = options.include_fields.clone().unwrap_or_else(|| (0..layout.columns.len()).collect());
     if let Some((header, last)) = header.zip(fields.iter().max()).filter(|(header, last)| header.names.len() <= **last)

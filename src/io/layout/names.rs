@@ -1,12 +1,14 @@
 //! Finds columns by name, and words what a file lacks.
 
-use super::Layout;
+use std::collections::HashMap;
+
+use super::{FileColumn, Layout};
 use crate::error::{Error, ErrorKind, Result};
 
 impl Layout {
     /// The position of each column among the flat `names` of a file. `None` where a default stands in.
     pub fn find_columns<S: AsRef<str>>(&self, names: &[S]) -> Result<Vec<Option<usize>>> {
-        let found: Vec<_> = self.columns.iter().map(|column| find_name(&column.name(), names)).collect();
+        let found = find_names(&Vec::from_iter(self.columns.iter().map(FileColumn::name)), names);
         let lacking = self.lacking(&found.iter().map(|found| matches!(found, Ok(None))).collect::<Vec<_>>());
         let lacking: Vec<_> = lacking.into_iter().map(|column| self.columns[column].name()).collect();
         let clashes = found.iter().filter_map(|found| found.clone().err());
@@ -21,22 +23,51 @@ impl Layout {
     }
 }
 
-/// Finds a column among a file's names: exactly, or else in any letter case, or else by its plain name.
-pub fn find_name<S: AsRef<str>>(wanted: &str, names: &[S]) -> Result<Option<usize>> {
-    let forms: [fn(&str) -> String; 2] = [str::to_lowercase, Layout::plain_name];
-    let positions = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..names.len()).filter(|&position| is_match(names[position].as_ref())).collect()
-    };
-    let mut found = positions(&|name| name == wanted);
-    for form in forms {
-        if found.is_empty() {
-            let wanted = form(wanted);
-            found = positions(&|name| form(name) == wanted);
+/// Finds each of `wanted` among a file's names: exactly, or else in any letter case, or else by its plain name.
+///
+/// A column goes only to the name that fits it best, so two different names never get the same one.
+pub fn find_names(wanted: &[impl AsRef<str>], names: &[impl AsRef<str>]) -> Vec<Result<Option<usize>>> {
+    let (mut found, mut is_taken) = (vec![Ok(None); wanted.len()], vec![false; names.len()]);
+    for form in [str::to_owned, str::to_lowercase, Layout::plain_name] {
+        // By the form of a name, the positions in `wanted` that still seek it and the free columns that have it.
+        let mut alike = HashMap::<_, (Vec<_>, Vec<_>)>::new();
+        for seeker in (0..wanted.len()).filter(|&seeker| matches!(found[seeker], Ok(None))) {
+            alike.entry(form(wanted[seeker].as_ref())).or_default().0.push(seeker);
+        }
+        if alike.is_empty() {
+            break;
+        }
+        for column in (0..names.len()).filter(|&column| !is_taken[column]) {
+            alike.entry(form(names[column].as_ref())).and_modify(|(_, columns)| columns.push(column));
+        }
+        for (seekers, columns) in alike.into_values() {
+            let name = wanted[seekers[0]].as_ref();
+            let rival = seekers.iter().map(|&seeker| wanted[seeker].as_ref()).find(|&other| other != name);
+            let outcome = match (&columns[..], rival) {
+                (&[first, second, ..], _) => Err(named_alike(first, second, name)),
+                (&[only], Some(rival)) => Err(fits_both(names[only].as_ref(), name, rival)),
+                _ => Ok(columns.first().copied()),
+            };
+            seekers.iter().for_each(|&seeker| found[seeker] = outcome.clone());
+            columns.iter().for_each(|&column| is_taken[column] = true);
         }
     }
-    let [first, second, ..] = found[..] else { return Ok(found.pop()) };
-    Err(Error::new(ErrorKind::Schema, format!("columns {} and {} are both named `{wanted}`", first + 1, second + 1))
-        .with_help("rename one of them, or read a tuple to take the columns by position"))
+    found
+}
+
+/// [`find_names`] for a single name.
+pub fn find_name<S: AsRef<str>>(wanted: &str, names: &[S]) -> Result<Option<usize>> {
+    find_names(&[wanted], names).remove(0)
+}
+
+fn named_alike(first: usize, second: usize, name: &str) -> Error {
+    Error::new(ErrorKind::Schema, format!("columns {} and {} are both named `{name}`", first + 1, second + 1))
+        .with_help("rename one of them, or read a tuple to take the columns by position")
+}
+
+fn fits_both(column: &str, first: &str, second: &str) -> Error {
+    Error::new(ErrorKind::Schema, format!("column `{column}` fits both `{first}` and `{second}`"))
+        .with_help(format!("give one of the fields its exact name, as with `#[record(rename = {column:?})]`"))
 }
 
 pub fn no_columns<S: AsRef<str>>(wanted: &[String], names: &[S]) -> Error {
@@ -53,7 +84,9 @@ pub fn no_columns<S: AsRef<str>>(wanted: &[String], names: &[S]) -> Error {
 }
 
 /// One error for all the problems of a schema, so that they take one round to fix.
-pub fn all_at_once(problems: Vec<Error>) -> Result<()> {
+pub fn all_at_once(mut problems: Vec<Error>) -> Result<()> {
+    // The columns of a group fail alike, as do the rivals for a column.
+    problems.dedup_by_key(|problem| problem.to_string());
     if problems.len() < 2 {
         return problems.into_iter().next().map_or(Ok(()), Err);
     }
@@ -110,6 +143,15 @@ mod tests {
         assert_eq!(find_name("id", &["x", "ID"]).unwrap(), Some(1));
         assert_eq!(find_name("id", &["x"]).unwrap(), None);
         assert!(find_name("id", &["ID", "Id"]).unwrap_err().to_string().contains("both named"));
+    }
+
+    #[test]
+    fn a_column_goes_to_the_name_that_fits_it_best() {
+        let find = |wanted: &[&str], names: &[&str]| find_names(wanted, names).into_iter().collect::<Result<Vec<_>>>();
+        assert_eq!(find(&["ab", "a_b"], &["A_B"]).unwrap(), [None, Some(0)]);
+        assert_eq!(find(&["ab", "a_b"], &["a_b", "A B"]).unwrap(), [Some(1), Some(0)]);
+        assert_eq!(find(&["ab", "ab"], &["AB"]).unwrap(), [Some(0), Some(0)]);
+        assert!(find(&["ab", "a_b"], &["A B"]).unwrap_err().to_string().contains("fits both"));
     }
 
     #[test]

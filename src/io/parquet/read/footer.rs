@@ -1,5 +1,6 @@
 //! What a job knows of a file before it reads any page. The file itself is closed in between.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use arrow::datatypes::{DataType, Fields};
@@ -37,10 +38,12 @@ impl Footer {
             let metadata = read_metadata(&input)?;
             let fields = metadata.schema().fields();
             let binding = Binding::new(layout, fields)?;
+            let mut leaves = HashMap::new();
+            locate_leaves(fields, &[], 0, &mut leaves);
             let stored_at: Vec<_> = binding
                 .columns
                 .iter()
-                .map(|column| column.as_ref().map_or(0..0, |column| leaves_at(fields, &column.path)))
+                .map(|column| column.as_ref().map_or(0..0, |column| leaves[&column.path].clone()))
                 .collect();
             let row_groups = metadata.metadata().row_groups().iter().enumerate();
             let row_groups = row_groups
@@ -99,12 +102,20 @@ fn rows_of(group: &RowGroupMetaData, columns: &[Range<usize>]) -> Result<usize> 
     rows.ok_or_else(|| corrupt(format!("expected {} rows in every column", group.num_rows())))
 }
 
-/// The leaf columns of the field at `path`.
-fn leaves_at(fields: &Fields, path: &[usize]) -> Range<usize> {
-    let before: usize = fields[..path[0]].iter().map(|field| leaves_in(field.data_type()).len()).sum();
-    let inside = match fields[path[0]].data_type() {
-        DataType::Struct(inner) => leaves_at(inner, &path[1..]),
-        other => 0..leaves_in(other).len(),
-    };
-    before + inside.start..before + inside.end
+/// Notes the leaf columns of each field by its path. Those of `fields` start at `next`; returns where they end.
+fn locate_leaves(
+    fields: &Fields,
+    above: &[usize],
+    mut next: usize,
+    leaves: &mut HashMap<Vec<usize>, Range<usize>>,
+) -> usize {
+    for (position, field) in fields.iter().enumerate() {
+        let (path, start) = ([above, &[position]].concat(), next);
+        next = match field.data_type() {
+            DataType::Struct(inner) => locate_leaves(inner, &path, start, leaves),
+            other => start + leaves_in(other).len(),
+        };
+        leaves.insert(path, start..next);
+    }
+    next
 }
