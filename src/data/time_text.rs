@@ -77,6 +77,12 @@ pub fn parse_time(mut text: &[u8]) -> Option<i64> {
     take_clock(&mut text).filter(|&micros| text.is_empty() && micros < MICROS_PER_DAY)
 }
 
+/// The days since 1970 of a date such as `2024-03-04` or `2024/3/4`. Midnight may follow, as spreadsheets add it.
+pub fn parse_date(text: &[u8]) -> Option<i32> {
+    let (micros, offset) = parse_timestamp(text)?;
+    (micros % MICROS_PER_DAY == 0 && offset.is_none()).then_some((micros / MICROS_PER_DAY) as i32)
+}
+
 /// A date, and perhaps `T` or a space and a time. Also gives the offset from UTC, if one follows the time.
 pub fn parse_timestamp(mut text: &[u8]) -> Option<(i64, Option<i64>)> {
     let day = i64::from(take_date(&mut text)?.to_epoch_days()) * MICROS_PER_DAY;
@@ -145,13 +151,15 @@ fn parse_offset(mut text: &[u8]) -> Option<i64> {
     text.is_empty().then_some(hours * MICROS_PER_HOUR + minutes * MICROS_PER_MINUTE)
 }
 
+/// A day that starts with its whole year, so that `03-04-24` is none.
 fn take_date(text: &mut &[u8]) -> Option<NaiveDate> {
     let year = match () {
         _ if skip(text, b"-") => -take_number(text, 4..=6)?,
         _ if skip(text, b"+") => take_number(text, 4..=6)?,
         _ => take_number(text, 4..=4)?,
     };
-    let mut part = || skip(text, b"-").then(|| take_number(text, 2..=2)).flatten();
+    let mark = *text.first().filter(|mark| matches!(mark, b'-' | b'/' | b'.'))?;
+    let mut part = || skip(text, &[mark]).then(|| take_number(text, 1..=2)).flatten();
     NaiveDate::from_ymd_opt(year as i32, part()? as u32, part()? as u32)
 }
 
@@ -249,7 +257,12 @@ mod tests {
     #[test]
     fn takes_the_forms_that_other_programs_write() {
         let (hour, day) = (MICROS_PER_HOUR, MICROS_PER_DAY);
-        assert_eq!(parse_timestamp(b"1970-01-02"), Some((day, None)));
+        for text in ["1970-01-02", "1970/1/2", "1970.01.2 0:00", "+1970-1-02T00:00:00.000"] {
+            assert_eq!((parse_date(text.as_bytes()), parse_timestamp(text.as_bytes())), (Some(1), Some((day, None))));
+        }
+        for text in ["1970-01-02 00:01", "1970-01-02T00:00Z", "1970-01/02", "1970-01-002"] {
+            assert_eq!(parse_date(text.as_bytes()), None, "{text}");
+        }
         assert_eq!(parse_timestamp(b"1970-01-01 1:00 UTC"), Some((hour, Some(0))));
         assert_eq!(parse_timestamp(b"1970-01-01 00:00:00.0000019-0130"), Some((1, Some(-hour * 3 / 2))));
         for text in ["P1DT1H", "PT25H", "25:00", "1 days 01:00:00", "1 day, 1:00:00"] {

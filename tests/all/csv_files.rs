@@ -174,3 +174,17 @@ fn a_row_takes_each_column_of_each_file_once() {
     assert_eq!(read(&["Id\n1\n", "ID\n2\n", "Id,ID\n3,4\n"]), "(1,None) (None,2) (3,4)");
     assert_eq!(read(&["a,a,b\n1,2,3\n", "b\n4\n"]), "(1,2,3) (None,None,4)");
 }
+
+#[test]
+fn inference_loses_no_part_of_a_value() {
+    let read = |values: &str, options| rows_of(&[&format!("x\n{values}\n")], options);
+    let plain = CsvReadOptions::new;
+    assert_eq!(read("1234567890123456789012345", plain()), "(1234567890123456789012345)");
+    assert_eq!(read("12E345\n1", plain()), "(12E345) (1)");
+    assert_eq!(read("12E-345\n1", plain()), "(12E-345) (1)");
+    assert_eq!(read("0.0E-345\n-inf\n1", plain()), "(0.0) (-inf) (1.0)");
+    assert_eq!(read("2024/3/4 9:30\n2024/3/5", plain()), "(2024-03-04T09:30:00) (2024-03-05T00:00:00)");
+    let formats = plain().date_format("%d/%m/%Y %Hh%M");
+    assert_eq!(read("03/04/2024 09h30", formats.clone()), "(2024-04-03T09:30:00)");
+    assert_eq!(read("03/04/2024 09h30\n10:00", formats), "(03/04/2024 09h30) (10:00)");
+}

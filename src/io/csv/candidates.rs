@@ -60,9 +60,8 @@ fn fits(text: &[u8], ty: &ColumnType, notation: &Notation) -> bool {
         ColumnType::Int64 => notation.number(text, |number| integer(number).filter(|_| !is_code(number))).is_some(),
         ColumnType::Float64 => notation.number(text, |number| is_float(number).then_some(())).is_some(),
         // `2024.1.2` is more often a version.
-        ColumnType::Date if text.contains(&b':') || text.contains(&b'.') && !notation.has_date_formats() => false,
-        ColumnType::Date => notation.date(text).is_some(),
-        // A format for timestamps gives a time too, but those come first.
+        _ if text.contains(&b'.') && !text.contains(&b':') && !notation.has_date_formats() => false,
+        ColumnType::Date => !text.contains(&b':') && notation.date(text).is_some(),
         _ => notation.time(text, ty).is_some(),
     }
 }
@@ -84,6 +83,12 @@ fn is_float(number: &[u8]) -> bool {
     !is_code(number)
         && match is_whole(number) {
             true => integer(number).is_some_and(|whole| whole.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS),
-            false => fast_float2::parse::<f64, _>(number).is_ok(),
+            false => fast_float2::parse(number).is_ok_and(|value| is_in_range(value, number)),
         }
+}
+
+/// A code such as `12E345` would become infinity, and `12E-345` zero.
+fn is_in_range(value: f64, number: &[u8]) -> bool {
+    let mut mantissa = number.iter().take_while(|byte| !matches!(byte, b'e' | b'E'));
+    value.is_normal() || value.is_subnormal() || !mantissa.any(|byte| matches!(byte, b'1'..=b'9'))
 }

@@ -107,7 +107,9 @@ pub fn bad_value(text: &[u8], column: &FileColumn, is_first_row: bool, reading: 
         _ if !has_digit && column.optional => format!("if {found} means missing, add `.null_value({found})`"),
         _ if !has_digit => format!("if {found} means missing, {declare} and add `.null_value({found})`, {OR_SKIP}"),
         ColumnType::Date if reading.notation.has_date_formats() => {
-            "it must be a real day, on which every `date_format` that fits it agrees".into()
+            "it must be a real day, on which every `date_format` that fits it agrees; \
+             with a time of day, declare `NaiveDateTime`"
+                .into()
         }
         ColumnType::Date => "if it is a real day but not YYYY-MM-DD, give its form, as in \
                              `.date_format(\"%d/%m/%Y\")` or `.date_format(\"%m/%d/%Y\")`"

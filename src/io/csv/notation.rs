@@ -98,14 +98,18 @@ impl Notation {
     }
 
     pub fn date(&self, text: &[u8]) -> Option<i32> {
-        self.temporal(text, |parsed| Some(parsed.to_naive_date().ok()?.to_epoch_days()), values::date)
+        let days = |parsed: &Parsed| {
+            let is_whole_day = is_midnight(parsed) && parsed.offset().is_none();
+            Some(parsed.to_naive_date().ok().filter(|_| is_whole_day)?.to_epoch_days())
+        };
+        self.temporal(text, days, values::date)
     }
 
     /// A time of day or a timestamp.
     pub fn time(&self, text: &[u8], ty: &ColumnType) -> Option<i64> {
         let micros = |parsed: &Parsed| match (ty, parsed.offset()) {
-            (ColumnType::Time, _) => parsed.to_naive_time().ok().map(time_to_micros),
-            (ColumnType::Timestamp, None) if parsed.hour_mod_12().is_none() && parsed.timestamp().is_none() => {
+            (ColumnType::Time, None) if !has_day(parsed) => parsed.to_naive_time().ok().map(time_to_micros),
+            (ColumnType::Timestamp, None) if is_midnight(parsed) => {
                 Some(timestamp_to_micros(parsed.to_naive_date().ok()?.into()))
             }
             (ColumnType::Timestamp, None) => parsed.to_naive_datetime_with_offset(0).ok().map(timestamp_to_micros),
@@ -136,4 +140,14 @@ impl Notation {
             None => standard(text),
         }
     }
+}
+
+/// Also where the format has no time of day.
+fn is_midnight(parsed: &Parsed) -> bool {
+    let parts = [parsed.hour_div_12(), parsed.hour_mod_12(), parsed.minute(), parsed.second(), parsed.nanosecond()];
+    parts.into_iter().flatten().all(|part| part == 0) && parsed.timestamp().is_none()
+}
+
+fn has_day(parsed: &Parsed) -> bool {
+    parsed.day().is_some() || parsed.ordinal().is_some() || parsed.weekday().is_some()
 }

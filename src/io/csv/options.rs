@@ -128,7 +128,8 @@ impl CsvReadOptions {
 
     /// Adds a form of dates, times or timestamps, such as `"%d/%m/%Y"`, in the terms of [`chrono::format::strftime`].
     ///
-    /// Call it once for each form. A value that two of them read differently is an error.
+    /// Call it once for each form. A value that two of them read differently is an error, as is one with a date, a
+    /// time of day or a zone that its field cannot hold.
     pub fn date_format(mut self, format: impl Into<String>) -> Self {
         self.date_formats.push(format.into());
         self

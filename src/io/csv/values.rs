@@ -2,9 +2,8 @@
 //!
 //! A `quick` form gets the field as the first `len` bytes of `padded`, which goes on for at least 16 more.
 
-use chrono::NaiveDate;
-
 use crate::data::parse_decimal;
+use crate::data::time_text::parse_date;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const DAYS_BEFORE_MONTH: [i32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
@@ -105,20 +104,7 @@ pub fn exact(text: &[u8], scale: u8) -> Option<i128> {
 }
 
 pub fn date(text: &[u8]) -> Option<i32> {
-    (text.len() == 10).then(|| quick_date(text, text.len())).flatten().or_else(|| any_year_date(text))
-}
-
-/// A day that starts with its whole year, so that `03-04-24` is none. Midnight may follow, as spreadsheets add it.
-fn any_year_date(text: &[u8]) -> Option<i32> {
-    let text = std::str::from_utf8(text).ok()?;
-    let (day, time) = text.split_once([' ', 'T']).unwrap_or((text, "0:0"));
-    let is_midnight = time.contains("0:0") && time.bytes().all(|byte| matches!(byte, b'0' | b':' | b'.'));
-    let mut parts = day.rsplitn(3, ['-', '/', '.']);
-    let mut small = || parts.next().filter(|part| part.len() <= 2)?.parse().ok();
-    let (day, month, year) = (small()?, small()?, parts.next()?);
-    let is_whole =
-        year.len() == 4 + usize::from(year.starts_with(['+', '-'])) || year.len() > 5 && year.starts_with(['+', '-']);
-    Some(NaiveDate::from_ymd_opt(year.parse().ok().filter(|_| is_whole && is_midnight)?, month, day)?.to_epoch_days())
+    (text.len() == 10).then(|| quick_date(text, text.len())).flatten().or_else(|| parse_date(text))
 }
 
 #[inline]
@@ -133,6 +119,8 @@ pub fn boolean(text: &[u8]) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
+    use chrono::NaiveDate;
+
     use super::*;
 
     #[test]
@@ -162,7 +150,7 @@ mod tests {
             let pairs = [
                 (quick_integer(&padded, text.len()), exact(&text, 0)),
                 (quick_decimal(&padded, text.len(), 2, 100), parse_decimal(&text, 2)),
-                (quick_date(&padded, text.len()).map(Into::into), any_year_date(&text).map(Into::into)),
+                (quick_date(&padded, text.len()).map(Into::into), parse_date(&text).map(Into::into)),
             ];
             for ((quick, plain), taken) in pairs.into_iter().zip(&mut taken) {
                 assert!(quick.is_none() || quick.map(i128::from) == plain, "{}", text.escape_ascii());

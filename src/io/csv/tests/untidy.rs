@@ -69,6 +69,7 @@ fn options_settle_the_form_of_rows() {
 fn options_settle_the_spelling_of_values() {
     let (german, english) = (options().thousands_separator('.'), options().thousands_separator(','));
     let (comma, day_first) = (options().decimal_separator(','), options().date_format("%d/%m/%Y"));
+    let timed = options().date_format("%d/%m/%Y %H:%M");
     let cases = [
         (options(), Int32, "1e3", Some("1000")),
         (options(), Int32, "1200e-2", Some("12")),
@@ -102,6 +103,10 @@ fn options_settle_the_spelling_of_values() {
             "3/4/24 1:05 PM",
             Some("2024-03-04T13:05:00"),
         ),
+        (timed.clone(), Date, "03/04/2024 00:00", Some("2024-04-03")),
+        (timed.clone(), Date, "03/04/2024 12:00", None),
+        (timed, ColumnType::Time, "03/04/2024 12:00", None),
+        (options().date_format("%H:%M %z"), ColumnType::Time, "12:00 +0100", None),
         (options().date_format("%s"), ColumnType::UtcTimestamp, "60", Some("1970-01-01T00:01:00Z")),
         (options().date_format("%Hh%M"), ColumnType::Time, "09h30", Some("09:30:00")),
         (day_first.date_format("%m/%d/%Y"), Date, "03/04/2024", None),
