@@ -219,3 +219,18 @@ fn a_list_of_a_newtype_of_u8_is_binary() {
     assert_eq!(reread::<String>([[Byte(b'a')]]).unwrap(), ["a"]);
     assert_eq!(reread::<Vec<Byte>>(["a"]).unwrap(), [[Byte(b'a')]]);
 }
+
+#[test]
+fn a_variant_of_any_name_comes_back_from_csv() {
+    #[derive(Record, Clone, Copy, Debug, PartialEq)]
+    enum Nail {
+        #[record(rename = "5\"")]
+        Short,
+        #[record(rename = "5\"\"")]
+        Odd,
+        #[record(rename = " 9, bent ")]
+        Bent,
+    }
+    let rows = [(1, Some(Nail::Short)), (2, Some(Nail::Odd)), (3, Some(Nail::Bent)), (4, None)];
+    assert_csv(&rows, "1,\"5\"\"\"\n2,\"5\"\"\"\"\"\n3,\" 9, bent \"\n4,\n");
+}

@@ -55,7 +55,7 @@ impl FieldParser<'_> {
                 self.spelt::<i64>(ty, rejected)
             }
             ColumnType::Char => self.chars(rejected),
-            ColumnType::Enum(_) => self.spelt::<u32>(ty, rejected),
+            ColumnType::Enum(_) => self.variants(ty, rejected),
             ColumnType::Uuid => self.spelt::<i128>(ty, rejected),
             ColumnType::List(_) => unreachable!("`Layout::check_fits_csv` refuses lists"),
         }
@@ -64,6 +64,21 @@ impl FieldParser<'_> {
     fn spelt<T: Native + TryFrom<i128>>(&self, ty: &ColumnType, rejected: &mut Vec<usize>) -> ArrayRef {
         let parse = |text: &[u8]| T::try_from(parse_value(text, ty)?).ok();
         self.array(|padded, len| parse(&padded[..len]), parse, rejected)
+    }
+
+    /// A name may hold quotes, delimiters and spaces, so it is first read as a string would be.
+    fn variants(&self, ty: &ColumnType, rejected: &mut Vec<usize>) -> ArrayRef {
+        let parse = |text: &[u8]| u32::try_from(parse_value(text, ty).filter(|_| !text.is_empty())?).ok();
+        let quick = |padded: &[u8], len| match self.syntax.inside_quotes(&padded[..len]) {
+            None if self.syntax.escape.is_none() && !self.syntax.trims => parse(&padded[..len]),
+            Some(inside) if self.syntax.escape.is_none() && !inside.contains(&padded[0]) => parse(inside),
+            _ => {
+                let mut text = Vec::new();
+                self.syntax.unquote(&padded[..len], &mut text);
+                parse(&text)
+            }
+        };
+        self.array(quick, parse, rejected)
     }
 
     /// A space or a quote is a value too, so the quotes come off here.
