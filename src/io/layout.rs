@@ -30,6 +30,8 @@ pub struct Layout {
     pub optional_records: Vec<OptionalRecord>,
     /// Whether columns are found by position, not by name.
     pub by_position: bool,
+    /// Whether the record is a `Row`, which must leave out no field of a file.
+    pub is_row: bool,
     pub leaf_count: usize,
     /// Outer ones come before those that they hold.
     defaults: Vec<DefaultField>,
@@ -90,6 +92,7 @@ impl Layout {
             columns: Vec::new(),
             optional_records: Vec::new(),
             by_position,
+            is_row: shape.is_row(),
             leaf_count: 0,
             defaults: Vec::new(),
         };

@@ -1,7 +1,6 @@
 //! Words the errors of the reader. Each looks at the text that was found, to name the change most likely to help.
 
-use std::ops::RangeInclusive;
-
+use super::file::CsvFile;
 use super::header::{Header, USUAL_DELIMITERS};
 use super::index::Index;
 use super::notation::Notation;
@@ -38,11 +37,13 @@ pub fn bad_header(error: Error, header: &Header, syntax: &Syntax, reading: &Read
     }
 }
 
-pub fn wrong_width(row: &[u8], found: usize, widths: &RangeInclusive<usize>, syntax: &Syntax) -> Error {
+pub fn wrong_width(row: &[u8], found: usize, file: &CsvFile, reading: &Reading) -> Error {
+    let CsvFile { widths, syntax, .. } = file;
+    let model = if reading.has_header() { "the header" } else { "the first rows" };
     let expected = match (widths.start(), widths.end()) {
         (least, &usize::MAX) => format!("at least {least} fields"),
-        (1, _) => "1 field as in the header".to_owned(),
-        (all, _) => format!("{all} fields as in the header"),
+        (1, _) => format!("1 field as in {model}"),
+        (all, _) => format!("{all} fields as in {model}"),
     };
     let help = match other_dialect(row, found, syntax) {
         _ if found > *widths.end() => format!("put quotes around a value that contains the delimiter, {OR_SKIP}"),

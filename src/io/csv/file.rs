@@ -61,7 +61,7 @@ impl CsvFile {
         // A program that quotes even numbers has no way left to tell an empty string from none.
         syntax.quotes_nulls |= sample.has_quoted_number && !sample.has_bare_field;
 
-        let fields = bind(header.as_ref(), reading).map_err(|error| {
+        let fields = bind(header.as_ref(), &sample, reading).map_err(|error| {
             let Some(header) = &header else { return error };
             faults::bad_header(error, header, &syntax, reading).at(faults::place(&text, header.place.start, &syntax))
         })?;
@@ -73,6 +73,8 @@ impl CsvFile {
             let usual = sample.usual_width().unwrap_or(names.len());
             widths = named..=if usual <= named { named } else { names.len() };
             trailing_width = names.len().max(usual);
+        } else if reading.layout.is_row {
+            (widths, trailing_width) = (needed..=needed, usize::MAX);
         }
         let first_width = header.map(|header| header.names.len()).or(sample.widths.first().copied());
         let keeps_blank_lines = needed <= 1 && first_width.is_none_or(|width| width == 1) && reading.takes_empty_rows;
@@ -100,11 +102,18 @@ pub fn preamble(top: &mut Top, reading: &Reading) -> Result<(u64, Option<String>
     Ok((start, hint))
 }
 
-fn bind(header: Option<&Header>, reading: &Reading) -> Result<Vec<Option<usize>>> {
+fn bind(header: Option<&Header>, sample: &Sample, reading: &Reading) -> Result<Vec<Option<usize>>> {
     let Reading { layout, options, .. } = reading;
     if let Some(header) = header.filter(|_| reading.is_by_name()) {
         // An error shows the names as the file has them.
         return layout.find_columns(&header::told_apart(&header.names)).or_else(|_| layout.find_columns(&header.names));
+    }
+    if header.is_none() && layout.is_row {
+        // The last columns may be those of wider files.
+        let width = sample.widths.iter().copied().max().unwrap_or(0);
+        let is_missing = Vec::from_iter((0..layout.columns.len()).map(|field| field >= width));
+        let needed = layout.lacking(&is_missing).last().map_or(width, |last| last + 1);
+        return Ok((0..layout.columns.len()).map(|field| (field < needed).then_some(field)).collect());
     }
     let fields = options.include_fields.clone().unwrap_or_else(|| (0..layout.columns.len()).collect());
     if let Some((header, last)) = header.zip(fields.iter().max()).filter(|(header, last)| header.names.len() <= **last)

@@ -91,7 +91,7 @@ impl Indexed<'_> {
         } else if let Some(flaw) = index.flaw(record) {
             (faults::text_after_quote(&bytes[flaw..], &file.syntax), flaw)
         } else {
-            (faults::wrong_width(&bytes[span.clone()], record.fields as usize, &file.widths, &file.syntax), span.start)
+            (faults::wrong_width(&bytes[span.clone()], record.fields as usize, file, self.reading), span.start)
         }
     }
 
