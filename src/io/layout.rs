@@ -150,7 +150,7 @@ impl Layout {
         around().all(is_own).then_some(own)
     }
 
-    /// Gives the columns other names, which also makes them flat.
+    /// Gives the columns other names, which also makes them flat and gives a CSV file a header.
     pub fn renamed(mut self, names: &[String]) -> Result<Self> {
         if names.len() != self.columns.len() {
             let own = self.columns.iter().map(FileColumn::name).collect::<Vec<_>>().join(", ");
@@ -159,6 +159,7 @@ impl Layout {
         }
         self.columns.iter_mut().zip(names).for_each(|(column, name)| column.path = vec![name.clone()]);
         self.optional_records.iter_mut().for_each(|record| record.group = None);
+        self.by_position = false;
         Ok(self)
     }
 

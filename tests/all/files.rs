@@ -218,3 +218,15 @@ fn no_column_fills_two_fields() {
         );
     }
 }
+
+#[test]
+fn column_names_give_the_csv_of_a_tuple_a_header() {
+    let (pairs, directory) = (Environment::new().from_elements([(1, "one")]), tempdir().unwrap());
+    let path = directory.path().join("pairs.csv");
+    for (sink, text) in
+        [(pairs.write_csv(&path), "id,name\n1,one\n"), (pairs.write_as_csv(&path, "\n", ","), "1,one\n")]
+    {
+        sink.column_names(["id", "name"]).overwrite().run().unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), text);
+    }
+}

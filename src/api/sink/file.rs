@@ -252,6 +252,8 @@ impl Sink {
 
     /// Names the columns of a CSV or Parquet file, in order, in place of the record's own field names.
     ///
+    /// The CSV file of a tuple then has a header too, unless its options turn that off.
+    ///
     /// ```
     /// # use arrowset::prelude::*;
     /// # let env = Environment::builder().parallelism(2).build();
