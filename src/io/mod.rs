@@ -35,6 +35,7 @@ pub use paths::Paths;
 pub(crate) use paths::{io_error, local_path};
 pub(crate) use stores::{PendingUpload, Stores};
 pub use text::TextReadOptions;
+pub(crate) use text::decode::Compression;
 pub(crate) use text::output::try_write_in_order;
 pub(crate) use text::{Cells, RowPrinter, TextFormat, TextTable};
 
@@ -85,4 +86,9 @@ pub trait FileFormat: Send + Sync {
     ///
     /// `path` is the file's final name, for messages.
     fn write(&self, job: &Job, stream: &Stream, file: &std::fs::File, path: &std::path::Path) -> Result<()>;
+
+    /// Whether it compresses a file whose name ends in `.gz` or `.zst`.
+    fn compresses_by_name(&self) -> bool {
+        false
+    }
 }

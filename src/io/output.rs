@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::{NamedTempFile, TempDir};
 
 use super::paths::io_error;
+use super::text::decode::Compression;
 use crate::error::{Error, ErrorKind, Result};
 
 /// A file that vanishes unless it is published.
@@ -106,10 +107,12 @@ fn check_replaceable(path: &Path, overwrite: bool) -> Result<()> {
 
 /// `name` is the path of a file from `directory`, with `/` between its parts.
 pub fn check_written_by_sink(directory: &Path, name: &str) -> Result<()> {
-    let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let (keys, file) = name.rsplit_once('/').unwrap_or(("", name));
     let is_part = file.strip_prefix("part-").and_then(|rest| rest.split_once('.')).is_some_and(|(n, _)| is_number(n));
-    if is_number(name) || is_part && keys.split_terminator('/').all(|key| key.contains('=')) {
+    if is_number(Compression::without_suffix(name))
+        || is_part && keys.split_terminator('/').all(|key| key.contains('='))
+    {
         return Ok(());
     }
     let message = format!("cannot replace {}: it holds {name:?}, which is no partition's file", directory.display());

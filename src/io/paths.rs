@@ -6,6 +6,7 @@ use std::{fmt, io};
 use super::selector::{Entry, Progress, Selector, is_pattern};
 use super::stored_file::StoredFile;
 use super::stores::{Store, Stores};
+use super::text::decode::Compression;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The files to read. Any path converts to this, so it is needed only for a list or to enter subdirectories.
@@ -145,7 +146,7 @@ fn walk(
 
 /// By name, except that numbers come first and by value, so that the file `10` of a sink follows its file `9`.
 fn sort_key(path: &Path) -> Vec<(u64, std::ffi::OsString)> {
-    let number = |name: &std::ffi::OsStr| name.to_str()?.parse().ok();
+    let number = |name: &std::ffi::OsStr| Compression::without_suffix(name.to_str()?).parse().ok();
     path.iter().map(|name| (number(name).unwrap_or(u64::MAX), name.to_owned())).collect()
 }
 

@@ -248,3 +248,24 @@ fn an_optional_newtype_is_a_key() {
     assert_ordered(|env| env.read_parquet::<Node>(&parquet).filter_by(|node| node.parent.is_none()), &rows[1..]);
     assert_ordered(|env| env.read_csv::<Node>(csv.join("parent=1")), &rows[..1]);
 }
+
+#[test]
+fn the_suffix_of_a_directory_compresses_its_text_files() {
+    let (env, root) = (Environment::builder().parallelism(11).build(), tempdir().unwrap());
+    let (pairs, at) = (env.generate_sequence(1, 22).select(|n| (n / 30, n)), |name: &str| root.path().join(name));
+    // The second round replaces what the first wrote.
+    for _ in 0..2 {
+        let sinks = [
+            pairs.write_csv(at("a.gz")).per_partition(),
+            pairs.write_csv(at("b.zst")).partitioned_by(["_0"]),
+            pairs.write_as_text(at("c.zst")).per_partition(),
+            pairs.write_parquet(at("d.gz")).per_partition(),
+        ];
+        env.execute(sinks.map(|sink| sink.overwrite())).unwrap();
+    }
+    let files = ["a.gz/10.gz", "b.zst/_0=0/part-00001.csv.zst", "c.zst/1.zst", "d.gz/1"];
+    assert_eq!(files.map(|name| fs::read(at(name)).unwrap()[0]), [0x1f, 0x28, 0x28, b'P']);
+    for name in ["a.gz", "b.zst"] {
+        assert_eq!(env.read_csv::<(i64, i64)>(at(name)).collect().unwrap(), pairs.collect().unwrap());
+    }
+}

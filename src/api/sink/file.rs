@@ -8,8 +8,8 @@ use super::{Sink, Target};
 use crate::api::{DataSet, Environment};
 use crate::error::{Error, Result};
 use crate::io::{
-    CsvFormat, CsvWriteOptions, FileFormat, Keys, Layout, ParquetFormat, ParquetWriteOptions, PendingDirectory,
-    PendingFile, PendingUpload, TextFormat, file_name, local_path,
+    Compression, CsvFormat, CsvWriteOptions, FileFormat, Keys, Layout, ParquetFormat, ParquetWriteOptions,
+    PendingDirectory, PendingFile, PendingUpload, TextFormat, file_name, local_path,
 };
 use crate::operators::{PerBucket, Stored};
 use crate::runtime::{Job, Source, Stream};
@@ -50,7 +50,7 @@ enum Local {
 
 /// Each of these sinks writes the rows, in order, to one file. The path may be a URL.
 ///
-/// CSV and text are compressed if it ends in `.gz` or `.zst`.
+/// CSV and text are compressed if it ends in `.gz` or `.zst`. The files of such a directory get the same suffix.
 impl<T: Record> DataSet<T> {
     /// A sink that writes Parquet.
     ///
@@ -294,9 +294,12 @@ impl FileTarget {
             Format::Columns(layout, _, format) => format(layout.clone()),
             Format::Rows(format) => format.clone(),
         };
+        let compression = Compression::of_name(&self.path).filter(|_| whole_rows.compresses_by_name());
+        let suffix = compression.map_or("", Compression::suffix);
         match (&draft.local, self.keys()?, &self.format) {
             (Local::File(file), ..) => whole_rows.write(job, &stream, file.file(), &self.path),
             (Local::Directory(directory), Some(keys), Format::Columns(_, extension, format)) => {
+                let extension = &format!("{extension}{suffix}");
                 if keys.write(job, stream, &*format(keys.stored.clone()), extension, directory)? {
                     return Ok(());
                 }
@@ -304,7 +307,9 @@ impl FileTarget {
                 let (file, path) = directory.file(&file_name(1, extension))?;
                 whole_rows.write(job, &job.stream(Arc::new(Stored::from_chunks([], 1))), &file, &path)
             }
-            (Local::Directory(directory), ..) => write_partitions(job, Arc::new(stream), &*whole_rows, directory),
+            (Local::Directory(directory), ..) => {
+                write_partitions(job, Arc::new(stream), &*whole_rows, suffix, directory)
+            }
         }
     }
 
@@ -333,12 +338,13 @@ fn write_partitions(
     job: &Job,
     stream: Arc<Stream>,
     format: &dyn FileFormat,
+    suffix: &str,
     directory: &PendingDirectory,
 ) -> Result<()> {
     let write = |job: &Job, partition: usize| {
         let (stream, morsels) = (stream.clone(), stream.partitions()[partition].clone());
         let rows = PerBucket::source(morsels.len(), move |morsel, output| stream.read(morsels.start + morsel, output));
-        let (file, path) = directory.file(&(partition + 1).to_string())?;
+        let (file, path) = directory.file(&format!("{}{suffix}", partition + 1))?;
         format.write(job, &job.stream(rows), &file, &path)
     };
     let mut partitions = 0..stream.partitions().len();

@@ -37,6 +37,10 @@ impl FileFormat for CsvFormat {
             draft.append(&self.rows(&columns, chunk.len()));
         })
     }
+
+    fn compresses_by_name(&self) -> bool {
+        true
+    }
 }
 
 impl CsvFormat {

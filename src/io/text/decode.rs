@@ -35,11 +35,20 @@ impl Compression {
     }
 
     pub fn of_name(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()? {
-            "gz" => Some(Self::Gzip),
-            "zst" => Some(Self::Zstd),
-            _ => None,
+        let name = path.file_name()?.as_encoded_bytes();
+        [Self::Gzip, Self::Zstd].into_iter().find(|compression| name.ends_with(compression.suffix().as_bytes()))
+    }
+
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Gzip => ".gz",
+            Self::Zstd => ".zst",
         }
+    }
+
+    /// The name that the file would have if it were not compressed.
+    pub fn without_suffix(name: &str) -> &str {
+        Self::of_name(name.as_ref()).and_then(|compression| name.strip_suffix(compression.suffix())).unwrap_or(name)
     }
 
     /// A whole member or frame. A file may be any number of them, so threads can each compress their own text.

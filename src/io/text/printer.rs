@@ -119,6 +119,10 @@ impl FileFormat for TextFormat {
             self.printer.with_lines(chunk, "", |lines| draft.append(lines));
         })
     }
+
+    fn compresses_by_name(&self) -> bool {
+        true
+    }
 }
 
 #[cfg(test)]
