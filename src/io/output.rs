@@ -73,7 +73,11 @@ impl PendingDirectory {
             let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
             let parent = path.parent().unwrap_or(&path);
             std::fs::create_dir_all(parent)?;
-            Ok(Self { draft: tempfile::Builder::new().prefix(".arrowset-").tempdir_in(parent)?, path, overwrite })
+            let draft = tempfile::Builder::new().prefix(".arrowset-").tempdir_in(parent)?;
+            if let Ok(old) = path.metadata() {
+                std::fs::set_permissions(&draft, old.permissions())?;
+            }
+            Ok(Self { draft, path, overwrite })
         };
         create().map_err(|cause| io_error("write", path, cause))
     }

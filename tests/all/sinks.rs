@@ -99,3 +99,13 @@ fn two_sinks_read_a_source_of_ones_own_once() {
         ["read 0", "read 1", "wrote 0 of 2: ab", "wrote 1 of 2: ab", "wrote 0 of 2: ", "wrote 1 of 2: ab"]
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_directory_keeps_its_permissions() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::set_permissions(&folder, PermissionsExt::from_mode(0o710)).unwrap();
+    Environment::new().from_elements([1]).write_csv(&folder).per_partition().overwrite().run().unwrap();
+    assert_eq!(folder.path().metadata().unwrap().permissions().mode() & 0o777, 0o710);
+}
