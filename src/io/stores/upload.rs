@@ -43,12 +43,21 @@ impl PendingUpload {
         if let Err(cause) = self.store.upload(&files) {
             // Where nothing was, nothing must be left. The first failure is the one to report.
             if self.is_directory && old.is_empty() {
-                let _ = new.iter().try_for_each(|url| self.store.delete(url));
+                let _ = self.delete_all(new);
             }
             return Err(io_error("write", url, cause));
         }
-        let mut stale = old.iter().filter(|url| !new.contains(url));
-        stale.try_for_each(|url| self.store.delete(url).map_err(|cause| io_error("delete", Path::new(url), cause)))
+        self.delete_all(old.iter().filter(|url| !new.contains(url)))
+    }
+
+    /// Goes on after a failure, and reports the first.
+    fn delete_all<'a>(&self, urls: impl IntoIterator<Item = &'a String>) -> Result<()> {
+        let delete = |url: &String| self.store.delete(url).map_err(|cause| io_error("delete", Path::new(url), cause));
+        let mut outcome = Ok(());
+        for url in urls {
+            outcome = outcome.and(delete(url));
+        }
+        outcome
     }
 
     /// The files of the directory that is replaced. Fails if what is at the URL may not be.
@@ -67,5 +76,46 @@ impl PendingUpload {
             return Err(already_exists(url));
         }
         old.iter().map(|(name, _)| check_written_by_sink(url, name).map(|()| format!("{}/{name}", self.url))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+    use std::sync::mpsc::{Sender, channel};
+
+    use super::*;
+    use crate::io::stored_file::Handle;
+
+    /// Is empty, fails every change, and tells what it was asked to delete.
+    struct Failing(Sender<String>);
+
+    impl Store for Failing {
+        fn find(&self, _: &str) -> io::Result<Option<Handle>> {
+            Ok(None)
+        }
+
+        fn list(&self, _: &str) -> io::Result<Vec<(String, Handle)>> {
+            Ok(Vec::new())
+        }
+
+        fn upload(&self, _: &[(PathBuf, String)]) -> io::Result<()> {
+            Err(io::Error::other("the store is full"))
+        }
+
+        fn delete(&self, url: &str) -> io::Result<()> {
+            self.0.send(url.to_owned()).unwrap();
+            Err(io::ErrorKind::NotFound.into())
+        }
+    }
+
+    #[test]
+    fn a_failed_upload_tries_to_delete_every_file() {
+        let (sender, deleted) = channel();
+        let upload = PendingUpload::create(Box::new(Failing(sender)), "test://out".as_ref(), true, false).unwrap();
+        std::fs::create_dir(upload.local_path()).unwrap();
+        ["1", "2", "3"].iter().for_each(|name| std::fs::write(upload.local_path().join(name), "").unwrap());
+        assert!(upload.publish().unwrap_err().to_string().contains("the store is full"));
+        assert_eq!(deleted.try_iter().count(), 3);
     }
 }
