@@ -243,3 +243,19 @@ fn a_row_has_the_nested_members_of_all_files() {
         assert_eq!(rows, ["((1,None),[(1,None)])", new, new]);
     }
 }
+
+#[test]
+fn a_row_keeps_its_uuids_under_any_cargo_features() {
+    use arrowset::arrow::array::FixedSizeBinaryArray;
+    use arrowset::arrow::datatypes::{Field, Schema};
+    let label = std::collections::HashMap::from([("ARROW:extension:name".to_owned(), "arrow.uuid".to_owned())]);
+    let plain = Field::new("plain", DataType::FixedSizeBinary(16), false);
+    let schema = Schema::new(vec![plain.clone().with_name("id").with_metadata(label), plain]);
+    let bytes: ArrayRef = Arc::new(FixedSizeBinaryArray::new(16, vec![0xab_u8; 16].into(), None));
+    let (env, file) = (Environment::new(), tempfile::NamedTempFile::new().unwrap());
+    let rows = env.from_batches::<Row>([RecordBatch::try_new(schema.into(), vec![bytes; 2]).unwrap()]);
+    rows.write_parquet(&file).overwrite().run().unwrap();
+    let read = env.read_parquet::<Row>(&file);
+    assert_eq!(read.schema().unwrap().to_string(), "id: Uuid\nplain: Vec<u8>\n");
+    assert_eq!(read.select(|row| row.field::<Vec<u8>>("id")).collect().unwrap(), [[0xab; 16]]);
+}

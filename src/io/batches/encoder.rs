@@ -1,6 +1,5 @@
 //! Makes chunks into Arrow batches. Their schema follows from the record type alone, never from the data.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{
@@ -9,7 +8,7 @@ use arrow::array::{
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{DataType, Decimal128Type, Field, Fields, Schema, SchemaRef, TimeUnit, UInt8Type};
 
-use super::spelt::{texts_of, uuids_as_bytes};
+use super::spelt::{labelled_as_uuid, texts_of, uuids_as_bytes};
 use crate::data::{Chunk, ColumnType, ListKind, ListType, MAX_DECIMAL_DIGITS, PoolVec};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
@@ -67,10 +66,8 @@ fn describe(layout: &Layout, columns: &[FileColumn], depth: usize) -> Result<(Fi
                 ColumnType::List(list) if !list.is_bytes() => describe_list(list, first.leaf)?,
                 ty => (public_type(ty), Part::Leaf(first.leaf, ty.clone())),
             };
-            let extension = (first.ty == ColumnType::Uuid).then_some(("ARROW:extension:name", "arrow.uuid"));
-            let metadata: HashMap<_, _> =
-                extension.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-            return Ok((Field::new(name, ty, first.optional || flattened).with_metadata(metadata), part));
+            let field = Field::new(name, ty, first.optional || flattened);
+            return Ok((if first.ty == ColumnType::Uuid { labelled_as_uuid(field) } else { field }, part));
         }
         let record = records.iter().find(|record| record.group.as_deref() == Some(&first.path[..=depth]));
         let (fields, parts) = describe(layout, columns, depth + 1)?;

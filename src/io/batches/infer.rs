@@ -6,6 +6,7 @@ use arrow::datatypes::{DataType, Field, Fields};
 
 use super::conversion::field_type;
 use super::lists::item_of;
+use super::spelt::is_uuid;
 use super::times::time_type;
 use crate::data::{ColumnType, ListKind, ListType, Member, Shape};
 use crate::error::{Error, ErrorKind, Result};
@@ -42,8 +43,7 @@ pub fn shape_holding(ty: &DataType) -> Option<Shape> {
 }
 
 fn shape_of_field(field: &Field) -> Option<Shape> {
-    let is_uuid = field.extension_type_name() == Some("arrow.uuid");
-    let shape = if is_uuid { Shape::Leaf(ColumnType::Uuid) } else { shape_holding(field.data_type())? };
+    let shape = if is_uuid(field) { Shape::Leaf(ColumnType::Uuid) } else { shape_holding(field.data_type())? };
     Some(shape.optional_if(field.is_nullable()))
 }
 

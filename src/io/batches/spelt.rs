@@ -1,15 +1,18 @@
 //! Strings in Arrow's several forms, and the values that files hold as strings or bytes though columns do not.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, FixedSizeBinaryArray, GenericStringArray, OffsetSizeTrait};
-use arrow::datatypes::DataType;
+use arrow::datatypes::{DataType, Field};
 
 use super::conversion::past_limit;
 use crate::data::{
     ColumnType, INLINE_BYTES, Native, PoolVec, TextBuilder, parse_value, spelling_of, text_array, values, write_value,
 };
 use crate::error::{Error, ErrorKind, Result};
+
+const UUID_EXTENSION: &str = "arrow.uuid";
 
 /// Characters or variants as strings.
 pub fn texts_of(codes: &dyn Array, ty: &ColumnType) -> ArrayRef {
@@ -42,6 +45,14 @@ pub fn binary_as_text(bytes: &dyn Array) -> Result<ArrayRef> {
             .with_help("declare the field as `Vec<u8>`")
     })?;
     Ok(Arc::new(texts))
+}
+
+pub fn labelled_as_uuid(field: Field) -> Field {
+    field.with_metadata(HashMap::from([("ARROW:extension:name".to_owned(), UUID_EXTENSION.to_owned())]))
+}
+
+pub fn is_uuid(field: &Field) -> bool {
+    field.extension_type_name() == Some(UUID_EXTENSION)
 }
 
 pub fn uuids_from_bytes(bytes: &dyn Array) -> ArrayRef {

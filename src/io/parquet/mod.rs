@@ -12,6 +12,7 @@ mod snappy;
 #[cfg(test)]
 mod tests;
 mod unpack;
+mod uuids;
 mod write;
 
 pub(crate) use read::{ParquetTable, infer_parquet};

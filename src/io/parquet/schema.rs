@@ -16,14 +16,22 @@ pub fn leaves_in(ty: &DataType) -> Vec<&DataType> {
 
 /// The same fields, after `change` has seen the type of each leaf in turn and perhaps given another.
 pub fn with_leaves(fields: &Fields, change: &mut impl FnMut(&DataType) -> Option<DataType>) -> Fields {
+    with_leaf_fields(fields, &mut |leaf| match change(leaf.data_type()) {
+        Some(ty) => leaf.with_data_type(ty),
+        None => leaf,
+    })
+}
+
+/// The same fields, after `change` has had each leaf in turn.
+pub fn with_leaf_fields(fields: &Fields, change: &mut impl FnMut(Field) -> Field) -> Fields {
     fields.iter().map(|field| field_with_leaves(field, change)).collect()
 }
 
-fn field_with_leaves(field: &Field, change: &mut impl FnMut(&DataType) -> Option<DataType>) -> FieldRef {
+fn field_with_leaves(field: &Field, change: &mut impl FnMut(Field) -> Field) -> FieldRef {
     Arc::new(field.clone().with_data_type(match field.data_type() {
-        DataType::Struct(fields) => DataType::Struct(with_leaves(fields, change)),
+        DataType::Struct(fields) => DataType::Struct(with_leaf_fields(fields, change)),
         DataType::List(item) => DataType::List(field_with_leaves(item, change)),
         DataType::Map(entry, is_sorted) => DataType::Map(field_with_leaves(entry, change), *is_sorted),
-        leaf => change(leaf).unwrap_or_else(|| leaf.clone()),
+        _ => return Arc::new(change(field.clone())),
     }))
 }

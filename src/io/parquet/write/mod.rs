@@ -20,10 +20,12 @@ use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata}
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::SchemaDescriptor;
 
 use self::fields::{RowGroup, RowGroupEncoder};
 pub use self::options::{ParquetCompression, ParquetWriteOptions};
 use super::schema::{leaves_in, with_leaves};
+use super::uuids::labelled_schema;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::paths::io_error;
 use crate::io::{BatchEncoder, FileFormat, Layout};
@@ -62,6 +64,7 @@ impl FileFormat for ParquetFormat {
         }
         let batches = BatchEncoder::new(&self.layout)?;
         let stored = ArrowSchemaConverter::new().schema_root("schema").convert(&batches.schema()).map_err(failed)?;
+        let stored = SchemaDescriptor::new(labelled_schema(&stored.root_schema_ptr()).map_err(failed)?);
         let properties = Arc::new(properties(&batches.schema(), compression));
         let encoder = RowGroupEncoder::new(&self.layout, batches, &stored, &properties, compression).map_err(failed)?;
 
