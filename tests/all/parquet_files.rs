@@ -259,3 +259,11 @@ fn a_row_keeps_its_uuids_under_any_cargo_features() {
     assert_eq!(read.schema().unwrap().to_string(), "id: Uuid\nplain: Vec<u8>\n");
     assert_eq!(read.select(|row| row.field::<Vec<u8>>("id")).collect().unwrap(), [[0xab; 16]]);
 }
+
+#[test]
+fn a_file_holds_more_row_groups_than_an_i16_counts() {
+    let (env, file) = (Environment::new(), tempfile::NamedTempFile::new().unwrap());
+    let options = ParquetWriteOptions::new().row_group_rows(1);
+    env.generate_sequence(0, 32_768).write_parquet_with(&file, options).overwrite().run().unwrap();
+    assert_eq!(env.read_parquet::<i64>(&file).filter_by(|n| n.gt(32_766)).collect().unwrap(), [32_767, 32_768]);
+}

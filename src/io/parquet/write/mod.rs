@@ -26,15 +26,13 @@ use self::fields::{RowGroup, RowGroupEncoder};
 pub use self::options::{ParquetCompression, ParquetWriteOptions};
 use super::schema::{leaves_in, with_leaves};
 use super::uuids::labelled_schema;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::io::paths::io_error;
 use crate::io::{BatchEncoder, FileFormat, Layout};
 use crate::runtime::{Job, Stream};
 
 /// The `parquet` crate copies a column into the file a few kilobytes at a time.
 const FILE_BUFFER_BYTES: usize = 256 << 10;
-/// The format numbers row groups with an `i16`.
-const MAX_ROW_GROUPS: usize = i16::MAX as usize;
 
 pub struct ParquetFormat {
     layout: Layout,
@@ -71,13 +69,6 @@ impl FileFormat for ParquetFormat {
         let file = BufWriter::with_capacity(FILE_BUFFER_BYTES, file);
         let mut writer = SerializedFileWriter::new(file, stored.root_schema_ptr(), properties).map_err(failed)?;
         let mut append = |row_group: RowGroup| {
-            if writer.flushed_row_groups().len() == MAX_ROW_GROUPS {
-                return Err(Error::new(
-                    ErrorKind::Limit,
-                    format!("a Parquet file holds at most {MAX_ROW_GROUPS} row groups"),
-                )
-                .with_help("raise `row_group_rows`"));
-            }
             writer.next_row_group().and_then(|writer| row_group.append_to(writer)).map_err(failed)
         };
         row_groups::write_all(job, stream, &encoder, row_group_rows, &mut append)?;
