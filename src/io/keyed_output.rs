@@ -119,15 +119,12 @@ fn write_files(
     for (path, rows) in pieces.iter().flat_map(|piece| &piece.directories) {
         by_directory.entry(path).or_default().0.push(rows.clone());
     }
-    let write = |job: &Job, (directory, rows): (&str, Pile)| {
+    // Threads that find no file left help with the rows of the others.
+    let written = job.map(by_directory.into_iter().collect(), |(directory, rows)| {
         let (file, path) = target.file(&format!("{directory}{name}"))?;
         format.write(job, &job.stream(Arc::new(Stored::from_pile(rows, job.sizes().morsel_rows))), &file, &path)
-    };
-    // The threads share out either the rows of each file, or the files.
-    if by_directory.len() < 2 * job.threads() {
-        return by_directory.into_iter().try_for_each(|directory| write(job, directory));
-    }
-    job.map(by_directory.into_iter().collect(), |directory| write(&job.on_this_thread(), directory)).map(drop)
+    });
+    written.map(drop)
 }
 
 impl Piece {
