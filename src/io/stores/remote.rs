@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, mpsc};
 
+use futures_util::stream::FuturesUnordered;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::path::Path as Location;
 use object_store::{GetOptions, MultipartUpload, ObjectMeta, ObjectStore, ObjectStoreExt};
@@ -18,11 +19,11 @@ use crate::io::stored_file::{Handle, ReadAt, Version};
 /// S3 takes at most 10,000 parts, all but the last of at least 5 MiB.
 const MAX_PARTS: u64 = 10_000;
 const PART_BYTES: u64 = 8 << 20;
-const PARTS_IN_FLIGHT: usize = 4;
+/// Of one large file, or of as many small ones.
+const PARTS_IN_FLIGHT: usize = 8;
 
-static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
-    tokio::runtime::Builder::new_multi_thread().worker_threads(2).thread_name("arrowset-store").enable_all().build()
-});
+static RUNTIME: LazyLock<io::Result<Runtime>> =
+    LazyLock::new(|| tokio::runtime::Builder::new_multi_thread().thread_name("arrowset-store").enable_all().build());
 
 #[derive(Clone)]
 pub struct Remote {
@@ -35,6 +36,14 @@ pub struct Remote {
 struct Object {
     remote: Remote,
     meta: ObjectMeta,
+}
+
+struct Upload {
+    path: PathBuf,
+    len: u64,
+    location: Location,
+    /// From its start until it is complete.
+    open: Option<Box<dyn MultipartUpload>>,
 }
 
 /// The registered store with the longest root that `url` starts with, or else a new one if we know the scheme.
@@ -111,14 +120,17 @@ impl Store for Remote {
     }
 
     fn upload(&self, files: &[(PathBuf, String)]) -> io::Result<()> {
-        let files = files.iter().map(|(file, url)| Ok((file.clone(), self.location(url)?)));
-        let (store, files) = (self.store.clone(), files.collect::<io::Result<Vec<_>>>()?);
+        let upload = |(path, url): &(PathBuf, String)| {
+            Ok(Upload { len: path.metadata()?.len(), path: path.clone(), location: self.location(url)?, open: None })
+        };
+        let (store, mut uploads) = (self.store.clone(), files.iter().map(upload).collect::<io::Result<Vec<_>>>()?);
         wait(async move {
-            let mut uploads = Vec::new();
-            let outcome = upload_all(&*store, files, &mut uploads).await;
+            let outcome = upload_all(&*store, &mut uploads).await;
             for upload in &mut uploads {
-                // The first failure is the one to report.
-                let _ = upload.abort().await;
+                if let Some(open) = &mut upload.open {
+                    // The first failure is the one to report.
+                    let _ = open.abort().await;
+                }
             }
             outcome
         })
@@ -130,29 +142,50 @@ impl Store for Remote {
     }
 }
 
-/// Leaves in `unfinished` the uploads that a failure has cut short.
-async fn upload_all(
-    store: &dyn ObjectStore,
-    files: Vec<(PathBuf, Location)>,
-    unfinished: &mut Vec<Box<dyn MultipartUpload>>,
-) -> io::Result<()> {
-    for (path, location) in files {
-        let file = File::open(path)?;
-        let len = file.metadata()?.len();
+async fn upload_all(store: &dyn ObjectStore, uploads: &mut [Upload]) -> io::Result<()> {
+    let (small, large): (Vec<_>, Vec<_>) = uploads.iter_mut().partition(|upload| upload.len <= PART_BYTES);
+    run_all(small.into_iter().map(|upload| upload.send(store)).collect()).await?;
+    for upload in large {
+        upload.send(store).await?;
+    }
+    run_all(uploads.iter_mut().map(Upload::complete).collect()).await
+}
+
+/// Runs several at a time. After a failure none starts, but none is dropped halfway, when it could not be aborted.
+async fn run_all(mut tasks: Vec<impl Future<Output = io::Result<()>>>) -> io::Result<()> {
+    let (mut running, mut outcome) = (FuturesUnordered::new(), Ok(()));
+    loop {
+        while outcome.is_ok()
+            && running.len() < PARTS_IN_FLIGHT
+            && let Some(task) = tasks.pop()
+        {
+            running.push(task);
+        }
+        let Some(finished) = running.next().await else { return outcome };
+        outcome = outcome.and(finished);
+    }
+}
+
+impl Upload {
+    async fn send(&mut self, store: &dyn ObjectStore) -> io::Result<()> {
+        let (file, len) = (File::open(&self.path)?, self.len);
         let part_bytes = PART_BYTES.max(len.div_ceil(MAX_PARTS));
-        let upload = unfinished.push_mut(store.put_multipart(&location).await?);
+        let open = self.open.insert(store.put_multipart(&self.location).await?);
         let parts = stream::iter(0..len.div_ceil(part_bytes).max(1)).map(|_| {
             let mut part = Vec::with_capacity(part_bytes.min(len) as usize);
-            let sent = (&file).take(part_bytes).read_to_end(&mut part).map(|_| upload.put_part(part.into()));
+            let sent = (&file).take(part_bytes).read_to_end(&mut part).map(|_| open.put_part(part.into()));
             async { Ok::<_, io::Error>(sent?.await?) }
         });
-        parts.buffer_unordered(PARTS_IN_FLIGHT).try_collect::<()>().await?;
+        parts.buffer_unordered(PARTS_IN_FLIGHT).try_collect().await
     }
-    while let Some(upload) = unfinished.last_mut() {
-        upload.complete().await?;
-        unfinished.pop();
+
+    async fn complete(&mut self) -> io::Result<()> {
+        if let Some(open) = &mut self.open {
+            open.complete().await?;
+        }
+        self.open = None;
+        Ok(())
     }
-    Ok(())
 }
 
 impl Object {
