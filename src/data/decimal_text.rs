@@ -1,6 +1,6 @@
 //! Decimals to and from text, exactly: nothing is rounded and no float is involved.
 
-use super::MAX_DECIMAL_DIGITS;
+use super::unscaled::in_range;
 
 /// The unscaled value of text such as `-12.50`, `3` or `.5`.
 ///
@@ -38,7 +38,7 @@ fn digit(byte: u8) -> Option<u8> {
 fn wide_magnitude(whole: &[u8], fraction: &[u8], padding: u32) -> Option<i128> {
     let push = |value: i128, byte: &u8| value.checked_mul(10)?.checked_add(digit(*byte)?.into());
     let magnitude = whole.iter().chain(fraction).try_fold(0, push)?.checked_mul(10_i128.checked_pow(padding)?)?;
-    (magnitude < 10_i128.pow(MAX_DECIMAL_DIGITS.into())).then_some(magnitude)
+    in_range(magnitude)
 }
 
 /// Appends the value with exactly `scale` digits after the point, and no point if there are none.
@@ -97,11 +97,10 @@ fn write_long(magnitude: u128, scale: u8, out: &mut Vec<u8>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::testing;
 
     fn written(unscaled: i128, scale: u8) -> String {
-        let mut out = Vec::new();
-        write_decimal(unscaled, scale, &mut out);
-        String::from_utf8(out).unwrap()
+        testing::written(unscaled, |unscaled, out| write_decimal(unscaled, scale, out))
     }
 
     #[test]

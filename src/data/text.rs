@@ -57,6 +57,35 @@ pub unsafe fn text_array(views: ScalarBuffer<u128>, buffers: Arc<[Buffer]>, null
     Arc::new(unsafe { StringViewArray::new_unchecked(views, buffers, nulls) })
 }
 
+/// The first `len` bytes of a `window` of 16 or more, up to [`INLINE_BYTES`] of them, at their place in a view.
+///
+/// It is one load and a mask, where a copy of `len` bytes would be a call.
+#[inline(always)]
+pub fn view_bytes(window: &[u8], len: usize) -> u128 {
+    const MASKS: [u128; INLINE_BYTES + 1] = {
+        let (mut masks, mut len) = ([0; INLINE_BYTES + 1], 1);
+        while len <= INLINE_BYTES {
+            masks[len] = ((1 << (8 * len)) - 1) << 32;
+            len += 1;
+        }
+        masks
+    };
+    u128::from_le(bytemuck::pod_read_unaligned(&window[..16])) << 32 & MASKS[len]
+}
+
+/// The view of a string in `bytes`, which is the first buffer of its array and shorter than 4 GiB.
+#[inline]
+pub fn view_of(bytes: &[u8], offset: usize, len: usize) -> u128 {
+    match bytes[offset..].first_chunk::<16>() {
+        Some(window) => {
+            // Short and long strings come mixed.
+            let (kept, place) = std::hint::select_unpredictable(len <= INLINE_BYTES, (len, 0), (4, offset));
+            (place as u128) << 96 | view_bytes(window, kept) | len as u128
+        }
+        None => make_view(&bytes[offset..offset + len], 0, offset as u32),
+    }
+}
+
 /// Overlapping loads stand in for a branch on the length, which would be guessed wrong for every other word of a text.
 #[inline(always)]
 fn inline_view(text: &[u8]) -> u128 {

@@ -200,13 +200,8 @@ fn skip(text: &mut &[u8], prefix: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::testing::written;
     use crate::data::time::{time_from_micros, timestamp_from_micros};
-
-    fn written<T>(value: T, write: impl Fn(T, &mut Vec<u8>)) -> String {
-        let mut out = Vec::new();
-        write(value, &mut out);
-        String::from_utf8(out).unwrap()
-    }
 
     #[test]
     fn dates_agree_with_chrono() {

@@ -337,7 +337,7 @@ mod tests {
     use arrow::array::create_array;
 
     use super::*;
-    use crate::io::batches::tests::{leaf, optional, record};
+    use crate::data::testing::{leaf, optional, record};
 
     fn int() -> Shape {
         leaf(ColumnType::Int32)

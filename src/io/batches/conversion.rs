@@ -17,7 +17,7 @@ use super::lists::ListConversion;
 use super::numbers::{convert_each, rescale, widening};
 use super::spelt::{binary_as_text, parsed, uuids_from_bytes, views};
 use super::times::Retiming;
-use crate::data::{Column, ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, Rows, null_array};
+use crate::data::{Column, ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, Rows, null_array, unscaled};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::elementwise::map_checked;
 
@@ -186,9 +186,8 @@ fn physical(array: &ArrayRef) -> Result<ArrayRef> {
         DataType::Decimal64(..) => unlabelled::<Decimal64Type>(array),
         DataType::Decimal128(..) => unlabelled::<Decimal128Type>(array),
         DataType::Decimal256(..) => {
-            let limit = 10_u128.pow(MAX_DECIMAL_DIGITS.into());
             let narrowed = array.as_primitive::<Decimal256Type>().try_unary::<_, Decimal128Type, _>(|value| {
-                value.to_i128().filter(|value| value.unsigned_abs() < limit).ok_or_else(|| {
+                value.to_i128().and_then(unscaled::in_range).ok_or_else(|| {
                     Error::new(ErrorKind::Data, format!("a decimal has more than {MAX_DECIMAL_DIGITS} digits"))
                         .with_help("read a struct that leaves this column out")
                 })

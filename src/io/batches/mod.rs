@@ -22,6 +22,6 @@ pub(crate) use encoder::BatchEncoder;
 pub(super) use infer::columns_of;
 pub(super) use lists::item_of;
 pub(crate) use recast::recast;
-pub(super) use spelt::{labelled_as_uuid, texts_of, view_of};
+pub(super) use spelt::{labelled_as_uuid, texts_of};
 pub(crate) use table::{BatchTable, infer_batches};
 pub(super) use times::EITHER_ZONE;

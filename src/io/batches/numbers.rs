@@ -3,7 +3,7 @@
 use arrow::array::{Array, ArrayRef, AsArray, PrimitiveArray};
 use arrow::datatypes::{ArrowPrimitiveType, DataType};
 
-use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, values};
+use crate::data::{ColumnType, Native, PoolVec, unscaled, values};
 
 /// The pairs for which Rust has `From`.
 pub fn widening(from: &ColumnType, to: &ColumnType) -> Option<fn(&dyn Array) -> ArrayRef> {
@@ -66,5 +66,5 @@ fn rescale_values<T: Native + Into<i128>>(array: &dyn Array, power: u32) -> Opti
     if i64::try_from(largest).is_ok() {
         return Some(convert_each(array, |value| scaled(value) as i64));
     }
-    (largest < 10_u128.pow(MAX_DECIMAL_DIGITS.into())).then(|| convert_each(array, scaled))
+    unscaled::in_range(largest.try_into().ok()?).map(|_| convert_each(array, scaled))
 }

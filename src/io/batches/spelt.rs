@@ -8,7 +8,7 @@ use arrow::datatypes::{DataType, Field};
 
 use super::conversion::past_limit;
 use crate::data::{
-    ColumnType, INLINE_BYTES, Native, PoolVec, TextBuilder, parse_value, spelling_of, text_array, values, write_value,
+    ColumnType, Native, PoolVec, TextBuilder, parse_value, spelling_of, text_array, values, view_of, write_value,
 };
 use crate::error::{Error, ErrorKind, Result};
 
@@ -88,25 +88,4 @@ fn copied_views<O: OffsetSizeTrait>(texts: &GenericStringArray<O>) -> Result<Arr
         builder.push(text);
     }
     Ok(builder.finish(texts.nulls().cloned()))
-}
-
-/// The view of a string in `bytes`, which is the first buffer of its array and shorter than 4 GiB.
-#[inline]
-pub fn view_of(bytes: &[u8], offset: usize, len: usize) -> u128 {
-    const FIRST_BYTES: [u128; INLINE_BYTES + 1] = {
-        let (mut masks, mut len) = ([0; INLINE_BYTES + 1], 1);
-        while len <= INLINE_BYTES {
-            masks[len] = (1 << (8 * len)) - 1;
-            len += 1;
-        }
-        masks
-    };
-    match bytes[offset..].first_chunk::<16>() {
-        // One load and a mask, where a copy of `len` bytes would be a call. Short and long strings come mixed.
-        Some(&window) => {
-            let (kept, place) = std::hint::select_unpredictable(len <= INLINE_BYTES, (len, 0), (4, offset));
-            (place as u128) << 96 | (u128::from_le_bytes(window) & FIRST_BYTES[kept]) << 32 | len as u128
-        }
-        None => arrow::array::make_view(&bytes[offset..offset + len], 0, offset as u32),
-    }
 }

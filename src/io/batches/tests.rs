@@ -6,23 +6,11 @@ use arrow::compute::{cast, concat_batches};
 use arrow::datatypes::{DataType, Field, Int8Type};
 
 use super::{BatchEncoder, BatchTable};
-use crate::data::{Chunk, Column, ColumnType, Member, Shape, values};
+use crate::data::testing::{leaf, optional, record};
+use crate::data::{Chunk, Column, ColumnType, Shape, values};
 use crate::error::{ErrorKind, Result};
 use crate::io::{Layout, Table};
 use crate::runtime::{Job, Resources, Sizes};
-
-pub fn leaf(ty: ColumnType) -> Shape {
-    Shape::Leaf(ty)
-}
-
-pub fn optional(shape: Shape) -> Shape {
-    Shape::Optional(Box::new(shape))
-}
-
-pub fn record(members: impl IntoIterator<Item = (&'static str, Shape)>) -> Shape {
-    let members = members.into_iter().map(|(name, shape)| Member::new(name, shape));
-    Shape::Struct { name: "Test", members: members.collect() }
-}
 
 pub fn batch(columns: impl IntoIterator<Item = (&'static str, ArrayRef)>) -> RecordBatch {
     RecordBatch::try_from_iter(columns).unwrap()

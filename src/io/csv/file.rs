@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::ops::RangeInclusive;
 
 use super::faults;
-use super::header::{self, Header, USUAL_DELIMITERS};
+use super::header::{self, Header};
 use super::reading::Reading;
 use super::syntax::Syntax;
 use super::top::Top;
@@ -46,11 +46,9 @@ impl CsvFile {
         let mut text = TextFile::open(stored, reading.encoding)?;
         let mut top = Top::open(&text)?;
         let (mut start, hint) = preamble(&mut top, reading)?;
-        let stated = reading.options.field_delimiter.as_deref().or(hint.as_deref());
-        let stated = stated.or((!reading.is_by_name()).then_some(","));
-        let delimiters = stated.as_ref().map_or(&USUAL_DELIMITERS[..], std::slice::from_ref);
+        let delimiters = reading.delimiters(hint.as_deref(), reading.is_by_name());
         let (mut syntax, header) = match reading.has_header() {
-            true => header::find(&mut top, start, delimiters, reading)?,
+            true => header::find(&mut top, start, &delimiters, reading)?,
             false => (reading.syntax(delimiters[0], false)?, None),
         };
         if reading.has_header() {

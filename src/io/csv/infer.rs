@@ -9,7 +9,7 @@ use arrow::array::{Array, AsArray};
 
 use super::candidates::Candidates;
 use super::file::preamble;
-use super::header::{MAX_TITLE_ROWS, USUAL_DELIMITERS, told_apart};
+use super::header::{MAX_TITLE_ROWS, told_apart};
 use super::notation::Notation;
 use super::reading::Reading;
 use super::syntax::Syntax;
@@ -60,9 +60,7 @@ fn header_of(stored: StoredFile, reading: &Reading) -> Result<Vec<String>> {
     let text = TextFile::open(stored, reading.encoding)?;
     let mut top = Top::open(&text)?;
     let (start, hint) = preamble(&mut top, reading)?;
-    let stated =
-        reading.options.field_delimiter.as_deref().or(hint.as_deref()).or((!reading.has_header()).then_some(","));
-    let delimiters = stated.as_ref().map_or(&USUAL_DELIMITERS[..], std::slice::from_ref);
+    let delimiters = reading.delimiters(hint.as_deref(), reading.has_header());
     let syntaxes = delimiters.iter().filter_map(|delimiter| reading.syntax(delimiter, false).ok());
     let glances = syntaxes.map(|syntax| (Glance::take(&mut top, start, &syntax), syntax)).collect::<Vec<_>>();
     let Some((glance, syntax)) = glances.into_iter().rev().max_by_key(|(glance, _)| glance.rank()) else {

@@ -3,6 +3,7 @@
 use encoding_rs::Encoding;
 
 use super::CsvReadOptions;
+use super::header::USUAL_DELIMITERS;
 use super::notation::Notation;
 use super::syntax::Syntax;
 use crate::data::ColumnType;
@@ -52,6 +53,12 @@ impl Reading {
 
     pub fn is_by_name(&self) -> bool {
         !self.wanted_names.is_empty()
+    }
+
+    /// The delimiters to try, given the one that a file states and whether a header can tell which is right.
+    pub fn delimiters<'a>(&'a self, hint: Option<&'a str>, header_tells: bool) -> Vec<&'a str> {
+        let stated = self.options.field_delimiter.as_deref().or(hint).or((!header_tells).then_some(","));
+        stated.map_or_else(|| USUAL_DELIMITERS.into(), |delimiter| vec![delimiter])
     }
 
     pub fn syntax(&self, field_delimiter: &str, has_padded_header: bool) -> Result<Syntax> {

@@ -7,8 +7,9 @@ mod untidy;
 use super::{CsvFormat, CsvReadOptions, CsvTable, CsvWriteOptions};
 use crate::data::ColumnType::{self, Bool, Date, Decimal, Float32, Float64, Int8, Int32, String as Text, UInt64};
 use crate::data::Shape::{self, Leaf};
+use crate::data::testing::{named_record, optional};
 use crate::error::Result;
-use crate::io::text::testing::{convert, file_of, optional, printed, record};
+use crate::io::text::testing::{convert, file_of, printed};
 use crate::io::{Layout, Table, TextFormat};
 use crate::runtime::{Job, Resources, Sizes};
 
@@ -17,7 +18,7 @@ fn tuple<const N: usize>(types: [ColumnType; N]) -> Shape {
 }
 
 fn note() -> Shape {
-    record("Note", [("id", Leaf(Int32)), ("text", optional(Leaf(Text)))])
+    named_record("Note", [("id", Leaf(Int32)), ("text", optional(Leaf(Text)))])
 }
 
 fn options() -> CsvReadOptions {

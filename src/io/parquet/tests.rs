@@ -16,9 +16,10 @@ use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder, Write
 use tempfile::{TempDir, tempdir};
 
 use super::{ParquetFormat, ParquetTable};
+use crate::data::testing::{leaf, optional, record};
 use crate::data::{Chunk, Column, ColumnType, Shape};
 use crate::error::{ErrorKind, Result};
-use crate::io::batches::tests::{batch, decimals, group, leaf, optional, read_all, record, scan};
+use crate::io::batches::tests::{batch, decimals, group, read_all, scan};
 use crate::io::{BatchTable, FileFormat, Layout, Table};
 use crate::runtime::{Job, Resources, Sizes};
 

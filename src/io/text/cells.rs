@@ -188,12 +188,7 @@ fn put(literal: &[u8], out: &mut [u8]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn written<T>(value: T, write: impl Fn(T, &mut Vec<u8>)) -> String {
-        let mut out = Vec::new();
-        write(value, &mut out);
-        String::from_utf8(out).unwrap()
-    }
+    use crate::data::testing::written;
 
     #[test]
     fn floats_print_as_debug_does() {

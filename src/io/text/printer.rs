@@ -133,11 +133,12 @@ mod tests {
 
     use super::*;
     use crate::data::ColumnType::{Float64, Int32, String as Text};
-    use crate::io::text::testing::{optional, record};
+    use crate::data::testing::{named_record, optional};
 
     #[test]
     fn prints_nested_and_absent_records() {
-        let student = record("Student", [("name", Shape::Leaf(Text)), ("height", optional(Shape::Leaf(Float64)))]);
+        let student =
+            named_record("Student", [("name", Shape::Leaf(Text)), ("height", optional(Shape::Leaf(Float64)))]);
         let shape = Shape::Tuple(vec![Shape::Leaf(Int32), optional(student), Shape::Tuple(Vec::new())]);
         let arrays: [ArrayRef; 4] = [
             Arc::new(Int32Array::from(vec![1, -2, 3])),

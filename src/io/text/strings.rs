@@ -6,18 +6,7 @@ use arrow::array::ArrayRef;
 use arrow::buffer::{Buffer, NullBuffer};
 
 use super::input::PADDING;
-use crate::data::{INLINE_BYTES, PoolVec, View, text_array};
-
-/// By length, the bits of a view that hold an inline string.
-const INLINE_MASKS: [u128; INLINE_BYTES + 1] = {
-    let mut masks = [0; INLINE_BYTES + 1];
-    let mut len = 0;
-    while len <= INLINE_BYTES {
-        masks[len] = ((1 << (8 * len)) - 1) << 32;
-        len += 1;
-    }
-    masks
-};
+use crate::data::{INLINE_BYTES, PoolVec, View, text_array, view_bytes};
 
 pub struct UncheckedStrings {
     views: PoolVec<u128>,
@@ -39,14 +28,13 @@ impl UncheckedStrings {
     /// Adds the first `len` bytes of `padded`, which has [`PADDING`] after them.
     #[inline(always)]
     pub fn push(&mut self, padded: &[u8], len: usize) {
-        let head = u128::from_le(bytemuck::pod_read_unaligned(&padded[..16])) << 32;
         if len <= INLINE_BYTES {
-            let view = head & INLINE_MASKS[len] | len as u128;
+            let view = view_bytes(padded, len) | len as u128;
             self.inline_bits |= view;
             return self.views.push(view);
         }
         copy_padded(padded, len, &mut self.long[self.long_len..]);
-        self.views.push((self.long_len as u128) << 96 | head & INLINE_MASKS[4] | len as u128);
+        self.views.push((self.long_len as u128) << 96 | view_bytes(padded, 4) | len as u128);
         self.long_len += len;
     }
 

@@ -3,7 +3,7 @@
 use tempfile::{NamedTempFile, TempPath};
 
 use super::TextFormat;
-use crate::data::{Member, Shape};
+use crate::data::Shape;
 use crate::error::Result;
 use crate::io::{FileFormat, Table};
 use crate::runtime::{Job, Resources, Sizes};
@@ -12,14 +12,6 @@ pub fn file_of(content: impl AsRef<[u8]>) -> TempPath {
     let path = NamedTempFile::new().unwrap().into_temp_path();
     std::fs::write(&path, content).unwrap();
     path
-}
-
-pub fn optional(inner: Shape) -> Shape {
-    Shape::Optional(Box::new(inner))
-}
-
-pub fn record<const N: usize>(name: &'static str, fields: [(&'static str, Shape); N]) -> Shape {
-    Shape::Struct { name, members: fields.map(|(name, shape)| Member::new(name, shape)).into() }
 }
 
 /// The file that `format` makes of some leaves of `table`.

@@ -26,7 +26,7 @@ fn a_bad_value_names_its_line_its_column_and_a_remedy() {
         (Float64, "\"1,5\"", "expected f64, found \"1,5\"", "decimal_separator"),
     ];
     for (ty, value, message, help) in cases {
-        let shape = record("Row", [("text", Leaf(Text)), ("x", Leaf(ty))]);
+        let shape = named_record("Row", [("text", Leaf(Text)), ("x", Leaf(ty))]);
         let outcome = read(format!("text,x\r\n\r\"a\nb\",{value}\n,?\n,,,\n"), &shape, options());
         assert_fails(outcome, ErrorKind::Data, [&format!("line 4, column `x`: {message}"), help]);
     }

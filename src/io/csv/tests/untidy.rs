@@ -30,7 +30,7 @@ fn reads_like_a_clean_file_with_no_options() {
 
 #[test]
 fn one_field_is_found_without_mistaking_a_value_for_its_name() {
-    let name = record("Row", [("name", Leaf(Text))]);
+    let name = named_record("Row", [("name", Leaf(Text))]);
     assert_eq!(read("Name;\nAnn;\n", &name, options()).unwrap(), "Row(Ann)\n");
     assert_eq!(read("People\nid,name\n1,Ann\n", &name, options()).unwrap(), "Row(Ann)\n");
     assert_eq!(read("key,value\nname,Ann\nage,7\n", &name, options()).unwrap_err().kind(), ErrorKind::Schema);
@@ -165,7 +165,7 @@ fn text_for_a_spreadsheet_never_starts_a_formula() {
     let content = "id,text\n-1,=1+1\n2, @x\n3,a;=b\n4,\n5,a-b\n6,\"-\"\"\"\n";
     let written = rewrite(content, &note(), CsvWriteOptions::new().spreadsheet_safe(true)).unwrap();
     assert_eq!(written, "id,text\n-1,'=1+1\n2,' @x\n3,\"a;=b\"\n4,\n5,a-b\n6,\"'-\"\"\"\n");
-    let named = record("Row", [("=x", Leaf(Int32))]);
+    let named = named_record("Row", [("=x", Leaf(Int32))]);
     assert_eq!(rewrite("", &named, CsvWriteOptions::new().spreadsheet_safe(true)).unwrap(), "'=x\n");
     assert_eq!(rewrite("\"sep=;\"\n", &Leaf(Text), CsvWriteOptions::new()).unwrap(), "\"sep=;\"\n");
 }

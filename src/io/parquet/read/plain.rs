@@ -8,9 +8,8 @@ use arrow::datatypes::DataType;
 use parquet::basic::Type;
 use parquet::schema::types::ColumnDescriptor;
 
-use crate::data::{INLINE_BYTES, Native, PoolVec, bool_array, text_array};
+use crate::data::{INLINE_BYTES, Native, PoolVec, bool_array, text_array, view_of};
 use crate::error::{Error, ErrorKind, Result};
-use crate::io::batches::view_of;
 use crate::io::parquet::corrupt;
 
 /// How the values of a column lie in a plain page.
