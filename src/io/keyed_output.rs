@@ -24,7 +24,7 @@ const MOST_WAITING_BYTES: usize = 512 << 20;
 const MORSELS_PER_ROUND: usize = 2;
 
 /// The columns of a record, split into those that name directories and those that stay in the files.
-pub struct Keys {
+pub struct KeyedOutput {
     keys: Vec<FileColumn>,
     pub stored: Layout,
 }
@@ -35,7 +35,7 @@ pub struct Piece {
     directories: Vec<(String, Kept)>,
 }
 
-impl Keys {
+impl KeyedOutput {
     pub fn new(layout: &Layout, names: &[String]) -> Result<Self> {
         let refuse = |message: String, help: &str| Err(Error::plan(message).at("`partitioned_by`").with_help(help));
         let (mut keys, mut stored) = (Vec::new(), layout.clone());
@@ -77,7 +77,7 @@ impl Keys {
             let (morsels, input) = (round.min(stream.morsels() - first), stream.clone());
             let input = PerBucket::source(morsels, move |morsel, output| input.read(first + morsel, output));
             let mut pieces: Vec<_> =
-                job.run(&job.stream(input), &Sorting { job, keys: self })?.into_iter().flatten().collect();
+                job.run(&job.stream(input), &Sorting { job, output: self })?.into_iter().flatten().collect();
             pieces.sort_by_key(|piece| piece.morsel);
             waiting_bytes += pieces.iter().map(Piece::bytes).sum::<usize>();
             waiting.append(&mut pieces);
@@ -135,7 +135,7 @@ impl Piece {
 
 struct Sorting<'a> {
     job: &'a Job,
-    keys: &'a Keys,
+    output: &'a KeyedOutput,
 }
 
 impl Sink for Sorting<'_> {
@@ -147,8 +147,8 @@ impl Sink for Sorting<'_> {
 
     fn push(&self, pieces: &mut Vec<Piece>, morsel: usize, chunk: Chunk) -> Pushed {
         let fields: Vec<_> =
-            self.keys.keys.iter().map(|key| Field::new("", key.ty.clone(), key.is_nullable())).collect();
-        let keys: Vec<_> = self.keys.keys.iter().map(|key| chunk.column(key.leaf)).collect();
+            self.output.keys.iter().map(|key| Field::new("", key.ty.clone(), key.is_nullable())).collect();
+        let keys: Vec<_> = self.output.keys.iter().map(|key| chunk.column(key.leaf)).collect();
         let mut table = GroupTable::for_bucket(&fields);
         let groups = table.assign(&keys, chunk.len());
         // A counting sort, after which `ranges` has the rows of each group.
@@ -164,7 +164,8 @@ impl Sink for Sorting<'_> {
         let chunk = retain(&chunk.select(order.into_scalars()));
         let firsts = PoolVec::from_exact(ranges.iter().map(|range| range.start as u32)).into_scalars();
         let rows = ranges.iter().map(|range| Kept::from(chunk.slice(range.start, range.len())));
-        let directories: Vec<_> = self.keys.directories(&chunk.clone().select(firsts)).into_iter().zip(rows).collect();
+        let directories: Vec<_> =
+            self.output.directories(&chunk.clone().select(firsts)).into_iter().zip(rows).collect();
         self.job.keep_together(directories.iter().map(|(_, rows)| rows))?;
         pieces.push(Piece { morsel, directories });
         Ok(())

@@ -188,15 +188,6 @@ impl Layout {
         Ok(())
     }
 
-    /// Fails if a column has no form as a cell of text.
-    pub fn check_fits_csv(&self) -> Result<()> {
-        let Some(list) = self.columns.iter().find(|column| matches!(column.ty, ColumnType::List(_))) else {
-            return Ok(());
-        };
-        Err(Error::plan(format!("column `{}` is a {}, which CSV cannot hold", list.name(), list.ty))
-            .with_help("use Parquet, or keep the items in one `String` and convert it with `apply`"))
-    }
-
     /// The positions in `columns` that a scan of `leaves` must read. An optional record is read whole or not at all.
     pub fn columns_for(&self, leaves: &[usize]) -> Vec<usize> {
         let mut is_needed = vec![false; self.leaf_count];

@@ -24,7 +24,7 @@ pub(crate) use csv::{CsvFormat, CsvTable, infer_csv};
 pub use csv::{CsvReadOptions, CsvWriteOptions};
 pub(crate) use in_order::InOrder;
 pub(crate) use inference::widest;
-pub(crate) use keyed_output::{Keys, file_name};
+pub(crate) use keyed_output::{KeyedOutput, file_name};
 pub(crate) use layout::names::{find_name, no_columns};
 pub(crate) use layout::{FileColumn, Layout};
 pub(crate) use memory::{MemoryTable, SequenceTable};
@@ -36,7 +36,7 @@ pub(crate) use paths::{io_error, local_path};
 pub(crate) use stores::{PendingUpload, Stores};
 pub use text::TextReadOptions;
 pub(crate) use text::decode::Compression;
-pub(crate) use text::output::try_write_in_order;
+pub(crate) use text::output::write_bytes_in_order;
 pub(crate) use text::{Cells, RowPrinter, TextFormat, TextTable};
 
 use crate::error::Result;
@@ -48,7 +48,8 @@ pub trait Table: Send + Sync {
     /// A few words for a printed plan, such as `parquet "items/*.parquet"`.
     fn describe(&self) -> String;
 
-    /// Finds the files and checks their columns against every field of the record, read or not.
+    /// Finds the files and checks their columns against every field of the record, read or not. Those in a `key=value`
+    /// directory are checked only once a scan needs it.
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>>;
 
     /// Whether a job that uses the table twice may scan it twice.

@@ -8,7 +8,7 @@ use super::{Sink, Target};
 use crate::api::{DataSet, Environment};
 use crate::error::{Error, Result};
 use crate::io::{
-    Compression, CsvFormat, CsvWriteOptions, FileFormat, Keys, Layout, ParquetFormat, ParquetWriteOptions,
+    Compression, CsvFormat, CsvWriteOptions, FileFormat, KeyedOutput, Layout, ParquetFormat, ParquetWriteOptions,
     PendingDirectory, PendingFile, PendingUpload, TextFormat, file_name, local_path,
 };
 use crate::operators::{PerBucket, Stored};
@@ -277,7 +277,7 @@ impl Sink {
 impl FileTarget {
     pub fn start(&self, env: &Environment) -> Result<Draft> {
         let is_directory = self.files != Files::One;
-        self.keys()?;
+        self.keyed_output()?;
         let store = env.stores().holding(&self.path)?;
         let upload =
             store.map(|store| PendingUpload::create(store, &self.path, is_directory, self.overwrite)).transpose()?;
@@ -296,11 +296,11 @@ impl FileTarget {
         };
         let compression = Compression::of_name(&self.path).filter(|_| whole_rows.compresses_by_name());
         let suffix = compression.map_or("", Compression::suffix);
-        match (&draft.local, self.keys()?, &self.format) {
+        match (&draft.local, self.keyed_output()?, &self.format) {
             (Local::File(file), ..) => whole_rows.write(job, &stream, file.file(), &self.path),
-            (Local::Directory(directory), Some(keys), Format::Columns(_, extension, format)) => {
+            (Local::Directory(directory), Some(keyed), Format::Columns(_, extension, format)) => {
                 let extension = &format!("{extension}{suffix}");
-                if keys.write(job, stream, &*format(keys.stored.clone()), extension, directory)? {
+                if keyed.write(job, stream, &*format(keyed.stored.clone()), extension, directory)? {
                     return Ok(());
                 }
                 // A directory without any file could not be read back.
@@ -322,9 +322,9 @@ impl FileTarget {
         Ok(())
     }
 
-    fn keys(&self) -> Result<Option<Keys>> {
+    fn keyed_output(&self) -> Result<Option<KeyedOutput>> {
         match (&self.files, &self.format) {
-            (Files::PerKey(names), Format::Columns(layout, ..)) => Keys::new(layout, names).map(Some),
+            (Files::PerKey(names), Format::Columns(layout, ..)) => KeyedOutput::new(layout, names).map(Some),
             (Files::PerKey(_), Format::Rows(_)) => {
                 Err(Error::plan("`partitioned_by` is used on a format without columns")
                     .with_help("write CSV or Parquet"))

@@ -1,4 +1,4 @@
-//! Words the errors of the reader. Each looks at the text that was found, to name the change most likely to help.
+//! Words the errors of CSV. Each looks at what was found, to name the change most likely to help.
 
 use super::file::CsvFile;
 use super::header::{Header, USUAL_DELIMITERS};
@@ -8,8 +8,8 @@ use super::reading::Reading;
 use super::syntax::Syntax;
 use super::values;
 use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, spelling_of};
-use crate::error::{Error, ErrorKind};
-use crate::io::layout::FileColumn;
+use crate::error::{Error, ErrorKind, Result};
+use crate::io::layout::{FileColumn, Layout};
 use crate::io::text::input::{LineEnds, NAME_THE_ENCODING, TextFile, excerpt, not_utf8, too_long};
 use crate::io::text::window::Window;
 
@@ -17,6 +17,15 @@ const OR_SKIP: &str = "or drop such rows with `.skip_invalid_rows(true)`";
 const MAY_BE_UTF16: &str =
     "if this is UTF-16 text, add `.encoding(\"utf-16le\")`; save a workbook or an archive as CSV first";
 const QUOTES_AS_TEXT: &str = "if quotes are ordinary text in this file, add `.quote(None)`";
+
+/// Fails if a column has no form as a cell of text.
+pub fn check_fits_csv(layout: &Layout) -> Result<()> {
+    let Some(list) = layout.columns.iter().find(|column| matches!(column.ty, ColumnType::List(_))) else {
+        return Ok(());
+    };
+    Err(Error::plan(format!("column `{}` is a {}, which CSV cannot hold", list.name(), list.ty))
+        .with_help("use Parquet, or keep the items in one `String` and convert it with `apply`"))
+}
 
 pub fn place(file: &TextFile, offset: u64, syntax: &Syntax) -> String {
     let line = file.place(offset, LineEnds::FeedOrReturn);

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::faults;
 use super::reading::Reading;
 use super::syntax::Syntax;
-use super::top::{Row, Top};
+use super::top::{Top, TopRow};
 use crate::error::{Error, Result};
 use crate::io::Layout;
 
@@ -116,7 +116,7 @@ pub fn told_apart(names: &[String]) -> Vec<String> {
 }
 
 impl Header {
-    fn of(row: &Row, wanted: &[String]) -> Result<Self> {
+    fn of(row: &TopRow, wanted: &[String]) -> Result<Self> {
         let names = row.names()?;
         let found: HashSet<_> = names.iter().map(|name| Layout::plain_name(name)).collect();
         let matches = wanted.iter().filter(|&name| found.contains(name)).count();

@@ -57,7 +57,7 @@ impl FieldParser<'_> {
             ColumnType::Char => self.chars(rejected),
             ColumnType::Enum(_) => self.variants(ty, rejected),
             ColumnType::Uuid => self.spelt::<i128>(ty, rejected),
-            ColumnType::List(_) => unreachable!("`Layout::check_fits_csv` refuses lists"),
+            ColumnType::List(_) => unreachable!("`check_fits_csv` refuses lists"),
         }
     }
 

@@ -54,7 +54,7 @@ impl Table for CsvTable {
     }
 
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
-        self.layout.check_fits_csv()?;
+        faults::check_fits_csv(&self.layout)?;
         let (options, invalid, id) = (self.options.clone(), self.invalid, std::ptr::from_ref(self).addr());
         open_paths(&self.paths, &self.layout, invalid != Invalid::List, job, move |files, layout, job: &Job| {
             let reading = Reading::new(layout, options.clone())?;

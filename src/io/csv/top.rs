@@ -16,7 +16,7 @@ pub struct Top<'a> {
     window: Window<'a>,
 }
 
-pub struct Row<'a> {
+pub struct TopRow<'a> {
     /// From its first byte to that of the next row.
     pub place: Range<u64>,
     bytes: &'a [u8],
@@ -31,7 +31,12 @@ impl<'a> Top<'a> {
     }
 
     /// Shows `visit` the rows from `start` on, until it breaks.
-    pub fn rows(&mut self, start: u64, syntax: &Syntax, mut visit: impl FnMut(Row) -> ControlFlow<()>) -> Result<()> {
+    pub fn rows(
+        &mut self,
+        start: u64,
+        syntax: &Syntax,
+        mut visit: impl FnMut(TopRow) -> ControlFlow<()>,
+    ) -> Result<()> {
         let (mut walk, mut index) =
             (Walk::new(&mut self.window, start..self.file.body.end, GLANCE_BYTES), Index::default());
         while let Some((window, _)) = walk.load()? {
@@ -39,7 +44,7 @@ impl<'a> Top<'a> {
             for (position, &record) in index.records.iter().enumerate() {
                 let next = index.records.get(position + 1).map_or(index.consumed, |&next| index.span(next).start);
                 let place = window.offset_of(index.span(record).start)..window.offset_of(next);
-                if visit(Row { place, bytes: window.bytes(), index: &index, record, syntax }).is_break() {
+                if visit(TopRow { place, bytes: window.bytes(), index: &index, record, syntax }).is_break() {
                     return Ok(());
                 }
             }
@@ -51,7 +56,7 @@ impl<'a> Top<'a> {
     }
 }
 
-impl Row<'_> {
+impl TopRow<'_> {
     pub fn text(&self) -> &[u8] {
         &self.bytes[self.index.span(self.record)]
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use arrow::buffer::NullBuffer;
 
 use super::CsvWriteOptions;
+use super::faults::check_fits_csv;
 use super::file::DELIMITER_HINT;
 use super::syntax::Syntax;
 use crate::data::{Chunk, ColumnType};
@@ -13,7 +14,7 @@ use crate::error::Result;
 use crate::io::layout::FileColumn;
 use crate::io::text::cells::{Cells, Joined};
 use crate::io::text::input::BYTE_ORDER_MARK;
-use crate::io::text::output::write_in_order;
+use crate::io::text::output::write_text_in_order;
 use crate::io::{FileFormat, Layout};
 use crate::runtime::{Job, Stream};
 
@@ -26,13 +27,13 @@ pub struct CsvFormat {
 
 impl FileFormat for CsvFormat {
     fn write(&self, job: &Job, stream: &Stream, file: &File, path: &Path) -> Result<()> {
-        self.layout.check_fits_csv()?;
+        check_fits_csv(&self.layout)?;
         // Delimiters that could not be read back are refused.
         Syntax::new(&self.options.field_delimiter, &self.options.row_delimiter, Some(QUOTE.into()), None)?;
         let has_header = self.options.header.unwrap_or(!self.layout.by_position);
         let header = has_header.then(|| self.layout.check_names_differ().map(|()| self.header())).transpose()?;
         let head = header.as_ref().map_or(&[][..], Cells::concatenated);
-        write_in_order(job, stream, file, path, head, |chunk, draft| {
+        write_text_in_order(job, stream, file, path, head, |chunk, draft| {
             let columns: Vec<_> = self.layout.columns.iter().map(|column| self.cells(chunk, column)).collect();
             draft.append(&self.rows(&columns, chunk.len()));
         })

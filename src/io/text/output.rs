@@ -38,7 +38,7 @@ impl Draft {
 /// Runs `stream` into `file` after `head`, compressed if `path` says so.
 ///
 /// `format` appends a chunk of at most [`FORMAT_ROWS`] rows.
-pub fn write_in_order(
+pub fn write_text_in_order(
     job: &Job,
     stream: &Stream,
     mut file: &File,
@@ -59,7 +59,7 @@ pub fn write_in_order(
 }
 
 /// The same for bytes that need not be text, and are written as they are.
-pub fn try_write_in_order(
+pub fn write_bytes_in_order(
     job: &Job,
     stream: &Stream,
     file: &File,

@@ -6,7 +6,7 @@ use std::path::Path;
 use arrow::array::Array;
 
 use super::cells::{Cells, FORMAT_ROWS, Joined};
-use super::output::write_in_order;
+use super::output::write_text_in_order;
 use crate::data::{Chunk, ListKind, ListType, Member, Shape, values};
 use crate::error::Result;
 use crate::io::FileFormat;
@@ -115,7 +115,7 @@ impl TextFormat {
 
 impl FileFormat for TextFormat {
     fn write(&self, job: &Job, stream: &Stream, file: &File, path: &Path) -> Result<()> {
-        write_in_order(job, stream, file, path, b"", |chunk, draft| {
+        write_text_in_order(job, stream, file, path, b"", |chunk, draft| {
             self.printer.with_lines(chunk, "", |lines| draft.append(lines));
         })
     }

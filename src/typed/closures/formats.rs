@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::data::RowShapes;
 use crate::error::{BoxError, Result};
-use crate::io::{FileFormat, OpenTable, Table, io_error, try_write_in_order};
+use crate::io::{FileFormat, OpenTable, Table, io_error, write_bytes_in_order};
 use crate::operators::PerBucket;
 use crate::runtime::{Job, Source, Stream};
 use crate::typed::rows::{guard_closure, rows_of};
@@ -146,7 +146,7 @@ impl<T: Record, F: FileOutputFormat<T>> FileFormat for RowsFormat<T, F> {
         const NAME: &str = "`write`";
         let (header, footer) = guard_closure(NAME, || Ok((self.0.header(), self.0.footer())))?;
         file.write_all(&header).map_err(|cause| io_error("write", path, cause))?;
-        try_write_in_order(job, stream, file, path, |chunk, draft| {
+        write_bytes_in_order(job, stream, file, path, |chunk, draft| {
             let (rows, mut bytes) = (rows_of(std::slice::from_ref(chunk), &self.1)?, Vec::new());
             guard_closure(NAME, || rows.into_iter().try_for_each(|row| self.0.write_row(row, &mut bytes)))?;
             draft.append_bytes(&bytes);

@@ -21,7 +21,7 @@ const ROW_GROUP_BYTES: usize = 64 << 20;
 
 type Consumer<'a, P> = &'a mut (dyn FnMut(P) -> Result<()> + Send);
 
-/// Runs `stream`, and hands its row groups to `append` in order. With `exact_rows`, all rows are gathered first.
+/// Runs `stream`, and hands its row groups to `append` in order. With `exact_rows`, all but the last have that many.
 pub fn write_all(
     job: &Job,
     stream: &Stream,
