@@ -4,7 +4,7 @@ use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::{Buffer, NullBuffer};
 use arrow::datatypes::DataType;
 
-pub use super::bits::gather_bits;
+use super::bits::gather_bits;
 use super::list::{ListParts, gather_lists, is_list, without_hidden_items};
 use super::size::long_text_bytes;
 use crate::data::{BufferPool, Chunk, Column, PoolVec, TextBuilder, bool_array, text_array, values, with_native};

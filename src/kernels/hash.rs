@@ -13,6 +13,9 @@ pub const BUCKET_BITS: u32 = 8;
 
 const ODD: [u64; 3] = [0x9e37_79b9_7f4a_7c15, 0xd6e8_feb8_6659_fd93, 0xa076_1d64_78bd_642f];
 
+/// Not the word of a likely value, such as 0, since a join compares every null with every row of the same hash.
+const NULL_DIGEST: u64 = 0x2545_f491_4f6c_dd1d;
+
 /// The hash of each row of `keys`. For a single key of up to 64 bits, equal hashes mean equal values or a null.
 pub fn hash_rows(keys: &[ArrayRef], rows: usize) -> PoolVec<u64> {
     let mut columns = keys.iter().map(|key| digests(key));
@@ -63,9 +66,9 @@ fn digests(array: &dyn Array) -> PoolVec<u64> {
     let mut digests = match array.as_string_view_opt() {
         Some(texts) => text_digests(texts),
         None if is_list(array) => text_digests(&key_bytes(array)),
-        None => return words(array),
+        None => words(array),
     };
-    fill_nulls(&mut digests, array, 0);
+    fill_nulls(&mut digests, array, NULL_DIGEST);
     digests
 }
 
@@ -88,4 +91,28 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (items, index);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use arrow::array::{BooleanArray, Int32Array, Int64Array, StringViewArray, UInt64Array};
+
+    use super::*;
+
+    #[test]
+    fn a_null_hashes_unlike_the_least_value() {
+        let keys: [ArrayRef; 5] = [
+            Arc::new(UInt64Array::from(vec![None, Some(0)])),
+            Arc::new(Int32Array::from(vec![None, Some(i32::MIN)])),
+            Arc::new(Int64Array::from(vec![None, Some(i64::MIN)])),
+            Arc::new(BooleanArray::from(vec![None, Some(false)])),
+            Arc::new(StringViewArray::from(vec![None, Some("")])),
+        ];
+        for key in keys {
+            let hashes = hash_rows(std::slice::from_ref(&key), 2);
+            assert_ne!(hashes[0], hashes[1], "{key:?}");
+        }
+    }
 }

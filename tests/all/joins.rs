@@ -188,3 +188,17 @@ fn large_inputs_are_merged_if_both_are_sorted_and_their_keys_sparse() {
         assert_eq!((count, merged), (vec![300_000], merges));
     }
 }
+
+#[test]
+fn none_and_zero_never_meet() {
+    // Comparing each `None` with each zero would take 10^11 steps.
+    const ROWS: i64 = 300_000;
+    let env = Environment::new();
+    let zeros = env.generate_sequence(1, ROWS).map(|_| Some(0_u32));
+    let nones = env.generate_sequence(0, ROWS).map(|n| (n == 7).then_some(0_u32));
+    for hint in crate::harness::HINTS {
+        let join = || nones.join(&zeros).hint(hint);
+        assert_eq!(join().where_(|n| n).equal_to(|n| n).count().unwrap() as i64, ROWS, "{hint:?}");
+        assert_eq!(join().nulls_equal().where_(|n| n).equal_to(|n| n).count().unwrap() as i64, ROWS, "{hint:?}");
+    }
+}

@@ -1,16 +1,17 @@
 //! A join's table, whose index is chosen once all its keys are known.
 
 use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::buffer::BooleanBuffer;
 
 use super::dense::{DenseIndex, close_bounds};
 use super::hashed::HashedIndex;
 use super::matchable_rows;
 use super::pairs::{Matches, PairSink, Pairs};
 use super::repeated::RepeatedIndex;
-use crate::data::{Column, ColumnType, PoolVec, View};
+use crate::data::{Column, ColumnType, PoolVec, Rows, View};
 use crate::error::Result;
-use crate::kernels::gather::{flatten, gather_bits};
+use crate::kernels::bits::set_rows;
+use crate::kernels::gather::{flatten, gather_values};
 use crate::kernels::hash::{hash_rows, prefetch};
 use crate::kernels::list::key_bytes;
 use crate::kernels::word::{wide_words, words};
@@ -79,15 +80,19 @@ impl JoinTable {
         batch: usize,
         sink: PairSink<E>,
     ) -> Result<(), E> {
-        let matchable = matchable_rows(keys, self.nulls_equal);
+        // To an index a null looks like some value, whose rows would all be candidates.
+        if let Some(matchable) = matchable_rows(keys, self.nulls_equal) {
+            let kept = set_rows(matchable.inner());
+            let keys: Vec<_> = keys.iter().map(|key| pick(key, &kept)).collect();
+            return self.probe(&keys, kept.len(), matches, batch, &mut |Pairs { probe, build }| {
+                sink(Pairs { probe: gather_values(&kept, &probe).into_scalars(), build })
+            });
+        }
         let mut collided = PoolVec::new();
         self.candidates(keys, rows, matches, batch, &mut |pairs| {
-            let Some(is_true) = self.true_matches(&pairs, keys, matchable.as_ref()) else { return sink(pairs) };
-            if matches == Matches::First && !self.is_exact {
-                let failed = !&is_true;
-                let failed = failed.set_indices().map(|pair| pairs.probe[pair]);
-                collided
-                    .extend(failed.filter(|&row| matchable.as_ref().is_none_or(|rows| rows.is_valid(row as usize))));
+            let Some(is_true) = self.true_matches(&pairs, keys) else { return sink(pairs) };
+            if matches == Matches::First {
+                collided.extend((!&is_true).set_indices().map(|pair| pairs.probe[pair]));
             }
             sink(pairs.select(&is_true.set_indices_u32().collect::<PoolVec<_>>()))
         })?;
@@ -121,15 +126,16 @@ impl JoinTable {
     }
 
     /// Which candidates really match, or `None` if all do.
-    fn true_matches(&self, pairs: &Pairs, keys: &[ArrayRef], matchable: Option<&NullBuffer>) -> Option<BooleanBuffer> {
-        let not_null = matchable.map(|rows| gather_bits(rows.inner(), &pairs.probe));
+    fn true_matches(&self, pairs: &Pairs, keys: &[ArrayRef]) -> Option<BooleanBuffer> {
         let compared = keys.iter().zip(&self.keys).zip(&self.types).filter(|_| !self.is_exact);
-        let equal = compared.map(|((probe, build), ty)| {
-            let pick = |key: &ArrayRef, rows| flatten(&Column::Flat(key.clone()).select(rows));
-            equal_as_keys(&pick(probe, &pairs.probe), &pick(build, &pairs.build), ty)
-        });
-        equal.chain(not_null).reduce(|a, b| &a & &b).filter(BooleanBuffer::has_false)
+        let equal = compared
+            .map(|((probe, build), ty)| equal_as_keys(&pick(probe, &pairs.probe), &pick(build, &pairs.build), ty));
+        equal.reduce(|a, b| &a & &b).filter(BooleanBuffer::has_false)
     }
+}
+
+fn pick(key: &ArrayRef, rows: &Rows) -> ArrayRef {
+    flatten(&Column::Flat(key.clone()).select(rows))
 }
 
 /// Row by row, with a null equal to a null.
