@@ -4,22 +4,46 @@
 //! of its side, while a cross with an empty set shows no row to anything. So each side waits for a row of the other.
 
 use crate::expr::Expr;
-use crate::operators::join::JoinKind;
+use crate::operators::join::{JoinKind, Side};
 use crate::plan::{JoinOp, Op, Plan, Varies};
+
+/// Keeps the work linear in a very long chain of filters.
+const SEARCHED_NODES: usize = 32;
 
 pub(super) fn rewrite(plan: &Plan) -> Plan {
     let plan = plan.map_inputs(rewrite);
     as_join(&plan).unwrap_or(plan)
 }
 
+/// The cross that `conjunct` would make a join of, if the filters between the two were gone.
+pub(super) fn cross_for<'a>(conjunct: &Expr, input: &'a Plan) -> Option<&'a Plan> {
+    let mut below = std::iter::successors(Some(input), |plan| plan.inputs.first()).take(SEARCHED_NODES);
+    let cross = below.find(|plan| !matches!(plan.op, Op::Filter(_)))?;
+    (as_cross(cross).is_some() && gives_key(conjunct, cross)).then_some(cross)
+}
+
+/// Whether `conjunct` is bound to end up as a filter on the pairs of `cross`.
+pub(super) fn needs_pairs(conjunct: &Expr, cross: &Plan) -> bool {
+    let is_about = |side| conjunct.reads_only(&|column| cross.pair_columns(side).contains(&column));
+    !Side::BOTH.into_iter().any(is_about) && !gives_key(conjunct, cross)
+}
+
+fn gives_key(conjunct: &Expr, cross: &Plan) -> bool {
+    let mut join = JoinOp::new(JoinKind::Inner);
+    join.add_key_from(conjunct, &cross.inputs[0], &cross.inputs[1]);
+    !join.keys[0].is_empty()
+}
+
+fn as_cross(plan: &Plan) -> Option<&JoinOp> {
+    let Op::Join(join) = &plan.op else { return None };
+    (join.takes_more_keys() && join.keys[0].is_empty() && plan.varies == Varies::Never).then_some(join)
+}
+
 fn as_join(filter: &Plan) -> Option<Plan> {
     let (Op::Filter(conjuncts), [cross]) = (&filter.op, &filter.inputs[..]) else { return None };
-    let (Op::Join(join), [left, right]) = (&cross.op, &cross.inputs[..]) else { return None };
-    if !join.takes_more_keys() || !join.keys[0].is_empty() || cross.varies != Varies::Never {
-        return None;
-    }
+    let mut join = as_cross(cross)?.clone();
+    let (left, right) = (&cross.inputs[0], &cross.inputs[1]);
     // Only the first conjunct has no guard.
-    let mut join = join.clone();
     let is_settled = join.add_key_from(conjuncts.first()?, left, right);
     if join.keys[0].is_empty() {
         return None;

@@ -9,7 +9,7 @@
 use hashbrown::HashSet;
 
 use super::fold_constants::folded;
-use super::{disjunctions, key_equivalence};
+use super::{cross_to_join, disjunctions, key_equivalence};
 use crate::expr::Expr;
 use crate::operators::join::{JoinKind, Side};
 use crate::plan::{JoinOp, Op, Origin, Plan, Scheme};
@@ -46,17 +46,7 @@ fn push(plan: &Plan, mut moving: Vec<Moving>) -> Plan {
 fn push_into(plan: &Plan, moving: Vec<Moving>) -> Plan {
     let over = |moving: Vec<Moving>| plan.with_inputs(vec![push(&plan.inputs[0], moving)]);
     match &plan.op {
-        Op::Filter(own) => {
-            let (free, fixed): (Vec<_>, Vec<_>) = own.iter().cloned().partition(can_move);
-            let free = free.iter().flat_map(disjunctions::factored).map(|each| Moving::new(each, plan.origin()));
-            let copies = fixed.iter().filter_map(|conjunct| copy_of(conjunct, plan.origin()));
-            let input = push(&plan.inputs[0], free.chain(copies).chain(moving).collect());
-            if plan.notes.are_empty() {
-                input.filter(fixed).made_at(plan.origin())
-            } else {
-                input.then(Op::Filter(fixed)).in_place_of(plan)
-            }
-        }
+        Op::Filter(own) => push_into_filter(plan, own, moving),
         Op::Project(exprs) => {
             let (moved, kept) = in_terms_of(moving, exprs);
             settle(&over(moved), kept)
@@ -88,6 +78,33 @@ fn push_into(plan: &Plan, moving: Vec<Moving>) -> Plan {
         }
         Op::Join(join) => push_into_join(plan, join.clone(), moving),
         _ => settle(&plan.map_inputs(rewrite), moving),
+    }
+}
+
+fn push_into_filter(plan: &Plan, own: &[Expr], moving: Vec<Moving>) -> Plan {
+    let free = |conjuncts: &[Expr]| -> Vec<_> {
+        let free = conjuncts.iter().filter(|conjunct| can_move(conjunct)).flat_map(disjunctions::factored);
+        free.map(|each| Moving::new(each, plan.origin())).collect()
+    };
+    let (guards, rest) = own.split_at(own.iter().take_while(|conjunct| can_move(conjunct)).count());
+    let mut fixed: Vec<_> = rest.iter().filter(|conjunct| !can_move(conjunct)).cloned().collect();
+    let copies = fixed.iter().filter_map(|conjunct| copy_of(conjunct, plan.origin()));
+    let mut later: Vec<_> = free(rest).into_iter().chain(copies).chain(moving).collect();
+    // A conjunct that came to rest between a cross and its equality would pass for a guard, and keep it a cross.
+    if let Some(cross) = fixed.first().and_then(|first| cross_to_join::cross_for(first, &plan.inputs[0])) {
+        let held =
+            later.iter_mut().filter(|each| !each.is_idle_copy && cross_to_join::needs_pairs(&each.conjunct, cross));
+        let held = held.map(|each| {
+            each.is_idle_copy = true;
+            each.conjunct.clone()
+        });
+        fixed.splice(1..1, held);
+    }
+    let input = push(&plan.inputs[0], free(guards).into_iter().chain(later).collect());
+    if plan.notes.are_empty() {
+        input.filter(fixed).made_at(plan.origin())
+    } else {
+        input.then(Op::Filter(fixed)).in_place_of(plan)
     }
 }
 

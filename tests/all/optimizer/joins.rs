@@ -83,6 +83,20 @@ fn an_equality_that_can_fail_becomes_a_key_and_fails_only_if_there_are_pairs() {
 }
 
 #[test]
+fn an_equality_that_can_fail_becomes_a_key_unless_an_earlier_condition_on_pairs_guards_it() {
+    let pairs = |env: &Environment| env.from_elements([1, 2, 5, i32::MAX]).cross(&env.from_elements([2, 3, 6]));
+    let small = |env: &Environment| pairs(env).filter_by(|(a, _)| a.lt(9));
+    let together = |env: &Environment| small(env).filter_by(|(a, b)| (a + 1).eq(b) & a.max(b).ne(3));
+    let apart = |env: &Environment| small(env).filter_by(|(a, b)| (a + 1).eq(b)).filter_by(|(a, b)| a.max(b).ne(3));
+    for query in [&together as &(dyn Fn(&Environment) -> _ + Sync), &apart] {
+        assert_rows(query, [(1, 2), (5, 6)]);
+        assert_plan_has(query, &["!= 3", "Join (inner) on value + 1 == value", "Filter value < 9"]);
+    }
+    let guarded = |env: &Environment| pairs(env).filter_by(|(a, b)| a.lt(b) & (a + 1).eq(b) & a.lt(b));
+    assert_rows(guarded, [(1, 2), (2, 3), (5, 6)]);
+}
+
+#[test]
 fn the_keys_of_a_small_side_thin_out_the_other_without_changing_any_kind_of_join() {
     let many = |env: &Environment| {
         let rows = env.from_elements((0..60).map(|n| ((n % 6 > 0).then_some(n % 30), format!("name {}", n % 30))));
