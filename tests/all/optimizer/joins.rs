@@ -147,3 +147,27 @@ fn two_large_sets_are_not_joined_on_a_key_that_they_only_share_with_a_small_one(
     assert_eq!(estimates.max(), Some(20_000), "{plan}");
     assert!(plan.lines().any(|line| line.contains("Join") && line.contains(" and ")), "{plan}");
 }
+
+#[test]
+fn numbers_of_different_types_are_keys_and_still_compare_exactly() {
+    fn decimals<const SCALE: u8>(env: &Environment, texts: &[&str]) -> DataSet<Decimal<SCALE>> {
+        env.from_elements(texts.iter().map(|text| text.parse::<Decimal<SCALE>>().unwrap()))
+    }
+    let fine = |env: &Environment| decimals::<30>(env, &["1.5", "2", "2.000001"]);
+    // The last value of each does not fit the larger scale.
+    let coarse = |env: &Environment| decimals::<1>(env, &["1.5", "1.6", "100000000000000000000"]);
+    let whole = |env: &Environment| env.from_elements([1, 2, i64::MAX]);
+
+    let scales =
+        |env: &Environment| coarse(env).cross(&fine(env)).filter_by(|(a, b)| a.eq(b)).select(|p| p.0.to_string());
+    assert_rows(scales, ["1.5"]);
+    let unmatched = |env: &Environment| whole(env).anti_join(&fine(env)).on(|a, b| a.eq(b));
+    assert_rows(unmatched, [1, i64::MAX]);
+    let floats = |env: &Environment| {
+        let rounded = env.from_elements([2.0, 2.5, i64::MAX as f64, f64::NAN]);
+        whole(env).cross(&rounded).filter_by(|(a, b)| a.eq(b))
+    };
+    assert_rows(floats, [(2_i64, 2.0)]);
+    assert!(!plan_of(scales).contains("every pair") && !plan_of(floats).contains("every pair"));
+    assert_plan_has(unmatched, &["try_cast"]);
+}
