@@ -1,5 +1,6 @@
 //! Makes one array of many, with the rows end to end or each at a place of its own.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanBufferBuilder, StringViewArray};
@@ -102,9 +103,11 @@ fn combine(parts: &[ArrayRef], places: Option<&Places>, workers: &impl Workers) 
         },
         DataType::LargeList(_) => combine_lists(parts, places, workers)?,
         _ => {
-            let texts: Vec<_> = parts.iter().map(|part| part.as_string_view()).collect();
+            let trimmed: Vec<_> = parts.iter().map(without_idle_buffers).collect();
+            let texts: Vec<_> = trimmed.iter().map(|part| part.as_string_view()).collect();
             let (buffers, renumberings) = merge_buffers(&texts);
-            let slices = texts.iter().zip(&renumberings).map(|(part, new)| (&**part.views(), |view| renumber(view, new)));
+            let slices = texts.iter().zip(&renumberings);
+            let slices = slices.map(|(part, new)| (&**part.views(), |view| renumber(view, |old| new[old as usize])));
             let views = combine_values(slices.collect(), places, workers)?.into_scalars();
             // SAFETY: `places` is a permutation, so every view is written. Each comes from a valid array, and still
             // names its own buffer under the new number.
@@ -170,6 +173,27 @@ fn combine_bits(parts: impl Iterator<Item = BooleanBuffer>, places: Option<&Plac
     BooleanBuffer::collect_bool(bytes.len(), |row| bytes[row] != 0)
 }
 
+/// A few rows may carry the buffers of a whole set. If each exchange passed those on, its work would be quadratic.
+fn without_idle_buffers(part: &ArrayRef) -> Cow<'_, ArrayRef> {
+    /// Listing a buffer costs a fraction of finding out that a row uses it.
+    const MOST_BUFFERS_PER_ROW: usize = 4;
+    const FEW_BUFFERS: usize = 64;
+    let texts = part.as_string_view();
+    if texts.data_buffers().len() <= FEW_BUFFERS.max(MOST_BUFFERS_PER_ROW * texts.len()) {
+        return Cow::Borrowed(part);
+    }
+    let (mut used, mut numbers) = (Vec::new(), HashMap::new());
+    let mut number = |old: u32| {
+        *numbers.entry(old).or_insert_with(|| {
+            used.push(texts.data_buffers()[old as usize].clone());
+            used.len() as u32 - 1
+        })
+    };
+    let views = PoolVec::from_exact(texts.views().iter().map(|&view| renumber(view, &mut number)));
+    // SAFETY: each view comes from a valid array, and still names its own buffer under the new number.
+    Cow::Owned(unsafe { text_array(views.into_scalars(), used.into(), texts.nulls().cloned()) })
+}
+
 /// The distinct data buffers of some arrays, and for each array the new numbers of its own.
 fn merge_buffers(parts: &[&StringViewArray]) -> (Arc<[Buffer]>, Vec<Arc<[u32]>>) {
     let mut merged = Vec::new();
@@ -190,10 +214,25 @@ fn merge_buffers(parts: &[&StringViewArray]) -> (Arc<[Buffer]>, Vec<Arc<[u32]>>)
 }
 
 #[inline]
-fn renumber(view: u128, numbers: &[u32]) -> u128 {
+fn renumber(view: u128, number: impl FnOnce(u32) -> u32) -> u128 {
     if view.is_inline() {
         return view;
     }
     let old = (view >> 64) as u32;
-    view ^ (u128::from(old ^ numbers[old as usize]) << 64)
+    view ^ (u128::from(old ^ number(old)) << 64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_rows_leave_the_buffers_of_the_others_behind() {
+        let text = |row: usize| (row != 501).then(|| format!("a string with a buffer of its own, {row}"));
+        let one_row = |row| Arc::new(StringViewArray::from_iter([text(row)])) as ArrayRef;
+        let all = concat(&Vec::from_iter((0..1000).map(one_row))).unwrap();
+        let few = concat(&[all.slice(900, 2), all.slice(500, 3), all.slice(901, 1)]).unwrap();
+        assert_eq!(*few.as_string_view(), StringViewArray::from_iter([900, 901, 500, 501, 502, 901].map(text)));
+        assert_eq!(few.as_string_view().data_buffers().len(), 4);
+    }
 }

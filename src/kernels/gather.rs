@@ -1,7 +1,7 @@
 //! Copies chosen rows into a new array, which is how every physical form becomes flat.
 
 use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::buffer::{Buffer, NullBuffer};
+use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 
 use super::bits::gather_bits;
@@ -39,7 +39,10 @@ pub fn retain_column(column: &Column) -> ArrayRef {
 
 fn pins_other_strings(array: &ArrayRef) -> bool {
     match array.as_string_view_opt() {
-        Some(texts) => texts.data_buffers().iter().map(Buffer::len).sum::<usize>() > 4 * long_text_bytes(texts.views()),
+        Some(texts) => {
+            let allowed = 4 * long_text_bytes(texts.views());
+            texts.data_buffers().iter().try_fold(allowed, |left, buffer| left.checked_sub(buffer.len())).is_none()
+        }
         None => is_list(array) && ListParts::of(array).leaves.iter().any(pins_other_strings),
     }
 }
