@@ -202,3 +202,13 @@ fn none_and_zero_never_meet() {
         assert_eq!(join().nulls_equal().where_(|n| n).equal_to(|n| n).count().unwrap() as i64, ROWS, "{hint:?}");
     }
 }
+
+#[test]
+fn a_cross_with_one_row_holds_none_of_the_other_side() {
+    let env = Environment::builder().threads(1).parallelism(64).build();
+    let numbers = env.generate_sequence(1, 1_000_000);
+    let above = numbers.cross(&env.from_elements([10_i64])).filter_by(|(n, least)| n.gt(least));
+    let (count, job) = above.summarize(|all| all.count()).collect_with_result().unwrap();
+    assert_eq!(count, [999_990]);
+    assert!(job.operators().iter().all(|operator| operator.peak_memory < 2 << 20), "{:?}", job.operators());
+}

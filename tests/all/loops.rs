@@ -143,3 +143,15 @@ fn a_join_may_change_its_build_side_between_rounds() {
     };
     assert_rows(query, 1..=12);
 }
+
+#[test]
+fn an_input_that_does_not_change_is_computed_once_though_the_state_outgrows_it() {
+    let (env, calls) = (Environment::new(), Arc::new(AtomicUsize::new(0)));
+    let counter = calls.clone();
+    let known = env.from_elements(0..100).map(move |n| n + (counter.fetch_add(1, Relaxed) / 100) as i32);
+    let grown = env.from_elements([1]).iterate(2, |state| {
+        let found = state.left_outer_join(&known).where_(|n| n).equal_to(|n| n);
+        found.summarize(|all| all.sum(|(_, known)| known.unwrap_or(0))).flat_map(|_| 0..140_000)
+    });
+    assert_eq!((grown.count().unwrap(), calls.load(Relaxed)), (140_000, 100));
+}
