@@ -184,6 +184,18 @@ fn first_of_sorted_groups_breaks_ties_by_input_order() {
     assert_rows(|env| env.from_elements(rows.clone()).group_by(|r| r.0).sort_group(|r| r.1.desc()).first(2), expected);
 }
 
+#[test]
+fn first_of_unsorted_groups_takes_the_earliest_rows_and_holds_no_others() {
+    for limit in [0, 2, 20] {
+        let query = |env: &Environment| env.from_elements(0..90).group_by(|n| n % 3).first(limit);
+        assert_rows(query, 0..3 * limit as i32);
+    }
+    let numbers = Environment::builder().threads(2).build().generate_sequence(0, 999_999);
+    let (rows, job) = numbers.group_by(|n| n % 3).first(2).collect_with_result().unwrap();
+    assert_eq!(rows.iter().sum::<i64>(), 15);
+    assert!(job.operators().iter().all(|operator| operator.peak_memory < 2 << 20), "{:?}", job.operators());
+}
+
 fn assert_first_of_groups<V: Record + Clone + Debug + Ord + Sync>(value: impl Fn(&mut Random) -> V) {
     let rows = Random::seeded(6).rows(150, |random, number| (random.0.i32(0..3), value(random), number));
     for descends in [false, true] {

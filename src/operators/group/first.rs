@@ -1,7 +1,6 @@
 //! The first rows of each group.
 //!
-//! Where the groups have an order, a worker first drops the rows that enough others of their group have beaten, so that
-//! most rows are never exchanged.
+//! A worker first drops the rows that enough others of their group have beaten, so that most rows are never exchanged.
 
 use std::sync::Arc;
 
@@ -56,21 +55,47 @@ struct Thinning<'a> {
     limit: usize,
 }
 
-/// The leading digits of each group's best rows so far, `limit` to a group and ascending.
+/// What one worker knows of the first rows of each group.
 struct Leaders {
     groups: GroupTable,
+    /// With an order, the leading digits of the best rows so far, `limit` to a group and ascending.
     digits: PoolVec<u64>,
+    /// Without one, the number of rows so far.
+    counts: PoolVec<u64>,
 }
 
 impl Leaders {
-    /// The rows that may be among the first. Later digits are not known here, so a row that ties stays.
+    /// The rows that may be among the first.
     fn admit(&mut self, chunk: &Chunk, input: &GroupInput, limit: usize) -> PoolVec<u32> {
         let groups = self.groups.assign(&Vec::from_iter(chunk.project(&input.keys).columns()), chunk.len());
+        match input.order.first() {
+            Some(key) => self.admit_best(&groups, &Digits::leading(chunk, key), limit),
+            None => self.admit_earliest(&groups, limit),
+        }
+    }
+
+    /// A worker takes its morsels in order, so no row that it has yet to see comes before these.
+    fn admit_earliest(&mut self, groups: &[u32], limit: usize) -> PoolVec<u32> {
+        self.counts.resize(self.groups.len(), 0);
+        let counts = &mut *self.counts;
+        let admitted = (0..groups.len() as u32).filter(|&row| {
+            let count = &mut counts[groups[row as usize] as usize];
+            let has_room = *count < limit as u64;
+            if has_room {
+                *count += 1;
+            }
+            has_room
+        });
+        admitted.collect()
+    }
+
+    /// Later digits are not known here, so a row that ties stays.
+    fn admit_best(&mut self, groups: &[u32], digits: &[u64], limit: usize) -> PoolVec<u32> {
         self.digits.resize(self.groups.len() * limit, u64::MAX);
-        let (digits, best) = (Digits::leading(chunk, &input.order[0]), &mut *self.digits);
+        let best = &mut *self.digits;
         // A pass of its own lets the cache misses overlap.
         let to_beat = PoolVec::from_exact(groups.iter().map(|&group| best[group as usize * limit + limit - 1]));
-        let admitted = (0..chunk.len()).filter(|&row| digits[row] <= to_beat[row]).map(|row| {
+        let admitted = (0..groups.len()).filter(|&row| digits[row] <= to_beat[row]).map(|row| {
             let mut carried = digits[row];
             for place in &mut best[groups[row] as usize * limit..][..limit] {
                 (*place, carried) = (carried.min(*place), carried.max(*place));
@@ -86,9 +111,10 @@ impl Sink for Thinning<'_> {
 
     fn start(&self) -> Self::Local {
         let GroupInput { fields, keys, order, .. } = self.input;
-        let leaders = (!order.is_empty() && (1..=LARGEST_TRACKED_LIMIT).contains(&self.limit)).then(|| {
+        let leaders = (order.is_empty() || (1..=LARGEST_TRACKED_LIMIT).contains(&self.limit)).then(|| {
             let keys: Vec<Field> = keys.iter().map(|&key| fields[key].clone()).collect();
-            Leaders { groups: GroupTable::new(&keys, self.job.sizes().task_bytes / 4), digits: PoolVec::new() }
+            let groups = GroupTable::new(&keys, self.job.sizes().task_bytes / 4);
+            Leaders { groups, digits: PoolVec::new(), counts: PoolVec::new() }
         });
         (leaders, HashPartitioner::new(self.job, keys.clone(), true))
     }
@@ -96,7 +122,9 @@ impl Sink for Thinning<'_> {
     fn push(&self, (leaders, partitioner): &mut Self::Local, morsel: usize, mut chunk: Chunk) -> Pushed {
         if let Some(leaders) = leaders {
             let admitted = leaders.admit(&chunk, self.input, self.limit);
-            chunk = chunk.select(admitted.into_scalars());
+            if admitted.len() < chunk.len() {
+                chunk = chunk.select(admitted.into_scalars());
+            }
         }
         // Many groups have few rows each, so there is little to drop. The leaders cannot spill either.
         let (sizes, memory) = (self.job.sizes(), self.job.memory());
