@@ -63,8 +63,7 @@ impl Facts<'_> {
             (Op::Compare(op), [literal, value]) if literal.is_literal() => {
                 self.never_compares(value, op.flipped(), literal)
             }
-            // To a list of values, NaN may be equal to NaN.
-            (Op::IsIn { values, .. }, [value]) if values.len() <= LARGEST && !value.ty().is_float() => {
+            (Op::IsIn { values, .. }, [value]) if values.len() <= LARGEST => {
                 let literals = values.iter().map(|listed| Expr::literal(listed.clone(), value.ty()));
                 let each = literals.map(|literal| self.never_compares(value, CompareOp::Equal, &literal));
                 each.collect::<Option<Vec<_>>>()?.into_iter().reduce(|a, b| a.and(b))

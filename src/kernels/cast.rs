@@ -14,7 +14,7 @@ pub fn cast(array: &ArrayRef, from: &ColumnType, to: &ColumnType) -> Checked {
 }
 
 pub fn cast_with(array: &ArrayRef, from: &ColumnType, to: &ColumnType, on_failure: OnFailure) -> Checked {
-    use ColumnType::{Bool, Decimal, Float64, UInt8};
+    use ColumnType::{Bool, Decimal, Float32, Float64, UInt8};
     match (from, to) {
         _ if from == to => Ok(array.clone()),
         (Bool, _) => {
@@ -22,9 +22,8 @@ pub fn cast_with(array: &ArrayRef, from: &ColumnType, to: &ColumnType, on_failur
             cast_with(&bytes, &UInt8, to, on_failure)
         }
         (&Decimal(from), &Decimal(to)) => rescale(array, from, to, on_failure),
-        (&Decimal(scale), _) if to.is_float() => {
-            cast(&convert(array, |unscaled| unscaled::to_f64(unscaled, scale)), &Float64, to)
-        }
+        (&Decimal(scale), Float64) => Ok(convert(array, |unscaled| unscaled::to_f64(unscaled, scale))),
+        (&Decimal(scale), Float32) => Ok(convert(array, |unscaled| nearest_f32(unscaled, scale))),
         (Decimal(0), _) => between_natives(array, to, on_failure),
         (&Decimal(scale), _) => {
             between_natives(&convert(array, |unscaled| unscaled / unscaled::power_of_ten(scale)), to, on_failure)
@@ -44,6 +43,17 @@ pub fn cast_with(array: &ArrayRef, from: &ColumnType, to: &ColumnType, on_failur
 /// The physical values of any type that is held as integers, as `i128`.
 pub fn to_wide_integers(array: &ArrayRef) -> ArrayRef {
     convert(array, |integer| integer)
+}
+
+/// Going through an `f64` rounds twice, which matters only where that lies halfway between two `f32`s.
+#[inline]
+fn nearest_f32(unscaled: i128, scale: u8) -> f32 {
+    const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+    let wide = unscaled::to_f64(unscaled, scale);
+    if wide.to_bits().trailing_zeros() != DROPPED_BITS - 1 {
+        return wide as f32;
+    }
+    format!("{unscaled}e-{scale}").parse().expect("digits with an exponent are a float")
 }
 
 fn rescale(decimals: &ArrayRef, from: u8, to: u8, on_failure: OnFailure) -> Checked {
@@ -137,3 +147,17 @@ macro_rules! floats {
 
 integers!(i8, i16, i32, i64, i128, u8, u16, u32, u64);
 floats!(f32, f64);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::values;
+
+    #[test]
+    fn a_decimal_is_rounded_to_an_f32_once() {
+        let halfway = 16_777_217 * unscaled::power_of_ten(20);
+        let decimals = PoolVec::from_exact([halfway - 1, halfway, halfway + 1].into_iter()).into_array(None);
+        let floats = cast(&decimals, &ColumnType::Decimal(20), &ColumnType::Float32).unwrap();
+        assert_eq!(values::<f32>(&floats), [16_777_216.0, 16_777_216.0, 16_777_218.0]);
+    }
+}

@@ -1,4 +1,4 @@
-//! Computes what needs no row, drops conditions that always hold, and reads nothing for one that never does.
+//! Computes what needs no row, drops conditions that always hold, and reads nothing for a filter that never does.
 
 use crate::expr::{Expr, Scalar};
 use crate::plan::{JoinOp, Op, Plan};
@@ -8,7 +8,8 @@ pub(super) fn rewrite(plan: &Plan) -> Plan {
     match &plan.op {
         Op::Filter(conjuncts) => {
             let conjuncts = folded(conjuncts);
-            let never_holds = conjuncts.first().is_some_and(Expr::is_literal);
+            // A conjunct that can fail still sees the rows if it comes first.
+            let never_holds = conjuncts.iter().take_while(|conjunct| !conjunct.can_fail()).any(Expr::is_literal);
             let filter = plan.with_op(Op::Filter(conjuncts));
             if never_holds { filter.map_inputs(|input| input.then(Op::First(0))) } else { filter }
         }

@@ -169,6 +169,7 @@ fn constants_are_folded_unless_they_fail() {
     let query = |env: &Environment| orders(env).filter_by(|o| o.total.gt(lit(20) * 5) & lit(1).lt(2)).select(|o| o.id);
     assert_rows(query, [2, 3]);
     assert!(plan_of(query).contains("Filter total > 100\n"));
+    assert_plan_has(|env| orders(env).filter_by(|o| o.id.gt(1) & lit(1).gt(2)), &["First 0"]);
     assert_rows(|env| orders(env).filter_by(|_| lit(1).gt(2)).select(|_| lit(1) / 0), [0; 0]);
     assert_rows(|env| orders(env).group_by(|_| lit(1)).select(|g| g.count()).filter_by(|_| lit(false)), [0_i64; 0]);
 }

@@ -56,6 +56,8 @@ fn statistics_that_leave_nan_out_or_are_unsigned_mislead_no_filter() {
     assert_rows(|env| rows(env).filter_by(|row| row.0.ne(4.0)), [(f64::NAN, large)]);
     assert_rows(|env| rows(env).filter_by(|row| !row.0.le(4.0)), [(f64::NAN, large)]);
     assert_rows(|env| rows(env).filter_by(|row| row.0.eq(4.0)), [(4.0, 3_u64); 2]);
+    assert_rows(|env| rows(env).filter_by(|row| row.0.is_in([f64::NAN, 4.0])), [(4.0, 3_u64); 2]);
+    assert_rows(|env| rows(env).filter_by(|row| row.0.is_in([f64::NAN, 5.0])), [(0.0, 0_u64); 0]);
     assert_rows(|env| rows(env).filter_by(|row| row.1.gt(10)), [(f64::NAN, large)]);
     assert_rows(|env| rows(env).filter_by(|row| row.1.eq(3)), [(4.0, 3_u64); 2]);
 }
