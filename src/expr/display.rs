@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+use hashbrown::HashMap;
+
 use super::node::Op;
 use super::{ArithmeticOp, Expr};
+use crate::data::Field;
 
 /// A larger expression shows only its top levels, so that the text stays short however large it is.
 const LARGEST_IN_FULL: usize = 200;
@@ -24,6 +27,16 @@ enum Binding {
 }
 
 impl Expr {
+    /// The same expression, with each column named by its position and its present name.
+    pub fn renamed(&self, name_of: &dyn Fn(usize, &str) -> String) -> Self {
+        let mut columns = HashMap::new();
+        self.for_each_read(&mut |index, column| {
+            let field = column.field();
+            columns.insert(index, Self::column(index, &Field { name: name_of(index, &field.name).into(), ..field }));
+        });
+        self.substitute(&|index| columns[&index].clone())
+    }
+
     fn binding(&self) -> Binding {
         match self.op() {
             Op::Or => Binding::Or,

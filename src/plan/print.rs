@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Body, ClosureOp, Grouping, JoinHint, LoopOp, Op, Plan, Query, Scheme};
+use super::{Body, ClosureOp, Grouping, JoinHint, JoinOp, LoopOp, Op, Plan, Query, Scheme};
 use crate::data::Field;
 use crate::expr::Expr;
+use crate::operators::join::Side;
 use crate::operators::label::Label;
 
 /// Keeps the text of a very long chain linear in size.
@@ -98,19 +99,31 @@ impl Plan {
             Op::LoopState(_) => write!(f, "From the last round [{}]", names()),
             Op::SolutionSet { .. } => f.write_str("Solution set"),
             Op::LookUp(_) => write!(f, "Look up in the solution set [{}]", names()),
-            Op::Join(join) => {
-                let equals = if join.nulls_equal { "is" } else { "==" };
-                let keys =
-                    join.keys[0].iter().zip(&join.keys[1]).map(|(left, right)| format!("{left} {equals} {right}"));
-                let terms = joined(
-                    keys.chain(
-                        join.condition.iter().map(|each| as_conjunct(each, join.keys[0].len() + join.condition.len())),
-                    ),
-                    " and ",
-                );
-                write!(f, "Join ({}) on {}", join.kind, if terms.is_empty() { "every pair" } else { &terms })?;
-                if join.hint == JoinHint::OptimizerChooses { Ok(()) } else { write!(f, ", hint {:?}", join.hint) }
-            }
+            Op::Join(join) => self.write_join(join, f),
+        }
+    }
+
+    fn write_join(&self, join: &JoinOp, f: &mut Formatter<'_>) -> fmt::Result {
+        let equals = if join.nulls_equal { "is" } else { "==" };
+        let key = |side: Side, key: &Expr| key.renamed(&|_, name| self.name_on(side, name));
+        let keys = join.keys[0].iter().zip(&join.keys[1]);
+        let keys = keys.map(|(left, right)| format!("{} {equals} {}", key(Side::Left, left), key(Side::Right, right)));
+        let side_of = |column| if column < self.inputs[0].width() { Side::Left } else { Side::Right };
+        let condition =
+            join.condition.iter().map(|each| each.renamed(&|column, name| self.name_on(side_of(column), name)));
+        let count = join.keys[0].len() + join.condition.len();
+        let terms = joined(keys.chain(condition.map(|each| as_conjunct(&each, count))), " and ");
+        write!(f, "Join ({}) on {}", join.kind, if terms.is_empty() { "every pair" } else { &terms })?;
+        if join.hint == JoinHint::OptimizerChooses { Ok(()) } else { write!(f, ", hint {:?}", join.hint) }
+    }
+
+    /// A column of a join's input, with its side if the name is only a position or the other input has it too.
+    fn name_on(&self, side: Side, name: &str) -> String {
+        let is_shared = self.inputs[side.other() as usize].fields.iter().any(|field| *field.name == *name);
+        match side {
+            _ if !is_shared && !name.starts_with('_') => name.into(),
+            Side::Left => format!("left.{name}"),
+            Side::Right => format!("right.{name}"),
         }
     }
 }

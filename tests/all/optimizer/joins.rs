@@ -77,7 +77,7 @@ fn an_equality_that_can_fail_becomes_a_key_and_fails_only_if_there_are_pairs() {
         env.from_elements(days.to_vec()).cross(&env.from_elements(next_days.to_vec())).filter_by(|(a, b)| (a + 1).eq(b))
     };
     assert_rows(|env| query(env, &[1, 2, 5], &[2, 3, 4]), [(1, 2), (2, 3)]);
-    assert_plan_has(|env| query(env, &[1], &[2]), &["Join (inner) on value + 1 == value"]);
+    assert_plan_has(|env| query(env, &[1], &[2]), &["Join (inner) on left.value + 1 == right.value"]);
     assert_rows(|env| query(env, &[i32::MAX], &[]), [(0, 0); 0]);
     assert_fails(|env| query(env, &[i32::MAX], &[1]), ErrorKind::Arithmetic, &["2147483647 + 1"]);
 }
@@ -90,7 +90,7 @@ fn an_equality_that_can_fail_becomes_a_key_unless_an_earlier_condition_on_pairs_
     let apart = |env: &Environment| small(env).filter_by(|(a, b)| (a + 1).eq(b)).filter_by(|(a, b)| a.max(b).ne(3));
     for query in [&together as &(dyn Fn(&Environment) -> _ + Sync), &apart] {
         assert_rows(query, [(1, 2), (5, 6)]);
-        assert_plan_has(query, &["!= 3", "Join (inner) on value + 1 == value", "Filter value < 9"]);
+        assert_plan_has(query, &["!= 3", "Join (inner) on left.value + 1 == right.value", "Filter value < 9"]);
     }
     let guarded = |env: &Environment| pairs(env).filter_by(|(a, b)| a.lt(b) & (a + 1).eq(b) & a.lt(b));
     assert_rows(guarded, [(1, 2), (2, 3), (5, 6)]);
@@ -170,4 +170,13 @@ fn numbers_of_different_types_are_keys_and_still_compare_exactly() {
     assert_rows(floats, [(2_i64, 2.0)]);
     assert!(!plan_of(scales).contains("every pair") && !plan_of(floats).contains("every pair"));
     assert_plan_has(unmatched, &["try_cast"]);
+}
+
+#[test]
+fn a_plan_tells_the_sides_apart_where_the_names_do_not() {
+    let query = |env: &Environment| {
+        let pairs = env.from_elements([(1, 2)]);
+        pairs.semi_join(&pairs).on(|a, b| b.0.eq(a.1) & b.1.lt(a.0))
+    };
+    assert_plan_has(query, &["Join (semi) on left._1 == right._0 and right._1 < left._0"]);
 }
