@@ -4,6 +4,7 @@
 
 mod aggregate_below_join;
 mod check;
+mod count_distinct;
 mod cross_to_join;
 mod disjunctions;
 mod flatten_unions;
@@ -31,13 +32,14 @@ enum Rule {
     OnTheQuery(fn(&mut Query)),
 }
 
-const RULES: [(&str, Rule); 14] = [
+const RULES: [(&str, Rule); 15] = [
     ("flatten_unions", Rule::OnEachPlan(flatten_unions::rewrite)),
     ("fold_constants", Rule::OnEachPlan(fold_constants::rewrite)),
     ("outer_to_inner", Rule::OnEachPlan(outer_to_inner::rewrite)),
     ("push_down_filters", Rule::OnEachPlan(push_down_filters::rewrite)),
-    // This may use an input twice, which the next rule settles.
+    // These two may use an input twice, which the next rule settles.
     ("cross_to_join", Rule::OnEachPlan(cross_to_join::rewrite)),
+    ("count_distinct", Rule::OnEachPlan(count_distinct::rewrite)),
     // Sharing comes after the filters have moved, since none moves into a shared set.
     ("share_subplans", Rule::OnTheQuery(share_subplans::rewrite)),
     ("reuse_arrangement", Rule::OnEachPlan(reuse_arrangement::rewrite)),

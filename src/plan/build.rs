@@ -54,9 +54,6 @@ impl Plan {
     }
 
     pub fn aggregate(&self, keys: Vec<Expr>, aggregates: Vec<Aggregate>, partitions: usize) -> Self {
-        if let Some(twice) = self.aggregate_twice(&keys, &aggregates, partitions) {
-            return twice;
-        }
         let fields: Vec<_> = keys.iter().map(field_of).chain(aggregates.iter().map(Aggregate::field)).collect();
         let partitions = if keys.is_empty() { 1 } else { partitions };
         Self::new(Op::Aggregate { keys, aggregates }, vec![self.clone()], fields, partitions)

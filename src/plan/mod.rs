@@ -2,7 +2,6 @@
 
 mod build;
 mod closure;
-mod distinct_count;
 mod exprs;
 mod join;
 mod loops;

@@ -86,3 +86,29 @@ fn many_rows_for_each_key_are_aggregated_before_their_join() {
     );
     assert_plan_has(query, &["Aggregate", "Join", "Aggregate"]);
 }
+
+#[test]
+fn each_distinct_count_of_a_whole_set_is_a_grouping_of_its_own() {
+    let query = |env: &Environment, rows: i32| {
+        env.from_elements((0..rows).map(|n| (n % 7, (n % 2 == 0).then_some(n % 10)))).summarize(|all| {
+            (
+                all.mean(|r| r.0),
+                all.count_distinct(|r| r.0),
+                all.count(),
+                all.count_distinct(|r| r.1),
+                all.last(|r| r.0),
+            )
+        })
+    };
+    assert_rows(|env| query(env, 21), [(Some(3.0), 7_i64, 21_i64, 5_i64, Some(6))]);
+    assert_rows(|env| query(env, 0), [(None::<f64>, 0_i64, 0_i64, 0_i64, None::<i32>)]);
+    assert_plan_has(|env| query(env, 21), &["Distinct [_0]", "Distinct [_1]"]);
+
+    let in_a_loop = |env: &Environment| {
+        env.generate_sequence(0, 11).iterate(3, |numbers| {
+            let counts = numbers.summarize(|all| (all.count_distinct(|n| n / 2), all.count_distinct(|n| n % 2)));
+            counts.flat_map(|(halves, remainders)| 0..halves + remainders)
+        })
+    };
+    assert_rows(in_a_loop, 0..5_i64);
+}
