@@ -9,7 +9,7 @@ use crate::data::{ColumnType, Field};
 use crate::error::{Error, Result};
 use crate::expr::{Aggregate, AggregateFunction, Expr};
 use crate::io::Layout;
-use crate::plan::{Plan, field_of};
+use crate::plan::Plan;
 use crate::typed::{self, Cols, Columns, Record, SingleColumn, SummableColumn};
 
 /// What [`DataSet::aggregate`] computes over a field.
@@ -288,7 +288,7 @@ impl Recipe {
         let mut result_for = |(leaf, field): (usize, &Field)| {
             let key = keys.iter().position(|key| key.as_column() == Some(leaf));
             let function = match (self.aggregations.get(&leaf), key) {
-                (None, Some(key)) => return Expr::column(key, &field_of(&keys[key])),
+                (None, Some(key)) => return Expr::column(key, &keys[key].field()),
                 (None, None) => AggregateFunction::Any,
                 (Some(Aggregation::Sum), _) => AggregateFunction::Sum,
                 (Some(Aggregation::Min), _) => AggregateFunction::Min,

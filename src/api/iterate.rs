@@ -6,7 +6,7 @@ use super::DataSet;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::operators::join::Side;
-use crate::plan::{LoopId, LoopOp, Op, Plan, Varies, field_of, list};
+use crate::plan::{LoopId, LoopOp, Op, Plan, Varies, list};
 use crate::typed::{self, Cols, Columns, Record};
 
 thread_local! {
@@ -161,7 +161,7 @@ pub(super) fn look_up_solution_set(inputs: &mut [Plan; 2], keys: &[Vec<Expr>; 2]
             return Err(Error::plan(message)
                 .with_help("join or co-group it on exactly the fields given to `iterate_delta`, in their own types"));
         };
-        let wanted = inputs[other].project(wanted.clone(), wanted.iter().map(field_of).collect::<Vec<_>>());
+        let wanted = inputs[other].project(wanted.clone(), wanted.iter().map(Expr::field).collect::<Vec<_>>());
         inputs[own] = Plan::new(Op::LookUp(*id), vec![wanted], inputs[own].fields.clone(), inputs[own].partitions);
         return Ok(Some(side));
     }

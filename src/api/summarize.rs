@@ -6,7 +6,7 @@ use super::DataSet;
 use crate::data::{ColumnType, Field};
 use crate::expr::{Aggregate, Expr};
 use crate::io::SequenceTable;
-use crate::plan::{Op, Plan, field_of};
+use crate::plan::{Op, Plan};
 use crate::typed::{self, Columns, Record, Subgroup};
 
 impl<T: Record> DataSet<T> {
@@ -36,6 +36,6 @@ impl<T: Record> DataSet<T> {
 
 fn one_row(values: Vec<Expr>) -> Plan {
     let scan = Op::Scan { table: Arc::new(SequenceTable { first: 0, last: 0, partitions: 1 }), leaves: vec![0] };
-    let fields: Vec<_> = values.iter().map(field_of).collect();
+    let fields: Vec<_> = values.iter().map(Expr::field).collect();
     Plan::new(scan, Vec::new(), [Field::new("row", ColumnType::Int64, false)], 1).project(values, fields)
 }

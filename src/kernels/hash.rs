@@ -5,9 +5,10 @@
 use arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray};
 use arrow::datatypes::ByteViewType;
 
+use super::gather::flatten;
 use super::list::{is_list, key_bytes};
 use super::word::{fill_nulls, words};
-use crate::data::{PoolVec, View};
+use crate::data::{Chunk, PoolVec, View};
 
 pub const BUCKET_BITS: u32 = 8;
 
@@ -25,6 +26,11 @@ pub fn hash_rows(keys: &[ArrayRef], rows: usize) -> PoolVec<u64> {
         hashes.iter_mut().zip(&*column).for_each(|(hash, digest)| *hash = mix(hash.rotate_left(29) ^ digest));
     }
     hashes
+}
+
+/// The hash of each row, by all its columns.
+pub fn hash_chunk(keys: &Chunk) -> PoolVec<u64> {
+    hash_rows(&Vec::from_iter(keys.columns().map(|key| flatten(&key))), keys.len())
 }
 
 /// A bijection whose upper bits depend on every bit of the input.

@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::operators::group::{Aggregation, Combiner};
 use crate::optimize::Statistics;
-use crate::plan::{Body, JoinHint, LoopOp, Op, Plan, Query, Scheme, field_of};
+use crate::plan::{Body, JoinHint, LoopOp, Op, Plan, Query, Scheme};
 
 use crate::runtime::exchange::ByHash;
 
@@ -180,7 +180,7 @@ impl Lowering<'_, '_> {
 }
 
 fn combining(keys: &[Expr], inputs: Vec<Expr>, combiner: Arc<dyn Combiner>) -> Step {
-    Step::Aggregate { inputs, keys: keys.iter().map(field_of).collect(), combiner }
+    Step::Aggregate { inputs, keys: keys.iter().map(Expr::field).collect(), combiner }
 }
 
 fn placement(scheme: &Scheme, input: &mut Physical) -> Placement {

@@ -10,7 +10,7 @@ use crate::operators::Cache;
 use crate::operators::group::{Combiner, GroupInput};
 use crate::operators::join::Join;
 use crate::operators::label::Label;
-use crate::plan::{ClosureOp, Grouping, LoopOp, Plan, field_of};
+use crate::plan::{ClosureOp, Grouping, LoopOp, Plan};
 use crate::runtime::exchange::Partitioner;
 use crate::runtime::meter::OperatorId;
 
@@ -114,7 +114,7 @@ impl Physical {
         let mut column_for = |key: &Expr| {
             key.as_column().unwrap_or_else(|| {
                 self.computed.push(key.clone());
-                self.fields.push(field_of(key));
+                self.fields.push(key.field());
                 self.fields.len() - 1
             })
         };

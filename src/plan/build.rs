@@ -30,7 +30,7 @@ impl Plan {
 
     /// Adds columns after the input's.
     pub fn append(&self, exprs: Vec<Expr>) -> Self {
-        let fields: Vec<_> = self.fields.iter().cloned().chain(exprs.iter().map(field_of)).collect();
+        let fields: Vec<_> = self.fields.iter().cloned().chain(exprs.iter().map(Expr::field)).collect();
         self.project(self.columns().chain(exprs).collect(), fields)
     }
 
@@ -54,7 +54,7 @@ impl Plan {
     }
 
     pub fn aggregate(&self, keys: Vec<Expr>, aggregates: Vec<Aggregate>, partitions: usize) -> Self {
-        let fields: Vec<_> = keys.iter().map(field_of).chain(aggregates.iter().map(Aggregate::field)).collect();
+        let fields: Vec<_> = keys.iter().map(Expr::field).chain(aggregates.iter().map(Aggregate::field)).collect();
         let partitions = if keys.is_empty() { 1 } else { partitions };
         Self::new(Op::Aggregate { keys, aggregates }, vec![self.clone()], fields, partitions)
     }
@@ -65,7 +65,7 @@ impl Plan {
     }
 
     pub fn reduce(&self, keys: Vec<Expr>, reducer: Reducer, partitions: usize) -> Self {
-        let fields: Vec<_> = keys.iter().map(field_of).chain(self.fields.iter().cloned()).collect();
+        let fields: Vec<_> = keys.iter().map(Expr::field).chain(self.fields.iter().cloned()).collect();
         Self::new(Op::Reduce { keys, reducer }, vec![self.clone()], fields, partitions)
     }
 
@@ -74,9 +74,4 @@ impl Plan {
         let fields = [&[Field::new("label", ColumnType::Int64, false)], &*self.fields].concat();
         Self::new(Op::Label(label), vec![self.clone()], fields, self.partitions)
     }
-}
-
-/// A column that is named after the expression that computes it.
-pub(crate) fn field_of(expr: &Expr) -> Field {
-    Field::new(expr.to_string(), expr.ty().clone(), expr.nullable())
 }

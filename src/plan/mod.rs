@@ -13,7 +13,6 @@ use std::ops::Deref;
 use std::panic::Location;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use build::field_of;
 pub(crate) use closure::{Body, ClosureOp, Grouping, Reach};
 pub use join::JoinHint;
 pub(crate) use join::JoinOp;

@@ -3,8 +3,8 @@
 use super::{Buckets, Parcel, split_into_buckets};
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
-use crate::kernels::gather::{flatten, retain};
-use crate::kernels::hash::{BUCKET_BITS, hash_rows};
+use crate::kernels::gather::retain;
+use crate::kernels::hash::{BUCKET_BITS, hash_chunk};
 use crate::kernels::size::{ARRAY_BYTES, bytes_of};
 use crate::runtime::{Job, Pushed, Sink, Sizes, Stream};
 
@@ -42,8 +42,7 @@ impl HashPartitioner {
 
     pub fn push(&mut self, morsel: usize, chunk: &Chunk) -> Result<()> {
         let chunk = retain(chunk);
-        let keys: Vec<_> = self.keys.iter().map(|&key| flatten(&chunk.column(key))).collect();
-        let buckets = hash_rows(&keys, chunk.len());
+        let buckets = hash_chunk(&chunk.project(&self.keys));
         let buckets = PoolVec::from_exact(buckets.iter().map(|hash| (hash >> (u64::BITS - BUCKET_BITS)) as u8));
         self.waiting_buckets.extend_from_slice(&buckets);
         self.rows += chunk.len();

@@ -3,8 +3,8 @@
 use super::{Buckets, Parcel, split_into_buckets};
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
-use crate::kernels::gather::{flatten, retain};
-use crate::kernels::hash::hash_rows;
+use crate::kernels::gather::retain;
+use crate::kernels::hash::hash_chunk;
 use crate::kernels::size::bytes_of;
 use crate::runtime::{Job, Pushed, Sink, Sizes, Stream};
 
@@ -18,7 +18,7 @@ pub struct ByHash;
 
 impl Partitioner for ByHash {
     fn partitions(&self, keys: &Chunk, count: usize) -> Result<PoolVec<u32>> {
-        let hashes = hash_rows(&keys.columns().map(|key| flatten(&key)).collect::<Vec<_>>(), keys.len());
+        let hashes = hash_chunk(keys);
         Ok(PoolVec::from_exact(hashes.iter().map(|hash| (((hash >> 32) * count as u64) >> 32) as u32)))
     }
 }

@@ -4,10 +4,9 @@
 //! holds nothing else is handed over whatever its size.
 
 use super::split_into_buckets;
-use crate::data::{Chunk, Field, PoolVec};
+use crate::data::{Field, PoolVec};
 use crate::error::Result;
-use crate::kernels::gather::flatten;
-use crate::kernels::hash::{hash_rows, mix};
+use crate::kernels::hash::{hash_chunk, mix};
 use crate::kernels::sort::{Digits, SortColumn, Splitters};
 use crate::runtime::{Job, Pile, Pushed};
 
@@ -69,7 +68,7 @@ impl BucketKeys {
                 let (chunks, mut part_of_row) = (block.load()?, PoolVec::new());
                 for keys in chunks.iter().map(|chunk| chunk.project(&self.columns[side])) {
                     let standings = common.standings(&Digits::new(&keys, &self.order));
-                    part_of_row.extend(hashes(&keys).iter().zip(&*standings).map(|(&hash, &[less, not_more])| {
+                    part_of_row.extend(hash_chunk(&keys).iter().zip(&*standings).map(|(&hash, &[less, not_more])| {
                         let fresh = mix(hash ^ mix(depth)) >> 32;
                         if less < not_more { 0 } else { 1 + ((fresh * count as u64) >> 32) as u8 }
                     }));
@@ -88,12 +87,8 @@ impl BucketKeys {
         let chunks = held.flat_map(|(pile, columns)| pile.0.iter().map(move |kept| (kept, columns)));
         let (largest, columns) = chunks.max_by_key(|(kept, _)| kept.len()).expect("only rows have weight");
         let keys = largest.load()?.project(columns);
-        let (hashes, mut rows) = (hashes(&keys), Vec::from_iter(0..keys.len()));
+        let (hashes, mut rows) = (hash_chunk(&keys), Vec::from_iter(0..keys.len()));
         let (_, &mut median, _) = rows.select_nth_unstable_by_key(keys.len() / 2, |&row| hashes[row]);
         Ok(Splitters::new(Digits::new(&keys.slice(median, 1), &self.order)))
     }
-}
-
-fn hashes(keys: &Chunk) -> PoolVec<u64> {
-    hash_rows(&Vec::from_iter(keys.columns().map(|key| flatten(&key))), keys.len())
 }

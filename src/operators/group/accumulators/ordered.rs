@@ -1,17 +1,16 @@
 //! Aggregates that put the bundles of each group in order: to pick the first, or to list them all.
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{Array, ArrayRef};
 use arrow::buffer::NullBuffer;
 
 use super::Accumulator;
-use crate::data::{Chunk, ColumnType, Field, PoolVec, Shape, View, values};
+use crate::data::{Chunk, ColumnType, Field, PoolVec, Shape, values};
 use crate::error::Result;
 use crate::expr::Direction;
 use crate::kernels::combine::concat_chunks;
 use crate::kernels::gather::{flatten, gather_values, retain};
 use crate::kernels::list::{ListParts, list_array};
-use crate::kernels::sort::{SortColumn, sort_chunk};
-use crate::kernels::word::{KeyWord, fill_nulls, words};
+use crate::kernels::sort::{Digits, SortColumn, sort_chunk};
 use crate::kernels::workers::ThisThread;
 
 /// Rows that hold a group's number and then the parts of a bundle.
@@ -92,13 +91,13 @@ impl Accumulator for Pick {
     }
 
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
-        let parts = ListParts::of(&input[0]).leaves;
-        let words = leading_words(&parts[0], &self.candidates.order[1]);
+        let chunk = numbered(groups, ListParts::of(&input[0]).leaves);
+        let words = Digits::leading(&chunk, &self.candidates.order[1]);
         let least = &mut *self.least_words;
         groups.iter().zip(&*words).for_each(|(&group, &word)| least[group as usize] = word.min(least[group as usize]));
         let rows = (0..groups.len()).filter(|&row| words[row] == least[groups[row] as usize]);
         let rows: PoolVec<_> = rows.map(|row| row as u32).collect();
-        self.candidates.push(&numbered(groups, parts).select(rows.into_scalars()));
+        self.candidates.push(&chunk.select(rows.into_scalars()));
         if self.candidates.len > 4 * least.len() + groups.len() {
             let winners = self.take_winners()?;
             self.candidates.push(&winners);
@@ -115,28 +114,6 @@ impl Accumulator for Pick {
     fn finish(mut self: Box<Self>) -> Result<ArrayRef> {
         Ok(lists_of(&self.take_winners()?, self.least_words.len(), &self.bundle, 1, true))
     }
-}
-
-/// A word per row that never contradicts the order of the key, though different keys may share it.
-fn leading_words(array: &ArrayRef, key: &SortColumn) -> PoolVec<u64> {
-    let mut words = match &key.field.ty {
-        ColumnType::List(_) => PoolVec::filled(0, array.len()),
-        ColumnType::String => {
-            let texts = array.as_string_view();
-            let word = |text: &[u8]| u64::from_be_bytes(std::array::from_fn(|at| text.get(at).copied().unwrap_or(0)));
-            PoolVec::from_exact(texts.views().iter().map(|view| word(view.text(texts.data_buffers()))))
-        }
-        ty if ty.is_wide() => {
-            let word = |&value: &i128| (value.clamp(i64::MIN.into(), i64::MAX.into()) as i64).word();
-            PoolVec::from_exact(values::<i128>(array).iter().map(word))
-        }
-        _ => words(array),
-    };
-    if key.descending {
-        words.iter_mut().for_each(|word| *word = !*word);
-    }
-    fill_nulls(&mut words, array, if key.nulls_first { 0 } else { u64::MAX });
-    words
 }
 
 /// Keeps every row, so it has no partial form and runs only in the buckets.
