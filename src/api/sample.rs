@@ -4,7 +4,8 @@ use super::DataSet;
 use crate::data::ColumnType;
 use crate::error::Error;
 use crate::expr::{CompareOp, Expr, Scalar};
-use crate::operators::label::{Label, Repeat};
+use crate::operators::Repeat;
+use crate::operators::label::Label;
 use crate::plan::Op;
 use crate::typed::Record;
 

@@ -8,7 +8,7 @@ use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringViewArray};
 
 use crate::data::{ColumnType, PoolVec, null_array, values, write_value};
 use crate::kernels::cast::cast;
-use crate::kernels::elementwise::{narrow, widen};
+use crate::kernels::decimal_width::{narrow, widen};
 
 /// One value, whose type is known from elsewhere.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

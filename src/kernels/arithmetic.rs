@@ -7,7 +7,8 @@ use std::fmt;
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 
-use super::elementwise::{Checked, both_valid, flag_none, is_narrow, widen, zip_checked, zip_flagged};
+use super::decimal_width::{is_narrow, widen};
+use super::elementwise::{Checked, both_valid, flag_none, zip_checked, zip_flagged};
 use crate::data::{Native, unscaled, values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,7 +6,8 @@ use arrow::array::{Array, ArrayRef, AsArray};
 
 use super::arithmetic::{self, ArithmeticOp};
 use super::bits::to_bytes;
-use super::elementwise::{Checked, OnFailure, flag_none, map_values, map_with, narrow, widen};
+use super::decimal_width::{narrow, widen};
+use super::elementwise::{Checked, OnFailure, flag_none, map_values, map_with};
 use crate::data::{ColumnType, Native, PoolVec, unscaled, with_native};
 
 pub fn cast(array: &ArrayRef, from: &ColumnType, to: &ColumnType) -> Checked {

@@ -9,7 +9,7 @@ use arrow::datatypes::DataType;
 use bytemuck::Pod;
 use hashbrown::HashMap;
 
-use super::elementwise::widen;
+use super::decimal_width::widen;
 use super::gather::flatten;
 use super::list::{ListParts, gather_lists};
 use super::workers::{ThisThread, Workers, split_mut};

@@ -9,7 +9,8 @@ use arrow::datatypes::{ByteViewType, DataType};
 
 use super::bits::{test_each, test_pairs, to_bytes};
 use super::cast::cast;
-use super::elementwise::{both_valid, same_width, widen, zip_flagged};
+use super::decimal_width::{same_width, widen};
+use super::elementwise::{both_valid, zip_flagged};
 use super::list::key_bytes;
 use crate::data::{ColumnType, PoolVec, View, bool_array, unscaled, values, with_native};
 

@@ -9,7 +9,7 @@ use arrow::compute::SortOptions;
 use arrow::datatypes::DataType;
 use arrow::row::{RowConverter, Rows, SortField};
 
-use super::elementwise::widen;
+use super::decimal_width::widen;
 use super::word::KeyWord;
 use crate::data::{ColumnType, PoolVec, Shape, item_field, item_fields, values};
 

@@ -4,7 +4,8 @@ use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Datum, Scalar};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::kernels::zip::zip;
 
-use super::elementwise::{broadcast_len, broadcast_nulls, same_width, value_at};
+use super::decimal_width::same_width;
+use super::elementwise::{broadcast_len, broadcast_nulls, value_at};
 use crate::data::{PoolVec, bool_array, values, with_native};
 
 /// The rows, out of `len`, that hold `Some(value)`.

@@ -7,7 +7,8 @@ use arrow::datatypes::DataType;
 
 use super::bits::test_each;
 use super::compare::{CompareOp, compare};
-use super::elementwise::{Checked, both_valid, flag_none, is_narrow, map_checked, map_values, widen, zip_flagged};
+use super::decimal_width::{is_narrow, widen};
+use super::elementwise::{Checked, both_valid, flag_none, map_checked, map_values, zip_flagged};
 use super::logic::{connect, if_else, not};
 use crate::data::{ColumnType, bool_array, null_array, unscaled, values};
 

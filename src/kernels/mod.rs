@@ -7,6 +7,7 @@ pub(crate) mod cast;
 pub(crate) mod clock;
 pub(crate) mod combine;
 pub(crate) mod compare;
+pub(crate) mod decimal_width;
 pub(crate) mod elementwise;
 pub(crate) mod gather;
 pub(crate) mod group;

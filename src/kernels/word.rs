@@ -4,7 +4,7 @@
 
 use arrow::array::{Array, ArrayRef, AsArray};
 
-use super::elementwise::widen;
+use super::decimal_width::widen;
 use super::simd::vectorized;
 use crate::data::{Native, PoolVec, values, with_native};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::data::{Chunk, Column, ColumnType, Field};
 use crate::expr::{self, Expr};
-use crate::kernels::elementwise::widen;
+use crate::kernels::decimal_width::widen;
 use crate::kernels::gather::flatten;
 use crate::runtime::{Operator, Output, Pushed};
 

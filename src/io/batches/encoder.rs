@@ -13,7 +13,7 @@ use crate::data::{Chunk, ColumnType, ListKind, ListType, MAX_DECIMAL_DIGITS, Poo
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
-use crate::kernels::elementwise::widen;
+use crate::kernels::decimal_width::widen;
 use crate::kernels::gather::flatten;
 use crate::kernels::list::ListParts;
 

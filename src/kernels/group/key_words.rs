@@ -10,7 +10,7 @@ use arrow::datatypes::DataType;
 use super::interner::Interner;
 use super::list_numbers::ListNumbers;
 use crate::data::{ColumnType, Field, PoolVec, bool_array, text_array, with_native};
-use crate::kernels::elementwise::narrow;
+use crate::kernels::decimal_width::narrow;
 use crate::kernels::simd::vectorized;
 use crate::kernels::word::{KeyWord, fill_nulls, from_wide_words, wide_words, words};
 

@@ -13,7 +13,8 @@ use crate::data::{
 };
 use crate::kernels::bits::test_each;
 use crate::kernels::cast::to_wide_integers;
-use crate::kernels::elementwise::{Checked, OnFailure, narrow};
+use crate::kernels::decimal_width::narrow;
+use crate::kernels::elementwise::{Checked, OnFailure};
 
 /// Spaces around a value do not count, unless it is a string or a character.
 pub fn parse(texts: &ArrayRef, ty: &ColumnType, on_failure: OnFailure) -> Checked {

@@ -21,7 +21,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::operators::closure::Ledger;
 use crate::operators::join::Sieve;
 use crate::operators::{
-    Chained, Dealt, Explode, Filter, Held, Pick, Project, first_rows, group, label, partition, sort,
+    Chained, Dealt, Explode, Filter, Held, Pick, Project, Repeat, first_rows, group, label, partition, sort,
 };
 use crate::plan::Varies;
 use crate::runtime::exchange::exchange_by;
@@ -148,7 +148,7 @@ impl<'a> Execution<'a> {
             Step::Reuse { set, columns } => return Ok(self.shared_set(*set)?.then(Arc::new(Pick(columns.clone())))),
             Step::Project(exprs) => return Ok(self.input(node, 0)?.then(Project::operator(exprs.clone()))),
             Step::Filter(conjuncts) => return Ok(self.input(node, 0)?.then(Arc::new(Filter(conjuncts.clone())))),
-            Step::Repeat(mean) => return Ok(self.input(node, 0)?.then(label::Repeat::operator(*mean))),
+            Step::Repeat(mean) => return Ok(self.input(node, 0)?.then(Repeat::operator(*mean))),
             Step::Explode => return Ok(self.input(node, 0)?.then(Arc::new(Explode))),
             Step::Label(kind) => return label::label(job, self.input(node, 0)?, *kind),
             Step::Partition(placement) => return place(job, self.input(node, 0)?, placement, partitions),

@@ -8,7 +8,7 @@ use super::{IntoRecord, LeafSink, LeafSource, Reader, Record, Writer};
 use crate::data::{ColumnType, Decimal, Native, PoolVec, Shape, TextBuilder, bool_array, values};
 use crate::error::Result;
 use crate::kernels::bits::test_each;
-use crate::kernels::elementwise::{is_narrow, narrow};
+use crate::kernels::decimal_width::{is_narrow, narrow};
 use crate::typed::arena::Handle;
 use crate::typed::col::{FloatKey, IntegerKey};
 use crate::typed::{Col, Columns};

@@ -7,7 +7,7 @@ use super::{Accumulator, offer};
 use crate::data::{Column, ColumnType, PoolVec, TextBuilder, bool_array, null_array, values};
 use crate::error::Result;
 use crate::kernels::combine::concat;
-use crate::kernels::elementwise::widen;
+use crate::kernels::decimal_width::widen;
 use crate::kernels::gather::{flatten, retain_column};
 use crate::kernels::list::key_bytes;
 use crate::kernels::word::KeyWord;

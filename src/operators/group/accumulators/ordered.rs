@@ -14,14 +14,14 @@ use crate::kernels::sort::{Digits, SortColumn, sort_chunk};
 use crate::kernels::workers::ThisThread;
 
 /// Rows that hold a group's number and then the parts of a bundle.
-struct Kept {
+struct Bundles {
     chunks: Vec<Chunk>,
     len: usize,
     fields: Vec<Field>,
     order: Vec<SortColumn>,
 }
 
-impl Kept {
+impl Bundles {
     fn new(bundle: &Shape, directions: impl Iterator<Item = Direction>) -> Self {
         let fields = [vec![Field::new("group", ColumnType::UInt32, false)], bundle.leaves()].concat();
         let key = |((column, field), Direction { descending, nulls_first }): ((usize, &Field), Direction)| SortColumn {
@@ -67,13 +67,13 @@ fn lists_of(sorted: &Chunk, groups: usize, item: &Shape, first_leaf: usize, is_e
 pub struct Pick {
     bundle: Shape,
     least_words: PoolVec<u64>,
-    candidates: Kept,
+    candidates: Bundles,
 }
 
 impl Pick {
     pub fn new(bundle: &Shape, order: &[Direction]) -> Self {
         let directions = order.iter().copied().chain(std::iter::repeat(Direction::default()));
-        Self { bundle: bundle.clone(), least_words: PoolVec::new(), candidates: Kept::new(bundle, directions) }
+        Self { bundle: bundle.clone(), least_words: PoolVec::new(), candidates: Bundles::new(bundle, directions) }
     }
 
     fn take_winners(&mut self) -> Result<Chunk> {
@@ -120,12 +120,12 @@ impl Accumulator for Pick {
 pub struct Collect {
     item: Shape,
     groups: usize,
-    rows: Kept,
+    rows: Bundles,
 }
 
 impl Collect {
     pub fn new(bundle: &Shape, order: &[Direction], item: &Shape) -> Self {
-        Self { item: item.clone(), groups: 0, rows: Kept::new(bundle, order.iter().copied()) }
+        Self { item: item.clone(), groups: 0, rows: Bundles::new(bundle, order.iter().copied()) }
     }
 }
 
