@@ -122,8 +122,9 @@ impl KeyWords {
         Ok(packed.words.into_scalars())
     }
 
-    /// `packed` must be rows that [`encode`](Self::encode) gave.
-    pub fn decode(self, packed: &[u64]) -> Vec<ArrayRef> {
+    /// # Safety
+    /// `packed` must be rows that [`encode`](Self::encode) gave for this very value, since strings are not checked.
+    pub unsafe fn decode(self, packed: &[u64]) -> Vec<ArrayRef> {
         let rows = || packed.chunks_exact(self.width);
         let bits = |Place { word, shift }| BooleanBuffer::from_iter(rows().map(|row| row[word] >> shift & 1 == 1));
         let buffers = self.long_texts.into_buffers();

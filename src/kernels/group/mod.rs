@@ -97,14 +97,16 @@ impl GroupTable {
             };
             let (wider, len) = (self.keys.widened(outgrown), self.len());
             let table = std::mem::replace(&mut self.table, WordTable::new(wider.width(), self.most_cells));
-            let known = std::mem::replace(&mut self.keys, wider).decode(table.words());
+            // SAFETY: the old table holds only rows that the old keys encoded.
+            let known = unsafe { std::mem::replace(&mut self.keys, wider).decode(table.words()) };
             self.look_up(&known.into_iter().map(Column::Flat).collect::<Vec<_>>(), len);
         }
     }
 
     /// The key of each group.
     pub fn into_keys(self) -> Vec<ArrayRef> {
-        self.keys.decode(self.table.words())
+        // SAFETY: the table holds only rows that these keys encoded, since the two are replaced together.
+        unsafe { self.keys.decode(self.table.words()) }
     }
 }
 

@@ -31,9 +31,11 @@ pub(super) fn encode(chunk: &Chunk, bytes: &mut PoolVec<u8>) -> Vec<DataType> {
     chunk.columns().map(encode_column).collect()
 }
 
-/// `bytes` must be what [`encode`] wrote.
-pub(super) fn decode(mut bytes: Buffer, types: &[DataType], rows: usize) -> Chunk {
-    Chunk::from_arrays(types.iter().map(|ty| take_array(&mut bytes, ty, rows)), rows)
+/// # Safety
+/// `bytes` must be what [`encode`] wrote for a chunk of these types and rows, since strings are not checked.
+pub(super) unsafe fn decode(mut bytes: Buffer, types: &[DataType], rows: usize) -> Chunk {
+    // SAFETY: the caller's promise, and the arrays are taken in the order in which they were put.
+    Chunk::from_arrays(types.iter().map(|ty| unsafe { take_array(&mut bytes, ty, rows) }), rows)
 }
 
 fn put_array(array: &ArrayRef, bytes: &mut PoolVec<u8>) {
@@ -92,7 +94,9 @@ fn take(bytes: &mut Buffer) -> Buffer {
     buffer
 }
 
-fn take_array(bytes: &mut Buffer, ty: &DataType, rows: usize) -> ArrayRef {
+/// # Safety
+/// `bytes` must start with what [`put_array`] wrote for an array of this type and length.
+unsafe fn take_array(bytes: &mut Buffer, ty: &DataType, rows: usize) -> ArrayRef {
     let validity = take(bytes);
     let nulls = (!validity.is_empty()).then(|| NullBuffer::new(BooleanBuffer::new(validity, 0, rows)));
     with_native!(ty,
@@ -101,14 +105,15 @@ fn take_array(bytes: &mut Buffer, ty: &DataType, rows: usize) -> ArrayRef {
         DataType::LargeList(item) => {
             let DataType::Struct(leaves) = item.data_type() else { unreachable!("a list's items are a struct") };
             let offsets = ScalarBuffer::<i64>::from(take(bytes));
-            let leaves = leaves.iter().map(|leaf| take_array(bytes, leaf.data_type(), offsets[rows] as usize)).collect();
+            let items = offsets[rows] as usize;
+            // SAFETY: `put_array` wrote the leaves after the offsets.
+            let leaves = leaves.iter().map(|leaf| unsafe { take_array(bytes, leaf.data_type(), items) }).collect();
             ListParts { offsets, leaves, nulls }.into_array()
         },
         _ => {
             let (views, long) = (take(bytes), take(bytes));
             let windows = (0..long.len()).step_by(WINDOW_BYTES).map(|start| long.slice(start)).collect();
-            // SAFETY: `put_texts` made these views and strings of a valid array, and only this process can reach the
-            // file that held them.
+            // SAFETY: `put_texts` made these views and strings of a valid array.
             unsafe { text_array(views.into(), windows, nulls) }
         }
     )

@@ -54,7 +54,9 @@ impl Kept {
             Place::Memory { chunk, .. } => return Ok(chunk.clone()),
             Place::Disk { extent, range, types } => (extent.clone(), range.clone(), types.clone()),
         };
-        Ok(codec::decode(extent.read(range)?, &types, self.len()))
+        let bytes = extent.read(range)?;
+        // SAFETY: `Batch::spill` encoded these rows into this range, of a file that only this process can reach.
+        Ok(unsafe { codec::decode(bytes, &types, self.len()) })
     }
 
     /// A chunk of one column. If that was spilled, it is copied out of the buffer that the others were read into.
