@@ -76,9 +76,12 @@ impl Mirror {
                 Member::Unnamed(_) => quote!(#visibility #ty),
             }
         });
+        // A field that is added to a variant adds a column.
+        let non_exhaustive =
+            record.variants.iter().flat_map(|variant| &variant.non_exhaustive).chain(&record.non_exhaustive).next();
         match record.is_tuple {
-            true => quote!(#visibility struct #name #generics (#(#fields),*) #bounds;),
-            false => quote!(#visibility struct #name #generics #bounds { #(#fields),* }),
+            true => quote!(#non_exhaustive #visibility struct #name #generics (#(#fields),*) #bounds;),
+            false => quote!(#non_exhaustive #visibility struct #name #generics #bounds { #(#fields),* }),
         }
     }
 
@@ -116,8 +119,10 @@ fn enum_items(record: &Record, [cols, nullable, view]: [&Mirror; 3]) -> TokenStr
     let (generics, tag, views) = (record.generics.split_for_impl().0, variants::tag(record), variants::views(record));
     let tests = variants::tests(record, quote!(::core::primitive::bool));
     let nullable_tests = variants::tests(record, quote!(::core::option::Option<::core::primitive::bool>));
+    let non_exhaustive = &record.non_exhaustive;
     quote! {
         #tag
+        #non_exhaustive
         #visibility enum #view_name #view_generics #bounds { #views }
         impl #generics #cols #bounds { #tests }
         impl #generics #nullable #bounds { #nullable_tests }
@@ -126,8 +131,12 @@ fn enum_items(record: &Record, [cols, nullable, view]: [&Mirror; 3]) -> TokenStr
 
 /// An item of the field's `Record` impl. If there is no such impl, the error points at the field.
 fn item_of(field: &Field, item: &TokenStream) -> TokenStream {
-    let ty = &field.ty;
-    quote_spanned!(ty.span()=> <#ty as ::arrowset::Record>::#item)
+    let (ty, span) = (&field.ty, field.ty.span());
+    let item = item.clone().into_iter().map(|mut token| {
+        token.set_span(span);
+        token
+    });
+    quote_spanned!(span=> <#ty as ::arrowset::Record>::#(#item)*)
 }
 
 fn members(record: &Record) -> Vec<&Member> {

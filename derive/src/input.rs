@@ -3,9 +3,12 @@
 use proc_macro2::TokenStream;
 use quote::format_ident;
 use syn::ext::IdentExt;
-use syn::{Data, DeriveInput, Error, Expr, Fields, Generics, Ident, Member, Result, Type, Visibility, parse_quote};
+use syn::{
+    Attribute, Data, DeriveInput, Error, Expr, Fields, Generics, Ident, Member, Result, Type, Visibility, parse_quote,
+};
 
-use crate::options::{Conversion, Options, words};
+use crate::case::stem;
+use crate::options::{Conversion, Options};
 
 pub struct Record {
     pub visibility: Visibility,
@@ -17,6 +20,8 @@ pub struct Record {
     /// None for a struct.
     pub variants: Vec<Variant>,
     pub is_tuple: bool,
+    /// Repeated on the types that mirror it, or else a new field would break the crates that use those.
+    pub non_exhaustive: Option<Attribute>,
     source: String,
 }
 
@@ -48,6 +53,7 @@ pub struct Variant {
     /// What files call it.
     pub name: String,
     pub fields: Fields,
+    pub non_exhaustive: Option<Attribute>,
 }
 
 impl Record {
@@ -59,8 +65,8 @@ impl Record {
         }
         generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(::arrowset::Record)));
         let options = Options::parse(&attrs, "a struct or enum", &["rename_all"])?;
-        let (fields, variants) = (Vec::new(), Vec::new());
-        let mut record = Self { visibility, name, generics, fields, variants, is_tuple: false, source };
+        let (fields, variants, non_exhaustive) = (Vec::new(), Vec::new(), non_exhaustive(&attrs));
+        let mut record = Self { visibility, name, generics, fields, variants, is_tuple: false, non_exhaustive, source };
         match data {
             Data::Struct(data) if !data.fields.is_empty() => record.add_fields(&data.fields, &options)?,
             Data::Enum(data) if !data.variants.is_empty() => {
@@ -95,7 +101,11 @@ impl Record {
                 visibility: field.vis.clone(),
                 member,
                 ty: options.conversion.as_ref().map_or(&field.ty, |conversion| &conversion.stored).clone(),
-                name: field.ident.as_ref().map(|ident| options.name(ident, around)).unwrap_or_default(),
+                name: field
+                    .ident
+                    .as_ref()
+                    .map(|ident| options.name(ident, around.rename_all.map(|case| case.of_field)))
+                    .unwrap_or_default(),
                 flatten: options.flatten,
                 default: options.default,
                 conversion: options.conversion.map(|conversion| (field.ty.clone(), conversion)),
@@ -106,11 +116,12 @@ impl Record {
     }
 
     fn add_variant(&mut self, variant: syn::Variant, around: &Options) -> Result<()> {
-        let name = Options::parse(&variant.attrs, "a variant", &["rename"])?.name(&variant.ident, around);
+        let rule = around.rename_all.map(|case| case.of_variant);
+        let name = Options::parse(&variant.attrs, "a variant", &["rename"])?.name(&variant.ident, rule);
         if self.variants.iter().any(|earlier| earlier.name == name) {
             return Err(Error::new_spanned(variant.ident, format!("two variants would be named `{name}`")));
         }
-        let stem = words(&variant.ident).join("_");
+        let stem = stem(&variant.ident);
         for (field, member) in variant.fields.iter().zip(variant.fields.members()) {
             if self.fields.is_empty() {
                 let tag = self.companion("Variant");
@@ -131,7 +142,8 @@ impl Record {
                 Some(Origin { variant: self.variants.len(), member, ty, is_option }),
             );
         }
-        self.variants.push(Variant { ident: variant.ident, name, fields: variant.fields });
+        let non_exhaustive = non_exhaustive(&variant.attrs);
+        self.variants.push(Variant { ident: variant.ident, name, fields: variant.fields, non_exhaustive });
         Ok(())
     }
 
@@ -152,6 +164,10 @@ impl Record {
             origin,
         });
     }
+}
+
+fn non_exhaustive(attributes: &[Attribute]) -> Option<Attribute> {
+    attributes.iter().find(|attribute| attribute.path().is_ident("non_exhaustive")).cloned()
 }
 
 fn is_option(ty: &Type) -> bool {

@@ -4,6 +4,8 @@ use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::{Attribute, Error, Expr, Ident, LitStr, Result, Token, Type, parse_quote};
 
+use crate::case::{CASES, Case, Rule};
+
 /// All that `#[record(..)]` can say. Each place allows a part of it.
 #[derive(Default)]
 pub struct Options {
@@ -21,20 +23,6 @@ pub struct Conversion {
     pub from: Expr,
     pub can_fail: bool,
 }
-
-/// Joins words into a name.
-pub type Case = fn(&[String]) -> String;
-
-const CASES: [(&str, Case); 8] = [
-    ("lowercase", |words| words.concat()),
-    ("UPPERCASE", |words| words.concat().to_uppercase()),
-    ("PascalCase", |words| words.iter().map(capitalized).collect()),
-    ("camelCase", |words| words.iter().take(1).cloned().chain(words.iter().skip(1).map(capitalized)).collect()),
-    ("snake_case", |words| words.join("_")),
-    ("SCREAMING_SNAKE_CASE", |words| words.join("_").to_uppercase()),
-    ("kebab-case", |words| words.join("-")),
-    ("SCREAMING-KEBAB-CASE", |words| words.join("-").to_uppercase()),
-];
 
 impl Options {
     /// `place` says what the attributes are on, for the error about an option that is not `allowed`.
@@ -76,34 +64,14 @@ impl Options {
         Ok(options)
     }
 
-    /// What files call a field or a variant. `around` are the options of its struct or enum.
-    pub fn name(&self, own: &Ident, around: &Self) -> String {
-        let by_rule = || around.rename_all.map_or_else(|| own.unraw().to_string(), |case| case(&words(own)));
-        self.rename.clone().unwrap_or_else(by_rule)
+    /// What files call a field or a variant. `rule` is the `rename_all` of its struct or enum.
+    pub fn name(&self, own: &Ident, rule: Option<Rule>) -> String {
+        self.rename.clone().unwrap_or_else(|| rule.unwrap_or(str::to_owned)(&own.unraw().to_string()))
     }
 }
 
 fn parse_case(option: &ParseNestedMeta) -> Result<Case> {
     let name: LitStr = option.value()?.parse()?;
-    let found = CASES.iter().find(|case| case.0 == name.value()).map(|case| case.1);
-    found.ok_or_else(|| Error::new_spanned(name, format!("expected one of {:?}", CASES.map(|case| case.0))))
-}
-
-/// The words of a name, in lower case: `http` and `status` for both `HTTPStatus` and `http_status`.
-pub fn words(name: &Ident) -> Vec<String> {
-    let letters: Vec<char> = name.unraw().to_string().chars().collect();
-    let mut spaced = String::new();
-    for (at, letter) in letters.iter().enumerate() {
-        let ends_capitals = letters.get(at + 1).is_some_and(|next| next.is_lowercase());
-        if at > 0 && letter.is_uppercase() && (!letters[at - 1].is_uppercase() || ends_capitals) {
-            spaced.push('_');
-        }
-        spaced.extend(letter.to_lowercase());
-    }
-    spaced.split('_').filter(|word| !word.is_empty()).map(str::to_owned).collect()
-}
-
-fn capitalized(word: impl AsRef<str>) -> String {
-    let mut letters = word.as_ref().chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    let found = CASES.into_iter().find(|case| case.name == name.value());
+    found.ok_or_else(|| Error::new_spanned(name, format!("expected one of {:?}", CASES.map(|case| case.name))))
 }

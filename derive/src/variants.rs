@@ -5,8 +5,8 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Fields, Ident};
 
+use crate::case::stem;
 use crate::input::Record;
-use crate::options::words;
 
 /// Makes `name`, which has the record's variants without their data, a record of one column.
 pub fn plain_enum(record: &Record, name: &Ident) -> TokenStream {
@@ -21,8 +21,10 @@ pub fn plain_enum(record: &Record, name: &Ident) -> TokenStream {
 pub fn tag(record: &Record) -> TokenStream {
     let (visibility, name) = (&record.visibility, record.companion("Variant"));
     let (idents, impls) = (record.variants.iter().map(|variant| &variant.ident), plain_enum(record, &name));
+    let non_exhaustive = &record.non_exhaustive;
     quote! {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #non_exhaustive
         #visibility enum #name { #(#idents),* }
         #impls
     }
@@ -32,7 +34,7 @@ pub fn tag(record: &Record) -> TokenStream {
 pub fn tests(record: &Record, result: TokenStream) -> TokenStream {
     let tag = &record.fields[0].ty;
     let test = |ident: &Ident| {
-        let method = format_ident!("is_{}", words(ident).join("_"));
+        let method = format_ident!("is_{}", stem(ident));
         quote!(pub fn #method(self) -> ::arrowset::Col<#result> { self.variant.eq(#tag::#ident) })
     };
     record.variants.iter().map(|variant| test(&variant.ident)).collect()
@@ -44,11 +46,11 @@ pub fn views(record: &Record) -> TokenStream {
         let origins = record.fields.iter().filter_map(|field| field.origin.as_ref());
         let (members, types): (Vec<_>, Vec<_>) =
             origins.filter(|origin| origin.variant == position).map(|origin| (&origin.member, &origin.ty)).unzip();
-        let ident = &variant.ident;
+        let (ident, non_exhaustive) = (&variant.ident, &variant.non_exhaustive);
         match variant.fields {
-            Fields::Named(_) => quote!(#ident { #(#members: ::arrowset::View<'a, #types>),* }),
-            Fields::Unnamed(_) => quote!(#ident(#(::arrowset::View<'a, #types>),*)),
-            Fields::Unit => quote!(#ident),
+            Fields::Named(_) => quote!(#non_exhaustive #ident { #(#members: ::arrowset::View<'a, #types>),* }),
+            Fields::Unnamed(_) => quote!(#non_exhaustive #ident(#(::arrowset::View<'a, #types>),*)),
+            Fields::Unit => quote!(#non_exhaustive #ident),
         }
     });
     quote!(#(#variants),*)

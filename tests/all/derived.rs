@@ -4,9 +4,9 @@ use std::net::Ipv4Addr;
 use std::path::PathBuf;
 
 use arrowset::prelude::*;
-use arrowset::{ErrorKind, View};
+use arrowset::{ErrorKind, Subgroup, View};
 
-use crate::harness::{assert_error, assert_ordered, assert_rows};
+use crate::harness::{assert_error, assert_fails, assert_ordered, assert_rows};
 use crate::types::{assert_csv, assert_survives, printed, read_csv, reread};
 
 #[derive(Record, Clone, Copy, Debug, PartialEq)]
@@ -160,4 +160,68 @@ fn a_struct_may_have_120_fields() {
     let rows = [Wide { f119: Some(1), ..Wide::default() }, Wide { f0: Some(2), ..Wide::default() }];
     assert_eq!(reread::<Wide>(&rows).unwrap(), rows);
     assert_ordered(|env| env.from_elements(&rows).sort_by(|row| row), [&rows[1], &rows[0]]);
+}
+
+#[test]
+fn rename_all_gives_the_names_that_serde_gives() {
+    macro_rules! check {
+        ($($case:tt)*) => {$({
+            #[derive(Record, Clone, Copy, Debug, PartialEq, serde::Serialize)]
+            #[record(rename_all = $case)]
+            #[serde(rename_all = $case)]
+            enum Fault {
+                HTTPStatus,
+                Ipv4Only,
+                Größe,
+            }
+            #[derive(Record, Clone, Copy, Debug, PartialEq, serde::Serialize)]
+            #[record(rename_all = $case)]
+            #[serde(rename_all = $case)]
+            struct Log {
+                first_fault: Fault,
+                _line_2: Fault,
+                r#type: Fault,
+            }
+            let log = Log { first_fault: Fault::HTTPStatus, _line_2: Fault::Ipv4Only, r#type: Fault::Größe };
+            let mut expected = csv::Writer::from_writer(Vec::new());
+            expected.serialize(log).unwrap();
+            assert_csv(&[log], str::from_utf8(&expected.into_inner().unwrap()).unwrap());
+        })*};
+    }
+    check!("lowercase" "UPPERCASE" "PascalCase" "camelCase" "snake_case" "SCREAMING_SNAKE_CASE" "kebab-case" "SCREAMING-KEBAB-CASE");
+}
+
+#[test]
+fn renaming_a_variant_leaves_the_names_of_its_columns() {
+    #[derive(Record, Debug, PartialEq)]
+    #[record(rename_all = "UPPERCASE")]
+    enum Figure {
+        #[record(rename = "disc")]
+        Circle(i8),
+        TallBox {
+            side_length: i8,
+            #[record(rename = "h")]
+            height: i8,
+        },
+    }
+    let rows = [Figure::Circle(1), Figure::TallBox { side_length: 2, height: 3 }];
+    assert_csv(&rows, "variant,circle,tall_box_side_length,h\ndisc,1,,\nTALLBOX,,2,3\n");
+}
+
+#[test]
+fn a_panic_in_a_conversion_is_blamed_on_it() {
+    fn checked(n: i32, refused: i32) -> i32 {
+        if n == refused { panic!("unlucky") } else { n }
+    }
+    #[derive(Record, Clone, Debug)]
+    struct Picky(#[record(as = i32, to = |&n| checked(n, 7), from = |n| checked(n, 13))] i32);
+
+    let (read, written) = (&["Picky", "record(from)", "unlucky"], &["Picky", "record(to)", "unlucky"]);
+    assert_fails(|env| env.from_elements([Picky(13)]), ErrorKind::Closure, read);
+    let streamed = Environment::new().from_elements([Picky(13)]).stream().next().unwrap();
+    assert_error(&streamed.unwrap_err(), ErrorKind::Closure, read);
+    assert_fails(|env| env.from_elements([Picky(3), Picky(4)]).reduce(|_, _| Picky(7)), ErrorKind::Closure, written);
+    let spoil =
+        |g: Subgroup<i32, ()>| g.aggregate(|n| n, Picky(0), |state, n| state.0 = n, |state, other| *state = other);
+    assert_fails(|env| env.from_elements([7]).summarize(spoil), ErrorKind::Closure, written);
 }
