@@ -20,6 +20,12 @@
 //! assert_eq!(totals.collect()?, [("north".to_owned(), dec!(5.75))]);
 //! # Ok::<(), arrowset::Error>(())
 //! ```
+//!
+//! # Stability
+//!
+//! What this documentation lists keeps working in later releases. Some signatures have bounds that cannot be imported,
+//! such as `Comparand` and `Plain`. A call that meets them today will still compile, but their names, their items and
+//! which further types implement them may change. Hidden items are no promise either.
 
 // The derive names this crate as its users do.
 extern crate self as arrowset;
@@ -55,12 +61,18 @@ pub use object_store;
 pub use plan::JoinHint;
 pub use runtime::Progress;
 pub use typed::{
-    Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, Col, Collector, Cols, Columns, Condition, FieldKey,
-    FileOutputFormat, Filled, GrantedMemory, Group, InputFormat, IntoRecord, JoinsWith, Lender, Lenders, ListColumn,
-    ListIter, ListView, Loan, Need, OptionCols, OutputFormat, Parameters, Partition, PartitionIndex, Record,
-    RoomToLend, Row, RowCols, RowView, Rows, SingleColumn, Slot, SortKey, SortOrder, State, Subgroup, SummableColumn,
-    Superstep, Value, View, When, Window, lit, when,
+    Accumulate, Accumulator, Aggregator, Col, Collector, Cols, Columns, Condition, FieldKey, FileOutputFormat, Filled,
+    Group, InputFormat, IntoRecord, JoinsWith, ListColumn, ListIter, ListView, Need, OptionCols, OutputFormat,
+    Partition, Record, Row, RowCols, RowView, Rows, SingleColumn, Slot, SortKey, SortOrder, Subgroup, SummableColumn,
+    Value, View, When, Window, lit, when,
 };
+
+/// The types in the signatures of [`Rich`] operators. A program seldom needs to name them.
+pub mod lend {
+    pub use crate::typed::{
+        Aggregated, Broadcast, CurrentPartition, GrantedMemory, Lender, Loan, Parameters, RoomToLend, State, Superstep,
+    };
+}
 
 /// The names that most programs use.
 pub mod prelude {

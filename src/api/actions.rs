@@ -47,7 +47,7 @@ impl<T: Record> DataSet<T> {
     }
 
     fn collect_in(&self, detail: Detail) -> Result<(Vec<T>, JobResult)> {
-        with_rows(&self.env, self.plan()?, detail, identity, |job, chunks| {
+        run_and_gather(&self.env, self.plan()?, detail, identity, |job, chunks| {
             let rows: usize = chunks.iter().map(Chunk::len).sum();
             job.check_memory(RESULT, rows.saturating_mul(size_of::<T>()))?;
             let mut all = Vec::with_capacity(rows);
@@ -68,11 +68,11 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn collect_batches(&self) -> Result<Vec<RecordBatch>> {
-        let encoder = BatchEncoder::new(&self.layout())?;
-        let decimals = Arc::new(WidenDecimals(self.plan()?.fields.clone()));
+        let (plan, encoder) = (self.plan()?, BatchEncoder::new(&self.layout())?);
+        let decimals = Arc::new(WidenDecimals(plan.fields.clone()));
         let widened = |stream: Stream| stream.then(decimals);
         let (batches, _) =
-            with_rows(&self.env, self.plan()?, Detail::Nothing, widened, |job, chunks| match chunks.is_empty() {
+            run_and_gather(&self.env, plan, Detail::Nothing, widened, |job, chunks| match chunks.is_empty() {
                 true => Ok(vec![RecordBatch::new_empty(encoder.schema())]),
                 false => job.map(chunks, |chunk| encoder.encode(&chunk)),
             })?;
@@ -89,7 +89,7 @@ impl<T: Record> DataSet<T> {
     /// ```
     pub fn count(&self) -> Result<u64> {
         let count = Aggregate { function: AggregateFunction::Count, argument: None };
-        let (count, _) = with_rows(
+        let (count, _) = run_and_gather(
             &self.env,
             &self.plan()?.aggregate(Vec::new(), vec![count], 1),
             Detail::Nothing,
@@ -101,7 +101,7 @@ impl<T: Record> DataSet<T> {
 }
 
 /// Runs `plan` and hands all its rows, in order, to `finish` on every rank.
-pub(super) fn with_rows<R>(
+pub(super) fn run_and_gather<R>(
     env: &Environment,
     plan: &Plan,
     detail: Detail,

@@ -5,12 +5,12 @@ use std::ops::Deref;
 
 use super::grouped::GroupBy;
 use super::{DataSet, GroupedDataSet};
-use crate::data::{ColumnType, Field};
+use crate::data::Field;
 use crate::error::{Error, Result};
 use crate::expr::{Aggregate, AggregateFunction, Expr};
 use crate::io::Layout;
 use crate::plan::Plan;
-use crate::typed::{self, Cols, Columns, Record, SingleColumn, SummableColumn};
+use crate::typed::{self, Cols, Columns, Record, SingleColumn, SummableColumn, opaque_debug};
 
 /// What [`DataSet::aggregate`] computes over a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,23 +51,23 @@ struct Recipe {
 
 /// The three shorthands, under the names and attributes given, for a type with the method `$general`.
 macro_rules! shorthands {
-    ($general:ident: $(#[$on_sum:meta])* $sum:ident, $(#[$on_min:meta])* $min:ident, $(#[$on_max:meta])* $max:ident) => {
+    ($($general:ident).+: $(#[$on_sum:meta])* $sum:ident, $(#[$on_min:meta])* $min:ident, $(#[$on_max:meta])* $max:ident) => {
         $(#[$on_sum])*
         #[track_caller]
         pub fn $sum<C: SummableColumn>(&self, field: impl FnOnce(Cols<T>) -> C) -> AggregateDataSet<T> {
-            self.$general(Aggregation::Sum, field)
+            self.$($general).+(Aggregation::Sum, field)
         }
 
         $(#[$on_min])*
         #[track_caller]
         pub fn $min<C: SingleColumn>(&self, field: impl FnOnce(Cols<T>) -> C) -> AggregateDataSet<T> {
-            self.$general(Aggregation::Min, field)
+            self.$($general).+(Aggregation::Min, field)
         }
 
         $(#[$on_max])*
         #[track_caller]
         pub fn $max<C: SingleColumn>(&self, field: impl FnOnce(Cols<T>) -> C) -> AggregateDataSet<T> {
-            self.$general(Aggregation::Max, field)
+            self.$($general).+(Aggregation::Max, field)
         }
     };
 }
@@ -230,7 +230,14 @@ impl<T: Record> AggregateDataSet<T> {
         and_max
     }
 
-    shorthands! { aggregate:
+    /// Aggregates a field over the aggregated rows, which is seldom what is meant.
+    #[deprecated(note = "this aggregates the aggregated rows again; use `and`, or convert to a `DataSet` first")]
+    #[track_caller]
+    pub fn aggregate<C: SingleColumn>(&self, aggregation: Aggregation, field: impl FnOnce(Cols<T>) -> C) -> Self {
+        self.result.aggregate(aggregation, field)
+    }
+
+    shorthands! { result.aggregate:
         /// Sums a field over the aggregated rows, which is seldom what is meant.
         #[deprecated(note = "this aggregates the aggregated rows again; use `and_sum`, or convert to a `DataSet` first")]
         sum,
@@ -273,9 +280,7 @@ impl Recipe {
             .with_help("`select` it into a field first, or use `group_by(..).select(..)`"));
         };
         let ty = field.ty();
-        if aggregation == Aggregation::Sum
-            && !(ty.is_integer() || ty.is_float() || matches!(ty, ColumnType::Decimal(_)))
-        {
+        if aggregation == Aggregation::Sum && !ty.is_number() {
             return Err(Error::plan(format!("cannot sum `{field}`: expected a number, found {ty}"))
                 .with_help("use `Aggregation::Min` or `Max`, or sum another field"));
         }
@@ -323,3 +328,5 @@ impl<T> Clone for AggregateDataSet<T> {
         Self { result: self.result.clone(), input: self.input.clone(), recipe: self.recipe.clone() }
     }
 }
+
+opaque_debug!([T] AggregateDataSet<T>);

@@ -14,7 +14,8 @@ use crate::expr::{Expr, SortExpr};
 use crate::plan::{Body, Grouping, Plan, Reach};
 use crate::runtime::exchange::Partitioner;
 use crate::typed::{
-    self, Collector, Cols, Columns, JoinsWith, Lenders, Loan, Record, Rows, SortKey, View, closures, shape_of,
+    self, Collector, Cols, Columns, JoinsWith, Lender, Loan, Record, Rows, Selected, SortKey, View, closures,
+    opaque_debug,
 };
 
 /// A `co_group` of `A` with `B` that still needs its keys.
@@ -28,7 +29,7 @@ pub struct CoGroupBuilder<A, B> {
 #[must_use = "a co_group needs `equal_to`"]
 pub struct KeyedCoGroupBuilder<A, B, K> {
     inputs: CoGroupBuilder<A, B>,
-    first_keys: Result<Vec<Expr>>,
+    first_key: Result<Selected>,
     key: PhantomData<fn() -> K>,
 }
 
@@ -50,7 +51,7 @@ struct Draft {
     keys: [Vec<Expr>; 2],
     orders: [Vec<SortExpr>; 2],
     partitioner: Option<Arc<dyn Partitioner>>,
-    are_keys_of_one_type: bool,
+    key_shapes: [Shape; 2],
 }
 
 impl<T: Record> DataSet<T> {
@@ -75,7 +76,7 @@ impl<A: Record, B: Record> CoGroupBuilder<A, B> {
     /// The key of the first input.
     pub fn where_<K: Columns>(self, key: impl FnOnce(Cols<A>) -> K) -> KeyedCoGroupBuilder<A, B, K> {
         KeyedCoGroupBuilder {
-            first_keys: typed::trace::<A, K>(&self.first.shape(), key),
+            first_key: typed::trace_record::<A, K>(&self.first.shape(), key),
             inputs: self,
             key: PhantomData,
         }
@@ -91,12 +92,12 @@ impl<A: Record, B: Record, K: Columns> KeyedCoGroupBuilder<A, B, K> {
         let CoGroupBuilder { first, second } = self.inputs;
         let draft = || {
             let mut inputs = [first.plan()?.clone(), first.plan_of(&second)?.clone()];
-            let mut keys = [self.first_keys?, typed::trace::<B, K2>(&second.shape(), key)?];
+            let (first_key, second_key) = (self.first_key?, typed::trace_record::<B, K2>(&second.shape(), key)?);
+            let (mut keys, key_shapes) = ([first_key.exprs, second_key.exprs], [first_key.shape, second_key.shape]);
             align_keys(&mut keys)?;
             look_up_solution_set(&mut inputs, &keys)?;
-            let are_keys_of_one_type = shape_of::<K::Record>() == shape_of::<K2::Record>();
             let shapes = [first.shape(), second.shape()];
-            Ok(Draft { inputs, shapes, keys, orders: Default::default(), partitioner: None, are_keys_of_one_type })
+            Ok(Draft { inputs, shapes, keys, orders: Default::default(), partitioner: None, key_shapes })
         };
         CoGroupedDataSet::new(&first.env, draft())
     }
@@ -133,6 +134,8 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
 
     /// Sends each group to the partition that a closure gives for its key and the number of partitions.
     ///
+    /// Both keys must have the same types. The fields of a `Row` have the names of the first key.
+    ///
     /// ```
     /// # use arrowset::prelude::*;
     /// # let env = Environment::builder().parallelism(2).build();
@@ -149,8 +152,8 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
         K: Columns,
     {
         self.edit(|draft| {
-            draft.partitioner = Some(closures::partitioner::<K::Record>(partitioner));
-            check_partitioned_keys(draft.are_keys_of_one_type)
+            draft.partitioner = Some(closures::partitioner::<K::Record>(&draft.key_shapes[0], partitioner));
+            check_partitioned_keys(draft.key_shapes.each_ref())
         })
     }
 
@@ -200,7 +203,7 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
     }
 }
 
-impl<A: Record, B: Record, K, L: Lenders> Rich<CoGroupedDataSet<A, B, K>, L> {
+impl<A: Record, B: Record, K, L: Lender> Rich<CoGroupedDataSet<A, B, K>, L> {
     /// [`CoGroupedDataSet::with`] with a loan.
     #[track_caller]
     pub fn with<U: Record>(
@@ -254,3 +257,17 @@ impl<A, B, K> Clone for CoGroupedDataSet<A, B, K> {
         Self { env: self.env.clone(), draft: self.draft.clone(), lists: self.lists.clone(), key: PhantomData }
     }
 }
+
+impl<A, B> Clone for CoGroupBuilder<A, B> {
+    fn clone(&self) -> Self {
+        Self { first: self.first.clone(), second: self.second.clone() }
+    }
+}
+
+impl<A, B, K> Clone for KeyedCoGroupBuilder<A, B, K> {
+    fn clone(&self) -> Self {
+        Self { inputs: self.inputs.clone(), first_key: self.first_key.clone(), key: PhantomData }
+    }
+}
+
+opaque_debug!([A, B] CoGroupBuilder<A, B>, [A, B, K] KeyedCoGroupBuilder<A, B, K>, [A, B, K] CoGroupedDataSet<A, B, K>);

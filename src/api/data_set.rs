@@ -24,7 +24,7 @@ use crate::typed::{self, Cols, Columns, Condition, Record, Selected, SortKey, sh
 pub struct DataSet<T> {
     pub(super) env: Environment,
     plan: Result<Plan>,
-    /// How many nodes only tidy up after the operator that calls such as `name` refer to.
+    /// How many nodes at the top of the plan only tidy up. Calls such as `name` mean the operator below them.
     pub(super) tidying: usize,
     /// For the `Row`s in `T`, which take the first of these.
     pub(super) rows: RowShapes,

@@ -5,8 +5,8 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::cluster::{self, Membership};
 use super::engine::{Engine, Tuning};
-use super::membership::{self, Membership};
 use super::progress::Follower;
 use super::settings;
 use crate::error::{Error, Result};
@@ -30,6 +30,7 @@ pub struct Environment(Arc<Shared>);
 struct Shared {
     stores: Stores,
     parallelism: usize,
+    rank: usize,
     /// A bad setting is reported by the first action, like any other fault in building a program.
     engine: Result<Engine>,
 }
@@ -68,7 +69,7 @@ impl Environment {
         self.0.parallelism
     }
 
-    /// This process's position in its cluster, or 0 on one machine.
+    /// This process's position in its cluster, or 0 on one machine. It holds even if the cluster could not be joined.
     ///
     /// Every process must run the same actions. Use this only for what the program does with their results.
     ///
@@ -82,7 +83,7 @@ impl Environment {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn rank(&self) -> usize {
-        self.engine().map_or(0, |engine| engine.tuning.transport.rank())
+        self.0.rank
     }
 
     pub(super) fn stores(&self) -> &Stores {
@@ -180,10 +181,16 @@ impl EnvironmentBuilder {
     }
 
     pub(super) fn build_tuned(self, tuning: Tuning) -> Environment {
+        let rank = self.membership.rank().unwrap_or_else(|| tuning.transport.rank());
         let started = self.start(tuning);
         let parallelism =
             started.as_ref().map_or(self.parallelism.unwrap_or_else(cores), |(_, parallelism)| *parallelism);
-        Environment(Arc::new(Shared { stores: self.stores, parallelism, engine: started.map(|(engine, _)| engine) }))
+        Environment(Arc::new(Shared {
+            stores: self.stores,
+            parallelism,
+            rank,
+            engine: started.map(|(engine, _)| engine),
+        }))
     }
 
     /// Also returns the parallelism.
@@ -192,7 +199,7 @@ impl EnvironmentBuilder {
         if let Some(cluster) = self.membership.join()? {
             // What shapes a job must be the same on machines of different sizes.
             let settings = own.clone().map(|(limit, threads)| [limit, threads, all_cores]);
-            let [limits, threads, cores] = membership::compare(&*cluster, settings)?;
+            let [limits, threads, cores] = cluster::compare(&*cluster, settings)?;
             let sizes = limits
                 .into_iter()
                 .zip(threads)
@@ -223,5 +230,5 @@ pub(super) fn check_count(setting: &str, count: usize) -> Result<()> {
         return Ok(());
     }
     Err(Error::plan(format!("{setting}: expected 1 to {MOST_THREADS_OR_PARTITIONS}, found {count}"))
-        .with_help("leave it unset to get the core count"))
+        .with_help("leave it unset to get the default"))
 }

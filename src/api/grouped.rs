@@ -10,7 +10,7 @@ use crate::expr::{Aggregate, Expr, SortExpr};
 use crate::operators::label::Label;
 use crate::plan::{Grouping, Op, Plan, Scheme};
 use crate::runtime::exchange::Partitioner;
-use crate::typed::{self, Cols, Columns, Group, Record, Selected, SortKey, View, closures};
+use crate::typed::{self, Cols, Columns, Group, Record, Selected, SortKey, View, closures, opaque_debug};
 
 /// The rows of a data set in groups with equal keys `K`. Rows whose key is `None` form a group too.
 #[must_use = "a grouping does nothing until it is aggregated"]
@@ -102,7 +102,7 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
         partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
     ) -> Self {
         self.edit(|groups| {
-            groups.partitioner = Some(closures::partitioner::<K::Record>(partitioner));
+            groups.partitioner = Some(closures::partitioner::<K::Record>(&groups.key, partitioner));
             Ok(())
         })
     }
@@ -187,3 +187,5 @@ impl<T, K> Clone for GroupedDataSet<T, K> {
         Self { input: self.input.clone(), groups: self.groups.clone(), key: PhantomData }
     }
 }
+
+opaque_debug!([T, K] GroupedDataSet<T, K>);

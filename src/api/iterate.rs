@@ -49,15 +49,15 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     #[track_caller]
-    pub fn iterate_with_termination<Next: Into<Self>, C: Record>(
+    pub fn iterate_with_termination<Next: Into<Self>, C: Record, Termination: Into<DataSet<C>>>(
         &self,
         max_rounds: usize,
-        step: impl FnOnce(Self) -> (Next, DataSet<C>),
+        step: impl FnOnce(Self) -> (Next, Termination),
     ) -> Self {
         let (id, state) = self.loop_state();
         self.derive(|first| {
             let (next, termination) = building(id, || step(state));
-            let next = next.into();
+            let (next, termination) = (next.into(), termination.into());
             close(
                 LoopOp { id, max_rounds, solution_keys: None },
                 &[first, self.plan_of_same(&next)?, self.plan_of(&termination)?],

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::expr::{Expr, common_key_type};
 use crate::operators::join::{JoinKind, Side};
 use crate::plan::{JoinHint, JoinOp, Plan};
-use crate::typed::{self, Cols, Columns, Condition, JoinsWith, Record, View, closures, shape_of};
+use crate::typed::{self, Cols, Columns, Condition, JoinsWith, Record, View, closures, opaque_debug};
 
 /// A join of `L` with `R` that will yield `O`, and still needs its keys.
 #[must_use = "a join needs `where_` and `equal_to`"]
@@ -26,9 +26,11 @@ pub struct KeyedJoinBuilder<L, R, O, K> {
     key: PhantomData<fn() -> K>,
 }
 
+#[derive(Clone)]
 struct Draft {
     inputs: [Plan; 2],
     shapes: [Shape; 2],
+    left_key: Shape,
     op: JoinOp,
 }
 
@@ -196,6 +198,7 @@ impl<T: Record> DataSet<T> {
             Ok(Draft {
                 inputs: [left.clone(), self.plan_of(other)?.clone()],
                 shapes: [self.shape(), other.shape()],
+                left_key: Shape::Tuple(Vec::new()),
                 op,
             })
         });
@@ -239,7 +242,11 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
 
     /// The key of the first input.
     pub fn where_<K: Columns>(self, key: impl FnOnce(Cols<L>) -> K) -> KeyedJoinBuilder<L, R, O, K> {
-        let join = self.edit(|draft| typed::trace::<L, K>(&draft.shapes[0], key).map(|key| draft.op.keys[0] = key));
+        let join = self.edit(|draft| {
+            let key = typed::trace_record::<L, K>(&draft.shapes[0], key)?;
+            (draft.left_key, draft.op.keys[0]) = (key.shape, key.exprs);
+            Ok(())
+        });
         KeyedJoinBuilder { join, key: PhantomData }
     }
 
@@ -278,6 +285,8 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
 impl<L: Record, R: Record, O, K: Columns> KeyedJoinBuilder<L, R, O, K> {
     /// Joins each key in the partition that a closure gives for it and the number of partitions.
     ///
+    /// Both keys must have the same types. The fields of a `Row` have the names of the first key.
+    ///
     /// ```
     /// # use arrowset::prelude::*;
     /// # let env = Environment::builder().parallelism(2).build();
@@ -291,7 +300,7 @@ impl<L: Record, R: Record, O, K: Columns> KeyedJoinBuilder<L, R, O, K> {
         partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
     ) -> Self {
         let join = self.join.edit(|draft| {
-            draft.op.partitioner = Some(closures::partitioner::<K::Record>(partitioner));
+            draft.op.partitioner = Some(closures::partitioner::<K::Record>(&draft.left_key, partitioner));
             draft.op.check_hint()
         });
         Self { join, ..self }
@@ -303,17 +312,21 @@ impl<L: Record, R: Record, O, K: Columns> KeyedJoinBuilder<L, R, O, K> {
     where
         K: JoinsWith<K2>,
     {
-        let join = self.join.edit(|Draft { op, shapes, .. }| {
-            check_partitioned_keys(op.partitioner.is_none() || shape_of::<K::Record>() == shape_of::<K2::Record>())?;
-            op.keys[1] = typed::trace::<R, K2>(&shapes[1], key)?;
+        let join = self.join.edit(|Draft { op, shapes, left_key, .. }| {
+            let right_key = typed::trace_record::<R, K2>(&shapes[1], key)?;
+            if op.partitioner.is_some() {
+                check_partitioned_keys([left_key, &right_key.shape])?;
+            }
+            op.keys[1] = right_key.exprs;
             align_keys(&mut op.keys)
         });
         join.finish()
     }
 }
 
-pub(super) fn check_partitioned_keys(are_of_one_type: bool) -> Result<()> {
-    are_of_one_type.then_some(()).ok_or_else(|| {
+pub(super) fn check_partitioned_keys(keys: [&Shape; 2]) -> Result<()> {
+    let [left, right] = keys.map(|key| Vec::from_iter(key.leaves().into_iter().map(|leaf| (leaf.ty, leaf.nullable))));
+    (left == right).then_some(()).ok_or_else(|| {
         Error::plan("a partitioner is given the keys of both inputs, but their types differ")
             .with_help("make them the same with `cast` or `some`")
     })
@@ -379,3 +392,17 @@ impl Draft {
         self.op.condition.iter_mut().for_each(|conjunct| *conjunct = conjunct.substitute(&in_pair));
     }
 }
+
+impl<L, R, O> Clone for JoinBuilder<L, R, O> {
+    fn clone(&self) -> Self {
+        Self { env: self.env.clone(), draft: self.draft.clone(), records: PhantomData }
+    }
+}
+
+impl<L, R, O, K> Clone for KeyedJoinBuilder<L, R, O, K> {
+    fn clone(&self) -> Self {
+        Self { join: self.join.clone(), key: PhantomData }
+    }
+}
+
+opaque_debug!([L, R, O] JoinBuilder<L, R, O>, [L, R, O, K] KeyedJoinBuilder<L, R, O, K>);

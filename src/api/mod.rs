@@ -1,8 +1,9 @@
-//! The typed surface. Each method runs its column closures, adds a node to an untyped plan, and does nothing else.
+//! The typed surface. Operators run their column closures and add to an untyped plan, and actions hand that to [`engine`].
 
 mod actions;
 mod aggregate;
 mod cancel;
+mod cluster;
 mod co_group;
 mod data_set;
 mod dynamic;
@@ -17,7 +18,6 @@ mod invalid_rows;
 mod iterate;
 mod job_result;
 mod join;
-mod membership;
 mod operator;
 mod partitions;
 mod progress;

@@ -51,8 +51,10 @@ impl<T: Record> DataSet<T> {
         key: impl FnOnce(Cols<T>) -> K,
         partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
     ) -> Self {
-        let partitioner = Some(closures::partitioner::<K::Record>(partitioner));
-        self.partition(typed::trace::<T, K>(&self.shape(), key).map(|keys| Scheme::Keyed { keys, partitioner }))
+        self.partition(typed::trace_record::<T, K>(&self.shape(), key).map(|key| {
+            let partitioner = Some(closures::partitioner::<K::Record>(&key.shape, partitioner));
+            Scheme::Keyed { keys: key.exprs, partitioner }
+        }))
     }
 
     /// Deals the rows out to the partitions in turn.

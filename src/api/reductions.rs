@@ -9,7 +9,7 @@ use crate::error::{BoxError, Result};
 use crate::operators::closure::Closure;
 use crate::operators::group::Groups;
 use crate::plan::{Body, Op, Reach};
-use crate::typed::{self, Collector, Cols, Columns, Lenders, Loan, Record, Rows, SortOrder, closures};
+use crate::typed::{self, Collector, Cols, Columns, Lender, Loan, Record, Rows, SortOrder, closures};
 
 /// For a type with the methods `grouped` and `rich`. `$rows` says in the docs what is reduced.
 macro_rules! reductions {
@@ -245,10 +245,10 @@ impl<T: Record, K> GroupedDataSet<T, K> {
     }
 }
 
-impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
+impl<T: Record, L: Lender> Rich<DataSet<T>, L> {
     rich_reductions!();
 }
 
-impl<T: Record, K, L: Lenders> Rich<GroupedDataSet<T, K>, L> {
+impl<T: Record, K, L: Lender> Rich<GroupedDataSet<T, K>, L> {
     rich_reductions!();
 }

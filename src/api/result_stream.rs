@@ -68,9 +68,9 @@ impl<T: Record> DataSet<T> {
     /// ```
     pub fn stream_batches(&self) -> ResultStream<RecordBatch> {
         let start = || {
-            let encoder = BatchEncoder::new(&self.layout())?;
+            let (plan, encoder) = (self.plan()?, BatchEncoder::new(&self.layout())?);
             let empty = RecordBatch::new_empty(encoder.schema());
-            ResultStream::start(&self.env, self.plan()?, Some(empty), move |chunk| Ok(vec![encoder.encode(&chunk)?]))
+            ResultStream::start(&self.env, plan, Some(empty), move |chunk| Ok(vec![encoder.encode(&chunk)?]))
         };
         start().unwrap_or_else(ResultStream::failed)
     }

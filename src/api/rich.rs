@@ -9,11 +9,11 @@ use crate::data::Shape;
 use crate::error::{BoxError, Result};
 use crate::plan::{Body, ClosureOp, LoopId, Op, Plan};
 use crate::typed::{
-    Accumulate, Accumulator, Aggregator, Broadcast, GrantedMemory, Lender, Parameters, Partition, PartitionIndex,
-    Record, RoomToLend, State, Superstep, closed_shape,
+    Accumulate, Accumulator, Aggregator, Broadcast, CurrentPartition, GrantedMemory, Lender, Parameters, Partition,
+    Record, RoomToLend, State, Superstep, closed_shape, opaque_debug,
 };
 
-/// The `Input` of a row closure, and the [`Lenders`](crate::Lenders) `L` of what it gets beside its rows.
+/// The `Input` of a row closure, and the [`Lender`]s `L` of what it gets beside its rows.
 ///
 /// Each `with_` call adds a loan. The closure takes it as its last argument, or a tuple of them if there are several.
 ///
@@ -203,12 +203,12 @@ macro_rules! lending_methods {
         /// ```
         /// # use arrowset::prelude::*;
         /// # let env = Environment::builder().parallelism(2).build();
-        /// let indices = env.generate_sequence(1, 4).with_partition().map(|_, partition| partition.index);
+        /// let indices = env.generate_sequence(1, 4).with_current_partition().map(|_, partition| partition.index);
         /// assert_eq!(indices.collect()?, [0, 0, 1, 1]);
         /// # Ok::<(), arrowset::Error>(())
         /// ```
-        pub fn with_partition(&self) -> Rich<$Input, <$L as RoomToLend>::With<PartitionIndex>> {
-            self.rich().lend(PartitionIndex, |needs| needs.observe(true))
+        pub fn with_current_partition(&self) -> Rich<$Input, <$L as RoomToLend>::With<CurrentPartition>> {
+            self.rich().lend(CurrentPartition, |needs| needs.observe(true))
         }
 
         /// Lends `&mut S`, which `open` makes for each partition and `close` takes after its last row.
@@ -274,7 +274,7 @@ macro_rules! lending_methods {
             self.rich().lend(*accumulator, |needs| needs.observe(false))
         }
 
-        /// Lends an [`Aggregated`](crate::Aggregated). It must be called inside the closure that builds a loop.
+        /// Lends an [`Aggregated`](crate::lend::Aggregated). It must be called inside the closure that builds a loop.
         ///
         /// ```
         /// # use arrowset::prelude::*;
@@ -341,3 +341,5 @@ impl<First: Record, Second: Record, K> CoGroupedDataSet<First, Second, K> {
         Rich::plain(self, &self.env)
     }
 }
+
+opaque_debug!([Input, L] Rich<Input, L>);

@@ -8,7 +8,7 @@ use crate::data::Chunk;
 use crate::error::{BoxError, Result};
 use crate::operators::closure::Closure;
 use crate::plan::{Body, Grouping, Reach};
-use crate::typed::{Collector, IntoRecord, Lenders, Loan, Record, Rows, closures};
+use crate::typed::{Collector, IntoRecord, Lender, Loan, Record, Rows, closures};
 
 /// A `try_` form takes a closure that can fail. Its error fails the job, and is the source of the job's error.
 impl<T: Record> DataSet<T> {
@@ -177,7 +177,7 @@ impl<T: Record> DataSet<T> {
     }
 }
 
-impl<T: Record, L: Lenders> Rich<DataSet<T>, L> {
+impl<T: Record, L: Lender> Rich<DataSet<T>, L> {
     /// [`DataSet::map`] with a loan.
     #[track_caller]
     pub fn map<U: IntoRecord>(

@@ -20,11 +20,15 @@ pub(super) fn temp_dir() -> PathBuf {
     std::env::var_os("ARROWSET_TEMP_DIR").filter(|path| !path.is_empty()).map_or_else(std::env::temp_dir, Into::into)
 }
 
+pub(super) fn rank() -> Result<Option<usize>> {
+    read("ARROWSET_RANK", "a whole number, such as 0", |text| text.parse().ok())
+}
+
 /// The hosts of a cluster, and this process's position among them.
 pub(super) fn place_in_cluster() -> Result<Option<(Vec<String>, usize)>> {
     let hosts =
         read("ARROWSET_HOSTS", "hosts", |text| Some(text.split(',').map(|host| host.trim().to_owned()).collect()))?;
-    match (hosts, read("ARROWSET_RANK", "a whole number, such as 0", |text| text.parse().ok())?) {
+    match (hosts, rank()?) {
         (Some(hosts), Some(rank)) => Ok(Some((hosts, rank))),
         (None, None) => Ok(None),
         _ => Err(Error::plan("only one of ARROWSET_HOSTS and ARROWSET_RANK is set")

@@ -27,8 +27,8 @@ impl Environment {
     /// ```
     #[track_caller]
     pub fn from_elements<V: IntoRecord>(&self, elements: impl IntoIterator<Item = V>) -> DataSet<V::Record> {
-        let chunks = typed::chunks_of(elements.into_iter(), Sizes::NORMAL.batch_rows);
-        self.source(MemoryTable(chunks.into()), 1)
+        let table = |_| MemoryTable(typed::chunks_of(elements.into_iter(), Sizes::NORMAL.batch_rows).into());
+        self.scan(closed_shape::<V::Record>(), 1, table)
     }
 
     /// The same as [`from_elements`](Self::from_elements), under the name that Flink has for a collection.

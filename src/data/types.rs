@@ -118,6 +118,10 @@ impl ColumnType {
         matches!(self, Self::Float32 | Self::Float64)
     }
 
+    pub fn is_number(&self) -> bool {
+        self.is_integer() || self.is_float() || matches!(self, Self::Decimal(_))
+    }
+
     /// The bytes of a value in its widest physical form, without the text or the items that it points to.
     pub fn width(&self) -> usize {
         match self {

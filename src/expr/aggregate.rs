@@ -69,7 +69,7 @@ pub trait CustomStates: Send {
 
     fn merge(&mut self, groups: &[u32], states: &[ArrayRef]) -> Result<()>;
 
-    fn into_leaves(self: Box<Self>) -> Vec<ArrayRef>;
+    fn into_leaves(self: Box<Self>) -> Result<Vec<ArrayRef>>;
 }
 
 impl Custom {

@@ -172,6 +172,10 @@ impl OpenTable for KeyedTable {
         self.estimated_rows
     }
 
+    fn can_skip(&self) -> bool {
+        self.adds_keys
+    }
+
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
         self.scan_where(leaves, &[], job)
     }

@@ -72,6 +72,11 @@ pub trait OpenTable: Send + Sync {
         false
     }
 
+    /// Whether [`scan_where`](Self::scan_where) has a use for its filters.
+    fn can_skip(&self) -> bool {
+        false
+    }
+
     /// The given leaves of the record, which ascend and may be none. Every morsel can be read on any rank.
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>>;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use hashbrown::HashMap;
 
 use super::Program;
-use super::physical::Step;
+use super::physical::{Physical, Placement, Step};
 use crate::plan::Origin;
 use crate::runtime::meter::{Meters, OperatorId, Reading};
 
@@ -23,7 +23,7 @@ pub struct OperatorMetrics {
     /// The call that made it. Where the optimizer has merged several calls, it is one of them.
     pub location: Option<&'static Location<'static>>,
     /// The exchange and the algorithm that it really used, if there is a choice. The text is for people too.
-    pub strategy: Option<&'static str>,
+    pub strategy: Option<String>,
     /// The positions of its inputs in [`JobResult::operators`](crate::JobResult::operators). They all come before it.
     pub inputs: Vec<usize>,
     /// The rows that its inputs made.
@@ -35,9 +35,11 @@ pub struct OperatorMetrics {
     /// Its own time, without that of its inputs, summed over the threads.
     pub time: Duration,
     /// The most bytes in buffers that it made, wherever those were held. Each thread's own peak is added.
-    pub peak_memory: usize,
+    pub peak_memory: u64,
     /// The bytes of its waiting rows that were written to disk.
     pub spilled_bytes: u64,
+    /// Whether the rows of its inputs pass through an exchange.
+    pub(crate) is_exchange: bool,
     /// Whether a join further up dropped rows here that it would not have matched.
     pub(crate) is_sifted: bool,
     pub(crate) rounds: Option<RoundLog>,
@@ -55,6 +57,16 @@ pub(super) struct Findings {
     pub strategy: Option<&'static str>,
     pub is_sifted: bool,
     pub rounds: Option<RoundLog>,
+}
+
+impl Physical {
+    fn is_exchange(&self) -> bool {
+        match &self.step {
+            Step::Scan { .. } => false,
+            Step::Partition(placement) => !matches!(placement, Placement::Runs),
+            _ => self.strategy().is_some(),
+        }
+    }
 }
 
 impl Program {
@@ -81,8 +93,9 @@ impl Program {
                 rows_out: rows,
                 estimated_rows: None,
                 time,
-                peak_memory: peak_bytes,
+                peak_memory: peak_bytes as u64,
                 spilled_bytes: spilled_bytes as u64,
+                is_exchange: false,
                 is_sifted: false,
                 rounds: None,
             }
@@ -95,7 +108,8 @@ impl Program {
             };
             OperatorMetrics {
                 name: node.logical.notes.name.as_deref().map(String::from),
-                strategy: strategy.or(node.strategy()),
+                strategy: strategy.or(node.strategy()).map(String::from),
+                is_exchange: node.is_exchange(),
                 estimated_rows: node.rows.map(|rows| rows.round() as u64),
                 is_sifted,
                 rounds,

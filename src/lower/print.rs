@@ -32,7 +32,9 @@ impl Physical {
     /// The exchange and the algorithm, as planned.
     pub fn strategy(&self) -> Option<&'static str> {
         Some(match &self.step {
-            Step::Scan { filters, .. } if !filters.is_empty() => "may skip parts by the filter above",
+            Step::Scan { table, filters, .. } if table.can_skip() && !filters.is_empty() => {
+                "may skip parts by the filter above"
+            }
             Step::First(_) | Step::TopK { .. } => "per worker, then gather exchange",
             Step::Sort { .. } => "range exchange, radix sort",
             Step::Aggregate { combiner, .. } if combiner.has_partial_form() => "per worker, then hash exchange",

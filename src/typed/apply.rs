@@ -6,9 +6,10 @@ use arrow::array::ArrayRef;
 
 use super::arena::{self, Handle};
 use super::columns::record_of;
+use super::guard::{guard_closure, guard_each_row};
 use super::record::Reader;
-use super::rows::{RowBuffer, guard_closure, guard_each_row, reader_of};
-use super::{Cols, Columns, IntoRecord, Record, View, closed_shape};
+use super::rows::{RowBuffer, reader_of};
+use super::{Cols, Columns, IntoRecord, Record, View, closed_shape, opaque_debug};
 use crate::data::{Field, RowShapes, Shape};
 use crate::error::{BoxError, Result};
 use crate::expr::{Expr, RowFunction};
@@ -18,6 +19,7 @@ use crate::runtime::Stop;
 pub struct Slot<'a, U: Record>(&'a mut RowBuffer<U>);
 
 /// Proof that a [`Slot`] was set, which the closure returns.
+#[derive(Debug)]
 pub struct Filled(());
 
 impl<U: Record> Slot<'_, U> {
@@ -103,3 +105,5 @@ fn call(name: &'static str, given: Result<(Shape, Vec<Expr>)>, result: Result<Sh
         Ok(Expr::call(Arc::new(function), &arguments))
     }))
 }
+
+opaque_debug!([U: Record] Slot<'_, U>);

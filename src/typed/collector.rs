@@ -2,8 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::rows::{RowBuffer, guard_closure};
-use super::{IntoRecord, Record};
+use super::guard::guard_closure;
+use super::rows::RowBuffer;
+use super::{IntoRecord, Record, opaque_debug};
 use crate::data::Chunk;
 use crate::error::{BoxError, Error, panic_text};
 use crate::runtime::{Output, Pushed, Sizes, Stop};
@@ -69,3 +70,5 @@ fn push(output: Output, chunk: Chunk) -> Pushed {
     catch_unwind(AssertUnwindSafe(|| output(chunk)))
         .unwrap_or_else(|panic| Err(Error::internal(panic_text(&*panic)).into()))
 }
+
+opaque_debug!([U: Record] Collector<'_, U>);

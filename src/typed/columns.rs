@@ -6,7 +6,10 @@ use std::sync::Arc;
 use super::apply::{apply, apply_into};
 use super::arena::{self, Handle};
 use super::col::Same;
-use super::{Col, Cols, FieldKey, Filled, IntoRecord, Record, RowCols, Slot, SortKey, SortOrder, View, row, shape_of};
+use super::{
+    Col, Cols, FieldKey, Filled, IntoRecord, Record, RowCols, Slot, SortKey, SortOrder, View, opaque_debug, row,
+    shape_of,
+};
 use crate::data::Shape;
 use crate::error::{BoxError, Result};
 use crate::expr::Expr;
@@ -198,3 +201,5 @@ impl<T: Composite> SortKey for OptionCols<T> {
         orders.push(key.asc());
     }
 }
+
+opaque_debug!([T: Composite] OptionCols<T>);

@@ -12,8 +12,10 @@ mod col;
 mod collector;
 mod columns;
 mod group;
+mod guard;
 mod lend;
 mod need;
+mod opaque;
 #[expect(missing_docs, reason = "its helper traits are public only for the derive")]
 mod record;
 mod row;
@@ -29,11 +31,12 @@ pub use collector::Collector;
 pub use columns::{Columns, JoinsWith, OptionCols};
 pub use group::{Group, Subgroup};
 pub use lend::{
-    Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, GrantedMemory, Lender, Lenders, Loan, Parameters,
-    Partition, PartitionIndex, RoomToLend, State, Superstep,
+    Accumulate, Accumulator, Aggregated, Aggregator, Broadcast, CurrentPartition, GrantedMemory, Lender, Loan,
+    Parameters, Partition, RoomToLend, State, Superstep,
 };
 pub use need::Need;
 pub(crate) use need::trace_needs;
+pub(crate) use opaque::opaque_debug;
 pub(crate) use record::shape_of;
 pub use record::{Cols, IntoRecord, ListIter, ListView, Record, View};
 pub use row::{FieldKey, Row, RowCols, RowView};

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::arena::{self, Handle};
 use super::columns::handles_of;
 use super::trace::{Selected, select};
-use super::{Cols, Columns, Record, shape_of};
+use super::{Cols, Columns, Record, opaque_debug, shape_of};
 use crate::data::{Field, Shape};
 use crate::error::Result;
 use crate::expr::Expr;
@@ -52,3 +52,5 @@ pub fn trace_needs<T: Record, C: Columns>(
     let result = select(&inputs, input, shape_of::<C::Record>(), Box::new(closure))?;
     Ok((needed, result))
 }
+
+opaque_debug!([] Need);

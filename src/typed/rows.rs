@@ -1,15 +1,13 @@
-//! Rows to chunks and back, and the guard that every row closure runs under.
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
+//! Rows to chunks and back.
 
 use arrow::array::ArrayRef;
 
+use super::guard::guard_closure;
 use super::record::{LeafSink, LeafSource, Reader, Writer};
 use super::{IntoRecord, Record};
 use crate::data::{Chunk, RowShapes};
-use crate::error::{BoxError, Error, ErrorKind, Result, closure_panicked};
+use crate::error::Result;
 use crate::kernels::gather::flatten;
-use crate::runtime::Stop;
 
 /// Rows on their way into columns.
 pub struct RowBuffer<T: Record> {
@@ -53,13 +51,6 @@ pub fn reader_of<'a, T: Record>(leaves: &'a [ArrayRef], rows: &'a RowShapes) -> 
     Reader::open(&mut LeafSource::new(leaves, &rows.0))
 }
 
-fn append_rows<T: Record>(chunk: &Chunk, shapes: &RowShapes, rows: &mut Vec<T>) -> Result<()> {
-    let leaves = flat_leaves(chunk);
-    let reader = reader_of::<T>(&leaves, shapes)?;
-    rows.extend((0..chunk.len()).map(|row| reader.read(row)));
-    Ok(())
-}
-
 /// No chunk is empty.
 pub fn chunks_of<V: IntoRecord>(rows: impl Iterator<Item = V>, batch_rows: usize) -> Vec<Chunk> {
     let (mut rows, mut chunks) = (rows.fuse(), Vec::new());
@@ -73,29 +64,28 @@ pub fn chunks_of<V: IntoRecord>(rows: impl Iterator<Item = V>, batch_rows: usize
     }
 }
 
-/// Runs code that calls the closure given to `operator`, and turns its error or its panic into an [`Error`].
-pub fn guard_closure<T>(operator: &str, calls: impl FnOnce() -> Result<T, BoxError>) -> Result<T> {
-    match catch_unwind(AssertUnwindSafe(calls)) {
-        Ok(Ok(value)) => Ok(value),
-        Ok(Err(cause)) => Err(failed(operator, cause)),
-        Err(panic) => Err(closure_panicked(operator, &*panic)),
-    }
-}
-
-/// As [`guard_closure`], for a call per row. However slow each is, a cancellation is noticed before the next.
-#[inline]
-pub fn guard_each_row(operator: &str, rows: usize, call: impl FnMut(usize) -> Result<(), BoxError>) -> Result<()> {
-    let stop = Stop::current();
-    guard_closure(operator, || (0..rows).take_while(|_| !stop.is_set()).try_for_each(call))?;
-    stop.check()
-}
-
-fn failed(operator: &str, cause: BoxError) -> Error {
-    Error::new(ErrorKind::Closure, format!("the closure failed: {cause}")).at(operator).with_source(cause)
-}
-
 pub fn rows_of<T: Record>(chunks: &[Chunk], shapes: &RowShapes) -> Result<Vec<T>> {
     let mut rows = Vec::with_capacity(chunks.iter().map(Chunk::len).sum());
-    chunks.iter().try_for_each(|chunk| append_rows(chunk, shapes, &mut rows))?;
+    for chunk in chunks {
+        let leaves = flat_leaves(chunk);
+        let reader = reader_of::<T>(&leaves, shapes)?;
+        converting::<T>("`#[record(from)]`", || rows.extend((0..chunk.len()).map(|row| reader.read(row))))?;
+    }
     Ok(rows)
+}
+
+/// The leaves of rows that are written outside the guard of any closure.
+pub fn guarded_leaves<T: Record>(capacity: usize, rows: impl Iterator<Item = T>) -> Result<Vec<ArrayRef>> {
+    let mut buffer = RowBuffer::with_capacity(capacity);
+    converting::<T>("`#[record(to)]`", || rows.for_each(|row| buffer.push(row)))?;
+    Ok(buffer.into_leaves())
+}
+
+/// Moving a row runs the conversions of its fields, which are the program's own code.
+fn converting<T>(attribute: &str, moves: impl FnOnce()) -> Result<()> {
+    let moved = guard_closure(attribute, || {
+        moves();
+        Ok(())
+    });
+    moved.map_err(|error| error.at(format_args!("`{}`", std::any::type_name::<T>())))
 }

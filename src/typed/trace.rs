@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::expr::{Aggregate, Expr, SortExpr};
 
 /// The record that a closure returned.
+#[derive(Clone)]
 pub struct Selected {
     pub shape: Shape,
     /// One for each leaf.

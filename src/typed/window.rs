@@ -7,7 +7,7 @@ use super::col::{Nullable, Nullness, Optional};
 use super::columns::{handles_of, record_of};
 use super::group::{as_one_value, quantile_at};
 use super::trace::{Selected, select};
-use super::{Col, Columns, Record, SingleColumn, SummableColumn, shape_of};
+use super::{Col, Columns, Record, SingleColumn, SummableColumn, opaque_debug, shape_of};
 use crate::data::Shape;
 use crate::error::{Error, Result};
 use crate::expr::{AggregateFunction, Expr, SortExpr, WindowCall, WindowFunction};
@@ -186,3 +186,5 @@ pub fn trace_window<T: Record, C: Columns>(
     let result = select(&inputs, input, shape_of::<C::Record>(), Box::new(closure))?;
     Ok((calls, result))
 }
+
+opaque_debug!([] Window);

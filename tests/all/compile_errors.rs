@@ -75,4 +75,46 @@ fn a_type_that_is_no_record() {
 fn a_second_aggregation_warns_and_names_what_was_meant() {
     let said = diagnostics("orders.group_by(|o| o.customer).sum(|o| o.total).max(|o| o.customer)");
     assert!(said.starts_with("warning") && said.contains("use `and_max`"), "{said}");
+    let said = diagnostics("orders.sum(|o| o.total).aggregate(Aggregation::Max, |o| o.customer)");
+    assert!(said.starts_with("warning") && said.contains("use `and`"), "{said}");
+}
+
+#[test]
+fn a_field_that_is_no_record() {
+    let said = diagnostics("{ #[derive(Record)] struct Log { path: std::path::PathBuf } }");
+    let first = said.split("\n\n").next().unwrap();
+    assert!(first.contains("`PathBuf` is not a record") && !first.contains("in the derive macro"), "{first}");
+    assert!(!said.lines().any(|line| line.starts_with("error") && line.contains("Primitive")), "{said}");
+}
+
+#[test]
+fn a_number_divided_by_a_duration() {
+    assert_refused("|span: Col<TimeDelta>| 60 / span", &["TimeDelta"]);
+}
+
+#[test]
+fn a_field_key_of_a_program_s_own() {
+    assert_refused("{ struct Key; impl arrowset::FieldKey for Key {} }", &["Sealed"]);
+}
+
+#[test]
+fn another_crate_cannot_rely_on_all_the_columns_of_a_non_exhaustive_record() {
+    let directory = tempfile::tempdir().unwrap();
+    let library = "
+        #[derive(arrowset::Record)] #[non_exhaustive] pub struct Point { pub x: i32 }
+        #[derive(arrowset::Record)] #[non_exhaustive] pub enum Figure { #[non_exhaustive] Dot { x: i32 } }
+    ";
+    let flags = ["--crate-type=lib", "--emit=metadata"];
+    assert!(rustc(directory.path(), library).args(flags).arg("--crate-name=shapes").status().unwrap().success());
+    let program = "
+        use {arrowset::{Cols, View}, shapes::*};
+        pub fn a(Cols::<Point> { x: _ }: Cols<Point>, View::<Point> { x: _ }: View<Point>) {}
+        pub fn b(Cols::<Figure> { variant: _, dot_x: _ }: Cols<Figure>) {}
+        pub fn c(figure: View<Figure>) { match figure { View::<Figure>::Dot { x: _ } => (), _ => () } }
+        pub fn d(figure: View<Figure>) { match figure { View::<Figure>::Dot { .. } => () } }
+    ";
+    let shapes = format!("--extern=shapes={}", directory.path().join("libshapes.rmeta").display());
+    let said =
+        String::from_utf8(rustc(directory.path(), program).args(flags).arg(shapes).output().unwrap().stderr).unwrap();
+    assert_eq!(["error[E0638]", "error[E0004]"].map(|code| said.matches(code).count()), [4, 1], "{said}");
 }

@@ -60,11 +60,41 @@ fn a_join_reports_the_strategy_that_it_used() {
     let (many, few) = (env.generate_sequence(1, 1000), env.from_elements([1_i64]));
     let strategy = |hint| {
         let (_, job) = many.join(&few).hint(hint).where_(|n| n).equal_to(|n| n).collect_with_result().unwrap();
-        operator(&job, "Join").strategy.unwrap()
+        operator(&job, "Join").strategy.clone().unwrap()
     };
     assert_eq!(strategy(JoinHint::OptimizerChooses), "broadcast exchange, one table of the second input");
     assert_eq!(strategy(JoinHint::RepartitionHashFirst), "hash exchange, tables of the first input");
     assert_eq!(strategy(JoinHint::RepartitionSortMerge), "range exchange, sort-merge");
+}
+
+#[test]
+fn a_grouping_reports_the_exchange_that_it_used() {
+    let numbers = Environment::builder().threads(1).build().generate_sequence(1, 100_000);
+    let strategy = |step: i64| {
+        let (_, job) =
+            numbers.group_by(|n| n * 7919 % 10_000 * step).select(|g| g.count()).collect_with_result().unwrap();
+        operator(&job, "Aggregate").strategy.clone().unwrap()
+    };
+    assert_eq!([strategy(1), strategy(1 << 40)], ["per worker, then range exchange", "per worker, then hash exchange"]);
+}
+
+#[test]
+fn only_a_scan_that_can_skip_says_so() {
+    let (env, folder) = (Environment::new(), tempfile::tempdir().unwrap());
+    let (pairs, path) = (env.from_elements([(1, 2)]), |name| folder.path().join(name));
+    let keyed = pairs.write_csv(path("keyed")).partitioned_by(["_0"]);
+    env.execute([pairs.write_csv(path("a.csv")), pairs.write_parquet(path("a.parquet")), keyed]).unwrap();
+    let sets = [pairs, env.read_csv(path("a.csv")), env.read_parquet(path("a.parquet")), env.read_csv(path("keyed"))];
+    let may_skip = sets.map(|set| set.filter_by(|pair| pair.0.gt(0)).explain().unwrap().contains("may skip"));
+    assert_eq!(may_skip, [false, false, true, true]);
+}
+
+#[test]
+fn a_page_marks_the_edges_into_exchanges() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let set = Environment::new().from_elements([1, 2]).rebalance().map(|n| n).sort_by(|n| n);
+    set.collect_with_result().unwrap().1.write_html(file.path()).unwrap();
+    assert_eq!(std::fs::read_to_string(file.path()).unwrap().matches("<path class=\"exchange\"").count(), 2);
 }
 
 #[test]

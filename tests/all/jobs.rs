@@ -46,3 +46,17 @@ fn jobs_run_from_several_threads_and_from_inside_a_closure() {
         }
     });
 }
+
+#[test]
+fn a_process_knows_its_rank_though_its_environment_failed() {
+    const IN_CHILD: &str = "ARROWSET_TEST_RANK";
+    if std::env::var_os(IN_CHILD).is_some() {
+        let env = Environment::new();
+        assert_error(&env.from_elements([1]).count().unwrap_err(), ErrorKind::Plan, &["ARROWSET_HOSTS"]);
+        return assert_eq!(env.rank(), 2);
+    }
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.args(["--exact", "jobs::a_process_knows_its_rank_though_its_environment_failed"]);
+    let said = child.env(IN_CHILD, "1").env("ARROWSET_RANK", "2").env_remove("ARROWSET_HOSTS").output().unwrap().stdout;
+    assert!(String::from_utf8_lossy(&said).contains("ok. 1 passed"), "{}", String::from_utf8_lossy(&said));
+}

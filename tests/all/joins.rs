@@ -184,7 +184,8 @@ fn large_inputs_are_merged_if_both_are_sorted_and_their_keys_sparse() {
         let probe = env.generate_sequence(-300_000, 300_000).select(move |n| n * gap * probe_step);
         let matches = probe.join(&build).where_(|n| n).equal_to(|n| n).summarize(|all| all.count());
         let (count, job) = matches.collect_with_result().unwrap();
-        let merged = job.operators().iter().any(|operator| operator.strategy.is_some_and(|it| it.contains("merge")));
+        let merged =
+            job.operators().iter().any(|operator| operator.strategy.as_ref().is_some_and(|it| it.contains("merge")));
         assert_eq!((count, merged), (vec![300_000], merges));
     }
 }

@@ -9,6 +9,12 @@ use arrowset::prelude::*;
 use crate::harness::{Harness, assert_fails, assert_rows, succeeded};
 
 #[test]
+fn an_aggregate_serves_as_a_termination_set() {
+    let step = |n: DataSet<i32>| (n.select(|n| n - 1), n.filter_by(|n| n.gt(1)).max(|n| n));
+    assert_rows(|env| env.from_elements([3]).iterate_with_termination(10, step), [0]);
+}
+
+#[test]
 fn the_result_tells_how_each_loop_ended() {
     let program = |env: &Environment, _| {
         let countdown =

@@ -6,7 +6,7 @@ use arrowset::prelude::*;
 use crate::harness::{Harness, assert_fails, assert_ordered, assert_rows, succeeded};
 
 fn located<T: Record>(set: &DataSet<T>) -> DataSet<(u64, T)> {
-    set.with_partition().map(|row, partition| (partition.index as u64, row))
+    set.with_current_partition().map(|row, partition| (partition.index as u64, row))
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use arrowset::ErrorKind;
 use arrowset::prelude::*;
+use arrowset::{ErrorKind, RowView};
 use tempfile::{NamedTempFile, tempdir};
 
 use crate::harness::{assert_error, assert_fails, assert_ordered, assert_rows};
@@ -334,4 +334,72 @@ fn whatever_is_inferred_reads() {
         typed += usize::from(rows.schema().unwrap().fields()[0].type_name != "String");
     }
     assert!(typed > 100, "{typed}");
+}
+
+#[test]
+fn a_row_cannot_be_stored_as_a_value_or_a_state() {
+    let (row, words) = (sales(&Environment::new()).collect().unwrap().remove(0), &["`Row` are not known here"]);
+    let rows = || vec![row.clone()];
+    assert_fails(|env| env.from_elements(rows()), ErrorKind::Plan, words);
+    assert_fails(|env| sales(env).select(|_| lit(&row)), ErrorKind::Plan, words);
+    assert_fails(|env| sales(env).select(|_| lit(rows())), ErrorKind::Plan, words);
+    assert_fails(|env| sales(env).select(|r| when(r.field::<i64>(1).gt(1), rows()).or_none()), ErrorKind::Plan, words);
+    assert_fails(
+        |env| sales(env).summarize(|g| g.aggregate(|r| r, rows(), |_, _| (), |_, _| ())),
+        ErrorKind::Plan,
+        words,
+    );
+    assert_fails(
+        |env| sales(env).summarize(|g| g.aggregate(|r| r, row.clone(), |_, _| (), |_, _| ())),
+        ErrorKind::Plan,
+        words,
+    );
+
+    let (lists, folder) = (Environment::new().from_elements([rows()]), tempdir().unwrap());
+    #[derive(Record)]
+    struct Held {
+        #[record(default)]
+        rows: Vec<Row>,
+    }
+    let errors = [
+        Environment::new().from_elements([Held { rows: rows() }]).write_csv(folder.path().join("a")).run().err(),
+        lists.collect().err(),
+        lists.collect_batches().err(),
+        lists.stream_batches().next().unwrap().err(),
+        lists.write_parquet(folder.path().join("a")).run().err(),
+        lists.write_csv(folder.path().join("a")).run().err(),
+        lists.print().err(),
+        lists.schema().err(),
+    ];
+    errors.into_iter().for_each(|error| assert_error(&error.unwrap(), ErrorKind::Plan, words));
+}
+
+#[test]
+fn a_partitioner_takes_a_row_as_its_key() {
+    fn rule(key: RowView, _: usize) -> usize {
+        key.get::<i64>("units").unwrap() as usize % 2
+    }
+    fn placed<T: Record>(set: DataSet<T>) -> DataSet<usize> {
+        set.set_parallelism(2).with_current_partition().map(|_, partition| partition.index)
+    }
+    let key = |r: Cols<Row>| r.fields(["units"]);
+    let renamed = |r: Cols<Row>| key(r).rename_field(0, "count");
+    let join = |env: &Environment| sales(env).join(&sales(env)).where_(key).with_partitioner(rule);
+    let co_group = |env: &Environment| sales(env).co_group(&sales(env)).where_(key);
+    let expected = [0_usize, 1, 1];
+    assert_rows(|env| placed(sales(env).partition_custom(key, rule)), expected);
+    assert_rows(|env| placed(sales(env).group_by(key).with_partitioner(rule).select(|g| g.count())), expected);
+    assert_rows(|env| placed(join(env).equal_to(renamed)), expected);
+    assert_rows(
+        |env| placed(co_group(env).equal_to(renamed).with_partitioner(rule).with(|_, _, out| out.collect(0))),
+        expected,
+    );
+
+    let narrow = |r: Cols<Row>| r.field::<i32>("units").to_row();
+    assert_fails(|env| join(env).equal_to(narrow), ErrorKind::Plan, &["their types differ"]);
+    assert_fails(
+        |env| co_group(env).equal_to(narrow).with_partitioner(rule).with(|_, _, out| out.collect(0)),
+        ErrorKind::Plan,
+        &["their types differ"],
+    );
 }

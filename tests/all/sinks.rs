@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrowset::prelude::*;
-use arrowset::{BoxError, ErrorKind, InputFormat, OutputFormat, Partition};
+use arrowset::{BoxError, ErrorKind, FileOutputFormat, InputFormat, OutputFormat, Partition};
 use parking_lot::Mutex;
 
 use crate::harness::{assert_error, assert_ordered, names_in};
@@ -81,6 +81,31 @@ impl OutputFormat<String> for Log {
         self.0.lock().push(line);
         Ok(())
     }
+}
+
+#[test]
+fn a_footer_follows_the_rows_and_may_fail() {
+    struct Counted(Mutex<u8>);
+    impl FileOutputFormat<u8> for Counted {
+        fn write_row(&self, row: u8, out: &mut Vec<u8>) -> Result<(), BoxError> {
+            *self.0.lock() += 1;
+            out.push(row);
+            Ok(())
+        }
+
+        fn footer(&self) -> Result<Vec<u8>, BoxError> {
+            match *self.0.lock() {
+                0 => Err("no rows".into()),
+                count => Ok(vec![count]),
+            }
+        }
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let write =
+        |rows: &[u8]| Environment::new().from_elements(rows).write(Counted(Mutex::new(0)), &file).overwrite().run();
+    write(&[7, 9]).unwrap();
+    assert_error(&write(&[]).unwrap_err(), ErrorKind::Closure, &["`write`", "no rows"]);
+    assert_eq!(std::fs::read(&file).unwrap(), [7, 9, 2]);
 }
 
 #[test]

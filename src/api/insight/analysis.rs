@@ -35,7 +35,7 @@ fn figures_of(operator: &OperatorMetrics) -> [String; HEADINGS.len()] {
         count(operator.rows_out),
         operator.estimated_rows.map(count).unwrap_or_default(),
         time(operator.time),
-        unless_zero(operator.peak_memory as u64),
+        unless_zero(operator.peak_memory),
         unless_zero(operator.spilled_bytes),
     ]
 }
@@ -55,6 +55,6 @@ impl OperatorMetrics {
         let rounds = self.rounds.as_ref().map(|log| log.spans.iter().map(|span| span.rounds as u64).sum());
         let sifted = self.is_sifted.then(|| "thinned by a join's keys".to_owned());
         let rounds = rounds.map(|rounds| super::figures::counted(rounds, "round"));
-        self.strategy.map(String::from).into_iter().chain(sifted).chain(rounds).collect()
+        self.strategy.clone().into_iter().chain(sifted).chain(rounds).collect()
     }
 }

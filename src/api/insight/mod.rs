@@ -12,7 +12,7 @@ use std::path::Path;
 #[cfg(feature = "progress-bar")]
 pub(super) use figures::on_one_line;
 
-use super::actions::with_rows;
+use super::actions::run_and_gather;
 use super::engine::{Detail, Request};
 use super::{DataSet, JobResult};
 use crate::data::Chunk;
@@ -61,7 +61,7 @@ impl<T: Record> DataSet<T> {
         let first = self.first(n.saturating_add(1));
         let draw = |chunks: Vec<Chunk>| table::of(&self.layout(), &chunks, n);
         let (table, _) =
-            with_rows(&self.env, first.plan()?, Detail::Nothing, |stream| stream, |_, chunks| Ok(draw(chunks)))?;
+            run_and_gather(&self.env, first.plan()?, Detail::Nothing, |stream| stream, |_, chunks| Ok(draw(chunks)))?;
         let printed = if self.env.rank() == 0 { std::io::stdout().write_all(table.as_bytes()) } else { Ok(()) };
         printed.map_err(cannot_print)
     }

@@ -61,9 +61,8 @@ impl<'a> Page<'a> {
         let ([from_x, from_y], [to_x, to_y]) = (self.corner(from), self.corner(to));
         let (from_x, to_x, to_y) = (from_x + BOX[0] / 2, to_x + BOX[0] / 2, to_y + BOX[1]);
         let (rows, bend) = (self.operators[from].rows_out, CELL[1] - BOX[1]);
-        let is_exchange = self.operators[to].strategy.is_some_and(|strategy| strategy.contains("exchange"));
         let is_reuse = self.places[from].consumer != Some(to);
-        let class = match (is_reuse, is_exchange) {
+        let class = match (is_reuse, self.operators[to].is_exchange) {
             (true, _) => "reuse",
             (false, true) => "exchange",
             (false, false) => "pipe",
@@ -106,7 +105,7 @@ impl<'a> Page<'a> {
             ("Rows out", Some(count(operator.rows_out))),
             ("Expected", operator.estimated_rows.map(count)),
             ("Time", Some(format!("{}, {}", time(operator.time), self.share_of(operator)))),
-            ("Peak memory", Some(size(operator.peak_memory as u64))),
+            ("Peak memory", Some(size(operator.peak_memory))),
             ("Spilled", Some(size(operator.spilled_bytes))),
         ];
         writeln!(

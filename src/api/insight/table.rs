@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::figures::{counted, shortened};
-use crate::data::{Chunk, ColumnType};
+use crate::data::Chunk;
 use crate::io::{Cells, FileColumn, Layout};
 
 const WIDEST_CELL: usize = 40;
@@ -32,9 +32,8 @@ fn lines_of(column: &FileColumn, chunks: &[Chunk], limit: usize) -> Vec<String> 
     let mut lines: Vec<_> = texts.map(|text| shortened(&text, WIDEST_CELL)).collect();
     let width = lines.iter().map(|line| line.width()).max().unwrap_or(0);
     lines.insert(1, "-".repeat(width));
-    let is_number = column.ty.is_integer() || column.ty.is_float() || matches!(column.ty, ColumnType::Decimal(_));
     let padded = |line: String| match " ".repeat(width - line.width()) {
-        padding if is_number => padding + &line,
+        padding if column.ty.is_number() => padding + &line,
         padding => line + &padding,
     };
     lines.into_iter().map(padded).collect()

@@ -35,8 +35,7 @@ pub fn recast(members: &[Member], mut exprs: Vec<Expr>, wanted: &Shape) -> Resul
     for (position, (column, by_name)) in wanted.columns.iter().zip(by_name).enumerate() {
         let position = if wanted.by_position { Some(position) } else { by_name? };
         let Some(own) = position.and_then(|position| found.columns.get_mut(position)) else { continue };
-        let is_number = column.ty.is_integer() || column.ty.is_float() || matches!(column.ty, ColumnType::Decimal(_));
-        if own.ty.is_integer() && is_number {
+        if own.ty.is_integer() && column.ty.is_number() {
             (exprs[own.leaf], own.ty) = (exprs[own.leaf].cast(&column.ty), column.ty.clone());
         }
         if own.ty == column.ty && column.within.is_none() {

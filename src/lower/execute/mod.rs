@@ -174,7 +174,9 @@ impl<'a> Execution<'a> {
             Step::First(limit) => first_rows(job, &self.input(node, 0)?, *limit, node.logical.is_observed)?,
             Step::TopK { order, limit } => sort::top_k(job, self.input(node, 0)?, input_fields(), order, *limit)?,
             Step::Aggregate { inputs, keys, combiner } => {
-                group::aggregate(job, &self.input(node, 0)?.then(Project::operator(inputs.clone())), keys, combiner)?
+                let input = self.input(node, 0)?.then(Project::operator(inputs.clone()));
+                let on_range = || self.findings(node).strategy = Some("per worker, then range exchange");
+                group::aggregate(job, &input, keys, combiner, on_range)?
             }
             Step::FirstPerGroup { input, limit } => group::first_per_group(job, self.input(node, 0)?, input, *limit)?,
             Step::Window { input, calls } => group::window(job, self.input(node, 0)?, input, calls)?,

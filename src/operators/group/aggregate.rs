@@ -55,10 +55,19 @@ pub trait States: Send {
 }
 
 /// `input` has the keys and then what the combiner reads. The result has the keys and then what it makes.
-pub fn aggregate(job: &Job, input: &Stream, keys: &[Field], combiner: &Arc<dyn Combiner>) -> Result<Arc<dyn Source>> {
+///
+/// `on_range` hears if the groups are merged by ranges of their keys, and not by hash.
+pub fn aggregate(
+    job: &Job,
+    input: &Stream,
+    keys: &[Field],
+    combiner: &Arc<dyn Combiner>,
+    on_range: impl FnOnce(),
+) -> Result<Arc<dyn Source>> {
     let first_phase = PreAggregate { job, keys, combiner: &**combiner };
     let workers = job.run(input, &first_phase)?;
     if let Some(span) = first_phase.common_span(&workers) {
+        on_range();
         let parcels = job.map(workers, |worker| {
             worker.into_ascending(&**combiner)?.map_or(Ok(Vec::new()), |groups| by_range::cut(job, &span, &groups))
         })?;

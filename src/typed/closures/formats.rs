@@ -11,7 +11,8 @@ use crate::error::{BoxError, Result};
 use crate::io::{FileFormat, OpenTable, Table, io_error, write_bytes_in_order};
 use crate::operators::PerBucket;
 use crate::runtime::{Job, Source, Stream};
-use crate::typed::rows::{guard_closure, rows_of};
+use crate::typed::guard::guard_closure;
+use crate::typed::rows::rows_of;
 use crate::typed::{Collector, Partition, Record};
 
 /// A source of a program's own, for [`Environment::create_input`](crate::Environment::create_input).
@@ -54,9 +55,9 @@ pub trait InputFormat: Send + Sync + 'static {
     /// Emits the rows of one part.
     fn read(&self, split: &Self::Split, out: &mut Collector<Self::Record>) -> Result<(), BoxError>;
 
-    /// About how many rows there are, which helps to plan joins. By default a million.
-    fn estimated_rows(&self) -> u64 {
-        1_000_000
+    /// About how many rows there are, which helps to plan joins. By default it is not known.
+    fn estimated_rows(&self) -> Option<u64> {
+        None
     }
 }
 
@@ -85,17 +86,19 @@ pub trait FileOutputFormat<T>: Send + Sync + 'static {
     fn write_row(&self, row: T, out: &mut Vec<u8>) -> Result<(), BoxError>;
 
     /// The bytes before the first row of each file. By default none.
-    fn header(&self) -> Vec<u8> {
-        Vec::new()
+    fn header(&self) -> Result<Vec<u8>, BoxError> {
+        Ok(Vec::new())
     }
 
     /// The bytes after the last row of each file. By default none.
-    fn footer(&self) -> Vec<u8> {
-        Vec::new()
+    fn footer(&self) -> Result<Vec<u8>, BoxError> {
+        Ok(Vec::new())
     }
 }
 
 const INPUT: &str = "`create_input`";
+/// For a source that does not tell.
+const ASSUMED_ROWS: u64 = 1_000_000;
 
 pub struct InputTable<F> {
     pub format: Arc<F>,
@@ -115,8 +118,9 @@ impl<F: InputFormat> Table for InputTable<F> {
 
     fn open(&self, _: &Job) -> Result<Arc<dyn OpenTable>> {
         let format = &self.format;
-        let (splits, estimated_rows) =
-            guard_closure(INPUT, || Ok((format.splits(self.parallelism)?, format.estimated_rows())))?;
+        let (splits, estimated_rows) = guard_closure(INPUT, || {
+            Ok((format.splits(self.parallelism)?, format.estimated_rows().unwrap_or(ASSUMED_ROWS)))
+        })?;
         Ok(Arc::new(Splits { format: format.clone(), splits, estimated_rows }))
     }
 
@@ -144,7 +148,7 @@ pub struct RowsFormat<T, F>(pub Arc<F>, pub RowShapes, pub PhantomData<T>);
 impl<T: Record, F: FileOutputFormat<T>> FileFormat for RowsFormat<T, F> {
     fn write(&self, job: &Job, stream: &Stream, mut file: &File, path: &Path) -> Result<()> {
         const NAME: &str = "`write`";
-        let (header, footer) = guard_closure(NAME, || Ok((self.0.header(), self.0.footer())))?;
+        let header = guard_closure(NAME, || self.0.header())?;
         file.write_all(&header).map_err(|cause| io_error("write", path, cause))?;
         write_bytes_in_order(job, stream, file, path, |chunk, draft| {
             let (rows, mut bytes) = (rows_of(std::slice::from_ref(chunk), &self.1)?, Vec::new());
@@ -152,6 +156,7 @@ impl<T: Record, F: FileOutputFormat<T>> FileFormat for RowsFormat<T, F> {
             draft.append_bytes(&bytes);
             Ok(())
         })?;
+        let footer = guard_closure(NAME, || self.0.footer())?;
         file.write_all(&footer).map_err(|cause| io_error("write", path, cause))
     }
 }

@@ -15,7 +15,7 @@ use crate::operators::group::{GroupedRows, Groups};
 use crate::runtime::Stop;
 use crate::typed::record::Reader;
 use crate::typed::rows::{flat_leaves, reader_of, rows_of};
-use crate::typed::{Collector, Lender, Loan, Record};
+use crate::typed::{Collector, Lender, Loan, Record, opaque_debug};
 
 /// The rows of a group or a partition. They stay in columns or on disk, and are built as they are asked for.
 ///
@@ -153,3 +153,5 @@ impl<'a> Side<'a> {
         self.failure.get().cloned().map_or(Ok(()), Err)
     }
 }
+
+opaque_debug!([T] Rows<'_, T>);

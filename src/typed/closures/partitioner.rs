@@ -3,25 +3,27 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::data::{Chunk, PoolVec, RowShapes};
+use crate::data::{Chunk, PoolVec, RowShapes, Shape};
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::exchange::Partitioner;
+use crate::typed::guard::guard_closure;
 use crate::typed::record::Reader;
-use crate::typed::rows::{flat_leaves, guard_closure, reader_of};
+use crate::typed::rows::{flat_leaves, reader_of};
 use crate::typed::{Record, View};
 
 pub fn partitioner<K: Record>(
+    key: &Shape,
     rule: impl Fn(View<'_, K>, usize) -> usize + Send + Sync + 'static,
 ) -> Arc<dyn Partitioner> {
-    Arc::new(Custom(rule, PhantomData::<K>))
+    Arc::new(Custom(rule, RowShapes::of(key), PhantomData::<K>))
 }
 
-struct Custom<K, F>(F, PhantomData<K>);
+struct Custom<K, F>(F, RowShapes, PhantomData<K>);
 
 impl<K: Record, F: Fn(View<'_, K>, usize) -> usize + Send + Sync> Partitioner for Custom<K, F> {
     fn partitions(&self, keys: &Chunk, count: usize) -> Result<PoolVec<u32>> {
         let leaves = flat_leaves(keys);
-        let reader = reader_of::<K>(&leaves, RowShapes::NONE)?;
+        let reader = reader_of::<K>(&leaves, &self.1)?;
         let partitions = (0..keys.len()).map(|row| self.0(reader.view(row), count));
         checked(&guard_closure("a partitioner", || Ok(PoolVec::from_exact(partitions)))?, count)
     }

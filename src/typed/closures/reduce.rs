@@ -9,8 +9,9 @@ use crate::data::{Chunk, RowShapes};
 use crate::error::{BoxError, Result};
 use crate::operators::group::{Combiner, Reducer, States};
 use crate::typed::Record;
+use crate::typed::guard::guard_each_row;
 use crate::typed::record::Reader;
-use crate::typed::rows::{RowBuffer, flat_leaves, guard_each_row, reader_of};
+use crate::typed::rows::{flat_leaves, guarded_leaves, reader_of};
 
 pub fn reducer<T: Record, E: Into<BoxError>>(
     key_columns: usize,
@@ -67,8 +68,6 @@ impl<T: Record, F: Fn(T, T) -> Result<T, BoxError> + Send + Sync> States for Red
     }
 
     fn finish(self: Box<Self>) -> Result<Vec<ArrayRef>> {
-        let mut buffer = RowBuffer::with_capacity(self.rows.len());
-        self.rows.into_iter().flatten().for_each(|row| buffer.push(row));
-        Ok(buffer.into_leaves())
+        guarded_leaves(self.rows.len(), self.rows.into_iter().flatten())
     }
 }

@@ -6,8 +6,9 @@ use super::closure;
 use crate::data::{Chunk, PoolVec};
 use crate::error::BoxError;
 use crate::operators::closure::Closure;
+use crate::typed::guard::{guard_closure, guard_each_row};
 use crate::typed::record::Reader;
-use crate::typed::rows::{RowBuffer, flat_leaves, guard_closure, guard_each_row, reader_of};
+use crate::typed::rows::{RowBuffer, flat_leaves, reader_of};
 use crate::typed::{Collector, IntoRecord, Lender, Loan, Record};
 
 pub fn map<T: Record, U: IntoRecord, L: Lender, E: Into<BoxError>>(

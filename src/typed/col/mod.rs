@@ -30,6 +30,7 @@ use super::arena::{self, Handle};
 use super::{Cols, Columns, IntoRecord, SortKey, SortOrder};
 use crate::error::Result;
 use crate::expr::{CompareOp, Expr, Scalar};
+use crate::typed::opaque_debug;
 
 /// A column of `T`, inside a column closure.
 ///
@@ -46,7 +47,7 @@ use crate::expr::{CompareOp, Expr, Scalar};
 /// | A column and a plain integer or float | The column's type, except that a decimal divides to `f64` |
 /// | Two dates, times or timestamps, with `-` | `TimeDelta` |
 /// | A date, timestamp or `TimeDelta`, plus or minus a `TimeDelta` | The first type; a date moves by the whole days |
-/// | A `TimeDelta` and an integer, with `*` or `/` | `TimeDelta` |
+/// | A `TimeDelta` times an integer, or divided by one | `TimeDelta` |
 ///
 /// Overflow and division by zero of integers and decimals fail the job. A plain value on the left of an operator is an
 /// `i64`, an `f64`, a `Decimal`, a `bool` or a time; wrap another in [`lit`]. Using a column outside its closure is a plan error.
@@ -60,7 +61,7 @@ pub struct Col<T> { // Compare with `.eq(..)`, `.gt(..)` and so on, and combine 
 
 /// Columns that hold `value` in every row, as in `(row.word, lit(1))`. Call it inside the closure that uses them.
 pub fn lit<V: IntoRecord>(value: V) -> Cols<V::Record> {
-    Columns::take_handles(&mut arena::add_all(Ok(literals(value))))
+    Columns::take_handles(&mut arena::add_all(literals(value)))
 }
 
 impl<T> Col<T> {
@@ -207,3 +208,5 @@ impl<T: Value> SortKey for Col<T> {
         orders.push(key.asc());
     }
 }
+
+opaque_debug!([T] Col<T>);

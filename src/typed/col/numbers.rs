@@ -2,7 +2,7 @@
 
 use super::operand::{Adapts, Combines, Minus, Modulo, Over, Plus, Times};
 use super::value::Plain;
-use crate::data::{Decimal, Integer, Scale};
+use crate::data::{Decimal, Scale};
 
 pub struct NumberFamily;
 pub struct IntegerKey;
@@ -13,6 +13,9 @@ pub trait Number: Plain {
     /// The type of a sum over rows.
     type Sum: Plain;
 }
+
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
+pub trait Integer {}
 
 #[diagnostic::on_unimplemented(
     message = "a column of `{Self}` cannot be negated",
@@ -52,6 +55,11 @@ impl<const S: u8> Number for Decimal<S> {
     type Sum = Self;
 }
 
+#[diagnostic::do_not_recommend]
+impl<T: crate::data::Integer> Integer for T {}
+impl Integer for isize {}
+impl Integer for usize {}
+
 impl Signed for i8 {}
 impl Signed for i16 {}
 impl Signed for i32 {}
@@ -67,8 +75,6 @@ impl<T: Number, Target: Number> CastsTo<Target> for T {}
 impl<Target: Number> CastsTo<Target> for bool {}
 
 impl<T: Integer, Column: Number, Op> Adapts<Column, Op> for T {}
-impl<Column: Number, Op> Adapts<Column, Op> for isize {}
-impl<Column: Number, Op> Adapts<Column, Op> for usize {}
 impl<Op> Adapts<f32, Op> for f32 {}
 impl<Op> Adapts<f64, Op> for f32 {}
 impl<Op> Adapts<f32, Op> for f64 {}

@@ -13,8 +13,13 @@ use crate::typed::IntoRecord;
 use crate::typed::record::{NoReference, Primitive};
 
 /// A plain value.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a plain value",
+    note = "a plain value is a number, `bool`, `char`, string, date, time, list or enum without data"
+)]
 pub trait Literal: IntoRecord<Record: Plain> {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Primitive> Literal for T where [T; 0]: NoReference {}
 #[doc(hidden)]
 impl<const S: u8> Literal for Decimal<S> {}
@@ -67,8 +72,11 @@ pub trait Combines<Right, Op> {
     type Scale;
 }
 
-/// A plain integer or float that may stand beside a `Column` and `Op`.
+/// A plain integer or float that may follow a `Column` and `Op`.
 pub trait Adapts<Column, Op> {}
+
+/// `Op` with the column on its right: a duration can be divided by a number, but no number by a duration.
+pub struct Reversed<Op>(Op);
 
 /// The right side of `+ - * / %` with a `Col<T>`.
 #[diagnostic::on_unimplemented(

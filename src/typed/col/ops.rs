@@ -6,7 +6,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
 use super::Col;
 use super::numbers::Signed;
-use super::operand::{Adapts, Combines, Comparand, Minus, Modulo, Operand, Operator, Over, Plus, Times};
+use super::operand::{Adapts, Combines, Comparand, Minus, Modulo, Operand, Operator, Over, Plus, Reversed, Times};
 use super::term::{self, Term};
 use super::value::{Condition, Nullable, Value};
 use crate::data::{Decimal, ValidScale};
@@ -23,8 +23,8 @@ macro_rules! arithmetic {
         }
 
         // One integer type and one float type go on the left, because `1 - discount` could not infer its type among several.
-        arithmetic!(@left [] i64: [Adapts<T::Plain, $Op>] => <$Op as Operator>::BesidePlain<T>, $Trait $method, $op);
-        arithmetic!(@left [] f64: [Adapts<T::Plain, $Op>] => <$Op as Operator>::BesidePlain<T>, $Trait $method, $op);
+        arithmetic!(@left [] i64: [Adapts<T::Plain, Reversed<$Op>>] => <$Op as Operator>::BesidePlain<T>, $Trait $method, $op);
+        arithmetic!(@left [] f64: [Adapts<T::Plain, Reversed<$Op>>] => <$Op as Operator>::BesidePlain<T>, $Trait $method, $op);
         arithmetic!(@typed [const S: u8] Decimal<S>, $Trait $method, $op, $Op);
         $(arithmetic!(@typed [] $Left, $Trait $method, $op, $Op);)*
     };

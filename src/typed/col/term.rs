@@ -6,23 +6,24 @@ use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, Shape, unscaled};
 use crate::error::{Error, Result};
 use crate::expr::{ArithmeticOp, CompareOp, Expr, Scalar};
 use crate::typed::arena::{self, Handle};
-use crate::typed::rows::RowBuffer;
-use crate::typed::{IntoRecord, shape_of};
+use crate::typed::record::leaves_of;
+use crate::typed::{IntoRecord, closed_shape};
 
+#[derive(Clone)]
 pub enum Term {
     Column(Handle),
-    Literal(Expr),
+    Literal(Result<Expr>),
 }
 
 impl Term {
     pub fn literal(value: impl IntoRecord) -> Self {
-        Self::Literal(literals(value).remove(0))
+        Self::Literal(literals(value).map(|mut leaves| leaves.remove(0)))
     }
 
     fn expr(&self) -> Result<Expr> {
         match self {
             Self::Column(handle) => arena::expr(*handle),
-            Self::Literal(literal) => Ok(literal.clone()),
+            Self::Literal(literal) => literal.clone(),
         }
     }
 
@@ -30,20 +31,18 @@ impl Term {
     fn beside(&self, other: &Self, adapt: fn(&Expr, &Expr) -> Result<Expr>) -> Result<Expr> {
         match self {
             Self::Column(_) => self.expr(),
-            Self::Literal(literal) => adapt(literal, &other.expr()?),
+            Self::Literal(_) => adapt(&self.expr()?, &other.expr()?),
         }
     }
 }
 
 /// A literal for each leaf of the value.
-pub fn literals<V: IntoRecord>(value: V) -> Vec<Expr> {
+pub fn literals<V: IntoRecord>(value: V) -> Result<Vec<Expr>> {
     fn of_leaves(arrays: &[ArrayRef], shape: &Shape) -> Vec<Expr> {
         let types = shape.leaves().into_iter().map(|field| field.ty);
         arrays.iter().zip(types).map(|(array, ty)| Expr::literal(Scalar::first_of(array, &ty), &ty)).collect()
     }
-    let mut row = RowBuffer::with_capacity(1);
-    row.push(value);
-    of_leaves(&row.into_leaves(), &shape_of::<V::Record>())
+    closed_shape::<V::Record>().map(|shape| of_leaves(&leaves_of(value), &shape))
 }
 
 pub fn arithmetic(op: ArithmeticOp, left: Term, right: Term) -> Handle {

@@ -2,13 +2,13 @@
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
-use super::numbers::Signed;
-use super::operand::{Adapts, Combines, Comparand, Minus, Over, Plus, Times};
+use super::numbers::{Integer, Signed};
+use super::operand::{Adapts, Combines, Comparand, Minus, Over, Plus, Reversed, Times};
 use super::term::Term;
 use super::value::{EitherNullable, Plain};
 use super::{Col, Nullable, Value};
 use crate::data::time::{MICROS_PER_DAY as DAY, MICROS_PER_SECOND as SECOND, duration_to_micros};
-use crate::data::{ColumnType, Decimal, Integer};
+use crate::data::{ColumnType, Decimal};
 use crate::expr::{ArithmeticOp, Expr, Scalar};
 use crate::kernels::calendar::{DatePart, Period};
 
@@ -61,9 +61,10 @@ macro_rules! table {
     };
 }
 
-table!(points: NaiveDate, NaiveDateTime, DateTime<Utc>; factors: i8, i16, i32, i64, u8, u16, u32, u64);
+table!(points: NaiveDate, NaiveDateTime, DateTime<Utc>; factors: i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 
 impl<T: Integer> Adapts<TimeDelta, Times> for T {}
+impl<T: Integer> Adapts<TimeDelta, Reversed<Times>> for T {}
 impl<T: Integer> Adapts<TimeDelta, Over> for T {}
 impl Signed for TimeDelta {}
 

@@ -12,10 +12,11 @@ use crate::typed::arena::Handle;
 use crate::typed::record::{Hasher, NoReference, Primitive};
 use crate::typed::{Columns, Record};
 
-/// The type of a single column: a number, `bool`, `String` or `NaiveDate`, or an `Option` of one.
+/// The type of a single column: a number, `bool`, `char`, `String`, date, time, `Uuid`, enum without data, list or map,
+/// or an `Option` of one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the type of a single column",
-    note = "a column holds a number, `bool`, `String` or `NaiveDate`, or an `Option` of one"
+    note = "a struct, a tuple or an enum with data is several columns; pick one of its fields"
 )]
 pub trait Value: Record<Cols = Col<Self>> {
     /// This type without its `Option`.
@@ -29,7 +30,7 @@ pub trait Value: Record<Cols = Col<Self>> {
 /// A [`Value`] that is not an `Option`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a plain column type",
-    note = "name a number, `bool`, `String` or `NaiveDate`, without `Option`"
+    note = "name the type of one column, such as `i64` or `String`, without `Option`"
 )]
 pub trait Plain: Record<Cols = Col<Self>, OptionalCols = Col<Option<Self>>> {
     /// Types of one family compare with each other.

@@ -8,6 +8,7 @@ use super::value::{EitherNullable, Plain};
 use super::{Col, Condition, Same, Value};
 use crate::typed::arena::Handle;
 use crate::typed::columns::handles_of;
+use crate::typed::opaque_debug;
 
 /// Starts a choice among values: each row gets that of the first condition that is true for it.
 ///
@@ -30,6 +31,12 @@ pub fn when<B: Branch>(condition: impl Condition, value: B) -> When<B::Kind> {
 pub struct When<K> {
     arms: Vec<(Handle, Term)>,
     kind: PhantomData<fn() -> K>,
+}
+
+impl<K> Clone for When<K> {
+    fn clone(&self) -> Self {
+        Self { arms: self.arms.clone(), kind: PhantomData }
+    }
 }
 
 impl<K> When<K> {
@@ -131,3 +138,5 @@ impl<T: Plain, U: Value<Plain: Plain<Family: Same<T::Family>>>> Merges<Col<U>> f
 impl<T: Plain> Merges<Self> for PlainValue<T> {
     type Merged = Self;
 }
+
+opaque_debug!([K] When<K>);

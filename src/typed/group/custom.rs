@@ -11,9 +11,10 @@ use crate::error::Result;
 use crate::expr::{AggregateFunction, Custom, CustomStates, Expr, Scalar, bundle_array};
 use crate::typed::arena;
 use crate::typed::col::Nullness;
-use crate::typed::record::Reader;
-use crate::typed::rows::{RowBuffer, guard_closure, reader_of};
-use crate::typed::{Cols, Columns, Record, View, closed_shape, shape_of};
+use crate::typed::guard::guard_closure;
+use crate::typed::record::{Reader, leaves_of};
+use crate::typed::rows::{guarded_leaves, reader_of};
+use crate::typed::{Cols, Columns, Record, View, closed_shape};
 
 const NAME: &str = "`aggregate`";
 
@@ -39,11 +40,12 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
         add: impl Fn(&mut S, View<'_, C::Record>) + Send + Sync + 'static,
         merge: impl Fn(&mut S, S) + Send + Sync + 'static,
     ) -> Cols<S> {
-        let mut row = RowBuffer::<S>::with_capacity(1);
-        row.push(&initial);
-        let literal = bundled_literal(shape_of::<S>(), row.into_leaves());
+        let literal = match closed_shape::<S>() {
+            Ok(shape) => bundled_literal(shape, leaves_of(&initial)),
+            Err(error) => return Columns::take_handles(&mut arena::add_all(Err(error.at(NAME)))),
+        };
         let recipe = Arc::new((initial, add, merge));
-        let input = closed_shape::<S>().and(self.trace(input));
+        let input = self.trace(input);
         let rows = input.as_ref().map(|input| RowShapes::of(&input.shape)).unwrap_or_default();
         let states = move || {
             Box::new(States {
@@ -100,9 +102,7 @@ where
         })
     }
 
-    fn into_leaves(self: Box<Self>) -> Vec<ArrayRef> {
-        let mut rows = RowBuffer::<S>::with_capacity(self.states.len());
-        self.states.into_iter().for_each(|state| rows.push(state));
-        rows.into_leaves()
+    fn into_leaves(self: Box<Self>) -> Result<Vec<ArrayRef>> {
+        guarded_leaves(self.states.len(), self.states.into_iter())
     }
 }

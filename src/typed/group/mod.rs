@@ -11,12 +11,14 @@ use super::{Col, Cols, Columns, Condition, Record, Selected, SingleColumn, Summa
 use crate::data::Shape;
 use crate::error::{Error, Result};
 use crate::expr::{Aggregate, AggregateFunction, Expr};
+use crate::typed::opaque_debug;
 
 /// One group of rows of `T`, as the closure of a grouped `select` sees it.
 ///
 /// Each aggregate takes a column closure over a row and returns a column, so aggregates compose:
 /// `g.sum(|r| r.price) / g.count()`. They skip `None`. A group is never empty, so a result is optional only if its
 /// argument is, and is then `None` when all of the group's values are. A [`Subgroup`] may be empty.
+#[must_use = "a group does nothing until one of its aggregates is selected"]
 pub struct Group<T, K, N = Required> {
     /// The columns that the rows were grouped by.
     pub key: K,
@@ -28,7 +30,8 @@ pub struct Group<T, K, N = Required> {
 
 /// A [`Group`] that may have no rows, from [`Group::filter`] or [`DataSet::summarize`](crate::DataSet::summarize).
 ///
-/// Without rows, counts and sums are 0. What needs a value, such as `min`, `mean` or `first`, is optional.
+/// Without rows, a count is 0, and so is a sum unless its column is optional. What needs a value, such as `min`, `mean`
+/// or `first`, is optional.
 pub type Subgroup<T, K> = Group<T, K, Optional>;
 
 impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
@@ -192,3 +195,5 @@ impl<T, K: Copy, N> Clone for Group<T, K, N> {
 }
 
 impl<T, K: Copy, N> Copy for Group<T, K, N> {}
+
+opaque_debug!([T, K, N] Group<T, K, N>);

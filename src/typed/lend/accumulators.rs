@@ -14,8 +14,9 @@ use crate::error::Result;
 use crate::operators::closure::{Ledger, Scene, Tally};
 use crate::runtime::exchange::{Parcel, broadcast};
 use crate::runtime::{Job, Pile};
-use crate::typed::Record;
-use crate::typed::rows::{chunks_of, guard_closure, rows_of};
+use crate::typed::guard::guard_closure;
+use crate::typed::rows::{chunks_of, rows_of};
+use crate::typed::{Record, closed_shape};
 
 /// A total that is built in pieces and then added up, in no particular order. Each piece starts as the default.
 ///
@@ -107,6 +108,7 @@ pub struct Aggregator<A> {
 type Criterion<A> = Arc<dyn Fn(usize, &A) -> bool + Send + Sync>;
 
 /// What an [`Aggregator`] lends.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct Aggregated<'a, A> {
     /// This task's piece of the current round's total.
@@ -169,6 +171,7 @@ impl<A: Accumulate> Tally for Total<A> {
     fn settle(&self, job: &Job, superstep: usize) -> Result<bool> {
         let mut total = std::mem::take(&mut *self.running.lock());
         if job.transport().peers() > 1 {
+            closed_shape::<A::Part>().map_err(|error| error.at(NAME))?;
             let own = guard_closure(NAME, || Ok(chunks_of(total.into_parts(), job.sizes().batch_rows)))?;
             let all = broadcast(job, own.into_iter().map(Parcel::from).collect())?;
             let parts = rows_of(&Pile::from_iter(all).load()?, RowShapes::NONE)?;

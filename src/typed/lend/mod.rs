@@ -6,12 +6,14 @@ mod accumulators;
 mod simple;
 
 pub use accumulators::{Accumulate, Accumulator, Aggregated, Aggregator};
-pub use simple::{Broadcast, GrantedMemory, Parameters, Partition, PartitionIndex, State, Superstep};
+pub use simple::{Broadcast, CurrentPartition, GrantedMemory, Parameters, Partition, State, Superstep};
 
 use crate::error::Result;
 use crate::operators::closure::Scene;
 
-/// One thing that a [`Rich`](crate::Rich) operator lends its closure. Only arrowset implements it.
+/// What a [`Rich`](crate::Rich) operator lends its closure: one thing, or a tuple of up to eight in the order of their calls.
+///
+/// Only arrowset implements it.
 pub trait Lender: Clone + Send + Sync + 'static {
     /// What the closure receives.
     type Loan<'a>;
@@ -37,20 +39,17 @@ pub trait Lender: Clone + Send + Sync + 'static {
     }
 }
 
-/// All that a [`Rich`](crate::Rich) operator lends: a tuple of up to eight [`Lender`]s, in the order of their calls.
-pub trait Lenders: Lender {}
-
-/// What a closure receives from its [`Lenders`]: the loan itself if there is one, and otherwise a tuple of them.
+/// What a closure receives from a tuple of [`Lender`]s: the loan itself if there is one, and otherwise a tuple of them.
 pub type Loan<'a, L> = <L as Lender>::Loan<'a>;
 
-/// [`Lenders`] that can take one more.
+/// A tuple of [`Lender`]s that can take one more.
 #[diagnostic::on_unimplemented(
     message = "a closure can be lent at most eight things",
     note = "put several values into one struct for `with_parameters` or `with_state`"
 )]
-pub trait RoomToLend: Lenders {
+pub trait RoomToLend: Lender {
     /// These lenders, and then `Next`.
-    type With<Next: Lender>: Lenders;
+    type With<Next: Lender>: Lender;
 
     #[doc(hidden)]
     fn with<Next: Lender>(self, next: Next) -> Self::With<Next>;
@@ -83,8 +82,6 @@ macro_rules! tuples {
                 Ok(())
             }
         }
-
-        impl<$($L: Lender),*> Lenders for ($($L,)*) {}
     )*};
 }
 

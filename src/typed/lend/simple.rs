@@ -6,8 +6,9 @@ use super::Lender;
 use crate::data::{Chunk, RowShapes};
 use crate::error::{BoxError, Error, Result};
 use crate::operators::closure::Scene;
-use crate::typed::Record;
-use crate::typed::rows::{guard_closure, rows_of};
+use crate::typed::guard::guard_closure;
+use crate::typed::rows::rows_of;
+use crate::typed::{Record, opaque_debug};
 
 /// One logical partition of an operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +93,7 @@ impl<P> Clone for Parameters<P> {
 }
 
 /// Lends the number of the loop's current round.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Superstep;
 
@@ -108,7 +109,7 @@ impl Lender for Superstep {
 }
 
 /// Lends the number of bytes that the memory budget has set aside for the operator.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct GrantedMemory;
 
@@ -124,11 +125,11 @@ impl Lender for GrantedMemory {
 }
 
 /// Lends the [`Partition`] that a row is in.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct PartitionIndex;
+pub struct CurrentPartition;
 
-impl Lender for PartitionIndex {
+impl Lender for CurrentPartition {
     type Loan<'a> = Partition;
     type Shared = ();
     type Local = Partition;
@@ -181,3 +182,5 @@ impl<S> Clone for State<S> {
         Self { open: self.open.clone(), close: self.close.clone() }
     }
 }
+
+opaque_debug!([V: ?Sized] Broadcast<V>, [P] Parameters<P>, [S] State<S>);

@@ -8,7 +8,8 @@ use super::option::OptionReader;
 use super::{Coded, IntoRecord, LeafSource, Reader, Record, View};
 use crate::data::{ColumnType, Member, Shape, values};
 use crate::error::{Error, ErrorKind, Result};
-use crate::typed::rows::{RowBuffer, guard_closure};
+use crate::typed::guard::guard_closure;
+use crate::typed::rows::RowBuffer;
 
 pub fn member(name: &'static str, shape: Shape, flatten: bool) -> Member {
     Member { flatten, ..Member::new(name, shape) }

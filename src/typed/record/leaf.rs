@@ -16,6 +16,12 @@ use crate::typed::{Col, Columns};
 /// An integer or a float.
 ///
 /// These share one impl of each trait. That lets the compiler see a column in `(2, "a")` before it knows the type of `2`.
+// The compiler names this trait in place of `Record` where it looks for an associated type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a record, so it cannot be stored in columns",
+    label = "not a record",
+    note = "put `#[derive(Record)]` on a type of your own, and `#[record(as = .., to = .., from = ..)]` on a field of a foreign type"
+)]
 pub trait Primitive: Pod + Send + Sync {
     /// The type itself, but for `usize` and `isize`.
     type Stored: Native;

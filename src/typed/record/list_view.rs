@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::list::{Collection, ListWriter};
 use super::{IntoRecord, Reader, Record, View};
+use crate::typed::opaque_debug;
 
 /// The [`View`] of a `Vec<T>`, or of the array or map `C`. A map's items are pairs of a key and a value.
 pub struct ListView<'a, T: Record, C = Vec<T>> {
@@ -106,3 +107,11 @@ impl<T: Record> DoubleEndedIterator for ListIter<'_, T> {
 }
 
 impl<T: Record> ExactSizeIterator for ListIter<'_, T> {}
+
+impl<T: Record> Clone for ListIter<'_, T> {
+    fn clone(&self) -> Self {
+        Self { items: self.items, rows: self.rows.clone() }
+    }
+}
+
+opaque_debug!([T: Record] ListIter<'_, T>);

@@ -5,14 +5,20 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::io::{find_name, no_columns, recast};
 
-/// What picks a field at run time: its name as a string, or its position from 0 as a `usize`.
+/// What picks a field at run time: its name as a string, or its position from 0 as a `usize`. Only arrowset implements it.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot pick a field", label = "expected a name or a `usize`")]
-pub trait FieldKey {
-    #[doc(hidden)]
+pub trait FieldKey: Sealed {}
+
+impl FieldKey for usize {}
+impl FieldKey for str {}
+impl FieldKey for String {}
+impl<K: FieldKey + ?Sized> FieldKey for &K {}
+
+pub trait Sealed {
     fn position_among(&self, names: &[&str]) -> Result<usize>;
 }
 
-impl FieldKey for usize {
+impl Sealed for usize {
     fn position_among(&self, names: &[&str]) -> Result<usize> {
         (*self < names.len()).then_some(*self).ok_or_else(|| {
             Error::new(ErrorKind::Schema, format!("expected a position below {}, found {self}", names.len()))
@@ -21,20 +27,20 @@ impl FieldKey for usize {
     }
 }
 
-impl FieldKey for str {
+impl Sealed for str {
     fn position_among(&self, names: &[&str]) -> Result<usize> {
         let missing = || no_columns(&[self.to_owned()], names).with_help("use one of those names, or a position");
         find_name(self, names).map_err(|error| error.with_help("pick it by its position"))?.ok_or_else(missing)
     }
 }
 
-impl FieldKey for String {
+impl Sealed for String {
     fn position_among(&self, names: &[&str]) -> Result<usize> {
         self.as_str().position_among(names)
     }
 }
 
-impl<K: FieldKey + ?Sized> FieldKey for &K {
+impl<K: Sealed + ?Sized> Sealed for &K {
     fn position_among(&self, names: &[&str]) -> Result<usize> {
         K::position_among(self, names)
     }

@@ -30,6 +30,7 @@ pub(super) fn closed(shape: Shape) -> Result<Shape> {
 pub(super) fn unknown_columns() -> Error {
     Error::plan("the columns of a `Row` are not known here").with_help(
         "a `Row` comes from a file, from batches or from `to_rows`, and changes by `select`; \
-         a row closure can take one, but must return a struct or a tuple without one",
+         a row closure can take one, but must return a struct or a tuple without one; \
+         nor can it be a list's item, a state or a plain value",
     )
 }

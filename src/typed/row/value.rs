@@ -132,9 +132,15 @@ impl fmt::Display for Row {
 /// With its names: `Row { id: 1, name: Ada }`.
 impl fmt::Debug for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut text, view) = (f.debug_struct("Row"), self.view());
-        for (field, member) in view.members().iter().enumerate() {
-            text.field(&member.name, &format_args!("{}", RowView::text(&member.shape, view.leaves(field))));
+        self.view().fmt(f)
+    }
+}
+
+impl fmt::Debug for RowView<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = f.debug_struct("Row");
+        for (field, member) in self.members().iter().enumerate() {
+            text.field(&member.name, &format_args!("{}", Self::text(&member.shape, self.leaves(field))));
         }
         text.finish()
     }

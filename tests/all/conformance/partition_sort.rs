@@ -17,7 +17,7 @@ cases! { case;
         a.partition_by_range(|x| x.apply(|n| -n)).sort_partition(|x| x.apply(|n| -n))
     }),
     partition_custom => case.check_on(|a: DataSet<Entry>| {
-        a.partition_custom(|x| x.0, modulo).with_partition().map(|x, partition| (partition.index as i32, x.1))
+        a.partition_custom(|x| x.0, modulo).with_current_partition().map(|x, partition| (partition.index as i32, x.1))
     }),
     partition_custom_selector_local_sort => case.check_on(|a: DataSet<i32>| {
         a.partition_custom(|x| x + 1, modulo).sort_partition(|x| x.desc())

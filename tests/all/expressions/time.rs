@@ -63,6 +63,21 @@ fn dates_and_timestamps_add_and_subtract() {
 }
 
 #[test]
+fn a_duration_is_scaled_and_a_date_moved_by_any_integer() {
+    let (span, day) = (TimeDelta::minutes(6), date("2024-01-31"));
+    let (twice, half) = (span * 2, span / 2);
+    check([span], |s| (2 * s, s * 2_usize, s / 2_isize), [(twice, twice, half)]);
+    check(
+        [(span, 2_usize, -2_isize)],
+        |(s, u, i)| (s * u, u * s, s / u, i * s, s / i),
+        [(twice, twice, half, -twice, -half)],
+    );
+    let expected = [(date("2024-02-02"), date("2023-11-30"), date("2024-02-01"))];
+    check([(day, 2_usize, -2_isize)], |(d, u, i)| (d.add_days(u), d.add_months(i), d.add_days(1_usize)), expected);
+    check_fails([day], |d| d.add_days(usize::MAX), ErrorKind::Arithmetic, &["does not fit"]);
+}
+
+#[test]
 fn a_format_must_suit_its_type() {
     check([Some(at("2024-02-09T07:05:00")), None], |t| t.format("%e %b %Y, %H:%M"), [Some(" 9 Feb 2024, 07:05"), None]);
     check_fails([date("2024-02-09")], |d| d.format("%H"), ErrorKind::Plan, &["does not have"]);

@@ -12,15 +12,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arrowset::arrow::array::RecordBatch;
+use arrowset::lend::{
+    Aggregated, Broadcast, CurrentPartition, GrantedMemory, Lender, Loan, Parameters, RoomToLend, State, Superstep,
+};
 use arrowset::prelude::*;
 use arrowset::{
-    Accumulate, Aggregated, BoxError, Broadcast, CancelHandle, CoGroupBuilder, CoGroupedDataSet, Condition,
-    EnvironmentBuilder, Error, ErrorKind, FieldKey, FileOutputFormat, Filled, GrantedMemory, Group, GroupedDataSet,
-    InputFormat, InvalidRow, IterationResult, JoinBuilder, JoinsWith, KeyedCoGroupBuilder, KeyedJoinBuilder, Lender,
-    Lenders, ListColumn, ListIter, ListView, Loan, Need, OperatorMetrics, OptionCols, OutputFormat, Parameters,
-    Partition, PartitionIndex, Progress, ResourceSpec, Result, ResultStream, Rich, RoomToLend, RowCols, RowView,
-    Schema, SchemaField, SingleColumn, Slot, SortOrder, State, Subgroup, SummableColumn, Superstep, Value, View, When,
-    Window,
+    Accumulate, BoxError, CancelHandle, CoGroupBuilder, CoGroupedDataSet, Condition, EnvironmentBuilder, Error,
+    ErrorKind, FieldKey, FileOutputFormat, Filled, Group, GroupedDataSet, InputFormat, InvalidRow, IterationResult,
+    JoinBuilder, JoinsWith, KeyedCoGroupBuilder, KeyedJoinBuilder, ListColumn, ListIter, ListView, Need,
+    OperatorMetrics, OptionCols, OutputFormat, Partition, Progress, ResourceSpec, Result, ResultStream, Rich, RowCols,
+    RowView, Schema, SchemaField, SingleColumn, Slot, SortOrder, Subgroup, SummableColumn, Value, View, When, Window,
 };
 
 type Pair = (i64, f64);
@@ -132,7 +133,8 @@ impl FileOutputFormat<Pair> for OwnFormat {
 
 fn sinks(set: &Pairs) -> Result<JobResult> {
     use ParquetCompression::{Gzip, Snappy, Uncompressed, Zstd};
-    let _: (u64, [Vec<u8>; _]) = (OwnFormat.estimated_rows(), [OwnFormat.header(), OwnFormat.footer()]);
+    let _: (Option<u64>, [Result<Vec<u8>, BoxError>; _]) =
+        (OwnFormat.estimated_rows(), [OwnFormat.header(), OwnFormat.footer()]);
     let csv = CsvWriteOptions::new().header(false).field_delimiter("|").row_delimiter("\r\n").spreadsheet_safe(true);
     let parquet = [Gzip, Snappy, Uncompressed, Zstd].map(|codec| ParquetWriteOptions::new().compression(codec));
     let sinks: [Sink; _] = [
@@ -161,9 +163,9 @@ fn actions(set: &Pairs) -> Result<()> {
     let _: Option<i64> = job.accumulator(&Accumulator::new());
     let (looped, ran): (&IterationResult, &OperatorMetrics) = (&job.iterations()[0], &job.operators()[0]);
     let _: (bool, &Option<String>, usize) = (looped.converged, &looped.name, looped.rounds);
-    let _: (&String, &Option<String>, Option<&str>) = (&ran.description, &ran.name, ran.strategy);
+    let _: (&String, &Option<String>, &Option<String>) = (&ran.description, &ran.name, &ran.strategy);
     let _: (&Vec<usize>, Option<&Location>, Option<u64>) = (&ran.inputs, ran.location, ran.estimated_rows);
-    let _: ([u64; _], usize, Duration) = ([ran.rows_in, ran.rows_out, ran.spilled_bytes], ran.peak_memory, ran.time);
+    let _: ([u64; _], Duration) = ([ran.rows_in, ran.rows_out, ran.spilled_bytes, ran.peak_memory], ran.time);
     job.write_html("a")
 }
 
@@ -186,6 +188,7 @@ fn operators(set: &Pairs, lists: &DataSet<Vec<String>>, options: &DataSet<Option
         set.set_min_resources(ResourceSpec::memory(1)).set_preferred_resources(ResourceSpec::memory(2)),
         options.filter_select(|row: OptionCols<Pair>, need: &Need| need.some(row)),
         set.iterate(9, |set| set).iterate_with_termination(9, |set| (set.clone(), set)),
+        set.iterate_with_termination(9, |set| (set.max(|row| row.1), set.min(|row| row.1))),
         set.iterate_delta(set, 9, |row| row.0, |solution, workset| (solution, workset)),
     ];
     let _: [Option<usize>; _] = [set.min_resources(), set.preferred_resources()].map(|spec| Some(spec?.memory));
@@ -236,7 +239,7 @@ macro_rules! use_lenders {
         let _: Rich<_, (Parameters<bool>,)> = $input.with_parameters(true);
         let _: Rich<_, (State<usize>,)> = $input.with_state(|partition| partition.index, drop);
         let _: Rich<_, (State<()>,)> = $input.try_with_state(|_| Fallible::Ok(()), Ok);
-        let _: Rich<_, (PartitionIndex,)> = $input.with_partition();
+        let _: Rich<_, (CurrentPartition,)> = $input.with_current_partition();
         let _: Rich<_, (Superstep,)> = $input.with_superstep();
         let _: Rich<_, (GrantedMemory,)> = $input.with_granted_memory();
     )*};
@@ -262,7 +265,7 @@ fn row_closures(set: &Pairs, groups: &GroupedDataSet<Pair, Col<i64>>, both: &CoG
     use_row_closures!(set.with_superstep(), groups.with_superstep(), both.with_superstep(), _);
     use_lenders!(set, groups, both);
     let counted = set.with_accumulator(&Accumulator::<i64>::new()).with_aggregator(&Aggregator::<Vec<u32>>::new());
-    let sized = counted.with_partition().with_superstep().with_granted_memory().with_parameters('a');
+    let sized = counted.with_current_partition().with_superstep().with_granted_memory().with_parameters('a');
     let _: Pairs = sized.with_broadcast_set(set).with_state(|_| 0.5, drop).filter(|_, loans| {
         let (_, found, ..): (&mut i64, Aggregated<Vec<u32>>, Partition, usize, usize, &char, &[Pair], &mut f64) = loans;
         found.previous == Some(found.current)
@@ -282,6 +285,8 @@ fn joins(set: &Pairs, keys: &DataSet<i64>) {
     let keyed: KeyedJoinBuilder<_, _, _, Col<i64>> =
         set.join(keys).hint(OptimizerChooses).nulls_equal().where_(|row| row.0);
     let _: DataSet<(Pair, i64)> = keyed.with_partitioner(|_: i64, _: usize| 0).equal_to(|key| key);
+    let _: DataSet<(Pair, i64)> = set.join(keys).clone().where_(|row| row.0).clone().equal_to(|key| key);
+    let _ = set.co_group(keys).clone().where_(|row| row.0).clone();
     let _: [DataSet<(Pair, i64)>; _] = [set.cross(keys), set.cross_with_tiny(keys), set.cross_with_huge(keys)];
 
     let both: CoGroupBuilder<Pair, i64> = set.co_group(keys);
@@ -298,6 +303,7 @@ fn aggregates(set: &Pairs) {
         set.aggregate(Aggregation::Sum, value).and(Aggregation::Min, value).sum(value).min(value).max(value),
         groups.aggregate(Aggregation::Max, value).and_sum(value).and_min(value).and_max(value),
         set.sum(value),
+        set.sum(value).aggregate(Aggregation::Max, value),
         set.min(value),
         set.max(value),
         groups.min(value),
@@ -407,7 +413,7 @@ fn bounds<T, V, L, Left, Right>(_: impl SortKey, _: impl Condition, _: impl List
 where
     T: Record + IntoRecord,
     V: Value,
-    L: Lender + Lenders + RoomToLend,
+    L: Lender + RoomToLend,
     Left: JoinsWith<Right> + SummableColumn,
     Right: Columns + SingleColumn,
 {

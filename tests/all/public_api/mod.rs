@@ -60,6 +60,15 @@ fn the_listing_is_the_public_interface() {
 }
 
 #[test]
+fn every_listed_type_is_debug() {
+    let listing = include_str!("../../../testdata/public-api.txt");
+    let name_after = |line: &'static str, word| line.split_once(word)?.1.split(['<', '(', ' ']).next();
+    let shown: HashSet<_> = listing.lines().filter_map(|line| name_after(line, " Debug for ")).collect();
+    let types = listing.lines().filter_map(|line| name_after(line, "pub struct ").or(name_after(line, "pub enum ")));
+    assert_eq!(Vec::from_iter(types.filter(|name| !shown.contains(name))), [""; 0]);
+}
+
+#[test]
 fn the_program_names_every_listed_item() {
     let words = |text: &'static str| text.split(|char: char| !char.is_alphanumeric() && char != '_');
     let used: HashSet<_> = words(include_str!("every_item.rs")).collect();

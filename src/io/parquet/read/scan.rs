@@ -107,6 +107,10 @@ impl OpenTable for OpenFiles {
         true
     }
 
+    fn can_skip(&self) -> bool {
+        true
+    }
+
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
         self.scan_where(leaves, &[], job)
     }

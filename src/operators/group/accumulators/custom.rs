@@ -35,6 +35,6 @@ impl Accumulator for Bundled {
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef> {
-        Ok(bundle_array(&self.ty, self.states.into_leaves(), self.groups))
+        Ok(bundle_array(&self.ty, self.states.into_leaves()?, self.groups))
     }
 }

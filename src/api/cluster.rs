@@ -50,6 +50,11 @@ impl super::EnvironmentBuilder {
 }
 
 impl Membership {
+    /// The rank that this process was given, whatever else is wrong with its settings.
+    pub(super) fn rank(&self) -> Option<usize> {
+        self.place.as_ref().map(|&(_, rank)| rank).or_else(|| settings::rank().ok()?)
+    }
+
     /// `None` for a process that is on its own.
     pub(super) fn join(&self) -> Result<Option<Arc<dyn Transport>>> {
         let place = self.place.clone().map_or_else(settings::place_in_cluster, |place| Ok(Some(place)))?;
