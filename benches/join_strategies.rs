@@ -1,8 +1,12 @@
 //! Every join hint and the engine's own choice, as one property of the inputs varies at a time.
 //!
 //! `cargo bench --bench join_strategies`, or with `-- build_rows` for one group.
+//!
+//! A machine drifts between one benchmark and the next by more than the hints differ. So every run of a hint is paired
+//! with a run of the engine's own choice, and the medians of those pairs are printed on lines that start with `paired`.
 
-use std::time::Duration;
+use std::cell::LazyCell;
+use std::time::{Duration, Instant};
 
 use arrowset::prelude::*;
 use criterion::measurement::WallTime;
@@ -10,8 +14,7 @@ use criterion::{BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput
 
 const PROBE_ROWS: usize = 4_000_000;
 
-const HINTS: [JoinHint; 6] = [
-    JoinHint::OptimizerChooses,
+const HINTS: [JoinHint; 5] = [
     JoinHint::BroadcastHashFirst,
     JoinHint::BroadcastHashSecond,
     JoinHint::RepartitionHashFirst,
@@ -50,58 +53,78 @@ fn sparse(number: usize) -> i64 {
     number as i64 * 1_000_003
 }
 
-fn bench_hints<K: Record>(
-    group: &mut BenchmarkGroup<WallTime>,
-    point: impl ToString,
-    inputs: Inputs,
-    key: impl Fn(usize) -> K,
-) {
-    let env = Environment::new();
-    let sets = std::cell::LazyCell::new(|| {
-        inputs.numbers().map(|numbers| env.from_elements(numbers.into_iter().map(|n| (key(n), n as f64))))
-    });
-    for hint in HINTS {
-        group.bench_function(BenchmarkId::new(format!("{hint:?}"), point.to_string()), |bencher| {
-            let [first, second] = &*sets;
-            let joined = first.join(second).hint(hint).where_(|row| row.0).equal_to(|row| row.0);
-            bencher.iter(|| joined.select(|(first, second)| (first.1, second.1)).collect_batches().unwrap());
+/// The points at which one property is measured.
+struct Series<'a> {
+    property: &'a str,
+    group: BenchmarkGroup<'a, WallTime>,
+}
+
+impl Series<'_> {
+    fn measure<K: Record>(&mut self, point: impl ToString, inputs: Inputs, key: impl Fn(usize) -> K) {
+        let (env, point) = (Environment::new(), point.to_string());
+        let sets = LazyCell::new(|| {
+            inputs.numbers().map(|numbers| env.from_elements(numbers.into_iter().map(|n| (key(n), n as f64))))
         });
+        let time = |hint| {
+            let ([first, second], started) = (&*sets, Instant::now());
+            let joined = first.join(second).hint(hint).where_(|row| row.0).equal_to(|row| row.0);
+            joined.select(|(first, second)| (first.1, second.1)).collect_batches().unwrap();
+            started.elapsed()
+        };
+        for hint in HINTS {
+            let mut pairs = Vec::new();
+            self.group.bench_function(BenchmarkId::new(format!("{hint:?}"), &point), |bencher| {
+                let mut run_pair = |_| pairs.push_mut([time(JoinHint::OptimizerChooses), time(hint)])[1];
+                bencher.iter_custom(|runs| (0..runs).map(&mut run_pair).sum());
+            });
+            let own = median(pairs.iter().map(|[own, _]| 1e3 * own.as_secs_f64()));
+            if let Some((own, ratio)) = own.zip(median(pairs.iter().map(|[own, hinted]| hinted.div_duration_f64(*own))))
+            {
+                println!("paired {} {point} {hint:?} {ratio:.3} times {own:.1} ms", self.property);
+            }
+        }
     }
 }
 
-fn vary(criterion: &mut Criterion, property: &str, points: impl FnOnce(&mut BenchmarkGroup<WallTime>)) {
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied()
+}
+
+fn vary(criterion: &mut Criterion, property: &str, points: impl FnOnce(&mut Series)) {
     let mut group = criterion.benchmark_group(property);
     group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(PROBE_ROWS as u64));
-    points(&mut group);
+    points(&mut Series { property, group });
 }
 
 fn main() {
     let quick = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(200));
     let criterion = &mut quick.measurement_time(Duration::from_secs(1)).configure_from_args();
-    vary(criterion, "build_rows", |group| {
+    vary(criterion, "build_rows", |series| {
         for build_rows in [1_000, 100_000, 500_000, 1_000_000, 2_000_000, 4_000_000] {
-            bench_hints(group, build_rows, Inputs { build_rows, ..USUAL }, sparse);
+            series.measure(build_rows, Inputs { build_rows, ..USUAL }, sparse);
         }
     });
-    vary(criterion, "key_type", |group| {
-        bench_hints(group, "dense_i32", USUAL, |number| number as i32);
-        bench_hints(group, "sparse_i64", USUAL, sparse);
-        bench_hints(group, "composite", USUAL, |number| (number as i32 / 100, number as i32 % 100));
-        bench_hints(group, "string", USUAL, |number| format!("customer#{number:09}"));
+    vary(criterion, "key_type", |series| {
+        series.measure("dense_i32", USUAL, |number| number as i32);
+        series.measure("sparse_i64", USUAL, sparse);
+        series.measure("composite", USUAL, |number| (number as i32 / 100, number as i32 % 100));
+        series.measure("string", USUAL, |number| format!("customer#{number:09}"));
     });
-    vary(criterion, "match_rate", |group| {
+    vary(criterion, "match_rate", |series| {
         for match_rate in [0.01, 0.5, 1.0] {
-            bench_hints(group, match_rate, Inputs { match_rate, ..USUAL }, sparse);
+            series.measure(match_rate, Inputs { match_rate, ..USUAL }, sparse);
         }
     });
-    vary(criterion, "skew", |group| {
+    vary(criterion, "skew", |series| {
         for skew in [4, 32] {
-            bench_hints(group, skew, Inputs { skew, ..USUAL }, sparse);
+            series.measure(skew, Inputs { skew, ..USUAL }, sparse);
         }
     });
-    vary(criterion, "sorted", |group| {
+    vary(criterion, "sorted", |series| {
         for build_rows in [1_000_000, 4_000_000] {
-            bench_hints(group, build_rows, Inputs { build_rows, sorted: true, ..USUAL }, sparse);
+            series.measure(build_rows, Inputs { build_rows, sorted: true, ..USUAL }, sparse);
         }
     });
     criterion.final_summary();
