@@ -7,7 +7,7 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -16,10 +16,10 @@ use super::memory::Memory;
 
 /// The allocator recycles smaller blocks well enough by itself.
 const SMALLEST_POOLED: usize = 1 << 10;
-/// The most that a pool keeps for reuse.
+/// Once a pool holds this much, each worker keeps only its share of that for reuse.
 const MAX_IDLE_BYTES: usize = u32::MAX as usize;
-/// Four size classes per power of two, so that rounding wastes at most a fifth of a block.
-const CLASSES: usize = 4 * usize::BITS as usize;
+/// Eight size classes per power of two, so that rounding wastes at most a ninth of a block.
+const CLASSES: usize = 8 * usize::BITS as usize;
 
 thread_local! {
     static CURRENT: RefCell<Option<Arc<Shard>>> = const { RefCell::new(None) };
@@ -27,7 +27,7 @@ thread_local! {
 
 /// The memory of one environment.
 pub struct BufferPool {
-    /// One per worker, so that no lock is contended.
+    /// One per worker. Another takes its lock only to get a block that it has.
     shards: Vec<Arc<Shard>>,
     ledger: Arc<Ledger>,
 }
@@ -47,12 +47,12 @@ struct Shard {
     index: usize,
 }
 
-#[derive(Default)]
 #[repr(align(128))]
 struct Idle {
     blocks: Mutex<IdleBlocks>,
-    /// Changed under the lock, and read without it.
+    /// These are changed under the lock, and read without it.
     bytes: AtomicUsize,
+    has_class: [AtomicBool; CLASSES],
 }
 
 #[derive(Default)]
@@ -64,7 +64,7 @@ struct IdleBlocks {
 
 impl BufferPool {
     pub fn new(workers: usize, limit: usize) -> Self {
-        let idle = (0..workers).map(|_| Idle::default()).collect();
+        let idle = (0..workers).map(|_| Idle::new()).collect();
         let ledger = Arc::new(Ledger { held: 0.into(), peak_in_use: 0.into(), limit, idle });
         Self { shards: (0..workers).map(|index| Arc::new(Shard { ledger: ledger.clone(), index })).collect(), ledger }
     }
@@ -78,6 +78,11 @@ impl BufferPool {
             }
         }
         Entered(CURRENT.replace(Some(self.shards[worker].clone())))
+    }
+
+    /// The number with which this thread entered its pool.
+    pub fn worker() -> usize {
+        CURRENT.with_borrow(|shard| shard.as_ref().map_or(0, |shard| shard.index))
     }
 
     pub fn limit(&self) -> usize {
@@ -94,7 +99,7 @@ impl BufferPool {
         let bytes = least.max(preferred.min(room / 2));
         (bytes <= room).then(|| {
             let held = ledger.held.fetch_add(bytes, Relaxed) + bytes;
-            ledger.release_idle(held.saturating_sub(ledger.limit));
+            ledger.release_idle(0, held.saturating_sub(ledger.limit));
             Reservation { ledger, bytes }
         })
     }
@@ -152,62 +157,76 @@ impl Ledger {
         self.held.load(Relaxed) > bytes && self.in_use() > bytes
     }
 
+    fn idle_from(&self, home: usize) -> impl Iterator<Item = &Idle> {
+        self.idle[home..].iter().chain(&self.idle[..home])
+    }
+
     fn acquire(&self, home: usize, class: usize) -> Memory {
-        for idle in self.idle[home..].iter().chain(&self.idle[..home]) {
-            let mut blocks = idle.blocks.lock();
-            if let Some(memory) = blocks.by_class.get_mut(class).and_then(Vec::pop) {
-                idle.bytes.fetch_sub(class_size(class), Relaxed);
-                return memory;
-            }
+        if let Some(memory) = self.idle_from(home).find_map(|idle| idle.take(class)) {
+            return memory;
         }
         // Idle blocks of other sizes must not push the peak far past what the jobs need.
         let size = class_size(class);
         let held = self.held.fetch_add(size, Relaxed) + size;
         let in_use = self.in_use();
         let peak = self.peak_in_use.fetch_max(in_use, Relaxed).max(in_use);
-        self.release_idle(held.saturating_sub(peak.saturating_add(peak / 4 + (32 << 20)).min(self.limit)));
+        self.release_idle(home, held.saturating_sub(peak.saturating_add(peak / 4 + (32 << 20)).min(self.limit)));
         Memory::new(size)
     }
 
     fn give_back(&self, home: usize, class: usize, memory: Memory) {
-        let idle = &self.idle[home];
+        let (idle, size) = (&self.idle[home], class_size(class));
         let mut blocks = idle.blocks.lock();
-        if blocks.closed || idle.bytes.load(Relaxed) + class_size(class) > MAX_IDLE_BYTES / self.idle.len() {
-            self.held.fetch_sub(class_size(class), Relaxed);
+        let has_its_share = idle.bytes.load(Relaxed) + size > MAX_IDLE_BYTES / self.idle.len();
+        if blocks.closed || has_its_share && self.held.load(Relaxed) > MAX_IDLE_BYTES {
+            self.held.fetch_sub(size, Relaxed);
             return;
         }
         blocks.by_class.resize_with(CLASSES, Vec::new);
         blocks.by_class[class].push(memory);
-        idle.bytes.fetch_add(class_size(class), Relaxed);
+        idle.has_class[class].store(true, Relaxed);
+        idle.bytes.fetch_add(size, Relaxed);
     }
 
-    fn release_idle(&self, mut bytes: usize) {
-        for idle in &self.idle {
-            if bytes == 0 {
-                return;
-            }
-            let mut blocks = idle.blocks.lock();
-            for class in (0..blocks.by_class.len()).rev() {
-                while bytes > 0
-                    && let Some(memory) = blocks.by_class[class].pop()
-                {
-                    memory.release();
-                    idle.bytes.fetch_sub(class_size(class), Relaxed);
-                    self.held.fetch_sub(class_size(class), Relaxed);
-                    bytes = bytes.saturating_sub(class_size(class));
-                }
+    /// The largest blocks first.
+    fn release_idle(&self, home: usize, mut bytes: usize) {
+        let mut places = self.idle_from(home).flat_map(|idle| (0..CLASSES).rev().map(move |class| (idle, class)));
+        while bytes > 0
+            && let Some((idle, class)) = places.next()
+        {
+            while bytes > 0
+                && let Some(memory) = idle.take(class)
+            {
+                self.held.fetch_sub(class_size(class), Relaxed);
+                bytes = bytes.saturating_sub(class_size(class));
+                memory.release();
             }
         }
+    }
+}
+
+impl Idle {
+    fn new() -> Self {
+        Self { blocks: Mutex::default(), bytes: 0.into(), has_class: [const { AtomicBool::new(false) }; CLASSES] }
+    }
+
+    fn take(&self, class: usize) -> Option<Memory> {
+        let mut blocks = self.has_class[class].load(Relaxed).then(|| self.blocks.lock())?;
+        let of_class = blocks.by_class.get_mut(class)?;
+        let memory = of_class.pop()?;
+        self.has_class[class].store(!of_class.is_empty(), Relaxed);
+        self.bytes.fetch_sub(class_size(class), Relaxed);
+        Some(memory)
     }
 }
 
 fn class_of(bytes: usize) -> usize {
     let power = (bytes - 1).ilog2() as usize;
-    4 * power + ((bytes - 1) >> (power - 2) & 3)
+    8 * power + ((bytes - 1) >> (power - 3) & 7)
 }
 
 fn class_size(class: usize) -> usize {
-    (5 + class % 4) << (class / 4 - 2)
+    (9 + class % 8) << (class / 8 - 3)
 }
 
 /// Memory that returns to its pool when dropped. It holds whatever its last user left there.

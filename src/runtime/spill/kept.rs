@@ -30,6 +30,19 @@ enum Place {
     Disk { extent: Arc<Extent>, range: Range<usize>, types: Arc<[DataType]> },
 }
 
+impl Place {
+    fn into_chunk(self, rows: usize) -> Result<Chunk> {
+        match self {
+            Self::Memory { chunk, .. } => Ok(chunk),
+            Self::Disk { extent, range, types } => {
+                let bytes = extent.read(range)?;
+                // SAFETY: `Batch::spill` encoded these rows into this range, of a file that only this process can reach.
+                Ok(unsafe { codec::decode(bytes, &types, rows) })
+            }
+        }
+    }
+}
+
 /// Rows that stay in memory, unless they are admitted to the spiller.
 impl From<Chunk> for Kept {
     fn from(chunk: Chunk) -> Self {
@@ -50,13 +63,19 @@ impl Kept {
 
     /// Rows that were spilled are read anew by each call.
     pub fn load(&self) -> Result<Chunk> {
-        let (extent, range, types) = match &*self.0.place.lock() {
+        let place = match &*self.0.place.lock() {
             Place::Memory { chunk, .. } => return Ok(chunk.clone()),
-            Place::Disk { extent, range, types } => (extent.clone(), range.clone(), types.clone()),
+            on_disk => on_disk.clone(),
         };
-        let bytes = extent.read(range)?;
-        // SAFETY: `Batch::spill` encoded these rows into this range, of a file that only this process can reach.
-        Ok(unsafe { codec::decode(bytes, &types, self.len()) })
+        place.into_chunk(self.len())
+    }
+
+    /// As [`load`](Self::load), but the last handle gives up its chunk, which saves touching every column.
+    pub fn into_chunk(self) -> Result<Chunk> {
+        match Arc::try_unwrap(self.0) {
+            Ok(piece) => piece.place.into_inner().into_chunk(piece.rows),
+            Err(shared) => Self(shared).load(),
+        }
     }
 
     /// A chunk of one column. If that was spilled, it is copied out of the buffer that the others were read into.

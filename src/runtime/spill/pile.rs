@@ -27,7 +27,7 @@ impl Pile {
 
     /// One chunk at a time, each let go of as it is loaded.
     pub fn into_chunks(self) -> impl Iterator<Item = Result<Chunk>> {
-        self.0.into_iter().map(|kept| kept.load())
+        self.0.into_iter().map(Kept::into_chunk)
     }
 
     /// All at once.
