@@ -117,8 +117,8 @@ impl OpenTable for OpenFiles {
 
     fn scan_where(self: Arc<Self>, leaves: &[usize], filters: &[Expr], job: &Job) -> Result<Arc<dyn Source>> {
         let (columns, batch_rows) = (self.layout.columns_for(leaves), job.sizes().batch_rows);
-        let unskipped =
-            job.map(self.footers.iter().collect(), |footer| Ok(unskipped_rows(footer, &self.layout, leaves, filters)))?;
+        let unskipped = job
+            .map(self.footers.iter().collect(), |footer| unskipped_rows(job, footer, &self.layout, leaves, filters))?;
         let mut morsels = Vec::new();
         for (file, (footer, row_groups)) in self.footers.iter().zip(unskipped).enumerate() {
             for (index, ranges) in row_groups.into_iter().enumerate() {
