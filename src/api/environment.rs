@@ -208,6 +208,7 @@ impl EnvironmentBuilder {
         }
         let ((limit, threads), parallelism) = (own?, self.parallelism.unwrap_or(all_cores));
         check_count("parallelism", parallelism)?;
+        tuning.sizes = tuning.sizes.for_parallelism(parallelism);
         let temp_dir = self.temp_dir.clone().unwrap_or_else(settings::temp_dir);
         let resources = Resources::new(threads, limit, temp_dir, tuning.sizes, tuning.transport.clone())?;
         Ok((Engine { resources: Arc::new(resources), tuning, on_progress: self.progress.0.clone() }, parallelism))

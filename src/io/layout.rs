@@ -294,7 +294,7 @@ impl Layout {
                         true => Name::Position(String::new()),
                         false => Name::Field(member.name.to_string()),
                     };
-                    if let Some(default) = member.default {
+                    if let Some(default) = member.default.filter(|_| !member.shape.is_open()) {
                         let leaves = self.leaf_count..self.leaf_count + member.shape.leaf_count();
                         self.defaults.push(DefaultField { leaves, values: default.leaves(&member.shape), within });
                     }

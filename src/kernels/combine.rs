@@ -33,6 +33,12 @@ pub fn concat_chunks(chunks: &[Chunk], fields: &[Field], workers: &impl Workers)
     Ok(Chunk::from_arrays(fields.iter().enumerate().map(concat_column).collect::<Result<Vec<_>>>()?, rows))
 }
 
+/// At least one small chunk, end to end.
+pub fn join_chunks(chunks: &[Chunk]) -> Result<Chunk> {
+    let arrays = (0..chunks[0].width()).map(|column| concat(&parts_of(chunks, column)));
+    Ok(Chunk::from_arrays(arrays.collect::<Result<Vec<_>>>()?, chunks.iter().map(Chunk::len).sum()))
+}
+
 /// At least one array, end to end.
 pub fn concat(parts: &[ArrayRef]) -> Result<ArrayRef> {
     combine(parts, None, &ThisThread)

@@ -7,8 +7,8 @@ pub trait Workers {
     /// Applies `task` to every item. The results keep the items' order.
     fn map<I: Send, T: Send>(&self, items: Vec<I>, task: impl Fn(I) -> Result<T> + Sync) -> Result<Vec<T>>;
 
-    /// The rows that are worth a task of their own.
-    fn rows_per_task(&self) -> usize;
+    /// How many of `rows` are worth a task of their own.
+    fn task_rows_among(&self, rows: usize) -> usize;
 }
 
 /// For work that is already one task among many, such as a bucket.
@@ -19,7 +19,7 @@ impl Workers for ThisThread {
         items.into_iter().map(task).collect()
     }
 
-    fn rows_per_task(&self) -> usize {
+    fn task_rows_among(&self, _: usize) -> usize {
         usize::MAX
     }
 }

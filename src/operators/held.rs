@@ -16,7 +16,7 @@ pub struct Collected {
 impl Collected {
     /// Takes the stream, so that the tables and buckets behind it are freed.
     pub fn new(job: &Job, stream: Stream) -> Result<Self> {
-        let partition_sizes = stream.partitions().iter().map(ExactSizeIterator::len).collect();
+        let partition_sizes = stream.partition_sizes();
         Ok(Self { parcels: collect(job, &stream)?, partition_sizes })
     }
 
@@ -46,7 +46,7 @@ impl Held {
 
     /// `parcels` were collected from `stream`.
     fn new(stream: &Stream, parcels: Vec<Parcel>) -> Self {
-        let partition_sizes = stream.partitions().iter().map(ExactSizeIterator::len).collect();
+        let partition_sizes = stream.partition_sizes();
         Self { rows: Arc::new(Stored::from_parcels(parcels, stream.morsels())), partition_sizes }
     }
 

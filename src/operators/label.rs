@@ -36,7 +36,7 @@ pub fn label(job: &Job, mut input: Stream, label: Label) -> Result<Stream> {
         Label::Position => morsel as i64 * (i64::MAX / morsels as i64) + row as i64,
         Label::Random { seed } => (scramble(scramble(scramble(seed) ^ morsel as u64) ^ row as u64) >> 1) as i64,
     };
-    let sizes: Vec<_> = input.partitions().iter().map(ExactSizeIterator::len).collect();
+    let sizes = input.partition_sizes();
     let labelled = PerBucket::source(morsels, move |morsel, output| {
         let mut next = 0;
         input.read(morsel, &mut |chunk| {

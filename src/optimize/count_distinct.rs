@@ -53,7 +53,7 @@ fn split(plan: &Plan) -> Option<Plan> {
     }
     // The parts share the arguments, so that a closure among them is called once.
     let mut arguments = Vec::new();
-    let mut parts: Vec<(Option<&Expr>, Vec<(usize, Aggregate)>)> = Vec::new();
+    let mut parts: Vec<(Option<&Expr>, Vec<_>)> = Vec::new();
     for (position, aggregate) in aggregates.iter().enumerate() {
         let argument = aggregate.argument.as_ref().map(|argument| {
             let column = arguments.iter().position(|known| known == argument).unwrap_or_else(|| {

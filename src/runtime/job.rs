@@ -187,8 +187,8 @@ impl Workers for Job {
         Job::map(self, items, task)
     }
 
-    fn rows_per_task(&self) -> usize {
-        self.sizes().morsel_rows
+    fn task_rows_among(&self, rows: usize) -> usize {
+        self.sizes().task_rows_among(rows)
     }
 }
 

@@ -125,6 +125,11 @@ impl Stream {
         &self.partitions
     }
 
+    /// The number of morsels in each partition.
+    pub fn partition_sizes(&self) -> Vec<usize> {
+        self.partitions.iter().map(ExactSizeIterator::len).collect()
+    }
+
     /// Deals the morsels out evenly.
     pub fn in_partitions(mut self, count: usize) -> Self {
         self.partitions = even_runs(self.morsels, count);

@@ -28,6 +28,8 @@ pub struct Sizes {
     pub resident_bytes: usize,
     /// The most that is given to tables which cannot spill, where an operator could do without them.
     pub pinned_bytes: usize,
+    /// The tasks that keep all threads busy. It follows the parallelism, which unlike the threads is the same on all ranks.
+    pub tasks: usize,
 }
 
 impl Sizes {
@@ -40,6 +42,7 @@ impl Sizes {
         task_bytes: 128 << 20,
         resident_bytes: usize::MAX,
         pinned_bytes: usize::MAX,
+        tasks: 16,
     };
     pub const TINY: Self =
         Self { batch_rows: 3, morsel_rows: 5, morsel_bytes: 23, bucket_rows: 4, local_groups: 4, ..Self::NORMAL };
@@ -60,9 +63,24 @@ impl Sizes {
         }
     }
 
+    /// More tasks than needed are slow, since an exchange cuts the rows of every task into a piece for every other.
+    pub fn for_parallelism(self, parallelism: usize) -> Self {
+        Self { tasks: self.tasks.max(4 * parallelism), ..self }
+    }
+
     /// The rows of a morsel of a collection. A small one is cut finer, since a closure may take long for each row.
     pub fn morsel_rows_among(self, rows: u64) -> usize {
         (rows / 64).max(256).min(self.morsel_rows as u64) as usize
+    }
+
+    /// The rows of a bucket. Those of a small input are smaller, so that there are enough for every thread.
+    pub fn bucket_rows_among(self, rows: usize) -> usize {
+        rows.div_ceil(self.tasks).max(self.batch_rows).min(self.bucket_rows)
+    }
+
+    /// The rows of a task that copies or indexes some of `rows`.
+    pub fn task_rows_among(self, rows: usize) -> usize {
+        rows.div_ceil(self.tasks).max(self.bucket_rows).min(self.morsel_rows)
     }
 }
 

@@ -72,7 +72,7 @@ fn a_grouping_reports_the_exchange_that_it_used() {
     let numbers = Environment::builder().threads(1).build().generate_sequence(1, 100_000);
     let strategy = |step: i64| {
         let (_, job) =
-            numbers.group_by(|n| n * 7919 % 10_000 * step).select(|g| g.count()).collect_with_result().unwrap();
+            numbers.group_by(|n| n * 7919 % 20_000 * step).select(|g| g.count()).collect_with_result().unwrap();
         operator(&job, "Aggregate").strategy.clone().unwrap()
     };
     assert_eq!([strategy(1), strategy(1 << 40)], ["per worker, then range exchange", "per worker, then hash exchange"]);

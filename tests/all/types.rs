@@ -104,6 +104,7 @@ fn collections_survive_and_print() {
         fares: Vec<Decimal<2>>,
         waits: Option<(TimeDelta, char)>,
     }
+    type OddKey = Option<(i32, bool)>;
     #[derive(Record, Clone, Debug, PartialEq)]
     struct Route {
         id: i32,
@@ -114,7 +115,7 @@ fn collections_survive_and_print() {
         digest: Option<[u8; 2]>,
         corners: [(f32, f32); 2],
         tags: HashMap<String, Vec<String>>,
-        odd_keys: BTreeMap<Option<(i32, bool)>, Option<Stop>>,
+        odd_keys: BTreeMap<OddKey, Option<Stop>>,
         name: String,
     }
     let stop = |n: i32| Stop {

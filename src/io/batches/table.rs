@@ -12,7 +12,7 @@ use crate::data::{Chunk, Shape};
 use crate::error::Result;
 use crate::io::inference::{row_of, union_of};
 use crate::io::{Layout, OpenTable, Table};
-use crate::runtime::{Job, Output, Pushed, Sizes, Source};
+use crate::runtime::{Job, Output, Pushed, Source};
 
 pub struct BatchTable {
     batches: Arc<[RecordBatch]>,
@@ -40,7 +40,8 @@ struct BatchScan {
     leaves: Vec<usize>,
     columns: Vec<usize>,
     dictionaries: Dictionaries,
-    sizes: Sizes,
+    batch_rows: usize,
+    morsel_rows: usize,
 }
 
 impl BatchTable {
@@ -92,22 +93,24 @@ impl OpenTable for OpenBatches {
 
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
         let (columns, dictionaries) = (self.layout.columns_for(leaves), Dictionaries::default());
-        Ok(Arc::new(BatchScan { table: self, leaves: leaves.to_vec(), columns, dictionaries, sizes: job.sizes() }))
+        let batch_rows = job.sizes().batch_rows;
+        let morsel_rows = job.sizes().task_rows_among(self.rows);
+        Ok(Arc::new(BatchScan { table: self, leaves: leaves.to_vec(), columns, dictionaries, batch_rows, morsel_rows }))
     }
 }
 
 impl Source for BatchScan {
     fn morsels(&self) -> usize {
-        self.table.rows.div_ceil(self.sizes.morsel_rows)
+        self.table.rows.div_ceil(self.morsel_rows)
     }
 
     fn read(&self, morsel: usize, output: Output) -> Pushed {
         let places = &self.table.places;
-        let mut row = morsel * self.sizes.morsel_rows;
-        let end = self.table.rows.min(row + self.sizes.morsel_rows);
+        let mut row = morsel * self.morsel_rows;
+        let end = self.table.rows.min(row + self.morsel_rows);
         while row < end {
             let batch = places.partition_point(|place| place.rows.end <= row);
-            let len = self.sizes.batch_rows.min(end.min(places[batch].rows.end) - row);
+            let len = self.batch_rows.min(end.min(places[batch].rows.end) - row);
             output(self.chunk(batch, row - places[batch].rows.start, len)?)?;
             row += len;
         }

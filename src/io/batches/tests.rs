@@ -164,7 +164,7 @@ fn morsels_are_even_and_each_batch_binds_by_its_own_schema() {
     let shape = record([("a", leaf(ColumnType::Int32))]);
     assert_eq!(read(batches.clone(), &shape).unwrap().column(0), &numbers(0..12));
     let morsels = scan(&BatchTable::new(batches, Layout::of(&shape)), &[], Sizes::TINY).unwrap();
-    assert_eq!(Vec::from_iter(morsels.iter().map(|chunks| chunks.iter().map(Chunk::len).sum::<usize>())), [5, 5, 2]);
+    assert_eq!(Vec::from_iter(morsels.iter().map(|chunks| chunks.iter().map(Chunk::len).sum::<usize>())), [4, 4, 4]);
 }
 
 #[test]

@@ -14,7 +14,8 @@ const NO_ROW: u32 = u32::MAX;
 
 /// The least and the greatest word of the keys, if they lie close together.
 pub(super) fn close_bounds(key: &ArrayRef, workers: &impl Workers) -> Result<Option<(u64, u64)>> {
-    let of_pieces = workers.map(pieces(key, workers.rows_per_task()), |(_, piece)| Ok(bounds(&words(&piece))))?;
+    let of_pieces =
+        workers.map(pieces(key, workers.task_rows_among(key.len())), |(_, piece)| Ok(bounds(&words(&piece))))?;
     let all = of_pieces.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     Ok(all.filter(|(least, greatest)| greatest - least <= widest_dense_span(key.len())))
 }
@@ -38,7 +39,7 @@ pub(super) struct DenseIndex {
 impl DenseIndex {
     /// The keys have no nulls, and their words lie within the bounds. `None` if one is repeated.
     pub fn build(key: &ArrayRef, (least, greatest): (u64, u64), workers: &impl Workers) -> Result<Option<Self>> {
-        let (step, span) = (workers.rows_per_task(), greatest - least);
+        let (step, span) = (workers.task_rows_among(key.len()), greatest - least);
         if span < key.len() as u64 - 1 {
             return Ok(None);
         }

@@ -31,7 +31,7 @@ impl<E: Pod + Send + Sync> Directory<E> {
         slot_of: impl Fn(&I) -> usize + Sync,
         entry_of: impl Fn(&I) -> E + Sync,
     ) -> Result<Self> {
-        let step = workers.rows_per_task();
+        let step = workers.task_rows_among(rows);
         let range_bits = (4 * (rows / step)).next_power_of_two().ilog2().min(slot_bits).min(8);
         let inner_bits = slot_bits - range_bits;
         let runs = workers.map((0..rows).step_by(step).collect(), |first| {

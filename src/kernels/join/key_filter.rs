@@ -107,9 +107,9 @@ fn set_bits(
     workers: &impl Workers,
     add_part: impl Fn(&ArrayRef, &mut [u64]) + Sync,
 ) -> Result<PoolVec<u64>> {
-    const MOST_TASKS: usize = 8;
-    let tasks =
-        (keys.iter().map(|part| part.len()).sum::<usize>() / len.max(workers.rows_per_task())).clamp(1, MOST_TASKS);
+    let rows = keys.iter().map(|part| part.len()).sum();
+    // One thread joins the shares, so each must take much longer to fill than to read.
+    let tasks = (rows / len.max(workers.task_rows_among(rows))).clamp(1, (16 * rows / len).isqrt().max(1));
     let shares = workers.map(keys.chunks(keys.len().div_ceil(tasks).max(1)).collect(), |parts| {
         let mut own = PoolVec::filled(0, len);
         parts.iter().for_each(|part| add_part(part, &mut own));

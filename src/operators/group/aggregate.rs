@@ -12,8 +12,8 @@ use super::pre_aggregate::PreAggregate;
 use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::group::GroupTable;
-use crate::operators::PerBucket;
-use crate::runtime::exchange::{BucketKeys, HashPartitioner, Part};
+use crate::operators::{PerBucket, Stored};
+use crate::runtime::exchange::{BucketKeys, HashPartitioner, Part, partition_by_hash};
 use crate::runtime::{Job, Pile, Source, Stream};
 
 /// What is computed for each group: built-in aggregates, or a user's `reduce`.
@@ -73,8 +73,11 @@ pub fn aggregate(
         })?;
         return by_range::merge(job, &span, parcels.concat(), combiner.clone());
     }
-    let workers = job.map(workers, |mut worker| worker.hand_over().map(|()| (worker.raw, worker.partial)))?;
-    let (raw, partial): (Vec<_>, Vec<_>) = workers.into_iter().unzip();
+    let workers = job.map(workers, |mut worker| Ok((worker.take_groups()?, (worker.raw, worker.partial))))?;
+    let (last_groups, (raw, mut partial)): (Vec<_>, (Vec<_>, Vec<_>)) = workers.into_iter().unzip();
+    // One worker may be left with far more groups than another, so all share the cutting.
+    let last_groups = Stored::from_chunks(last_groups.into_iter().flatten(), job.sizes().bucket_rows).once();
+    partial.extend(partition_by_hash(job, &job.stream(last_groups), &Vec::from_iter(0..keys.len()), false)?);
     let rows = HashPartitioner::total_rows(job, &raw)? + HashPartitioner::total_rows(job, &partial)?;
     let raw = HashPartitioner::exchange(job, raw, rows)?;
     let partial = HashPartitioner::exchange(job, partial, rows)?;

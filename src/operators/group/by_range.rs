@@ -31,7 +31,7 @@ pub(super) fn cut(job: &Job, span: &KeySpan, partial: &Chunk) -> Result<Vec<Parc
         let rows = partial.slice(start, end - std::mem::replace(&mut start, end));
         (!rows.is_empty()).then(|| Ok(Parcel { bucket, morsel: 0, rows: job.keep(retain(&rows))? }))
     };
-    span.pieces(job.sizes().bucket_rows).enumerate().filter_map(parcel).collect()
+    span.pieces(job.sizes().bucket_rows_among(span.len())).enumerate().filter_map(parcel).collect()
 }
 
 pub(super) fn merge(
@@ -40,7 +40,7 @@ pub(super) fn merge(
     parcels: Vec<Parcel>,
     combiner: Arc<dyn Combiner>,
 ) -> Result<Arc<dyn Source>> {
-    let pieces = Vec::from_iter(span.pieces(job.sizes().bucket_rows));
+    let pieces = Vec::from_iter(span.pieces(job.sizes().bucket_rows_among(span.len())));
     let buckets = Buckets::exchange(job, parcels, pieces.len())?;
     Ok(PerBucket::source(pieces.len(), move |bucket, output| {
         let (mut range, mut states) = (KeyRange::new(pieces[bucket].clone()), combiner.states());

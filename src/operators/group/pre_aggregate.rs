@@ -37,12 +37,17 @@ pub(super) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn hand_over(&mut self) -> Result<()> {
+    fn hand_over(&mut self) -> Result<()> {
+        self.take_groups()?.map_or(Ok(()), |groups| self.partial.push(0, &groups))
+    }
+
+    /// The keys and partial states that have not been handed over.
+    pub fn take_groups(&mut self) -> Result<Option<Chunk>> {
         self.rows_in_groups = 0;
-        if let Some((range, states)) = self.range.take() {
-            self.partial.push(0, &groups_with_rows(range, states.into_partial()?))?;
+        match self.range.take() {
+            Some((range, states)) => Ok(Some(groups_with_rows(range, states.into_partial()?))),
+            None => self.groups.take().map(|groups| groups.into_chunk(States::into_partial)).transpose(),
         }
-        self.groups.take().map_or(Ok(()), |groups| self.partial.push(0, &groups.into_chunk(States::into_partial)?))
     }
 
     /// The groups that have not been handed over, with their keys ascending. These lie in a [span](Self::span).
@@ -50,7 +55,7 @@ impl<'a> Worker<'a> {
         if let Some(span) = self.groups.as_ref().and_then(|groups| groups.table.span()) {
             self.move_into(span, combiner.states())?;
         }
-        self.range.map(|(range, states)| Ok(groups_with_rows(range, states.into_partial()?))).transpose()
+        self.take_groups()
     }
 
     fn span(&self) -> Option<KeySpan> {

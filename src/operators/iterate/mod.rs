@@ -33,11 +33,10 @@ impl SolutionSet {
         keys: &[usize],
         key_fields: &[Field],
     ) -> Result<Arc<Self>> {
-        /// The set may start empty and grow, and its rounds should still be shared out.
-        const FEWEST_BUCKETS: usize = 16;
         let partitioners = partition_by_hash(job, initial, keys, true)?;
-        let planned_rows =
-            HashPartitioner::total_rows(job, &partitioners)?.max(FEWEST_BUCKETS * job.sizes().bucket_rows);
+        // The set may start empty and grow, and its rounds should still be shared out.
+        let fewest = job.sizes().tasks * job.sizes().batch_rows;
+        let planned_rows = HashPartitioner::total_rows(job, &partitioners)?.max(fewest);
         let rows = HashPartitioner::exchange(job, partitioners, planned_rows)?;
         let buckets =
             (0..rows.len()).map(|_| Bucket::Indexed(Box::new(KeyedRows::new(fields, key_fields))).into()).collect();

@@ -50,7 +50,7 @@ impl Repartitioned {
             None => {
                 let partitioners = partition_by_hash(job, build, &join.build.keys, false)?;
                 // A small build side still needs enough buckets to share out the probing.
-                let fewest = (probe_rows / 2).max(2 * join.partitions * job.sizes().bucket_rows);
+                let fewest = (probe_rows / 2).max(4 * join.partitions * job.sizes().batch_rows);
                 let planned_rows = HashPartitioner::total_rows(job, &partitioners)?.max(fewest);
                 (HashPartitioner::exchange(job, partitioners, planned_rows)?, planned_rows)
             }

@@ -28,7 +28,8 @@ impl Sample {
         let source =
             if filters.is_empty() { all.clone() } else { table.clone().scan_where(leaves, &filters, job).ok()? };
         let morsels = source.morsels();
-        let count = (morsels / MORSELS_PER_RUN).clamp(1, MOST_RUNS).min(morsels);
+        let full_morsels = morsels.min(table.estimated_rows() as usize / (job.sizes().morsel_rows / 2));
+        let count = (full_morsels / MORSELS_PER_RUN).clamp(1, MOST_RUNS).min(morsels);
         let runs = job.map((0..count).collect(), |run| {
             let mut first = None;
             let _stops_early = source.read((2 * run + 1) * morsels / (2 * count), &mut |chunk| {

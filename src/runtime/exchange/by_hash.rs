@@ -63,8 +63,10 @@ impl HashPartitioner {
     }
 
     /// Exchanges the rows into as many buckets as suit `planned_rows`, which must be the same on every rank.
-    pub fn exchange(job: &Job, partitioners: Vec<Self>, planned_rows: usize) -> Result<Buckets> {
-        let bits = planned_rows.div_ceil(job.sizes().bucket_rows).next_power_of_two().ilog2().min(BUCKET_BITS);
+    pub fn exchange(job: &Job, mut partitioners: Vec<Self>, planned_rows: usize) -> Result<Buckets> {
+        partitioners.retain(|partitioner| !partitioner.is_empty());
+        let buckets = planned_rows.div_ceil(job.sizes().bucket_rows_among(planned_rows));
+        let bits = buckets.next_power_of_two().ilog2().min(BUCKET_BITS);
         let spare_bits = BUCKET_BITS - bits;
         let parcels = job.map(partitioners, |mut partitioner| {
             partitioner.cut_waiting(spare_bits)?;

@@ -10,9 +10,10 @@ use crate::kernels::sort::{Digits, SortColumn, Splitters, sort_chunk};
 use crate::kernels::workers::ThisThread;
 use crate::runtime::{Job, Pile, Sizes};
 
-/// Enough that many buckets come out within about a fifth of one size, and a few much closer.
+/// Enough that buckets come out within about a fifth of one size.
 const SAMPLES_PER_BUCKET: usize = 24;
-const FEWEST_SAMPLES: usize = 4096;
+/// A few buckets that the user asked for come out much closer.
+const FEWEST_EXACT_SAMPLES: usize = 4096;
 /// More streams than this would slow the copying into buckets by more than smaller buckets gain.
 const MOST_CACHE_BUCKETS: usize = 256;
 
@@ -38,13 +39,25 @@ pub type Sortable<'a> = (&'a [Parcel], &'a [SortColumn]);
 impl Ranges {
     /// Bounds that cut the rows of all `inputs` into buckets that fit the cache.
     pub fn fitting(job: &Job, inputs: &[Sortable], equal_keys: EqualKeys) -> Result<Self> {
-        let buckets = total_rows(job, inputs)?.div_ceil(job.sizes().bucket_rows).clamp(1, MOST_CACHE_BUCKETS);
-        Self::exactly(job, inputs, buckets, equal_keys)
+        let rows = total_rows(job, inputs)?;
+        let buckets = rows.div_ceil(job.sizes().bucket_rows_among(rows)).clamp(1, MOST_CACHE_BUCKETS);
+        Self::from_sample(job, inputs, rows / (buckets * SAMPLES_PER_BUCKET), buckets, equal_keys)
     }
 
     /// The last buckets stay empty if there are too few different keys.
     pub fn exactly(job: &Job, inputs: &[Sortable], buckets: usize, equal_keys: EqualKeys) -> Result<Self> {
-        let stride = (total_rows(job, inputs)? / FEWEST_SAMPLES.max(buckets * SAMPLES_PER_BUCKET)).max(1);
+        let stride = total_rows(job, inputs)? / FEWEST_EXACT_SAMPLES.max(buckets * SAMPLES_PER_BUCKET);
+        Self::from_sample(job, inputs, stride, buckets, equal_keys)
+    }
+
+    fn from_sample(
+        job: &Job,
+        inputs: &[Sortable],
+        stride: usize,
+        buckets: usize,
+        equal_keys: EqualKeys,
+    ) -> Result<Self> {
+        let stride = stride.max(1);
         let sampled = inputs.iter().filter(|_| buckets > 1).map(|(parcels, order)| sample(job, parcels, order, stride));
         let samples = Pile::from_iter(broadcast(job, sampled.collect::<Result<Vec<_>>>()?.concat())?).load()?;
 
@@ -137,11 +150,12 @@ fn sample(job: &Job, parcels: &[Parcel], order: &[SortColumn], stride: usize) ->
 
 /// Runs that are worth a task, with no morsel of another rank in between, so that one morsel number orders each.
 fn runs_of(parcels: Vec<Parcel>, sizes: Sizes) -> Vec<Vec<Parcel>> {
+    let most_rows = rows_in(&parcels).div_ceil(sizes.tasks).max(sizes.batch_rows).min(2 * sizes.morsel_rows);
     let mut runs: Vec<Vec<Parcel>> = Vec::new();
     let (mut run_rows, mut run_bytes, mut last_morsel) = (0, 0, 0);
     for parcel in parcels {
         let follows = parcel.morsel <= std::mem::replace(&mut last_morsel, parcel.morsel) + 1;
-        let has_room = run_rows < 2 * sizes.morsel_rows && run_bytes < sizes.task_bytes / 2;
+        let has_room = run_rows < most_rows && run_bytes < sizes.task_bytes / 2;
         let (len, bytes) = (parcel.rows.len(), parcel.rows.bytes());
         match runs.last_mut() {
             Some(run) if follows && has_room => run.push(parcel),

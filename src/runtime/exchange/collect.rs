@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::{Parcel, broadcast};
 use crate::data::Chunk;
 use crate::error::Result;
+use crate::kernels::combine::join_chunks;
 use crate::kernels::gather::retain;
-use crate::runtime::{Job, Kept, Pile, Pushed, Sink, Stream};
+use crate::kernels::size::bytes_of;
+use crate::runtime::{Job, Kept, Pile, Pushed, Sink, Sizes, Stream};
 
 /// This rank's rows in order, as flat chunks that may be spilled.
 pub fn collect(job: &Job, stream: &Stream) -> Result<Vec<Parcel>> {
@@ -34,22 +36,55 @@ pub fn rows_in(parcels: &[Parcel]) -> usize {
 type Keep<'a> = &'a (dyn Fn(Chunk) -> Result<Kept> + Sync);
 
 fn collect_with(job: &Job, stream: &Stream, keep: Keep) -> Result<Vec<Parcel>> {
-    let mut parcels: Vec<_> = job.run(stream, &Collect(keep))?.into_iter().flatten().collect();
+    let workers = job.run(stream, &Collect { keep, sizes: job.sizes() })?;
+    let mut parcels: Vec<_> = workers.into_iter().flat_map(|worker| worker.parcels).collect();
     parcels.sort_by_key(|parcel| parcel.morsel);
     Ok(parcels)
 }
 
-struct Collect<'a>(Keep<'a>);
+/// Joins the small chunks that a filter leaves, since whatever one thread does between two stages costs by the chunk.
+struct Collect<'a> {
+    keep: Keep<'a>,
+    sizes: Sizes,
+}
+
+#[derive(Default)]
+struct Worker {
+    parcels: Vec<Parcel>,
+    small: Vec<Chunk>,
+    small_rows: usize,
+    small_bytes: usize,
+}
 
 impl Sink for Collect<'_> {
-    type Local = Vec<Parcel>;
+    type Local = Worker;
 
-    fn start(&self) -> Vec<Parcel> {
-        Vec::new()
+    fn start(&self) -> Worker {
+        Worker::default()
     }
 
-    fn push(&self, parcels: &mut Vec<Parcel>, morsel: usize, chunk: Chunk) -> Pushed {
-        parcels.push(Parcel { bucket: 0, morsel, rows: self.0(retain(&chunk))? });
+    fn push(&self, worker: &mut Worker, morsel: usize, chunk: Chunk) -> Pushed {
+        let (chunk, Sizes { batch_rows, task_bytes, .. }) = (retain(&chunk), self.sizes);
+        let is_small = chunk.len() <= batch_rows.div_ceil(4);
+        if !is_small || worker.small_rows + chunk.len() > batch_rows {
+            self.end_morsel(worker, morsel)?;
+        }
+        worker.small_rows += chunk.len();
+        worker.small_bytes += if is_small { bytes_of(&chunk) } else { 0 };
+        worker.small.push(chunk);
+        if !is_small || worker.small_bytes > task_bytes / 16 {
+            self.end_morsel(worker, morsel)?;
+        }
+        Ok(())
+    }
+
+    fn end_morsel(&self, worker: &mut Worker, morsel: usize) -> Result<()> {
+        let Worker { parcels, mut small, .. } = std::mem::take(worker);
+        worker.parcels = parcels;
+        let joined = if small.len() > 1 { Some(join_chunks(&small)?) } else { small.pop() };
+        if let Some(chunk) = joined {
+            worker.parcels.push(Parcel { bucket: 0, morsel, rows: (self.keep)(chunk)? });
+        }
         Ok(())
     }
 }
