@@ -28,6 +28,15 @@ def measure(command: list[str], workload: str, data: Path, result: Path, runs: i
     return statistics.median(map(float, seconds[1:] or seconds)), usage.ru_maxrss // 1024
 
 
+def result_in(folder: str, workload: str) -> Path:
+    return Path(folder, "result.csv" if workload == "files/csv_write" else "result.parquet")
+
+
+def chosen_workloads(parser: argparse.ArgumentParser, only: str | None) -> list[str]:
+    chosen = [w for w in peers.WORKLOADS if not only or {w, w.split("/")[0]} & set(only.split(","))]
+    return chosen or parser.error(f"--only matches none of: {' '.join(peers.WORKLOADS)}")
+
+
 def fingerprint(db: peers.DuckDb, source: str, types: list[str], workload: str) -> tuple[Any, ...]:
     """Row count, a hash of the exact columns, and each computed float's sum weighted by its row's hash."""
     ordered = workload.startswith(("tpch/", "sort/", "files/"))
@@ -75,7 +84,7 @@ def run(workload: str, args: argparse.Namespace) -> dict[str, Any]:
         commands["runner"] = [args.runner]
     for name, command in commands.items():
         with tempfile.TemporaryDirectory() as scratch:
-            result = Path(scratch, "result.csv" if workload == "files/csv_write" else "result.parquet")
+            result = result_in(scratch, workload)
             figures = measure(command, workload, args.data, result, runs)
             if figures:
                 row["seconds"][name], row["mib"][name] = figures
@@ -104,10 +113,7 @@ def main() -> int:
     parser.add_argument("--streaming", action="store_true", help="as --check-only, but from files to a file (RUNS = 0)")
     parser.add_argument("--json", type=Path, help="also write every figure here")
     args = parser.parse_args()
-    wanted = set(args.only.split(",")) if args.only else None
-    chosen = [w for w in peers.WORKLOADS if wanted is None or wanted & {w, w.split("/")[0]}]
-    if not chosen:
-        parser.error(f"--only matches none of: {' '.join(peers.WORKLOADS)}")
+    chosen = chosen_workloads(parser, args.only)
 
     engines = [*PEERS, "runner"]
     print(f"{'seconds (peak MiB)':22}" + "".join(f"{name:>16}" for name in engines) + "  runner/fastest")
