@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::kernels::gather::retain;
 use crate::kernels::group::GroupTable;
 use crate::kernels::size::ARRAY_BYTES;
-use crate::operators::{PerBucket, Stored};
+use crate::operators::{FromFn, Stored};
 use crate::runtime::{Job, Kept, Pile, Pushed, Sink, Source, Stream};
 
 const MOST_WAITING_BYTES: usize = 512 << 20;
@@ -75,7 +75,7 @@ impl KeyedOutput {
         let (mut waiting, mut waiting_bytes, mut files) = (Vec::new(), 0, 0);
         for first in (0..stream.morsels()).step_by(round) {
             let (morsels, input) = (round.min(stream.morsels() - first), stream.clone());
-            let input = PerBucket::source(morsels, move |morsel, output| input.read(first + morsel, output));
+            let input = FromFn::source(morsels, move |morsel, output| input.read(first + morsel, output));
             let mut pieces: Vec<_> =
                 job.run(&job.stream(input), &Sorting { job, output: self })?.into_iter().flatten().collect();
             pieces.sort_by_key(|piece| piece.morsel);

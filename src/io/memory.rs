@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{OpenTable, Table};
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
-use crate::operators::{PerBucket, Stored};
+use crate::operators::{FromFn, Stored};
 use crate::runtime::{Job, Source};
 
 #[derive(Clone)]
@@ -76,7 +76,7 @@ impl OpenTable for SequenceTable {
         let morsels = rows.div_ceil(job.sizes().morsel_rows_among(rows) as u64).clamp(1, MOST_MORSELS) as usize;
         let morsels = morsels.next_multiple_of(self.partitions);
         let start = move |morsel: usize| i128::from(self.first) + self.len() * morsel as i128 / morsels as i128;
-        Ok(PerBucket::source(morsels, move |morsel, output| {
+        Ok(FromFn::source(morsels, move |morsel, output| {
             let end = start(morsel + 1);
             (start(morsel)..end).step_by(batch_rows).try_for_each(|first| {
                 let len = (end - first).min(batch_rows as i128) as usize;

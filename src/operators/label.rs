@@ -1,6 +1,6 @@
 //! Puts a number in front of each row: its position, a unique id, or a random draw.
 
-use super::{Collected, PerBucket};
+use super::{Collected, FromFn};
 use crate::data::{Chunk, Column, PoolVec};
 use crate::error::Result;
 use crate::kernels::hash::mix;
@@ -37,7 +37,7 @@ pub fn label(job: &Job, mut input: Stream, label: Label) -> Result<Stream> {
         Label::Random { seed } => (scramble(scramble(scramble(seed) ^ morsel as u64) ^ row as u64) >> 1) as i64,
     };
     let sizes = input.partition_sizes();
-    let labelled = PerBucket::source(morsels, move |morsel, output| {
+    let labelled = FromFn::source(morsels, move |morsel, output| {
         let mut next = 0;
         input.read(morsel, &mut |chunk| {
             let labels = PoolVec::from_exact((next..next + chunk.len()).map(|row| label_of(morsel, row)));

@@ -21,5 +21,5 @@ pub(crate) use explode::Explode;
 pub(crate) use held::{Cache, Collected, Held};
 pub(crate) use limit::first_rows;
 pub(crate) use repeat::Repeat;
-pub(crate) use sources::{Chained, Dealt, PerBucket, Stored};
+pub(crate) use sources::{Chained, Dealt, FromFn, Stored};
 pub(crate) use streaming::{Filter, Pick, Project, WidenDecimals};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{PerBucket, Stored};
+use super::{FromFn, Stored};
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
 use crate::kernels::gather::retain;
@@ -13,8 +13,7 @@ use crate::runtime::{Halt, Job, Pile, Source, Stream};
 /// A partition per bucket.
 pub fn from_buckets(job: &Job, buckets: Buckets) -> Stream {
     let count = buckets.len();
-    job.stream(PerBucket::source(count, move |bucket, output| buckets.take(bucket).push_to(output)))
-        .in_partitions(count)
+    job.stream(FromFn::source(count, move |bucket, output| buckets.take(bucket).push_to(output))).in_partitions(count)
 }
 
 /// Partitions of about one size, in which keys ascend from each to the next. Equal keys share one.

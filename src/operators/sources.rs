@@ -22,7 +22,7 @@ impl Stored {
     /// The same rows for a single reading, which frees each morsel as it goes.
     pub fn once(self) -> Arc<dyn Source> {
         let morsels: Vec<_> = self.0.into_iter().map(Mutex::new).collect();
-        PerBucket::source(morsels.len(), move |morsel, output| {
+        FromFn::source(morsels.len(), move |morsel, output| {
             std::mem::take(&mut *morsels[morsel].lock()).push_to(output)
         })
     }
@@ -101,24 +101,24 @@ impl Source for Chained {
     }
 }
 
-/// The second half of a sort, join or grouping: a function that finishes one bucket.
-pub struct PerBucket<F> {
-    buckets: usize,
-    finish: F,
+/// A function that reads one morsel, such as the one that finishes a bucket of a sort, join or grouping.
+pub struct FromFn<F> {
+    morsels: usize,
+    read: F,
 }
 
-impl<F: Fn(usize, Output) -> Pushed + Send + Sync + 'static> PerBucket<F> {
-    pub fn source(buckets: usize, finish: F) -> Arc<dyn Source> {
-        Arc::new(Self { buckets, finish })
+impl<F: Fn(usize, Output) -> Pushed + Send + Sync + 'static> FromFn<F> {
+    pub fn source(morsels: usize, read: F) -> Arc<dyn Source> {
+        Arc::new(Self { morsels, read })
     }
 }
 
-impl<F: Fn(usize, Output) -> Pushed + Send + Sync> Source for PerBucket<F> {
+impl<F: Fn(usize, Output) -> Pushed + Send + Sync> Source for FromFn<F> {
     fn morsels(&self) -> usize {
-        self.buckets
+        self.morsels
     }
 
-    fn read(&self, bucket: usize, output: Output) -> Pushed {
-        (self.finish)(bucket, output)
+    fn read(&self, morsel: usize, output: Output) -> Pushed {
+        (self.read)(morsel, output)
     }
 }

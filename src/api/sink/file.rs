@@ -11,7 +11,7 @@ use crate::io::{
     Compression, CsvFormat, CsvWriteOptions, FileFormat, KeyedOutput, Layout, ParquetFormat, ParquetWriteOptions,
     PendingDirectory, PendingFile, PendingUpload, TextFormat, file_name, local_path,
 };
-use crate::operators::{PerBucket, Stored};
+use crate::operators::{FromFn, Stored};
 use crate::runtime::{Job, Source, Stream};
 use crate::typed::closures::RowsFormat;
 use crate::typed::{FileOutputFormat, Record};
@@ -343,7 +343,7 @@ fn write_partitions(
 ) -> Result<()> {
     let write = |job: &Job, partition: usize| {
         let (stream, morsels) = (stream.clone(), stream.partitions()[partition].clone());
-        let rows = PerBucket::source(morsels.len(), move |morsel, output| stream.read(morsels.start + morsel, output));
+        let rows = FromFn::source(morsels.len(), move |morsel, output| stream.read(morsels.start + morsel, output));
         let (file, path) = directory.file(&format!("{}{suffix}", partition + 1))?;
         format.write(job, &job.stream(rows), &file, &path)
     };

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use forwarded::{Calls, Checked, Forwarded};
 pub use ledger::{Ledger, Tally};
 
-use super::PerBucket;
+use super::FromFn;
 use crate::data::{Chunk, Reservation, Shape};
 use crate::error::Result;
 use crate::runtime::exchange::owner;
@@ -71,11 +71,11 @@ pub fn run<I: 'static>(
     };
     if !are_real {
         let morsels = partitions.last().map_or(0, |last| last.end);
-        let source = PerBucket::source(morsels, move |morsel, output| run_task(0, morsel..morsel + 1, output));
+        let source = FromFn::source(morsels, move |morsel, output| run_task(0, morsel..morsel + 1, output));
         return job.stream(source).with_partition_sizes(partitions.iter().map(ExactSizeIterator::len));
     }
     let (count, runner) = (partitions.len(), job.clone());
-    let source = PerBucket::source(count, move |partition, output| {
+    let source = FromFn::source(count, move |partition, output| {
         let is_ours = owner(&runner, partition, count) == runner.transport().rank();
         if is_ours { run_task(partition, partitions[partition].clone(), output) } else { Ok(()) }
     });

@@ -12,7 +12,7 @@ use super::pre_aggregate::PreAggregate;
 use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::group::GroupTable;
-use crate::operators::{PerBucket, Stored};
+use crate::operators::{FromFn, Stored};
 use crate::runtime::exchange::{BucketKeys, HashPartitioner, Part, partition_by_hash};
 use crate::runtime::{Job, Pile, Source, Stream};
 
@@ -84,16 +84,19 @@ pub fn aggregate(
 
     let by_key = BucketKeys::new(keys.to_vec(), vec![(0..keys.len()).collect(); 2], 2);
     let (job, keys, combiner) = (job.clone(), keys.to_vec(), combiner.clone());
-    Ok(PerBucket::source(raw.len(), move |bucket, output| {
+    Ok(FromFn::source(raw.len(), move |bucket, output| {
         by_key.in_parts(&job, vec![partial.take(bucket), raw.take(bucket)], &mut |Part { mut piles, is_oversized }| {
-            let mut groups =
-                Groups { table: GroupTable::for_bucket(&keys), key_columns: keys.len(), states: combiner.states() };
+            let mut groups = GroupStates {
+                table: GroupTable::for_bucket(&keys),
+                key_columns: keys.len(),
+                states: combiner.states(),
+            };
             if is_oversized && !combiner.has_partial_form() && !job.can_pin(2 * piles[1].weight()) {
                 let raw = piles.remove(1);
                 groups.assign(&raw.0[0].load()?.slice(0, 1));
                 groups.states.update_large_group(&job, raw)?;
             }
-            for (pile, add) in piles.into_iter().zip([Groups::merge, Groups::update]) {
+            for (pile, add) in piles.into_iter().zip([GroupStates::merge, GroupStates::update]) {
                 for chunk in pile.into_chunks() {
                     job.check_stop()?;
                     chunk?.batches(job.sizes().batch_rows).try_for_each(|batch| add(&mut groups, &batch))?;
@@ -104,13 +107,13 @@ pub fn aggregate(
     }))
 }
 
-pub(super) struct Groups<'a> {
+pub(super) struct GroupStates<'a> {
     pub table: GroupTable,
     pub key_columns: usize,
     pub states: Box<dyn States + 'a>,
 }
 
-impl<'a> Groups<'a> {
+impl<'a> GroupStates<'a> {
     pub fn update(&mut self, chunk: &Chunk) -> Result<()> {
         let groups = self.assign(chunk);
         self.states.update(&groups, chunk)

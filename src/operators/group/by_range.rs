@@ -12,7 +12,7 @@ use crate::data::{Chunk, Column};
 use crate::error::Result;
 use crate::kernels::gather::{flatten, retain};
 use crate::kernels::group::{KeyRange, KeySpan};
-use crate::operators::PerBucket;
+use crate::operators::FromFn;
 use crate::runtime::exchange::{Buckets, Parcel};
 use crate::runtime::{Job, Source};
 
@@ -42,7 +42,7 @@ pub(super) fn merge(
 ) -> Result<Arc<dyn Source>> {
     let pieces = Vec::from_iter(span.pieces(job.sizes().bucket_rows_among(span.len())));
     let buckets = Buckets::exchange(job, parcels, pieces.len())?;
-    Ok(PerBucket::source(pieces.len(), move |bucket, output| {
+    Ok(FromFn::source(pieces.len(), move |bucket, output| {
         let (mut range, mut states) = (KeyRange::new(pieces[bucket].clone()), combiner.states());
         states.grow(range.span().len());
         for partial in buckets.take(bucket).into_chunks() {

@@ -10,7 +10,7 @@ use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::group::GroupTable;
 use crate::kernels::sort::Digits;
-use crate::operators::PerBucket;
+use crate::operators::FromFn;
 use crate::runtime::exchange::HashPartitioner;
 use crate::runtime::{Job, Pushed, Sink, Source, Stream};
 
@@ -24,7 +24,7 @@ pub fn first_per_group(job: &Job, stream: Stream, input: &GroupInput, limit: usi
     let buckets = exchange_partitioned(job, vec![partitioners], &input.keys)?.remove(0);
 
     let (job, inputs, payload) = (job.clone(), [input.clone()], Vec::from_iter(0..input.payload));
-    Ok(PerBucket::source(buckets.len(), move |bucket, output| {
+    Ok(FromFn::source(buckets.len(), move |bucket, output| {
         in_groups(&job, vec![buckets.take(bucket)], &inputs, &mut |mut groups| match groups.sides.remove(0) {
             GroupedRows::Loaded { rows, sizes } => {
                 let mut kept = PoolVec::new();

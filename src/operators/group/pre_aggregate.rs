@@ -3,7 +3,7 @@
 //! A worker aggregates in a table that it empties into the buckets before it outgrows the cache. If that hardly reduces
 //! the rows, it sends them to the buckets as they are. If the keys fill a range, it goes on without a table.
 
-use super::aggregate::Groups;
+use super::aggregate::GroupStates;
 use super::by_range::groups_with_rows;
 use super::{Combiner, States};
 use crate::data::{Chunk, Field};
@@ -24,7 +24,7 @@ pub(super) struct PreAggregate<'a> {
 }
 
 pub(super) struct Worker<'a> {
-    groups: Option<Groups<'a>>,
+    groups: Option<GroupStates<'a>>,
     rows_in_groups: usize,
     /// In place of the groups.
     range: Option<(KeyRange, Box<dyn States + 'a>)>,
@@ -121,7 +121,7 @@ impl<'a> Sink for PreAggregate<'a> {
             worker.has_left_range = true;
             worker.hand_over()?;
         }
-        let groups = worker.groups.get_or_insert_with(|| Groups {
+        let groups = worker.groups.get_or_insert_with(|| GroupStates {
             table: GroupTable::new(self.keys, self.job.sizes().task_bytes / 4),
             key_columns: self.keys.len(),
             states: self.combiner.states(),

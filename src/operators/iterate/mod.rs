@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::PerBucket;
+use super::FromFn;
 use crate::data::Field;
 use crate::error::Result;
 use crate::runtime::exchange::{Buckets, HashPartitioner, partition_by_hash};
@@ -55,7 +55,7 @@ impl SolutionSet {
     pub fn look_up(self: Arc<Self>, job: &Job, keys: &Stream, width: usize) -> Result<Arc<dyn Source>> {
         let keys = self.exchange(job, keys, &(0..width).collect::<Vec<_>>(), false)?;
         let job = job.clone();
-        Ok(PerBucket::source(keys.len(), move |bucket, output| {
+        Ok(FromFn::source(keys.len(), move |bucket, output| {
             let keys = keys.take(bucket);
             if keys.is_empty() {
                 return Ok(());
@@ -66,7 +66,7 @@ impl SolutionSet {
 
     pub fn rows(self: Arc<Self>, job: &Job) -> Arc<dyn Source> {
         let job = job.clone();
-        PerBucket::source(self.buckets.len(), move |bucket, output| {
+        FromFn::source(self.buckets.len(), move |bucket, output| {
             self.buckets[bucket].lock().all(&job, &self.columns, output)
         })
     }

@@ -12,7 +12,7 @@ use super::{Join, JoinInput};
 use crate::data::Chunk;
 use crate::error::Result;
 use crate::kernels::workers::ThisThread;
-use crate::operators::PerBucket;
+use crate::operators::FromFn;
 use crate::runtime::exchange::{self, Buckets, HashPartitioner, Parcel, exchange_by, partition_by_hash};
 use crate::runtime::{Job, Operator, Output, Pile, Pushed, Source, Stream};
 
@@ -66,7 +66,7 @@ impl Repartitioned {
             None => HashPartitioner::exchange(job, partition_by_hash(job, probe, keys, false)?, self.planned_rows)?,
         };
         let job = job.clone();
-        Ok(PerBucket::source(probe.len(), move |bucket, output| {
+        Ok(FromFn::source(probe.len(), move |bucket, output| {
             let (join, probe) = (&self.join, probe.take(bucket));
             match &self.tables {
                 None => join_bucket(&job, join, self.rows.take(bucket), probe, output),

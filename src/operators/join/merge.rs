@@ -16,7 +16,7 @@ use crate::kernels::join::{matchable_rows, merge_pairs, widest_dense_span};
 use crate::kernels::sort::{Digits, SortColumn, sorted_rows};
 use crate::kernels::word::{bounds, words};
 use crate::kernels::workers::ThisThread;
-use crate::operators::PerBucket;
+use crate::operators::FromFn;
 use crate::runtime::exchange::{EqualKeys, Parcel, Ranges, rows_in};
 use crate::runtime::{Job, Pile, Source};
 
@@ -31,7 +31,7 @@ pub fn sort_merge(job: &Job, join: &Join, build: Vec<Parcel>, probe: Vec<Parcel>
     let probe = ranges.exchange(job, probe, &probe_order)?;
 
     let (job, join, batch_rows) = (job.clone(), join.clone(), job.sizes().batch_rows);
-    Ok(PerBucket::source(build.len(), move |bucket, output| {
+    Ok(FromFn::source(build.len(), move |bucket, output| {
         let (build, probe) = (build.take(bucket), probe.take(bucket));
         if build.weight() + probe.weight() > job.sizes().task_bytes {
             return join_bucket(&job, &join, build, probe, output);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub use top_k::top_k;
 
-use super::{Chained, PerBucket};
+use super::{Chained, FromFn};
 use crate::data::Field;
 use crate::error::Result;
 use crate::kernels::combine::concat_chunks;
@@ -27,7 +27,7 @@ pub fn sort_partitions(job: &Job, input: &Stream, fields: &[Field], order: &[Sor
         let ranges = Ranges::fitting(job, &[(&own, order)], EqualKeys::Spread { morsels: morsels.len() })?;
         let buckets = ranges.exchange(job, own, order)?;
         let (job, fields, order) = (job.clone(), fields.to_vec(), order.to_vec());
-        sorted.push(PerBucket::source(buckets.len(), move |bucket, output| {
+        sorted.push(FromFn::source(buckets.len(), move |bucket, output| {
             sort_pile(&job, buckets.take(bucket), &fields, &order, output)
         }));
     }

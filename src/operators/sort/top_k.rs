@@ -11,7 +11,7 @@ use crate::kernels::combine::concat_chunks;
 use crate::kernels::gather::{compact, copy_of, flatten};
 use crate::kernels::sort::{Digits, SortColumn, Splitters, sort_chunk};
 use crate::kernels::workers::ThisThread;
-use crate::operators::{PerBucket, first_rows};
+use crate::operators::{FromFn, first_rows};
 use crate::runtime::exchange::{Parcel, gather};
 use crate::runtime::{Job, Pile, Pushed, Sink, Source, Stream};
 
@@ -36,7 +36,7 @@ pub fn top_k(
     let kept = gather(job, kept.map(Parcel::from).collect())?;
     let best = sink.best_of(&Pile::from_iter(kept).load()?)?;
     let best = best.project(&(0..fields.len()).collect::<Vec<_>>());
-    Ok(PerBucket::source(1, move |_, output| output(best.clone())))
+    Ok(FromFn::source(1, move |_, output| output(best.clone())))
 }
 
 struct TopK<'a> {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::data::RowShapes;
 use crate::error::{BoxError, Result};
 use crate::io::{FileFormat, OpenTable, Table, io_error, write_bytes_in_order};
-use crate::operators::PerBucket;
+use crate::operators::FromFn;
 use crate::runtime::{Job, Source, Stream};
 use crate::typed::guard::guard_closure;
 use crate::typed::rows::rows_of;
@@ -136,7 +136,7 @@ impl<F: InputFormat> OpenTable for Splits<F> {
 
     fn scan(self: Arc<Self>, leaves: &[usize], _: &Job) -> Result<Arc<dyn Source>> {
         let leaves = leaves.to_vec();
-        Ok(PerBucket::source(self.splits.len(), move |split, output| {
+        Ok(FromFn::source(self.splits.len(), move |split, output| {
             let read = &mut |out: &mut Collector<F::Record>| self.format.read(&self.splits[split], out);
             Collector::lend(INPUT, &mut |chunk| output(chunk.project(&leaves)), read)
         }))

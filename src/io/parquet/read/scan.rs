@@ -30,13 +30,13 @@ pub struct ParquetTable {
     layout: Layout,
 }
 
-struct OpenFiles {
+struct OpenParquet {
     layout: Arc<Layout>,
     footers: Vec<Footer>,
 }
 
 struct ParquetScan {
-    table: Arc<OpenFiles>,
+    table: Arc<OpenParquet>,
     leaves: Vec<usize>,
     /// Positions in the layout's columns.
     columns: Vec<usize>,
@@ -79,12 +79,12 @@ impl Table for ParquetTable {
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
         open_paths(&self.paths, &self.layout, true, job, |files, layout, job: &Job| {
             let footers = job.map(files, |file| Footer::read(file, &layout))?;
-            Ok(Arc::new(OpenFiles { layout: Arc::new(layout), footers }) as _)
+            Ok(Arc::new(OpenParquet { layout: Arc::new(layout), footers }) as _)
         })
     }
 }
 
-impl OpenTable for OpenFiles {
+impl OpenTable for OpenParquet {
     fn estimated_rows(&self) -> u64 {
         self.footers.iter().flat_map(|footer| &footer.row_groups).fold(0, |sum, &rows| sum.saturating_add(rows as u64))
     }

@@ -18,14 +18,14 @@ use crate::kernels::decimal_width::{narrow, widen};
 use crate::kernels::gather::flatten;
 use crate::kernels::sort::{Digits, SortColumn};
 use crate::kernels::workers::ThisThread;
-use crate::operators::PerBucket;
+use crate::operators::FromFn;
 use crate::runtime::{Job, Source, Stream};
 
 /// Each row, followed by a column for each call.
 pub fn window(job: &Job, stream: Stream, input: &GroupInput, calls: &[WindowCall]) -> Result<Arc<dyn Source>> {
     let (job, inputs, calls) = (job.clone(), [input.clone()], calls.to_vec());
     let buckets = exchange_groups(&job, &[stream], &inputs, None)?.remove(0);
-    Ok(PerBucket::source(buckets.len(), move |bucket, output| {
+    Ok(FromFn::source(buckets.len(), move |bucket, output| {
         let rows = buckets.take(bucket);
         if rows.is_empty() {
             return Ok(());
