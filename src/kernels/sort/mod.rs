@@ -2,6 +2,7 @@
 
 mod digits;
 mod radix;
+mod signposts;
 mod splitters;
 
 pub use digits::{Digits, SortColumn};

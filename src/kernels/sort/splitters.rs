@@ -3,6 +3,7 @@
 use arrow::buffer::BooleanBuffer;
 
 use super::digits::{Digit, Digits, TextDigits};
+use super::signposts::Signposts;
 use crate::data::PoolVec;
 
 /// The searches that go in step, since each step of one waits for its last.
@@ -99,13 +100,19 @@ fn narrow(
         let equals_next = splitters.get(at + 1) == Some(&splitters[at]);
         end_of_equals[at] = if equals_next { end_of_equals[at + 1] } else { at as u16 + 1 };
     }
+    let (signposts, all) = (Signposts::new(splitters, tied.len()), [0, splitters.len() as u16]);
     let rows = &mut *tied;
     let mut still_tied = 0;
     for first in (0..rows.len()).step_by(LANES) {
         let (len, last) = (LANES.min(rows.len() - first), rows.len() - 1);
         let lanes: [u32; LANES] = std::array::from_fn(|lane| rows[last.min(first + lane)]);
         let (digits, before) = (lanes.map(|row| digit_of(row as usize)), lanes.map(|row| standings[row as usize]));
-        let found = first_not_less(splitters, &digits, &before);
+        let found = match &signposts {
+            Some(posts) if before == [all; LANES] => {
+                search_in_step(splitters, &digits, digits.map(|digit| posts.start_for(digit)), posts.stretch)
+            }
+            _ => first_not_less(splitters, &digits, &before),
+        };
         for lane in 0..len {
             let (less, end) = (found[lane], before[lane][1]);
             let is_tied = less < usize::from(end) && splitters[less] == digits[lane];
@@ -122,7 +129,7 @@ fn narrow(
 /// A binary search for each digit, among the splitters of its standing.
 #[inline(always)]
 fn first_not_less(splitters: &[u64], digits: &[u64; LANES], standings: &[Standing; LANES]) -> [usize; LANES] {
-    let mut found = standings.map(|[start, _]| usize::from(start));
+    let found = standings.map(|[start, _]| usize::from(start));
     if standings.iter().any(|standing| standing != &standings[0]) {
         let search = |lane: usize| {
             let candidates = &splitters[found[lane]..usize::from(standings[lane][1])];
@@ -130,7 +137,17 @@ fn first_not_less(splitters: &[u64], digits: &[u64; LANES], standings: &[Standin
         };
         return std::array::from_fn(search);
     }
-    let mut len = usize::from(standings[0][1] - standings[0][0]);
+    search_in_step(splitters, digits, found, usize::from(standings[0][1] - standings[0][0]))
+}
+
+/// A binary search for each digit, among `len` splitters from where `found` says.
+#[inline(always)]
+fn search_in_step(
+    splitters: &[u64],
+    digits: &[u64; LANES],
+    mut found: [usize; LANES],
+    mut len: usize,
+) -> [usize; LANES] {
     while len > 0 {
         let step = len.div_ceil(2);
         for (found, &digit) in found.iter_mut().zip(digits) {
