@@ -161,9 +161,11 @@ impl Ledger {
         self.idle[home..].iter().chain(&self.idle[..home])
     }
 
-    fn acquire(&self, home: usize, class: usize) -> Memory {
-        if let Some(memory) = self.idle_from(home).find_map(|idle| idle.take(class)) {
-            return memory;
+    /// A block and its class. An idle one that is up to a quarter too large is better than fresh pages.
+    fn acquire(&self, home: usize, class: usize) -> (Memory, usize) {
+        let take = |idle: &Idle| (class..CLASSES).take(3).find_map(|class| Some((idle.take(class)?, class)));
+        if let Some(block) = self.idle_from(home).find_map(take) {
+            return block;
         }
         // Idle blocks of other sizes must not push the peak far past what the jobs need.
         let size = class_size(class);
@@ -171,7 +173,7 @@ impl Ledger {
         let in_use = self.in_use();
         let peak = self.peak_in_use.fetch_max(in_use, Relaxed).max(in_use);
         self.release_idle(home, held.saturating_sub(peak.saturating_add(peak / 4 + (32 << 20)).min(self.limit)));
-        Memory::new(size)
+        (Memory::new(size), class)
     }
 
     fn give_back(&self, home: usize, class: usize, memory: Memory) {
@@ -241,8 +243,7 @@ impl Block {
     pub fn new(bytes: usize) -> Self {
         let shard = if bytes < SMALLEST_POOLED { None } else { CURRENT.with_borrow(Clone::clone) };
         let Some(shard) = shard else { return Self { memory: Memory::new(bytes), home: None, _charge: None } };
-        let class = class_of(bytes);
-        let memory = shard.ledger.acquire(shard.index, class);
+        let (memory, class) = shard.ledger.acquire(shard.index, class_of(bytes));
         Self { memory, home: Some((shard, class)), _charge: Charge::new(class_size(class)) }
     }
 
@@ -284,6 +285,14 @@ mod tests {
         };
         assert_eq!(address_from(0), address_from(1));
         assert_eq!(pool.ledger.held.load(Relaxed), class_size(class_of(50_000)));
+    }
+
+    #[test]
+    fn a_freed_block_serves_a_slightly_smaller_need() {
+        let pool = BufferPool::new(1, usize::MAX);
+        let _entered = pool.enter(0);
+        let lens = [64 << 10, 56 << 10, 48 << 10].map(|bytes| Block::new(bytes).bytes_mut().len());
+        assert_eq!(lens, [64 << 10, 64 << 10, 48 << 10]);
     }
 
     #[test]
