@@ -55,36 +55,31 @@ impl HashedIndex {
 
     /// Gives the pairs whose hashes are equal.
     pub fn probe<E>(&self, hashes: &[u64], matches: Matches, batch: usize, sink: PairSink<E>) -> Result<(), E> {
-        /// Enough to overlap the cache misses of a large index, and few enough that their lines stay in the first level.
-        const BLOCK: usize = 64;
+        /// The rows between asking for a line and reading it. Asking between the other work hides the cache misses behind it.
+        const LEAD: usize = 16;
         let (starts, entries) = (&*self.directory.starts, &*self.directory.entries);
+        let slot_of = |hash| top_bits(hash, self.slot_bits);
         let mut pairs = PairBuffer::new(batch);
-        let mut spans = [(0, 0); BLOCK];
-        for (block, here) in hashes.chunks(BLOCK).enumerate() {
-            for &hash in hashes.iter().skip((block + 1) * BLOCK).take(BLOCK) {
-                prefetch(starts, top_bits(hash, self.slot_bits));
+        for (probe, &hash) in hashes.iter().enumerate() {
+            if let Some(&later) = hashes.get(probe + 2 * LEAD) {
+                prefetch(starts, slot_of(later));
+                let start = starts[slot_of(hashes[probe + LEAD])] as usize;
+                prefetch(entries, start);
+                prefetch(entries, start + READ_AHEAD);
             }
-            for (span, &hash) in spans.iter_mut().zip(here) {
-                let slot = top_bits(hash, self.slot_bits);
-                *span = (starts[slot] as usize, starts[slot + 1] as usize);
-                prefetch(entries, span.0);
-                prefetch(entries, span.0 + READ_AHEAD);
+            let (start, end) = (starts[slot_of(hash)] as usize, starts[slot_of(hash) + 1] as usize);
+            pairs.make_room(sink)?;
+            if matches == Matches::First {
+                let found = entries[start..end].iter().find(|entry| hash_of(entry) == hash);
+                found.into_iter().for_each(|entry| pairs.offer(probe, entry[2], true));
+                continue;
             }
-            for (offset, (&(start, end), &hash)) in spans.iter().zip(here).enumerate() {
-                let probe = block * BLOCK + offset;
+            for (at, entry) in entries[start..start + READ_AHEAD].iter().enumerate() {
+                pairs.offer(probe, entry[2], (start + at < end) & (hash_of(entry) == hash));
+            }
+            for entry in entries.get(start + READ_AHEAD..end).unwrap_or_default() {
                 pairs.make_room(sink)?;
-                if matches == Matches::First {
-                    let found = entries[start..end].iter().find(|entry| hash_of(entry) == hash);
-                    found.into_iter().for_each(|entry| pairs.offer(probe, entry[2], true));
-                    continue;
-                }
-                for (at, entry) in entries[start..start + READ_AHEAD].iter().enumerate() {
-                    pairs.offer(probe, entry[2], (start + at < end) & (hash_of(entry) == hash));
-                }
-                for entry in entries.get(start + READ_AHEAD..end).unwrap_or_default() {
-                    pairs.make_room(sink)?;
-                    pairs.offer(probe, entry[2], hash_of(entry) == hash);
-                }
+                pairs.offer(probe, entry[2], hash_of(entry) == hash);
             }
         }
         pairs.finish(sink)
