@@ -50,7 +50,8 @@ def main() -> None:
         pair = gains(args, workload, cores)
         suites.setdefault(workload.split("/")[0], []).append(pair)
         print(f"{workload:22}{pair[0]:10.2f}{pair[1]:10.2f}", flush=True)
-    for suite, pairs in [*suites.items(), ("all", [pair for pairs in suites.values() for pair in pairs])]:
+    suites["all"] = [pair for pairs in suites.values() for pair in pairs]
+    for suite, pairs in suites.items():
         means = [statistics.geometric_mean(column) for column in zip(*pairs, strict=True)]
         print(f"{suite + ', geom. mean':22}{means[0]:10.2f}{means[1]:10.2f}")
 
