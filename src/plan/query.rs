@@ -1,8 +1,11 @@
 //! The plans of one job, with what they share taken out so that it is computed once.
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 
 use super::{Node, Op, Plan};
+use crate::io::Table;
 
 /// Every plan here is a tree, so a rewrite never has to think of a second consumer.
 pub(crate) struct Query {
@@ -39,6 +42,19 @@ impl Query {
         let mut splitter = Splitter { uses, reuses: HashMap::new(), shared: Vec::new() };
         let outputs = outputs.iter().map(|plan| splitter.split(plan)).collect();
         Self { shared: splitter.shared, outputs }
+    }
+
+    /// The table of each scan.
+    pub fn tables(&self) -> Vec<&Arc<dyn Table>> {
+        let mut unvisited: Vec<_> = self.shared.iter().map(|set| &set.plan).chain(&self.outputs).collect();
+        let mut tables = Vec::new();
+        while let Some(plan) = unvisited.pop() {
+            unvisited.extend(&plan.inputs);
+            if let Op::Scan { table, .. } = &plan.op {
+                tables.push(table);
+            }
+        }
+        tables
     }
 
     pub fn rewrite(&mut self, mut rule: impl FnMut(&Plan) -> Plan) {

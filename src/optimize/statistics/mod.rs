@@ -52,8 +52,9 @@ impl<'a> Statistics<'a> {
         self.tables.open(table)
     }
 
-    /// Takes note of the sets that the plans of `query` reuse.
+    /// Takes note of the sets that the plans of `query` reuse, and of the tables that they scan.
     pub fn follow(&mut self, query: &Query) {
+        self.tables.open_all(query.tables());
         self.shared.clone_from(&query.shared);
     }
 

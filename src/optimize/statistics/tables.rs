@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::sample::Sample;
 use crate::data::Field;
@@ -22,7 +22,7 @@ pub(super) struct Tables<'a> {
 
 struct Known {
     /// Keeps the address from being used again.
-    _table: Arc<dyn Table>,
+    table: Arc<dyn Table>,
     /// Estimates pass over a failure, which lowering reports.
     open: Result<Arc<dyn OpenTable>>,
     distinct: HashMap<usize, Option<f64>>,
@@ -37,6 +37,14 @@ impl<'a> Tables<'a> {
 
     pub fn open(&mut self, table: &Arc<dyn Table>) -> Result<Arc<dyn OpenTable>> {
         self.known(table).open.clone()
+    }
+
+    /// Side by side, since each may wait for a store. What a cancelled job leaves unopened is opened when it is asked for.
+    pub fn open_all(&mut self, mut tables: Vec<&Arc<dyn Table>>) {
+        let (job, mut seen) = (self.job, HashSet::new());
+        tables.retain(|table| !self.known.contains_key(&address(table)) && seen.insert(address(table)));
+        let opened = job.map(tables, |table| Ok(Known::new(table, job))).unwrap_or_default();
+        self.known.extend(opened.into_iter().map(|known| (address(&known.table), known)));
     }
 
     pub fn rows(&mut self, table: &Arc<dyn Table>) -> f64 {
@@ -74,11 +82,16 @@ impl<'a> Tables<'a> {
     }
 
     fn known(&mut self, table: &Arc<dyn Table>) -> &mut Known {
-        self.known.entry(Arc::as_ptr(table).cast()).or_insert_with(|| Known {
-            _table: table.clone(),
-            open: table.open(self.job),
-            distinct: HashMap::new(),
-            kept: HashMap::new(),
-        })
+        self.known.entry(address(table)).or_insert_with(|| Known::new(table, self.job))
     }
+}
+
+impl Known {
+    fn new(table: &Arc<dyn Table>, job: &Job) -> Self {
+        Self { table: table.clone(), open: table.open(job), distinct: HashMap::new(), kept: HashMap::new() }
+    }
+}
+
+fn address(table: &Arc<dyn Table>) -> *const () {
+    Arc::as_ptr(table).cast()
 }
