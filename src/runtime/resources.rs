@@ -78,7 +78,7 @@ impl Sizes {
         rows.div_ceil(self.tasks).max(self.batch_rows).min(self.bucket_rows)
     }
 
-    /// The rows of a task that copies or indexes some of `rows`.
+    /// The rows of a task that decodes, copies or indexes some of `rows`.
     pub fn task_rows_among(self, rows: usize) -> usize {
         rows.div_ceil(self.tasks).max(self.bucket_rows).min(self.morsel_rows)
     }

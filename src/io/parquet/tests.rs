@@ -225,12 +225,21 @@ fn one_row_group_feeds_many_morsels_that_share_its_dictionary() {
     let properties = WriterProperties::builder().set_write_batch_size(70).set_data_page_row_count_limit(70);
     let table =
         ParquetTable::new(stock_write(&directory, "a", &table, properties), Layout::of(&leaf(ColumnType::Int64)));
-    let morsels = scan(&table, &[0], sizes(40, 100)).unwrap();
+    let morsels = scan(&table, &[0], Sizes { tasks: 2, ..sizes(40, 100) }).unwrap();
     assert_eq!(morsels.len(), 10);
     let dictionary = morsels[0][0].column(0).source().clone();
     for chunk in morsels.concat() {
         assert!(matches!(chunk.column(0), Column::Indexed { values, .. } if Arc::ptr_eq(&values, &dictionary)));
     }
+}
+
+#[test]
+fn a_table_smaller_than_a_morsel_is_still_cut_for_every_thread() {
+    let (directory, rows) = (tempdir().unwrap(), batch([("n", numbers(0..1000))]));
+    let path = stock_write(&directory, "a", &rows, WriterProperties::builder());
+    let table = ParquetTable::new(path, Layout::of(&leaf(ColumnType::Int64)));
+    let morsels = |bucket_rows| scan(&table, &[0], Sizes { tasks: 20, bucket_rows, ..Sizes::NORMAL }).unwrap().len();
+    assert_eq!([morsels(10), morsels(250), morsels(5000)], [20, 4, 1]);
 }
 
 #[test]

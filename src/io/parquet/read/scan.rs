@@ -119,13 +119,16 @@ impl OpenTable for OpenParquet {
         let (columns, batch_rows) = (self.layout.columns_for(leaves), job.sizes().batch_rows);
         let unskipped = job
             .map(self.footers.iter().collect(), |footer| unskipped_rows(job, footer, &self.layout, leaves, filters))?;
-        let mut morsels = Vec::new();
+        let (flat_rows, mut morsels) = (job.sizes().task_rows_among(self.estimated_rows() as usize), Vec::new());
         for (file, (footer, row_groups)) in self.footers.iter().zip(unskipped).enumerate() {
             for (index, ranges) in row_groups.into_iter().enumerate() {
                 let all_flat = footer.binding.present(&columns).all(|column| footer.decoder(index, column).is_some());
-                let most = if all_flat { MAX_MORSELS_PER_ROW_GROUP } else { MAX_STOCK_MORSELS_PER_ROW_GROUP };
-                let pieces = cut(ranges, job.sizes().morsel_rows, most).into_iter();
-                morsels.extend(pieces.map(|rows| Morsel { row_group: RowGroupId { file, index }, rows }));
+                let pieces = if all_flat {
+                    cut(ranges, flat_rows, MAX_MORSELS_PER_ROW_GROUP)
+                } else {
+                    cut(ranges, job.sizes().morsel_rows, MAX_STOCK_MORSELS_PER_ROW_GROUP)
+                };
+                morsels.extend(pieces.into_iter().map(|rows| Morsel { row_group: RowGroupId { file, index }, rows }));
             }
         }
 
