@@ -23,10 +23,10 @@ static SET_BITS: [[u8; 8]; 256] = {
     table
 };
 
-/// One bit for each value.
+/// One bit for each value. Pass a `move` closure, since what one borrows is loaded anew after every bounds check.
 #[inline]
 pub fn test_each<T>(values: &[T], test: impl Fn(&T) -> bool) -> BooleanBuffer {
-    test_pairs(values, values, |value, _| test(value))
+    test_pairs(values, values, move |value, _| test(value))
 }
 
 /// One bit for each pair of values. Both slices have the same length.
@@ -34,17 +34,18 @@ pub fn test_each<T>(values: &[T], test: impl Fn(&T) -> bool) -> BooleanBuffer {
 pub fn test_pairs<A, B>(left: &[A], right: &[B], test: impl Fn(&A, &B) -> bool) -> BooleanBuffer {
     let mut words = PoolVec::<u64>::scratch(left.len().div_ceil(WORD));
     let ((left_blocks, left_rest), (right_blocks, right_rest)) = (left.as_chunks::<WORD>(), right.as_chunks::<WORD>());
+    let slots = &mut words[..];
     vectorized(
         #[inline(always)]
-        || {
-            for ((word, left), right) in words.iter_mut().zip(left_blocks).zip(right_blocks) {
+        move || {
+            for ((word, left), right) in slots.iter_mut().zip(left_blocks).zip(right_blocks) {
                 *word = test_block(left, right, &test);
+            }
+            if let Some(last) = slots.get_mut(left_blocks.len()) {
+                *last = test_block(left_rest, right_rest, &test);
             }
         },
     );
-    if let Some(last) = words.get_mut(left_blocks.len()) {
-        *last = test_block(left_rest, right_rest, &test);
-    }
     BooleanBuffer::new(words.into_buffer(), 0, left.len())
 }
 
@@ -66,13 +67,13 @@ fn test_block<A, B>(left: &[A], right: &[B], test: &impl Fn(&A, &B) -> bool) -> 
 pub fn gather_bits(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
     if bits.len() <= u32::BITS as usize {
         let table = bits.bit_chunks().remainder_bits() as u32;
-        test_each(rows, |&row| table.wrapping_shr(row) & 1 == 1)
+        test_each(rows, move |&row| table.wrapping_shr(row) & 1 == 1)
     } else if bits.len() <= rows.len() {
         let table = to_bytes(bits);
         let table = &table[..];
-        test_each(rows, |&row| table[row as usize] != 0)
+        test_each(rows, move |&row| table[row as usize] != 0)
     } else {
-        test_each(rows, |&row| bits.value(row as usize))
+        test_each(rows, move |&row| bits.value(row as usize))
     }
 }
 

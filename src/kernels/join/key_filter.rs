@@ -55,17 +55,20 @@ impl KeyFilter {
     /// The values that may be among the keys.
     pub fn test(&self, column: &Column) -> BooleanBuffer {
         match self {
-            Self::Range { least, span } => test_words(column, |word| word.wrapping_sub(*least) <= *span),
+            &Self::Range { least, span } => test_words(column, move |word| word.wrapping_sub(least) <= span),
             Self::Bitmap { least, bits } => {
                 let (least, bits, beyond) = (*least, &bits[..], 64 * bits.len() as u64 - 1);
-                test_words(column, |word| {
+                test_words(column, move |word| {
                     let bit = word.wrapping_sub(least).min(beyond);
                     bits[(bit / 64) as usize] >> (bit % 64) & 1 == 1
                 })
             }
-            Self::Bloom(bits) => test_each(&hashes(&flatten(column)), |&hash| {
-                !bits[bloom_word(hash, bits.len())] & bloom_bits(hash) == 0
-            }),
+            Self::Bloom(bits) => {
+                let bits = &bits[..];
+                test_each(&hashes(&flatten(column)), move |&hash| {
+                    !bits[bloom_word(hash, bits.len())] & bloom_bits(hash) == 0
+                })
+            }
         }
     }
 }
@@ -75,14 +78,14 @@ fn test_words(column: &Column, test: impl Fn(u64) -> bool) -> BooleanBuffer {
     fn of_type<T: KeyWord>(column: &Column, test: impl Fn(u64) -> bool) -> BooleanBuffer {
         let source = values::<T>(column.source());
         match column {
-            Column::Indexed { rows, .. } => test_each(rows, |&row| test(source[row as usize].word())),
-            _ => test_each(source, |value| test(value.word())),
+            Column::Indexed { rows, .. } => test_each(rows, move |&row| test(source[row as usize].word())),
+            _ => test_each(source, move |value| test(value.word())),
         }
     }
     match (column, column.source().data_type()) {
         (Column::Flat(_) | Column::Indexed { .. }, DataType::Int64) => of_type::<i64>(column, test),
         (Column::Flat(_) | Column::Indexed { .. }, DataType::Int32) => of_type::<i32>(column, test),
-        _ => test_each(&words(&flatten(column)), |&word| test(word)),
+        _ => test_each(&words(&flatten(column)), move |&word| test(word)),
     }
 }
 
