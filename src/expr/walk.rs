@@ -29,6 +29,14 @@ impl Expr {
         conditions
     }
 
+    /// Whether this is short and computes nothing but comparisons, which makes it about as cheap as a condition gets.
+    pub fn only_compares(&self) -> bool {
+        let is_comparison =
+            matches!(self.op(), Op::Compare(_) | Op::IsIn { .. } | Op::IsNull | Op::And | Op::Or | Op::Not);
+        self.args().is_empty() && !self.can_fail()
+            || is_comparison && self.size() <= SMALL && self.args().iter().all(Self::only_compares)
+    }
+
     /// Visits every column that this reads, some perhaps more than once.
     pub fn for_each_column(&self, visit: &mut dyn FnMut(usize)) {
         self.for_each_read(&mut |index, _| visit(index));

@@ -13,7 +13,7 @@ use crate::kernels::gather::gather_values;
 use crate::kernels::hash::{hash_long_text, prefetch};
 use crate::kernels::word::fill_nulls;
 
-/// How many texts ahead of their comparison they are fetched.
+/// How many texts ahead of their use they are fetched.
 const AHEAD: usize = 8;
 
 pub(super) struct Interner {
@@ -48,7 +48,11 @@ impl Interner {
         let mut later = repeats.iter().peekable();
         let rows = is_long.set_indices_u32().filter(|&row| later.next_if(|&&before| before + 1 == row).is_none());
         let rows: PoolVec<u32> = rows.collect();
-        let hashes = PoolVec::from_exact(rows.iter().map(|&row| hash_long_text(texts.value(row as usize).as_bytes())));
+        let text = |row: u32| texts.value(row as usize).as_bytes();
+        let hashes = PoolVec::from_exact(rows.iter().enumerate().map(|(position, &row)| {
+            rows.get(position + AHEAD).into_iter().for_each(|&later| prefetch(text(later), 0));
+            hash_long_text(text(row))
+        }));
         self.intern(texts, &rows, &hashes, &mut views);
         repeats.iter().for_each(|&before| views[before as usize + 1] = views[before as usize]);
         views.into_scalars()

@@ -18,6 +18,7 @@ use super::physical::{Physical, Placement, Step};
 use super::{Destination, OperatorMetrics, Program};
 use crate::data::Reservation;
 use crate::error::{Error, ErrorKind, Result};
+use crate::expr::Expr;
 use crate::operators::closure::Ledger;
 use crate::operators::join::Sieve;
 use crate::operators::{
@@ -39,6 +40,8 @@ pub(crate) struct Execution<'a> {
     round: Option<loops::Round>,
     /// For nodes that have not run yet, each with the column that it tests.
     sieves: HashMap<OperatorId, Vec<(usize, Arc<Sieve>)>>,
+    /// What those sieves ask of a node's rows, for a scan to skip by.
+    sieve_conditions: HashMap<OperatorId, Vec<Expr>>,
     findings: HashMap<OperatorId, Findings>,
     report: Report,
 }
@@ -97,6 +100,7 @@ impl<'a> Execution<'a> {
             uses_left: program.uses_of_shared.clone(),
             round: None,
             sieves: HashMap::new(),
+            sieve_conditions: HashMap::new(),
             findings: HashMap::new(),
             report: Report::default(),
         }
@@ -163,7 +167,7 @@ impl<'a> Execution<'a> {
                 Arc::new(sort::sort_partitions(job, &self.input(node, 0)?.in_partitions(1), input_fields(), order)?)
             }
             Step::Scan { table, leaves, filters } => {
-                let filters = [filters.clone(), self.sieve_conditions(node)].concat();
+                let filters = [filters.clone(), self.sieve_conditions.remove(&node.id).unwrap_or_default()].concat();
                 Arc::new(Dealt { source: table.clone().scan_where(leaves, &filters, job)?, job: job.clone() })
             }
 

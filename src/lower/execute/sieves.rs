@@ -6,7 +6,7 @@ use super::Execution;
 use crate::data::{Column, ColumnType};
 use crate::error::Result;
 use crate::expr::Expr;
-use crate::lower::physical::Physical;
+use crate::lower::physical::{Physical, Step};
 use crate::operators::join::{Join, Side, Sieve};
 use crate::runtime::exchange::{Parcel, broadcast};
 use crate::runtime::{Job, Pile, Stream};
@@ -15,6 +15,8 @@ use crate::runtime::{Job, Pile, Stream};
 const ROWS_PER_KEY: f64 = 3.0;
 /// How many operators below a join its sieve may pass.
 const SEARCHED_NODES: usize = 64;
+/// Comparisons cost less than a sieve's lookups, so they run first if they keep at most this share of a scan's rows.
+const FEW_KEPT: f64 = 0.1;
 
 impl Execution<'_> {
     /// `parcels` are this rank's share of the `rows` on one `side` of the join.
@@ -36,7 +38,7 @@ impl Execution<'_> {
             if other_key < other.logical.width() {
                 find_places(other, other_key, &mut places, &mut { SEARCHED_NODES });
             }
-            places.retain(|(place, _)| place.rows >= Some(ROWS_PER_KEY * rows as f64));
+            places.retain(|(place, _)| unfiltered(place).rows >= Some(ROWS_PER_KEY * rows as f64));
             if places.is_empty() {
                 continue;
             }
@@ -45,17 +47,13 @@ impl Execution<'_> {
             };
             let sieve = Arc::new(Sieve::new(self.job, keys, &other.fields[other_key].ty)?);
             for (place, column) in places {
+                let conditions = sieve.conditions(&place.logical.column(column));
+                self.sieve_conditions.entry(unfiltered(place).id).or_default().extend(conditions);
                 self.sieves.entry(place.id).or_default().push((column, sieve.clone()));
                 self.findings(place).is_sifted = true;
             }
         }
         Ok(())
-    }
-
-    /// What the sieves that wait at `node` ask of its rows.
-    pub(super) fn sieve_conditions(&self, node: &Physical) -> Vec<Expr> {
-        let sieves = self.sieves.get(&node.id).into_iter().flatten();
-        sieves.flat_map(|(column, sieve)| sieve.conditions(&node.logical.column(*column))).collect()
     }
 
     pub(super) fn sifted(&mut self, node: &Physical, stream: Stream) -> Stream {
@@ -84,7 +82,7 @@ fn keys_everywhere(job: &Job, parcels: &[Parcel], key: usize, ty: &ColumnType) -
 fn find_places<'a>(node: &'a Physical, column: usize, places: &mut Vec<(&'a Physical, usize)>, nodes_left: &mut usize) {
     let origins = node.logical.origins(column);
     match nodes_left.checked_sub(origins.len()) {
-        Some(fewer) if !origins.is_empty() => {
+        Some(fewer) if !origins.is_empty() && !filters_first(node) => {
             *nodes_left = fewer;
             origins
                 .into_iter()
@@ -92,4 +90,18 @@ fn find_places<'a>(node: &'a Physical, column: usize, places: &mut Vec<(&'a Phys
         }
         _ => places.push((node, column)),
     }
+}
+
+fn filters_first(node: &Physical) -> bool {
+    let (Step::Filter(conjuncts), [input @ Physical { step: Step::Scan { .. }, .. }]) = (&node.step, &node.inputs[..])
+    else {
+        return false;
+    };
+    node.rows.zip(input.rows).is_some_and(|(kept, read)| kept <= FEW_KEPT * read)
+        && conjuncts.iter().all(Expr::only_compares)
+}
+
+/// A sieve that waits for a filter still lets the scan below skip rows.
+fn unfiltered(place: &Physical) -> &Physical {
+    if filters_first(place) { &place.inputs[0] } else { place }
 }

@@ -48,6 +48,27 @@ fn rows_that_a_filter_or_a_join_rules_out_are_never_read() {
 }
 
 #[test]
+fn a_join_s_keys_wait_for_a_selective_comparison_and_still_skip_pages() {
+    let keys: ArrayRef = Arc::new(Int64Array::from_iter_values(0..200));
+    let tags: ArrayRef = Arc::new(Int64Array::from_iter_values((0..200).map(|n| n % 20)));
+    let directory = tempfile::tempdir().unwrap();
+    let path = write(directory.path(), &[RecordBatch::try_from_iter([("key", keys), ("tag", tags)]).unwrap()]);
+    let env = Environment::new();
+    let (rows, wanted) = (env.read_parquet::<(i64, i64)>(&path), env.from_elements([50_i64, 52, 70]));
+    let thinned_operator = |kept: DataSet<(i64, i64)>, expected: &[(i64, i64)]| {
+        let joined = kept.semi_join(&wanted).where_(|row| row.0).equal_to(|key| key);
+        assert_eq!(joined.sort_by(|row| row.0).collect().unwrap(), expected);
+        let analysis = joined.explain_analyze().unwrap();
+        let line_with = |part| analysis.lines().find(|line| line.contains(part)).unwrap().to_owned();
+        let rows_read: u32 = line_with("rows.parquet").split_whitespace().next().unwrap().parse().unwrap();
+        assert!(rows_read <= 24, "{analysis}");
+        line_with("thinned by a join's keys")
+    };
+    assert!(thinned_operator(rows.filter_by(|row| row.1.eq(10)), &[(50, 10), (70, 10)]).contains("Filter"));
+    assert!(thinned_operator(rows.filter_by(|row| row.1.ne(10)), &[(52, 12)]).contains("Scan"));
+}
+
+#[test]
 fn statistics_that_leave_nan_out_or_are_unsigned_mislead_no_filter() {
     let directory = tempfile::tempdir().unwrap();
     let (path, large) = (directory.path().join("rows.parquet"), (1_u64 << 63) + 5);
