@@ -9,6 +9,7 @@ use arrow::datatypes::DataType;
 use bytemuck::Pod;
 use hashbrown::HashMap;
 
+use super::cache::prefetch_next_line;
 use super::decimal_width::widen;
 use super::gather::flatten;
 use super::list::{ListParts, gather_lists};
@@ -157,7 +158,10 @@ fn combine_values<T: Pod + Send + Sync>(
         let mut places = &*places.of_row;
         for (part, convert) in parts {
             let (here, later) = places.split_at(part.len());
-            part.iter().zip(here).for_each(|(&value, &place)| slots[place as usize] = convert(value));
+            for (&value, &place) in part.iter().zip(here) {
+                prefetch_next_line(slots, place as usize);
+                slots[place as usize] = convert(value);
+            }
             places = later;
         }
     } else {

@@ -5,6 +5,7 @@
 use arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray};
 use arrow::datatypes::ByteViewType;
 
+use super::cache::map_reading_ahead;
 use super::gather::flatten;
 use super::list::{is_list, key_bytes};
 use super::word::{fill_nulls, words};
@@ -80,23 +81,10 @@ fn digests(array: &dyn Array) -> PoolVec<u64> {
 
 pub fn text_digests<T: ByteViewType>(texts: &GenericByteViewArray<T>) -> PoolVec<u64> {
     let buffers = texts.data_buffers();
-    PoolVec::from_exact(texts.views().iter().map(|view| match view.is_inline() {
+    map_reading_ahead(texts.views(), |view| match view.is_inline() {
         true => fold(*view as u64, (view >> 64) as u64),
         false => hash_long_text(view.text(buffers)),
-    }))
-}
-
-/// Starts to load the cache line of `items[index]`, if there is such an item.
-#[inline]
-pub fn prefetch<T>(items: &[T], index: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever the address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (items, index);
+    })
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 pub(crate) mod arithmetic;
 pub(crate) mod bits;
+pub(crate) mod cache;
 pub(crate) mod calendar;
 pub(crate) mod cast;
 pub(crate) mod clock;

@@ -4,6 +4,7 @@
 
 use arrow::array::{Array, ArrayRef, AsArray};
 
+use super::cache::map_reading_ahead;
 use super::decimal_width::widen;
 use super::simd::vectorized;
 use crate::data::{Native, PoolVec, values, with_native};
@@ -95,7 +96,7 @@ impl KeyWord for i128 {
 /// The word of each value of a number or `Boolean` array. Nulls get 0.
 pub fn words(array: &dyn Array) -> PoolVec<u64> {
     let mut words = with_native!(array.data_type(),
-        T => PoolVec::from_exact(values::<T>(array).iter().map(|value| value.word())),
+        T => map_reading_ahead(values::<T>(array), |value| value.word()),
         _ => PoolVec::from_exact(array.as_boolean().values().iter().map(u64::from))
     );
     fill_nulls(&mut words, array, 0);

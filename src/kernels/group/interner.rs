@@ -9,8 +9,9 @@ use hashbrown::HashMap;
 use super::word_table::WordTable;
 use crate::data::{PoolVec, TextBuilder, View};
 use crate::kernels::bits::{set_rows, test_each, test_pairs};
+use crate::kernels::cache::prefetch;
 use crate::kernels::gather::gather_values;
-use crate::kernels::hash::{hash_long_text, prefetch};
+use crate::kernels::hash::hash_long_text;
 use crate::kernels::word::fill_nulls;
 
 /// How many texts ahead of their use they are fetched.

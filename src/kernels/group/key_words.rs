@@ -10,6 +10,7 @@ use arrow::datatypes::DataType;
 use super::interner::Interner;
 use super::list_numbers::ListNumbers;
 use crate::data::{ColumnType, Field, PoolVec, bool_array, text_array, with_native};
+use crate::kernels::cache::map_reading_ahead;
 use crate::kernels::decimal_width::narrow;
 use crate::kernels::simd::vectorized;
 use crate::kernels::word::{KeyWord, fill_nulls, from_wide_words, wide_words, words};
@@ -182,15 +183,16 @@ impl Packed {
 
 /// `None` if some string has more than seven bytes. A null becomes the empty string.
 fn short_texts(texts: &StringViewArray) -> Option<PoolVec<u64>> {
-    let (mut words, mut lengths) = (PoolVec::scratch(texts.len()), 0);
-    let (slots, views) = (&mut *words, bytemuck::cast_slice::<_, [u64; 2]>(texts.views()));
-    vectorized(
+    let views = bytemuck::cast_slice::<_, [u64; 2]>(texts.views());
+    let (mut words, lengths) = vectorized(
         #[inline(always)]
-        || {
-            for (slot, &[low, high]) in slots.iter_mut().zip(views) {
-                *slot = low >> 32 | high << 32 | low << LENGTH_SHIFT;
+        move || {
+            let mut lengths = 0;
+            let words = map_reading_ahead(views, |&[low, high]| {
                 lengths |= low;
-            }
+                low >> 32 | high << 32 | low << LENGTH_SHIFT
+            });
+            (words, lengths)
         },
     );
     fill_nulls(&mut words, texts, 0);

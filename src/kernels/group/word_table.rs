@@ -4,7 +4,8 @@
 
 use super::dense_numbers::DenseNumbers;
 use crate::data::PoolVec;
-use crate::kernels::hash::{hash_words, prefetch};
+use crate::kernels::cache::{prefetch, read_ahead_of};
+use crate::kernels::hash::hash_words;
 use crate::kernels::word::bounds;
 
 pub(super) struct WordTable {
@@ -216,6 +217,7 @@ impl Block {
         keys: &[u64],
         numbers: &mut [u32],
     ) -> impl Iterator<Item = (usize, u64)> + use<'_> {
+        read_ahead_of(keys);
         let keys = || keys.chunks_exact(known.width);
         for (hash, key) in self.hashes.iter_mut().zip(keys()) {
             *hash = hash_words(key) & HASH_BITS;

@@ -9,7 +9,8 @@ use super::directory::Directory;
 use super::pairs::{Matches, PairBuffer, PairSink};
 use crate::data::PoolVec;
 use crate::error::Result;
-use crate::kernels::hash::{BUCKET_BITS, hash_rows, prefetch};
+use crate::kernels::cache::prefetch;
+use crate::kernels::hash::{BUCKET_BITS, hash_rows};
 use crate::kernels::workers::Workers;
 
 /// A hash and a row, in 12 bytes.

@@ -1,10 +1,9 @@
 //! Places rows among a few sorted ones, a digit at a time, so that each loop handles one type.
 
-use arrow::buffer::BooleanBuffer;
-
 use super::digits::{Digit, Digits, TextDigits};
 use super::signposts::Signposts;
 use crate::data::PoolVec;
+use crate::kernels::bits::test_each;
 
 /// The searches that go in step, since each step of one waits for its last.
 const LANES: usize = 8;
@@ -29,7 +28,8 @@ impl Splitters {
     pub fn rows_before_all(&self, rows: &Digits) -> PoolVec<u32> {
         let mut candidates = PoolVec::from_exact(0..rows.rows() as u32);
         if let (Some(Digit::Word(first)), Some(Digit::Word(words))) = (self.0.keys.first(), rows.keys.first()) {
-            let may_be_before = BooleanBuffer::collect_bool(words.len(), |row| words[row] <= first[0]);
+            let least = first[0];
+            let may_be_before = test_each(words, move |&word| word <= least);
             candidates = may_be_before.set_indices_u32().collect();
         }
         let standings = self.standings_of(rows, PoolVec::from_exact(candidates.iter().copied()));

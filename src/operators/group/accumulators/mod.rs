@@ -15,8 +15,8 @@ use arrow::array::ArrayRef;
 use crate::data::{ColumnType, PoolVec, with_native};
 use crate::error::Result;
 use crate::expr::{AggregateFunction, Expr};
+use crate::kernels::cache::{prefetch, read_ahead};
 use crate::kernels::gather::flatten;
-use crate::kernels::hash::prefetch;
 use crate::runtime::{Job, Pile};
 
 /// Is called once per chunk, and then runs a typed loop.
@@ -94,14 +94,14 @@ fn offer<S, T: Copy>(states: &mut [S], groups: &[u32], values: &[T], mut take: i
     /// Larger states are fetched some rows before they are needed.
     const CACHED_BYTES: usize = 1 << 19;
     const ROWS_AHEAD: usize = 32;
-    let mut rows = groups.iter().zip(values);
+    let mut rows = groups.iter().zip(values).enumerate().inspect(|&(row, _)| read_ahead(values, row));
     let refused = match states {
         // A lone state can stay in a register.
         [only] => values.iter().position(|&value| !take(only, value)),
         _ if size_of_val(states) <= CACHED_BYTES => {
-            rows.position(|(&group, &value)| !take(&mut states[group as usize], value))
+            rows.position(|(_, (&group, &value))| !take(&mut states[group as usize], value))
         }
-        _ => rows.enumerate().position(|(row, (&group, &value))| {
+        _ => rows.position(|(row, (&group, &value))| {
             groups.get(row + ROWS_AHEAD).into_iter().for_each(|&later| prefetch(states, later as usize));
             !take(&mut states[group as usize], value)
         }),

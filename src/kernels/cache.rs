@@ -1,0 +1,68 @@
+//! Asks for memory before a loop needs it.
+//!
+//! The processor's own prefetcher follows only a few streams, and loses each in the pauses between batches.
+
+use crate::data::PoolVec;
+
+const LINE_BYTES: usize = 64;
+/// Enough for a loop that does little with each item to outlast a load from main memory.
+const LEAD_BYTES: usize = 2048;
+
+/// Starts to load the cache line of `items[index]`. The index may lie past the end, where the next batch often is.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever the address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (items, index);
+}
+
+/// For one of many runs that are written by turns, and has reached `index`.
+#[inline(always)]
+pub fn prefetch_next_line<T>(items: &[T], index: usize) {
+    prefetch(items, index + LINE_BYTES / size_of::<T>());
+}
+
+/// For a loop that reads `items` in order, and has reached `index`.
+#[inline(always)]
+pub fn read_ahead<T>(items: &[T], index: usize) {
+    prefetch(items, index + LEAD_BYTES / size_of::<T>());
+}
+
+/// For a loop that is about to read all of `block`, and then goes on.
+#[inline(always)]
+pub fn read_ahead_of<T>(block: &[T]) {
+    (0..block.len()).step_by(LINE_BYTES / size_of::<T>()).for_each(|index| read_ahead(block, index));
+}
+
+/// Converts values that may not be in cache, in blocks, so that the inner loop still vectorizes.
+#[inline(always)]
+pub fn map_reading_ahead<T, U: bytemuck::Pod>(values: &[T], mut convert: impl FnMut(&T) -> U) -> PoolVec<U> {
+    const BLOCK: usize = 32;
+    let mut converted = PoolVec::scratch(values.len());
+    let ((slots, last_slots), (blocks, rest)) = (converted.as_chunks_mut::<BLOCK>(), values.as_chunks::<BLOCK>());
+    for (slots, block) in slots.iter_mut().zip(blocks) {
+        read_ahead_of(block);
+        slots.iter_mut().zip(block).for_each(|(slot, value)| *slot = convert(value));
+    }
+    last_slots.iter_mut().zip(rest).for_each(|(slot, value)| *slot = convert(value));
+    converted
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reading_ahead_converts_like_a_plain_loop_at_every_length() {
+        for len in 0..100 {
+            let values = Vec::from_iter(0..len);
+            let expected = Vec::from_iter(values.iter().map(|value| 3 * value + 1));
+            assert_eq!(*map_reading_ahead(&values, |value: &u32| 3 * value + 1), expected);
+        }
+    }
+}
