@@ -33,13 +33,13 @@ pub fn read_ahead<T>(items: &[T], index: usize) {
     prefetch(items, index + LEAD_BYTES / size_of::<T>());
 }
 
-/// For a loop that is about to read all of `block`, and then goes on.
+/// For a loop that is about to pass over all of `block`, and then goes on.
 #[inline(always)]
 pub fn read_ahead_of<T>(block: &[T]) {
     (0..block.len()).step_by(LINE_BYTES / size_of::<T>()).for_each(|index| read_ahead(block, index));
 }
 
-/// Converts values that may not be in cache, in blocks, so that the inner loop still vectorizes.
+/// Converts values when neither they nor their new place may be in cache. Blocks let the inner loop vectorize.
 #[inline(always)]
 pub fn map_reading_ahead<T, U: bytemuck::Pod>(values: &[T], mut convert: impl FnMut(&T) -> U) -> PoolVec<U> {
     const BLOCK: usize = 32;
@@ -47,6 +47,7 @@ pub fn map_reading_ahead<T, U: bytemuck::Pod>(values: &[T], mut convert: impl Fn
     let ((slots, last_slots), (blocks, rest)) = (converted.as_chunks_mut::<BLOCK>(), values.as_chunks::<BLOCK>());
     for (slots, block) in slots.iter_mut().zip(blocks) {
         read_ahead_of(block);
+        read_ahead_of(slots);
         slots.iter_mut().zip(block).for_each(|(slot, value)| *slot = convert(value));
     }
     last_slots.iter_mut().zip(rest).for_each(|(slot, value)| *slot = convert(value));

@@ -5,6 +5,7 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 
 use super::bits::gather_bits;
+use super::cache::map_reading_ahead;
 use super::list::{ListParts, gather_lists, is_list, without_hidden_items};
 use super::size::long_text_bytes;
 use crate::data::{BufferPool, Chunk, Column, PoolVec, TextBuilder, bool_array, text_array, values, with_native};
@@ -64,7 +65,7 @@ pub fn compact(array: &ArrayRef) -> ArrayRef {
 pub fn gather_values<T: bytemuck::Pod>(values: &[T], rows: &[u32]) -> PoolVec<T> {
     match as_range(rows) {
         Some(range) => PoolVec::from_exact(values[range].iter().copied()),
-        None => PoolVec::from_exact(rows.iter().map(|&row| values[row as usize])),
+        None => map_reading_ahead(rows, move |&row| values[row as usize]),
     }
 }
 

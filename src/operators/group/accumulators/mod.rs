@@ -15,7 +15,7 @@ use arrow::array::ArrayRef;
 use crate::data::{ColumnType, PoolVec, with_native};
 use crate::error::Result;
 use crate::expr::{AggregateFunction, Expr};
-use crate::kernels::cache::{prefetch, read_ahead};
+use crate::kernels::cache::{prefetch, read_ahead, read_ahead_of};
 use crate::kernels::gather::flatten;
 use crate::runtime::{Job, Pile};
 
@@ -94,17 +94,40 @@ fn offer<S, T: Copy>(states: &mut [S], groups: &[u32], values: &[T], mut take: i
     /// Larger states are fetched some rows before they are needed.
     const CACHED_BYTES: usize = 1 << 19;
     const ROWS_AHEAD: usize = 32;
-    let mut rows = groups.iter().zip(values).enumerate().inspect(|&(row, _)| read_ahead(values, row));
+    const BLOCK: usize = 64;
+    let mut blocks = groups.chunks(BLOCK).zip(values.chunks(BLOCK)).zip((0..).step_by(BLOCK));
     let refused = match states {
         // A lone state can stay in a register.
         [only] => values.iter().position(|&value| !take(only, value)),
-        _ if size_of_val(states) <= CACHED_BYTES => {
-            rows.position(|(_, (&group, &value))| !take(&mut states[group as usize], value))
-        }
-        _ => rows.position(|(row, (&group, &value))| {
+        _ if size_of_val(states) <= CACHED_BYTES => blocks.find_map(|((groups, values), first)| {
+            read_ahead_of(values);
+            let mut rows = groups.iter().zip(values);
+            rows.position(|(&group, &value)| !take(&mut states[group as usize], value)).map(|row| first + row)
+        }),
+        _ => groups.iter().zip(values).enumerate().position(|(row, (&group, &value))| {
+            read_ahead(values, row);
             groups.get(row + ROWS_AHEAD).into_iter().for_each(|&later| prefetch(states, later as usize));
             !take(&mut states[group as usize], value)
         }),
     };
     refused.unwrap_or(values.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn offering_stops_at_the_refused_row_with_any_number_of_groups() {
+        let values = Vec::from_iter(0..200_u64);
+        for group_count in [1, 3, 1 << 17] {
+            let groups = Vec::from_iter((0..200).map(|row| row % group_count));
+            for refused in [0, 63, 64, 130, 199, 200] {
+                let mut totals = vec![0; group_count as usize];
+                let add = |total: &mut u64, value| (value != refused).then(|| *total += value).is_some();
+                assert_eq!(offer(&mut totals, &groups, &values, add) as u64, refused);
+                assert_eq!(totals.iter().sum::<u64>(), (0..refused).sum::<u64>());
+            }
+        }
+    }
 }
