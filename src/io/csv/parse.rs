@@ -43,8 +43,8 @@ impl FieldParser<'_> {
             ColumnType::UInt16 => self.integers::<u16>(rejected),
             ColumnType::UInt32 => self.integers::<u32>(rejected),
             ColumnType::UInt64 => self.integers::<u64>(rejected),
-            ColumnType::Float32 => self.floats::<f32>(rejected),
-            ColumnType::Float64 => self.floats::<f64>(rejected),
+            ColumnType::Float32 => self.floats::<f32>(|_, _| None, rejected),
+            ColumnType::Float64 => self.floats(values::quick_float, rejected),
             ColumnType::Decimal(scale) => self.decimals(scale, rejected),
             ColumnType::Date => self.dates(rejected),
             ColumnType::String => self.strings(rejected),
@@ -103,11 +103,15 @@ impl FieldParser<'_> {
         self.array(quick, plain, rejected)
     }
 
-    fn floats<T: Native + fast_float2::FastFloat>(&self, rejected: &mut Vec<usize>) -> ArrayRef {
+    fn floats<T: Native + fast_float2::FastFloat>(
+        &self,
+        quick: impl Fn(&[u8], usize) -> Option<T>,
+        rejected: &mut Vec<usize>,
+    ) -> ArrayRef {
         let parse = |text: &[u8]| fast_float2::parse::<T, _>(text).ok();
         let plain = |text: &[u8]| self.notation.number(text, parse);
         match self.notation.has_decimal_point() {
-            true => self.array(|padded, len| parse(&padded[..len]), plain, rejected),
+            true => self.array(|padded, len| quick(padded, len).or_else(|| parse(&padded[..len])), plain, rejected),
             false => self.array(|_, _| None, plain, rejected),
         }
     }

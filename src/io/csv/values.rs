@@ -6,6 +6,14 @@ use crate::data::parse_decimal;
 use crate::data::time_text::parse_date;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
+const POWERS_OF_TEN: [i64; 16] = {
+    let (mut powers, mut exponent) = ([1; 16], 1);
+    while exponent < powers.len() {
+        powers[exponent] = 10 * powers[exponent - 1];
+        exponent += 1;
+    }
+    powers
+};
 const DAYS_BEFORE_MONTH: [i32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
 const DAYS_BEFORE_1970: i32 = 719_528;
 
@@ -73,6 +81,18 @@ pub fn quick_decimal(padded: &[u8], len: usize, scale: usize, unit: i64) -> Opti
     Some(sign * magnitude)
 }
 
+/// Up to 15 digits and their power of ten are exact as floats, so one division rounds as a full parser would.
+#[inline(always)]
+pub fn quick_float(padded: &[u8], len: usize) -> Option<f64> {
+    let unless_point = word(padded) ^ (ONES * u64::from(b'.'));
+    let point = (unless_point.wrapping_sub(ONES) & !unless_point & (ONES * 0x80)).trailing_zeros() as usize / 8;
+    let scale = if point < 8 { len.saturating_sub(point + 1) } else { 0 };
+    let unit = *POWERS_OF_TEN.get(scale).filter(|_| len <= 16)?;
+    let value = quick_decimal(padded, len, scale, unit)? as f64 / unit as f64;
+    // Zero keeps its sign too.
+    Some(f64::from_bits(value.to_bits() | u64::from(padded[0] == b'-') << 63))
+}
+
 /// `YYYY-MM-DD`, as days since 1970. A field of that length needs no padding.
 #[inline(always)]
 pub fn quick_date(padded: &[u8], len: usize) -> Option<i32> {
@@ -129,6 +149,25 @@ mod tests {
             assert_eq!(date(NaiveDate::from_epoch_days(days).unwrap().to_string().as_bytes()), Some(days));
         }
         assert_eq!(date(b"1900-02-29"), None);
+    }
+
+    #[test]
+    fn a_quick_float_has_the_bits_that_the_standard_library_gives() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let mut taken = 0;
+        for _ in 0..50_000 {
+            let mut text = Vec::from_iter((0..random.usize(..19)).map(|_| random.choice(*b"00001234567899").unwrap()));
+            for _ in 0..random.usize(..3) {
+                text.insert(random.usize(..=text.len()), random.choice(*b"......-e/+").unwrap());
+            }
+            let text = [&b"-"[..random.usize(..2)], &text].concat();
+            if let Some(quick) = quick_float(&[&text[..], b",1.3.5678901234567"].concat(), text.len()) {
+                let text = String::from_utf8(text).unwrap();
+                assert_eq!(Ok(quick.to_bits()), text.parse().map(f64::to_bits), "{text}");
+                taken += 1;
+            }
+        }
+        assert!(taken > 15_000, "{taken}");
     }
 
     #[test]
