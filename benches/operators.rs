@@ -1,9 +1,12 @@
 //! Grouping, sorting, a closure beside the same column expression, and what metrics cost.
 //!
 //! `cargo bench --bench operators`, or with `-- closure` for one group.
+//!
+//! Where the ratio is the figure, each run is paired with one of its baseline, so that the machine's drift cancels. The
+//! medians of those pairs are printed on lines that start with `paired`.
 
 use std::cell::LazyCell;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arrowset::prelude::*;
 use criterion::{Criterion, SamplingMode, Throughput};
@@ -41,7 +44,8 @@ fn readings() -> DataSet<Reading> {
     }))
 }
 
-type Case<'a> = (&'a str, &'a dyn Fn(&DataSet<Reading>));
+type Query<'a> = &'a dyn Fn(&DataSet<Reading>);
+type Case<'a> = (&'a str, Query<'a>);
 
 fn run<T: Record>(set: DataSet<T>) {
     set.collect_batches().unwrap();
@@ -91,23 +95,39 @@ fn main() {
             ("top_100", &|readings| run(readings.sort_by(|r| r.value.desc()).first(100))),
         ],
     );
-    bench(
-        "closure",
-        &[
-            ("expression", &|readings| run(readings.select(|r| r.value * r.value + 1.0))),
-            ("apply", &|readings| run(readings.select(|r| r.value.apply(|value| value * value + 1.0)))),
-            ("integer_expression", &|readings| run(readings.select(|r| r.region + r.sensor))),
-            ("integer_apply", &|readings| run(readings.select(|r| (r.region, r.sensor).apply(|(a, b)| a + b)))),
-            ("map_of_one_column", &|readings| run(readings.select(|r| r.value).map(|value| value * value + 1.0))),
-            ("map_of_whole_rows", &|readings| run(readings.map(|r| r.value * r.value + 1.0))),
-        ],
+
+    let mut beside = |baseline: Query, (name, case): Case| {
+        let time = |query: Query| {
+            let (readings, start) = (&*readings, Instant::now());
+            query(readings);
+            start.elapsed()
+        };
+        let mut ratios = Vec::new();
+        let mut run_pair = |_| {
+            let (baseline, case) = (time(baseline), time(case));
+            ratios.push(case.div_duration_f64(baseline));
+            case
+        };
+        criterion.bench_function(name, |bencher| bencher.iter_custom(|runs| (0..runs).map(&mut run_pair).sum()));
+        ratios.sort_by(f64::total_cmp);
+        if let Some(median) = ratios.get(ratios.len() / 2) {
+            println!("paired {name} {median:.3} times its baseline");
+        }
+    };
+    let expression: Query = &|readings| run(readings.select(|r| r.value * r.value + 1.0));
+    let closures: [Case; 3] = [
+        ("closure/apply", &|readings| run(readings.select(|r| r.value.apply(|value| value * value + 1.0)))),
+        ("closure/map_of_one_column", &|readings| run(readings.select(|r| r.value).map(|value| value * value + 1.0))),
+        ("closure/map_of_whole_rows", &|readings| run(readings.map(|r| r.value * r.value + 1.0))),
+    ];
+    closures.into_iter().for_each(|closure| beside(expression, closure));
+    beside(
+        &|readings| run(readings.select(|r| r.region + r.sensor)),
+        ("closure/integer_apply", &|readings| run(readings.select(|r| (r.region, r.sensor).apply(|(a, b)| a + b)))),
     );
-    bench(
-        "metrics",
-        &[
-            ("without", &|readings| drop(chain(readings).collect().unwrap())),
-            ("with", &|readings| drop(chain(readings).collect_with_result().unwrap())),
-        ],
+    beside(
+        &|readings| drop(chain(readings).collect().unwrap()),
+        ("metrics", &|readings| drop(chain(readings).collect_with_result().unwrap())),
     );
     criterion.final_summary();
 }
