@@ -4,16 +4,9 @@
 
 use crate::data::parse_decimal;
 use crate::data::time_text::parse_date;
+use crate::data::unscaled::power_of_ten;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
-const POWERS_OF_TEN: [i64; 16] = {
-    let (mut powers, mut exponent) = ([1; 16], 1);
-    while exponent < powers.len() {
-        powers[exponent] = 10 * powers[exponent - 1];
-        exponent += 1;
-    }
-    powers
-};
 const DAYS_BEFORE_MONTH: [i32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
 const DAYS_BEFORE_1970: i32 = 719_528;
 
@@ -87,7 +80,7 @@ pub fn quick_float(padded: &[u8], len: usize) -> Option<f64> {
     let unless_point = word(padded) ^ (ONES * u64::from(b'.'));
     let point = (unless_point.wrapping_sub(ONES) & !unless_point & (ONES * 0x80)).trailing_zeros() as usize / 8;
     let scale = if point < 8 { len.saturating_sub(point + 1) } else { 0 };
-    let unit = *POWERS_OF_TEN.get(scale).filter(|_| len <= 16)?;
+    let unit = (len <= 16).then(|| power_of_ten(scale as u8) as i64)?;
     let value = quick_decimal(padded, len, scale, unit)? as f64 / unit as f64;
     // Zero keeps its sign too.
     Some(f64::from_bits(value.to_bits() | u64::from(padded[0] == b'-') << 63))
