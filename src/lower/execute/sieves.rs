@@ -47,8 +47,10 @@ impl Execution<'_> {
             };
             let sieve = Arc::new(Sieve::new(self.job, keys, &other.fields[other_key].ty)?);
             for (place, column) in places {
-                let conditions = sieve.conditions(&place.logical.column(column));
-                self.sieve_conditions.entry(unfiltered(place).id).or_default().extend(conditions);
+                if let scan @ Physical { step: Step::Scan { .. }, .. } = unfiltered(place) {
+                    let conditions = sieve.conditions(&place.logical.column(column));
+                    self.sieve_conditions.entry(scan.id).or_default().extend(conditions);
+                }
                 self.sieves.entry(place.id).or_default().push((column, sieve.clone()));
                 self.findings(place).is_sifted = true;
             }
