@@ -23,7 +23,11 @@
 //!
 //! # Stability
 //!
-//! What this documentation lists keeps working in later releases. Some signatures have bounds that cannot be imported,
+//! A program that follows this documentation keeps working in later releases, except where a change is to its users' gain,
+//! as when a wrong result becomes an error. `CHANGELOG.md` lists each such change with its upgrade. The Parquet files, CSV
+//! files and `key=value` directories that one release writes open, whole, in every later one.
+//!
+//! Some signatures have bounds that cannot be imported,
 //! such as `Comparand` and `Plain`. A call that meets them today will still compile, but their names, their items and
 //! which further types implement them may change. Hidden items are no promise either.
 

@@ -183,9 +183,10 @@ fn shape(record: &Record) -> TokenStream {
             let declared = field.conversion.as_ref().map_or(ty, |conversion| &conversion.0);
             quote!(|| { let value: #declared = #default; ::arrowset::__private::leaves_of::<#ty>(#value) })
         });
+        let unit = field.nanoseconds.then(|| quote!(.in_nanoseconds()));
         quote!({
             #check
-            ::arrowset::__private::member(#name, #shape, #flatten) #(.of_variant(#variant))* #(.with_default(#default))*
+            ::arrowset::__private::member(#name, #shape, #flatten) #unit #(.of_variant(#variant))* #(.with_default(#default))*
         })
     });
     let name = record.name.unraw().to_string();

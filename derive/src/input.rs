@@ -33,6 +33,7 @@ pub struct Field {
     /// What files call it.
     pub name: String,
     pub flatten: bool,
+    pub nanoseconds: bool,
     pub default: Option<Expr>,
     /// Comes with the type that was declared.
     pub conversion: Option<(Type, Conversion)>,
@@ -64,7 +65,7 @@ impl Record {
             return Err(Error::new_spanned(lifetime, "a record owns its data: write `String` in place of `&str`"));
         }
         generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(::arrowset::Record)));
-        let options = Options::parse(&attrs, "a struct or enum", &["rename_all"])?;
+        let options = Options::parse(&attrs, "a struct or enum", &["rename_all", "nanoseconds"])?;
         let (fields, variants, non_exhaustive) = (Vec::new(), Vec::new(), non_exhaustive(&attrs));
         let mut record = Self { visibility, name, generics, fields, variants, is_tuple: false, non_exhaustive, source };
         match data {
@@ -75,6 +76,10 @@ impl Record {
             Data::Union(_) => return Err(Error::new_spanned(record.name, "a union cannot be a record")),
             _ => return Err(Error::new_spanned(record.name, "a record needs at least one field or variant")),
         }
+        if options.nanoseconds && (record.is_tuple || record.fields.is_empty()) {
+            return Err(Error::new_spanned(record.name, "put `nanoseconds` on the named field that holds this type"));
+        }
+        record.fields.iter_mut().for_each(|field| field.nanoseconds |= options.nanoseconds);
         Ok(record)
     }
 
@@ -92,9 +97,9 @@ impl Record {
         if self.is_tuple && around.rename_all.is_some() {
             return Err(Error::new_spanned(&self.name, "the fields of a tuple struct have no names to change"));
         }
-        let allowed = ["rename", "default", "flatten", "as", "to", "from", "try_from"];
+        let allowed = ["rename", "default", "flatten", "nanoseconds", "as", "to", "from", "try_from"];
         let (place, allowed) =
-            if self.is_tuple { ("an unnamed field", &allowed[3..]) } else { ("a field", &allowed[..]) };
+            if self.is_tuple { ("an unnamed field", &allowed[4..]) } else { ("a field", &allowed[..]) };
         for (field, member) in fields.iter().zip(fields.members()) {
             let options = Options::parse(&field.attrs, place, allowed)?;
             self.fields.push(Field {
@@ -107,6 +112,7 @@ impl Record {
                     .map(|ident| options.name(ident, around.rename_all.map(|case| case.of_field)))
                     .unwrap_or_default(),
                 flatten: options.flatten,
+                nanoseconds: options.nanoseconds,
                 default: options.default,
                 conversion: options.conversion.map(|conversion| (field.ty.clone(), conversion)),
                 origin: None,
@@ -159,6 +165,7 @@ impl Record {
             ty,
             name: rename.unwrap_or(name),
             flatten: false,
+            nanoseconds: false,
             default: None,
             conversion: None,
             origin,

@@ -25,6 +25,7 @@ use proc_macro::TokenStream;
 /// | `rename_all = "camelCase"` | a struct or enum | The same for all its fields or variants, exactly as serde changes them |
 /// | `default`, `default = value` | a field | Its value in every row of a file that lacks its column |
 /// | `flatten` | a field that is a struct | In files, its fields stand beside the outer ones |
+/// | `nanoseconds` | a field, struct or enum | Parquet and Arrow get its times in nanoseconds, and not in microseconds |
 /// | `as = Type, to = f, from = g` | a field of any type | Its columns hold `Type`. `f` gets a reference to the field, and `g` a `View` of `Type` |
 /// | `try_from = g` | in place of `from` | `g` returns a `Result`, whose error fails the job |
 #[proc_macro_derive(Record, attributes(record))]

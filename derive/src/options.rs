@@ -12,6 +12,7 @@ pub struct Options {
     pub rename: Option<String>,
     pub rename_all: Option<Case>,
     pub flatten: bool,
+    pub nanoseconds: bool,
     pub default: Option<Expr>,
     pub conversion: Option<Conversion>,
 }
@@ -41,6 +42,7 @@ impl Options {
                     "rename" => options.rename = Some(option.value()?.parse::<LitStr>()?.value()),
                     "rename_all" => options.rename_all = Some(parse_case(&option)?),
                     "flatten" => options.flatten = true,
+                    "nanoseconds" => options.nanoseconds = true,
                     "default" if option.input.peek(Token![=]) => options.default = Some(option.value()?.parse()?),
                     "default" => options.default = Some(parse_quote!(::core::default::Default::default())),
                     "as" => stored = Some(option.value()?.parse()?),

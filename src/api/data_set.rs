@@ -116,7 +116,9 @@ impl<T: Record> DataSet<T> {
         self.derive(|plan| Ok(plan.filter(typed::trace::<T, C>(&self.shape(), condition)?[0].conjuncts())))
     }
 
-    /// The rows of this set and then those of another. Duplicates stay. The fields of `Row`s are matched by name.
+    /// The rows of this set and then those of another. Duplicates stay.
+    ///
+    /// The fields of `Row`s are matched by their exact names. One that a side lacks is `None` in its rows.
     ///
     /// ```
     /// # use arrowset::prelude::*;

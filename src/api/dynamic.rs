@@ -1,9 +1,9 @@
 //! Between data sets of a Rust type and those of `Row`s.
 
 use super::DataSet;
-use crate::data::{Member, Shape};
+use crate::data::Shape;
 use crate::error::{Error, ErrorKind, Result};
-use crate::io::{find_name, widest};
+use crate::io::widest;
 use crate::plan::Plan;
 use crate::typed::{Columns, Fields, Record, Row, closed_shape};
 
@@ -24,7 +24,8 @@ impl<T: Record> DataSet<T> {
 
     /// The same rows as another record type, which takes its fields as it would from a file of them.
     ///
-    /// An integer is also cast to any type of number. Whatever does not fit is reported before the job starts.
+    /// An integer is also cast to any type of number, and a decimal to a float. A type that does not fit is reported
+    /// before the job starts.
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -48,15 +49,13 @@ impl<T: Record> DataSet<T> {
         if self.shape() == other.shape() { Ok(plan) } else { Err(differ(&self.shape(), &other.shape())) }
     }
 
-    /// The plans of both sets, and the shape that they have. Fields of `Row`s are matched by name, and widened.
+    /// The plans of both sets, and the shape that they have. Fields of `Row`s are matched by exact name, and widened.
     pub(super) fn aligned_with(&self, other: &Self) -> Result<([Plan; 2], Shape)> {
         let (plans, shapes) = ([self.plan()?, self.plan_of(other)?], [self.shape(), other.shape()]);
         match &shapes {
-            [first, second] if first == second => Ok((plans.map(Plan::clone), first.clone())),
-            [first @ Shape::Struct { members, .. }, second @ Shape::Struct { members: others, .. }]
-                if first.is_row() =>
-            {
-                let common = common_row(members, others).ok_or_else(|| differ(first, second))?;
+            [first, second] if first == second => Ok((plans.map(Plan::clone), widest(first, second))),
+            [first, second] if first.is_row() => {
+                let common = widest(first, second);
                 Ok(([converted(plans[0], first, &common)?, converted(plans[1], second, &common)?], common))
             }
             [first, second] => Err(differ(first, second)),
@@ -66,15 +65,6 @@ impl<T: Record> DataSet<T> {
 
 fn converted(plan: &Plan, shape: &Shape, wanted: &Shape) -> Result<Plan> {
     Ok(plan.project(Fields::of(shape, plan.columns()).into_record(wanted)?, wanted.leaves()))
-}
-
-fn common_row(members: &[Member], others: &[Member]) -> Option<Shape> {
-    let names: Vec<_> = others.iter().map(|other| &other.name).collect();
-    let common = |member: &Member| {
-        let other = &others[find_name(&member.name, &names).ok()??];
-        Some(Member::new(member.name.clone(), widest(&member.shape, &other.shape)))
-    };
-    members.iter().map(common).collect::<Option<_>>().filter(|_| members.len() == others.len()).map(Shape::row)
 }
 
 fn differ(first: &Shape, second: &Shape) -> Error {

@@ -10,7 +10,7 @@ impl<T> DataSet<T> {
     /// Declares the fields that the row closure before this call copies unchanged to every row that it makes.
     ///
     /// The planner then knows that a partitioning or an order on them still holds, and does not make it again. A false
-    /// claim would give wrong results, so a debug build tests it on every row and fails the job.
+    /// claim would give wrong results, so it is tested on every row, in every build, and fails the job.
     ///
     /// `fields` are separated by `;`. Each is `from->to`, or just one path if both are the same. A path is `*` for the whole
     /// row, or steps separated by `.`, each a field's name or a position such as `f0`.

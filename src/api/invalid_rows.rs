@@ -12,7 +12,7 @@ pub struct InvalidRow {
     pub file: String,
     /// The line on which it starts, counted from 1.
     pub line: u64,
-    /// The first field that has a bad value, or `None` if the row has the wrong width or a misplaced quote.
+    /// The first field that has a bad value, or `None` for a wrong width, a misplaced quote, a total or a header.
     pub column: Option<String>,
     /// What was expected, and what was found.
     pub reason: String,

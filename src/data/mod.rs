@@ -13,6 +13,7 @@ mod row_shapes;
 mod scale;
 mod shape;
 mod spelling;
+mod storage;
 #[cfg(test)]
 pub(crate) mod testing;
 mod text;
@@ -33,6 +34,7 @@ pub(crate) use row_shapes::RowShapes;
 pub(crate) use scale::{Scale, ValidScale};
 pub(crate) use shape::{DefaultValue, Member, Shape};
 pub(crate) use spelling::{parse_bool, parse_value, spelling_of, write_float, write_value};
+pub(crate) use storage::Storage;
 pub(crate) use text::{INLINE_BYTES, TextBuilder, View, text_array, view_bytes, view_of};
 pub use types::EnumType;
 pub(crate) use types::{ColumnType, Field, ListKind, ListType, MAX_DECIMAL_DIGITS};

@@ -5,8 +5,9 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use arrow::array::ArrayRef;
+use arrow::datatypes::TimeUnit;
 
-use super::{ColumnType, Field, null_array};
+use super::{ColumnType, Field, Storage, null_array};
 
 /// The structure of a record type. Its leaves, depth first, are the columns of a plan.
 ///
@@ -31,6 +32,7 @@ pub struct Member {
     /// In an enum with data, whose first member tells the variant: the position of the one that has this field.
     pub variant: Option<usize>,
     pub default: Option<DefaultValue>,
+    pub storage: Storage,
 }
 
 /// The value of a field in a file that lacks it. It is no part of the field's type.
@@ -64,7 +66,7 @@ impl Hash for DefaultValue {
 
 impl Member {
     pub fn new(name: impl Into<Cow<'static, str>>, shape: Shape) -> Self {
-        Self { name: name.into(), shape, flatten: false, variant: None, default: None }
+        Self { name: name.into(), shape, flatten: false, variant: None, default: None, storage: Storage::default() }
     }
 
     /// The items of a tuple, as the members of the group that it is in a field.
@@ -79,6 +81,14 @@ impl Member {
 
     pub fn of_variant(self, position: usize) -> Self {
         Self { variant: Some(position), ..self }
+    }
+
+    pub(crate) fn stored_as(self, storage: Storage) -> Self {
+        Self { storage, ..self }
+    }
+
+    pub fn in_nanoseconds(self) -> Self {
+        self.stored_as(Storage { unit: Some(TimeUnit::Nanosecond), ..Storage::default() })
     }
 
     pub fn with_default(self, leaves: fn() -> Vec<ArrayRef>) -> Self {

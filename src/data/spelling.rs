@@ -17,12 +17,12 @@ pub fn write_value(value: i128, ty: &ColumnType, out: &mut Vec<u8>) {
     match ty {
         ColumnType::Date => write_date(value as i32, out),
         ColumnType::Time => write_time(value as i64, out),
-        ColumnType::Timestamp => write_timestamp(value as i64, out),
+        ColumnType::Timestamp => write_timestamp(value, out),
         ColumnType::UtcTimestamp => {
-            write_timestamp(value as i64, out);
+            write_timestamp(value, out);
             out.push(b'Z');
         }
-        ColumnType::Duration => write_duration(value as i64, out),
+        ColumnType::Duration => write_duration(value, out),
         ColumnType::Char => {
             out.extend_from_slice(char::from_u32(value as u32).unwrap_or_default().encode_utf8(&mut [0; 4]).as_bytes());
         }
@@ -65,9 +65,11 @@ pub fn parse_bool(text: &[u8]) -> Option<bool> {
 pub fn parse_value(text: &[u8], ty: &ColumnType) -> Option<i128> {
     Some(match ty {
         ColumnType::Time => parse_time(text)?.into(),
-        ColumnType::Timestamp => parse_timestamp(text).filter(|(_, offset)| offset.is_none())?.0.into(),
-        ColumnType::UtcTimestamp => parse_timestamp(text).and_then(|(local, offset)| Some(local - offset?))?.into(),
-        ColumnType::Duration => parse_duration(text)?.into(),
+        ColumnType::Timestamp => parse_timestamp(text).filter(|(_, offset)| offset.is_none())?.0,
+        ColumnType::UtcTimestamp => {
+            parse_timestamp(text).and_then(|(local, offset)| Some(local - i128::from(offset?)))?
+        }
+        ColumnType::Duration => parse_duration(text)?,
         ColumnType::Char => u32::from(std::str::from_utf8(text).ok()?.parse::<char>().ok()?).into(),
         ColumnType::Enum(ty) => parse_variant(text, ty.variants)? as i128,
         ColumnType::Uuid => parse_uuid(text)? as i128 ^ i128::MIN,

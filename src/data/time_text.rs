@@ -1,13 +1,13 @@
-//! Dates, times and durations as ISO 8601 text. Times are microseconds, and finer digits are dropped.
+//! Dates, times and durations as ISO 8601 text. Times are nanoseconds, and finer digits are refused.
 
 use std::io::Write;
 
 use chrono::NaiveDate;
 
-use super::time::{MICROS_PER_DAY, MICROS_PER_SECOND};
+use super::time::{MAX_DURATION, NANOS_PER_DAY, NANOS_PER_SECOND, split_nanos, timestamp_at};
 
-const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
-const MICROS_PER_HOUR: i64 = 60 * MICROS_PER_MINUTE;
+const NANOS_PER_MINUTE: i64 = 60 * NANOS_PER_SECOND;
+const NANOS_PER_HOUR: i64 = 60 * NANOS_PER_MINUTE;
 
 /// ISO 8601, for any number of days since 1970, which is more than chrono's dates cover.
 #[inline(always)]
@@ -49,46 +49,61 @@ const fn two_digits(value: u32) -> [u8; 2] {
     [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
 }
 
-/// `HH:MM:SS`, and three or six more digits if they are needed.
-pub fn write_time(micros: i64, out: &mut Vec<u8>) {
-    let micros = micros.rem_euclid(MICROS_PER_DAY);
-    let (seconds, fraction) = ((micros / MICROS_PER_SECOND) as u32, (micros % MICROS_PER_SECOND) as u32);
+/// `HH:MM:SS`, and three, six or nine more digits if they are needed.
+pub fn write_time(nanos: i64, out: &mut Vec<u8>) {
+    let nanos = nanos.rem_euclid(NANOS_PER_DAY);
+    let (seconds, mut fraction) = ((nanos / NANOS_PER_SECOND) as u32, (nanos % NANOS_PER_SECOND) as u32);
     let [[a, b], [c, d], [e, f]] = [seconds / 3600, seconds / 60 % 60, seconds % 60].map(two_digits);
     out.extend_from_slice(&[a, b, b':', c, d, b':', e, f]);
-    if fraction != 0 {
-        let [[a, b], [c, d], [e, f]] = [fraction / 10_000, fraction / 100 % 100, fraction % 100].map(two_digits);
-        out.extend_from_slice(&[b'.', a, b, c, d, e, f][..if fraction % 1000 == 0 { 4 } else { 7 }]);
+    out.extend((fraction != 0).then_some(b'.'));
+    while fraction != 0 {
+        let (first, [second, third]) = (fraction / 100_000_000, two_digits(fraction / 1_000_000 % 100));
+        out.extend_from_slice(&[b'0' + first as u8, second, third]);
+        fraction = fraction % 1_000_000 * 1000;
     }
 }
 
-pub fn write_timestamp(micros: i64, out: &mut Vec<u8>) {
-    write_date(micros.div_euclid(MICROS_PER_DAY) as i32, out);
+pub fn write_timestamp(nanos: i128, out: &mut Vec<u8>) {
+    let (day, time) = split_nanos(nanos, NANOS_PER_DAY);
+    write_date(day as i32, out);
     out.push(b'T');
-    write_time(micros, out);
+    write_time(time, out);
 }
 
-/// As chrono does: `PT90.5S`.
-pub fn write_duration(micros: i64, out: &mut Vec<u8>) {
-    write!(out, "{}", chrono::TimeDelta::microseconds(micros)).expect("a Vec takes every write");
+/// As chrono does, for any length: `PT90.5S`.
+pub fn write_duration(nanos: i128, out: &mut Vec<u8>) {
+    if nanos == 0 {
+        return out.extend_from_slice(b"P0D");
+    }
+    out.extend_from_slice(if nanos < 0 { b"-PT" } else { b"PT" });
+    super::write_decimal(nanos.saturating_abs(), 9, out);
+    while out.pop_if(|last| *last == b'0').is_some() {}
+    out.pop_if(|last| *last == b'.');
+    out.push(b'S');
 }
 
 /// `H:MM`, `H:MM:SS` or `H:MM:SS.fff`.
 pub fn parse_time(mut text: &[u8]) -> Option<i64> {
-    take_clock(&mut text).filter(|&micros| text.is_empty() && micros < MICROS_PER_DAY)
+    take_time(&mut text).filter(|_| text.is_empty())
 }
 
 /// The days since 1970 of a date such as `2024-03-04` or `2024/3/4`. Midnight may follow, as spreadsheets add it.
-pub fn parse_date(text: &[u8]) -> Option<i32> {
-    let (micros, offset) = parse_timestamp(text)?;
-    (micros % MICROS_PER_DAY == 0 && offset.is_none()).then_some((micros / MICROS_PER_DAY) as i32)
+pub fn parse_date(mut text: &[u8]) -> Option<i32> {
+    let day = take_date(&mut text)?;
+    (parse_time_after_date(text)? == (0, None)).then(|| day.to_epoch_days())
 }
 
 /// A date, and perhaps `T` or a space and a time. Also gives the offset from UTC, if one follows the time.
-pub fn parse_timestamp(mut text: &[u8]) -> Option<(i64, Option<i64>)> {
-    let day = i64::from(take_date(&mut text)?.to_epoch_days()) * MICROS_PER_DAY;
-    let [b'T' | b't' | b' ', time @ ..] = text else { return text.is_empty().then_some((day, None)) };
+pub fn parse_timestamp(mut text: &[u8]) -> Option<(i128, Option<i64>)> {
+    let day = take_date(&mut text)?.to_epoch_days();
+    let (time, offset) = parse_time_after_date(text)?;
+    Some((timestamp_at(day.into(), time), offset))
+}
+
+fn parse_time_after_date(mut text: &[u8]) -> Option<(i64, Option<i64>)> {
+    let [b'T' | b't' | b' ', time @ ..] = text else { return text.is_empty().then_some((0, None)) };
     text = time;
-    let time = take_clock(&mut text).filter(|&micros| micros < MICROS_PER_DAY)?;
+    let time = take_time(&mut text)?;
     let offset = match text.trim_ascii_start() {
         b"" => None,
         b"Z" | b"z" | b"UTC" => Some(0),
@@ -96,13 +111,13 @@ pub fn parse_timestamp(mut text: &[u8]) -> Option<(i64, Option<i64>)> {
         [b'-', offset @ ..] => Some(-parse_offset(offset)?),
         _ => return None,
     };
-    Some((day + time, offset))
+    Some((time, offset))
 }
 
 /// `P1DT2H3M4.5S`, `26:03:04.5` or `1 days 02:03:04.5`. Months and years are refused, since their length varies.
-pub fn parse_duration(mut text: &[u8]) -> Option<i64> {
+pub fn parse_duration(mut text: &[u8]) -> Option<i128> {
     let sign = if skip(&mut text, b"-") { -1 } else { 1 };
-    let micros = if skip(&mut text, b"P") {
+    let nanos = if skip(&mut text, b"P") {
         sign * parse_periods(text)?
     } else {
         let mut rest = text;
@@ -118,15 +133,15 @@ pub fn parse_duration(mut text: &[u8]) -> Option<i64> {
                 (sign * i128::from(days), 1)
             }
         };
-        days * i128::from(MICROS_PER_DAY) + sign * i128::from(take_clock(&mut text).filter(|_| text.is_empty())?)
+        days * i128::from(NANOS_PER_DAY) + sign * take_clock(&mut text).filter(|_| text.is_empty())?
     };
-    micros.try_into().ok()
+    (nanos.abs() <= MAX_DURATION).then_some(nanos)
 }
 
 fn parse_periods(mut text: &[u8]) -> Option<i128> {
     let mut total = None;
-    let days = [(b"W", 7 * MICROS_PER_DAY), (b"D", MICROS_PER_DAY)];
-    let hours = [(b"H", MICROS_PER_HOUR), (b"M", MICROS_PER_MINUTE), (b"S", MICROS_PER_SECOND)];
+    let days = [(b"W", 7 * NANOS_PER_DAY), (b"D", NANOS_PER_DAY)];
+    let hours = [(b"H", NANOS_PER_HOUR), (b"M", NANOS_PER_MINUTE), (b"S", NANOS_PER_SECOND)];
     for (start, units) in [(&b""[..], &days[..]), (b"T", &hours)] {
         if !skip(&mut text, start) {
             break;
@@ -134,7 +149,7 @@ fn parse_periods(mut text: &[u8]) -> Option<i128> {
         for &(letter, unit) in units {
             let mut rest = text;
             let Some(count) = take_number(&mut rest, 1..=18) else { break };
-            let fraction = if unit == MICROS_PER_SECOND { take_fraction(&mut rest)? } else { 0 };
+            let fraction = if unit == NANOS_PER_SECOND { take_fraction(&mut rest)? } else { 0 };
             if skip(&mut rest, letter) {
                 *total.get_or_insert(0) += i128::from(count) * i128::from(unit) + i128::from(fraction);
                 text = rest;
@@ -148,7 +163,7 @@ fn parse_periods(mut text: &[u8]) -> Option<i128> {
 fn parse_offset(mut text: &[u8]) -> Option<i64> {
     let hours = take_number(&mut text, 2..=2).filter(|&hours| hours < 24)?;
     let minutes = if skip(&mut text, b":") || !text.is_empty() { take_sixtieths(&mut text)? } else { 0 };
-    text.is_empty().then_some(hours * MICROS_PER_HOUR + minutes * MICROS_PER_MINUTE)
+    text.is_empty().then_some(hours * NANOS_PER_HOUR + minutes * NANOS_PER_MINUTE)
 }
 
 /// A day that starts with its whole year, so that `03-04-24` is none.
@@ -163,26 +178,31 @@ fn take_date(text: &mut &[u8]) -> Option<NaiveDate> {
     NaiveDate::from_ymd_opt(year as i32, part()? as u32, part()? as u32)
 }
 
+fn take_time(text: &mut &[u8]) -> Option<i64> {
+    i64::try_from(take_clock(text)?).ok().filter(|&nanos| nanos < NANOS_PER_DAY)
+}
+
 /// Any number of hours, then minutes and perhaps seconds.
-fn take_clock(text: &mut &[u8]) -> Option<i64> {
+fn take_clock(text: &mut &[u8]) -> Option<i128> {
     let hours = take_number(text, 1..=9).filter(|_| skip(text, b":"))?;
     let minutes = take_sixtieths(text)?;
-    let micros = if skip(text, b":") { take_sixtieths(text)? * MICROS_PER_SECOND + take_fraction(text)? } else { 0 };
-    Some(hours * MICROS_PER_HOUR + minutes * MICROS_PER_MINUTE + micros)
+    let nanos = if skip(text, b":") { take_sixtieths(text)? * NANOS_PER_SECOND + take_fraction(text)? } else { 0 };
+    Some(i128::from(hours) * i128::from(NANOS_PER_HOUR) + i128::from(minutes * NANOS_PER_MINUTE + nanos))
 }
 
 fn take_sixtieths(text: &mut &[u8]) -> Option<i64> {
     take_number(text, 2..=2).filter(|&count| count < 60)
 }
 
-/// The microseconds after a point, which are 0 without one.
+/// The nanoseconds after a point, which are 0 without one.
 fn take_fraction(text: &mut &[u8]) -> Option<i64> {
     if !skip(text, b".") {
         return Some(0);
     }
     let before = text.len();
-    let digits = take_number(text, 1..=12)?;
-    Some(digits * MICROS_PER_SECOND / 10_i64.pow((before - text.len()) as u32))
+    let nanos = take_number(text, 1..=9)? * 10_i64.pow((9 - (before - text.len())) as u32);
+    while skip(text, b"0") {}
+    Some(nanos)
 }
 
 #[inline]
@@ -201,7 +221,7 @@ fn skip(text: &mut &[u8], prefix: &[u8]) -> bool {
 mod tests {
     use super::*;
     use crate::data::testing::written;
-    use crate::data::time::{time_from_micros, timestamp_from_micros};
+    use crate::data::time::{duration_from_nanos, time_from_nanos, timestamp_from_nanos};
 
     #[test]
     fn dates_agree_with_chrono() {
@@ -216,13 +236,14 @@ mod tests {
     fn times_agree_with_chrono_and_come_back() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
-            let unit = 1000_i64.pow(random.u32(..3));
-            let micros = (random.i64(..) >> random.u32(1..40)) / unit * unit;
-            let (timestamp, of_day) = (written(micros, write_timestamp), micros.rem_euclid(MICROS_PER_DAY));
-            assert_eq!(timestamp, format!("{:?}", timestamp_from_micros(micros).unwrap()));
-            assert_eq!(parse_timestamp(timestamp.as_bytes()), Some((micros, None)));
-            assert_eq!(parse_time(time_from_micros(of_day).unwrap().to_string().as_bytes()), Some(of_day));
-            assert_eq!(parse_duration(written(micros, write_duration).as_bytes()), Some(micros));
+            let unit = 1000_i128.pow(random.u32(..4));
+            let nanos = (random.i128(..) >> random.u32(56..100)) / unit * unit;
+            let (timestamp, of_day) = (written(nanos, write_timestamp), split_nanos(nanos, NANOS_PER_DAY).1);
+            assert_eq!(written(nanos, write_duration), duration_from_nanos(nanos).unwrap().to_string());
+            assert_eq!(timestamp, format!("{:?}", timestamp_from_nanos(nanos).unwrap()));
+            assert_eq!(parse_timestamp(timestamp.as_bytes()), Some((nanos, None)));
+            assert_eq!(parse_time(time_from_nanos(of_day).unwrap().to_string().as_bytes()), Some(of_day));
+            assert_eq!(parse_duration(written(nanos, write_duration).as_bytes()), Some(nanos));
         }
     }
 
@@ -239,7 +260,8 @@ mod tests {
             let stock = chrono::DateTime::parse_from_rfc3339(std::str::from_utf8(&text).unwrap());
             match (parse_timestamp(&text), stock) {
                 (Some((local, offset)), Ok(stock)) => {
-                    assert_eq!(offset.map(|offset| local - offset), Some(stock.timestamp_micros()), "{stock}");
+                    let instant = offset.and_then(|offset| timestamp_from_nanos(local - i128::from(offset)));
+                    assert_eq!(instant, Some(stock.naive_utc()), "{stock}");
                     compared += 1;
                 }
                 (None, Ok(stock)) => panic!("{stock} is refused"),
@@ -251,7 +273,7 @@ mod tests {
 
     #[test]
     fn takes_the_forms_that_other_programs_write() {
-        let (hour, day) = (MICROS_PER_HOUR, MICROS_PER_DAY);
+        let (hour, day) = (i128::from(NANOS_PER_HOUR), i128::from(NANOS_PER_DAY));
         for text in ["1970-01-02", "1970/1/2", "1970.01.2 0:00", "+1970-1-02T00:00:00.000"] {
             assert_eq!((parse_date(text.as_bytes()), parse_timestamp(text.as_bytes())), (Some(1), Some((day, None))));
         }
@@ -259,7 +281,11 @@ mod tests {
             assert_eq!(parse_date(text.as_bytes()), None, "{text}");
         }
         assert_eq!(parse_timestamp(b"1970-01-01 1:00 UTC"), Some((hour, Some(0))));
-        assert_eq!(parse_timestamp(b"1970-01-01 00:00:00.0000019-0130"), Some((1, Some(-hour * 3 / 2))));
+        assert_eq!(
+            parse_timestamp(b"1970-01-01 00:00:00.000001901000-0130"),
+            Some((1901, Some(-NANOS_PER_HOUR * 3 / 2)))
+        );
+        assert_eq!(parse_time(b"00:00:00.0000000001"), None);
         for text in ["P1DT1H", "PT25H", "25:00", "1 days 01:00:00", "1 day, 1:00:00"] {
             assert_eq!(parse_duration(text.as_bytes()), Some(day + hour), "{text}");
         }

@@ -31,13 +31,13 @@ pub enum ColumnType {
     Date,
     /// `Utf8View`.
     String,
-    /// Microseconds since midnight as `i64`.
+    /// Nanoseconds since midnight as `i64`.
     Time,
-    /// Microseconds since 1970-01-01T00:00:00, in no time zone, as `i64`.
+    /// Nanoseconds since 1970-01-01T00:00:00, in no time zone, in either width of a decimal.
     Timestamp,
-    /// Microseconds since 1970-01-01T00:00:00Z as `i64`.
+    /// Nanoseconds since 1970-01-01T00:00:00Z, in either width of a decimal.
     UtcTimestamp,
-    /// Microseconds as `i64`.
+    /// Nanoseconds, in either width of a decimal.
     Duration,
     /// A Unicode scalar value as `u32`.
     Char,
@@ -45,7 +45,7 @@ pub enum ColumnType {
     Enum(&'static EnumType),
     /// The big-endian number with its top bit flipped, as `i128`, so that values order as their bytes.
     Uuid,
-    /// `LargeList` of a `Struct` of the item's leaves, in which decimals are always `i128`.
+    /// `LargeList` of a `Struct` of the item's leaves, in which a type of two widths is always `i128`.
     List(Arc<ListType>),
 }
 
@@ -71,6 +71,14 @@ pub enum ListKind {
     Array(usize),
     /// The items are pairs of a key and a value, in the order of their keys, which differ.
     Map,
+    /// The pairs of a map in a `Row`, as its file has them: in any order, and perhaps with equal keys.
+    Entries,
+}
+
+impl ListKind {
+    pub fn is_map(self) -> bool {
+        matches!(self, Self::Map | Self::Entries)
+    }
 }
 
 impl ColumnType {
@@ -99,7 +107,17 @@ impl ColumnType {
 
     /// Whether keys of this type take two words as a number of 128 bits.
     pub fn is_wide(&self) -> bool {
-        matches!(self, Self::Decimal(_) | Self::Uuid)
+        self.has_two_widths() || *self == Self::Uuid
+    }
+
+    /// Whether an array of this type is one of `i64` while its values fit, and otherwise one of `i128`.
+    pub fn has_two_widths(&self) -> bool {
+        matches!(self, Self::Decimal(_) | Self::Timestamp | Self::UtcTimestamp | Self::Duration)
+    }
+
+    /// Whether its values are nanoseconds.
+    pub fn is_time(&self) -> bool {
+        matches!(self, Self::Time | Self::Timestamp | Self::UtcTimestamp | Self::Duration)
     }
 
     pub fn is_signed(&self) -> bool {
@@ -128,8 +146,8 @@ impl ColumnType {
             Self::Bool | Self::Int8 | Self::UInt8 => 1,
             Self::Int16 | Self::UInt16 => 2,
             Self::Int32 | Self::UInt32 | Self::Float32 | Self::Date | Self::Char | Self::Enum(_) => 4,
-            Self::Int64 | Self::UInt64 | Self::Float64 => 8,
-            Self::Time | Self::Timestamp | Self::UtcTimestamp | Self::Duration => 8,
+            Self::Int64 | Self::UInt64 | Self::Float64 | Self::Time => 8,
+            Self::Timestamp | Self::UtcTimestamp | Self::Duration => 16,
             Self::Decimal(_) | Self::String | Self::Uuid | Self::List(_) => 16,
         }
     }
@@ -176,7 +194,7 @@ impl fmt::Display for ListType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.kind, &self.item) {
             (ListKind::Array(len), item) => write!(f, "[{item}; {len}]"),
-            (ListKind::Map, Shape::Tuple(pair)) => write!(f, "BTreeMap<{}, {}>", pair[0], pair[1]),
+            (kind, Shape::Tuple(pair)) if kind.is_map() => write!(f, "BTreeMap<{}, {}>", pair[0], pair[1]),
             (_, item) => write!(f, "Vec<{item}>"),
         }
     }

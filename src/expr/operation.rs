@@ -8,6 +8,7 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 
 use super::node::Op;
 use super::{ArithmeticOp, Expr, Scalar, bundle_array};
+use crate::data::time::{MAX_DURATION, MAX_TIMESTAMP};
 use crate::data::{Column, ColumnType, bool_array};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::elementwise::{Checked, FailedRow};
@@ -99,6 +100,8 @@ fn run_kernel(expr: &Expr, operands: &[&ArrayRef]) -> Checked {
         (Op::Cast, [array]) => cast::cast(array, ty(0), expr.ty()),
         (Op::Arithmetic(op), [left, right]) => match (ty(0), ty(1)) {
             (&ColumnType::Decimal(a), &ColumnType::Decimal(b)) => arithmetic::decimals(*op, (left, a), (right, b)),
+            _ if *expr.ty() == ColumnType::Duration => arithmetic::times(*op, left, right, MAX_DURATION),
+            _ if expr.ty().is_time() => arithmetic::times(*op, left, right, MAX_TIMESTAMP),
             _ => arithmetic::numbers(*op, left, right),
         },
         (Op::Compare(op), [left, right]) => Ok(compare::compare(*op, (left, ty(0)), (right, ty(1)))),

@@ -78,7 +78,7 @@ impl Scalar {
                 converted(PoolVec::filled(f64::from_bits(*bits), 1).into_array(None), &ColumnType::Float64)
             }
             Self::Exact(value) => {
-                let from = if matches!(ty, ColumnType::Decimal(_)) { ty } else { &WHOLE };
+                let from = if ty.has_two_widths() { ty } else { &WHOLE };
                 converted(narrow(PoolVec::filled(*value, 1).into_array(None)), from)
             }
         }

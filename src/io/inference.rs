@@ -1,30 +1,49 @@
 //! Works out the columns of a `Row` from the files that it is read from.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::csv::{Candidates, Notation};
-use super::keys::keys_above;
-use super::layout::names::{find_name, find_names};
+use super::Paths;
+use super::csv::shape_of_cells;
+use super::keys::{Key, keys_above};
 use super::paths::Listed;
-use super::stored_file::StoredFile;
-use super::{CsvReadOptions, Paths};
-use crate::data::{ColumnType, DefaultValue, ListType, Member, Shape};
+use crate::data::{ColumnType, DefaultValue, ListKind, ListType, Member, Shape, Storage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::common_key_type;
+use crate::runtime::Job;
 
 /// A file with more was most likely split at the wrong delimiter.
 const MAX_ROW_COLUMNS: usize = 10_000;
 
-/// The name and the type of each column of one file. A column of nothing but nulls may have no type.
-pub type FileColumns = Vec<(String, Option<Shape>)>;
+/// The name of each column of one file, and the field that holds it. A column of nothing but nulls may have no type.
+pub type FileColumns = Vec<(String, Option<Member>)>;
 
 /// The columns that `members_of` finds in the files of `paths`, and then the keys of their directories.
-pub fn infer_row(paths: &Paths, members_of: impl FnOnce(Vec<StoredFile>) -> Result<Vec<Member>>) -> Result<Shape> {
+pub fn infer_row(paths: &Paths, members_of: impl FnOnce(&[Listed]) -> Result<Vec<Member>>) -> Result<Shape> {
     let listed = paths.list()?;
-    let mut members = members_of(listed.iter().map(|listed| listed.file.clone()).collect())?;
-    let names: Vec<_> = members.iter().map(|member| member.name.clone()).collect();
-    members.extend(keys_of(&listed)?.into_iter().filter(|key| matches!(find_name(&key.name, &names), Ok(None))));
+    let mut members = members_of(&listed)?;
+    let names: HashSet<_> = members.iter().map(|member| member.name.clone()).collect();
+    members.extend(keys_of(&listed)?.into_iter().filter(|key| !names.contains(&key.name)));
     row_of(members).map_err(|error| error.at(format!("{paths:?}")))
+}
+
+/// What `read` makes of each file that is not bad, or the first error if all are.
+pub fn read_each<'a, T: Send>(
+    job: &Job,
+    listed: &'a [Listed],
+    read: impl Fn(&'a Listed) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let outcomes = job.map(listed.iter().collect(), |listed| match read(listed) {
+        Err(error) if !can_wait(&error, listed) => Err(error),
+        outcome => Ok(outcome),
+    })?;
+    let is_any_good = outcomes.iter().any(Result::is_ok);
+    outcomes.into_iter().filter(|outcome| outcome.is_ok() || !is_any_good).collect()
+}
+
+/// Whether a fault is left for a scan to meet, since a filter may rule out the file's directory.
+pub fn can_wait(error: &Error, listed: &Listed) -> bool {
+    matches!(error.kind(), ErrorKind::Data | ErrorKind::Schema) && found_keys(listed).next().is_some()
 }
 
 pub fn row_of(members: Vec<Member>) -> Result<Shape> {
@@ -35,43 +54,35 @@ pub fn row_of(members: Vec<Member>) -> Result<Shape> {
     Ok(Shape::row(members))
 }
 
-/// Every column that some file has. Where one lacks it, it is `None`.
-pub fn union_of(mut files: Vec<FileColumns>) -> Result<Vec<Member>> {
-    files.dedup();
-    let mut names = Vec::new();
-    for file in &files {
-        let new = unmatched(file, &find_names(&names, &names_in(file)));
-        names.extend(new.into_iter().map(|(name, _)| name));
-        check_width(names.len())?;
+/// Every column that some file has, by its exact name. Where one lacks it, it is `None`.
+pub fn union_of(files: impl IntoIterator<Item = FileColumns>) -> Result<Vec<Member>> {
+    #[derive(Default)]
+    struct SoFar {
+        name: String,
+        typed: Option<Member>,
+        has_nulls: bool,
+        files: usize,
     }
-    // Which name a column goes to is certain only now that all are known.
-    let mut columns = vec![(None, false, false); names.len()];
-    for file in &files {
-        for ((so_far, has_nulls, is_lacked), found) in columns.iter_mut().zip(find_names(&names, &names_in(file))) {
-            // A clash is for the scan to report.
-            let Ok(found) = found else { continue };
-            let shape = found.and_then(|position| file[position].1.clone());
-            *is_lacked |= found.is_none();
-            *has_nulls |= shape.is_none();
-            *so_far = so_far.take().into_iter().chain(shape).reduce(|a, b| widest(&a, &b));
+    let (mut columns, mut positions, mut file_count) = (Vec::<SoFar>::new(), HashMap::new(), 0);
+    for file in files {
+        file_count += 1;
+        for (name, member) in file {
+            let position = *positions.entry(name).or_insert_with_key(|name| {
+                columns.push(SoFar { name: name.clone(), ..SoFar::default() });
+                columns.len() - 1
+            });
+            let column = &mut columns[position];
+            (column.has_nulls, column.files) = (column.has_nulls || member.is_none(), column.files + 1);
+            column.typed = column.typed.take().into_iter().chain(member).reduce(|a, b| widest_member(&a, &b));
         }
+        check_width(columns.len())?;
     }
-    let member = |(name, (shape, has_nulls, is_lacked)): (&String, (Option<Shape>, bool, bool))| {
-        let shape = shape.unwrap_or(Shape::Leaf(ColumnType::String)).optional_if(has_nulls);
-        Member { default: is_lacked.then_some(DefaultValue::Null), ..Member::new(name.clone(), shape) }
+    let member = |SoFar { name, typed, has_nulls, files }| {
+        let member = typed.unwrap_or_else(|| Member::new(name, Shape::Leaf(ColumnType::String)));
+        let member = Member { shape: member.shape.optional_if(has_nulls), ..member };
+        if files < file_count { lacked(&member) } else { member }
     };
-    Ok(names.into_iter().zip(columns).map(member).collect())
-}
-
-fn names_in(file: &FileColumns) -> Vec<&String> {
-    file.iter().map(|(name, _)| name).collect()
-}
-
-/// The items whose positions are not among those `found`.
-fn unmatched<'a, T>(items: &'a [T], found: &[Result<Option<usize>>]) -> Vec<&'a T> {
-    let mut left: Vec<_> = items.iter().map(Some).collect();
-    found.iter().flatten().flatten().for_each(|&position| left[position] = None);
-    left.into_iter().flatten().collect()
+    Ok(columns.into_iter().map(member).collect())
 }
 
 /// The type that holds the values of both, at any depth. Where none does it is the first, optional if either is.
@@ -84,36 +95,53 @@ pub fn widest(first: &Shape, second: &Shape) -> Shape {
         (row @ Shape::Struct { members: a, .. }, Shape::Struct { members: b, .. }) if row.is_row() => {
             Some(Shape::row(members_of_both(a, b)))
         }
+        (Shape::Struct { name, members: a }, Shape::Struct { members: b, .. }) if first == second => {
+            Some(Shape::Struct { name, members: a.iter().zip(b).map(|(a, b)| widest_member(a, b)).collect() })
+        }
         _ => None,
     };
     common.unwrap_or_else(|| first.without_option().clone()).optional_if(first.is_optional() || second.is_optional())
 }
 
 fn widest_leaf(first: &ColumnType, second: &ColumnType) -> Option<ColumnType> {
+    use ColumnType::{Date, Decimal, Float64, List, Timestamp};
     match (first, second) {
-        (a, b) if a.is_integer() && b.is_float() || a.is_float() && b.is_integer() => Some(ColumnType::Float64),
-        (ColumnType::List(a), ColumnType::List(b)) if a.kind == b.kind => {
-            Some(ColumnType::List(Arc::new(ListType { item: widest(&a.item, &b.item), kind: a.kind })))
+        (a, b) if a.is_number() && b.is_number() && a.is_float() != b.is_float() => Some(Float64),
+        (Decimal(a), Decimal(b)) => Some(Decimal(*a.max(b))),
+        (decimal @ Decimal(_), other) | (other, decimal @ Decimal(_)) if other.is_integer() => Some(decimal.clone()),
+        (Date, Timestamp) | (Timestamp, Date) => Some(Timestamp),
+        (List(a), List(b)) if a.kind == b.kind || a.kind.is_map() && b.kind.is_map() => {
+            let kind = if a.kind == b.kind { a.kind } else { ListKind::Entries };
+            Some(List(Arc::new(ListType { item: widest(&a.item, &b.item), kind })))
         }
         (a, b) => common_key_type(a, b),
     }
 }
 
+fn widest_member(first: &Member, second: &Member) -> Member {
+    let storage = first.storage.widest(&second.storage);
+    // At another scale the same number has more digits.
+    let precision = storage.precision.filter(|_| first.shape.without_option() == second.shape.without_option());
+    Member {
+        shape: widest(&first.shape, &second.shape),
+        default: first.default.or(second.default),
+        storage: Storage { precision, ..storage },
+        ..first.clone()
+    }
+}
+
 fn members_of_both(first: &[Member], second: &[Member]) -> Vec<Member> {
-    let [wanted, names] = [first, second].map(|members| Vec::from_iter(members.iter().map(|member| &member.name)));
-    let found = find_names(&wanted, &names);
-    let lacked = |member: &Member| Member {
-        default: Some(DefaultValue::Null),
-        ..Member::new(member.name.clone(), member.shape.clone().optional_if(true))
+    let mut others: HashMap<_, _> = second.iter().map(|member| (&member.name, member)).collect();
+    let merged = |member: &Member| {
+        others.remove(&member.name).map_or_else(|| lacked(member), |other| widest_member(member, other))
     };
-    let merged = first.iter().zip(&found).map(|(member, found)| match found {
-        &Ok(Some(other)) => Member {
-            default: member.default.or(second[other].default),
-            ..Member::new(member.name.clone(), widest(&member.shape, &second[other].shape))
-        },
-        _ => lacked(member),
-    });
-    merged.chain(unmatched(second, &found).into_iter().map(lacked)).collect()
+    let mut members: Vec<_> = first.iter().map(merged).collect();
+    members.extend(second.iter().filter(|member| others.contains_key(&member.name)).map(lacked));
+    members
+}
+
+fn lacked(member: &Member) -> Member {
+    Member { shape: member.shape.clone().optional_if(true), default: Some(DefaultValue::Null), ..member.clone() }
 }
 
 fn check_width(columns: usize) -> Result<()> {
@@ -126,18 +154,19 @@ fn check_width(columns: usize) -> Result<()> {
     })
 }
 
+fn found_keys(listed: &Listed) -> impl DoubleEndedIterator<Item = Key> {
+    keys_above(&listed.file.path, listed.depth).into_iter().filter(|key| key.is_found)
+}
+
 fn keys_of(listed: &[Listed]) -> Result<Vec<Member>> {
-    let found = |listed: &Listed| keys_above(&listed.file.path, listed.depth).into_iter().filter(|key| key.is_found);
-    let mut keys =
-        union_of(listed.iter().map(|file| found(file).rev().map(|key| (key.name, None)).collect()).collect())?;
-    let (names, notation) =
-        (Vec::from_iter(keys.iter().map(|key| key.name.clone())), Notation::new(&CsvReadOptions::new())?);
-    let mut types = vec![Candidates::default(); keys.len()];
-    for key in listed.iter().flat_map(found) {
-        if let Ok(Some(position)) = find_name(&key.name, &names) {
-            types[position].narrow(key.value.as_deref(), &notation);
-        }
+    let mut members = union_of(listed.iter().map(|file| found_keys(file).rev().map(|key| (key.name, None)).collect()))?;
+    let keys: HashSet<_> = listed.iter().flat_map(found_keys).collect();
+    for member in &mut members {
+        let keys = || keys.iter().filter(|key| key.name == member.name);
+        let typed = shape_of_cells(keys().map(|key| key.value.as_deref().filter(|_| !key.may_be_null)))?;
+        let is_text = *typed.without_option() == Shape::Leaf(ColumnType::String);
+        let text = || Shape::Leaf(ColumnType::String).optional_if(keys().any(|key| key.value.is_none()));
+        member.shape = if is_text { text() } else { typed }.optional_if(member.default.is_some());
     }
-    keys.iter_mut().zip(types).for_each(|(key, ty)| key.shape = ty.shape().optional_if(key.default.is_some()));
-    Ok(keys)
+    Ok(members)
 }

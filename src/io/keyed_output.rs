@@ -27,6 +27,8 @@ const MORSELS_PER_ROUND: usize = 2;
 pub struct KeyedOutput {
     keys: Vec<FileColumn>,
     pub stored: Layout,
+    /// The record with just the keys.
+    in_names: Layout,
 }
 
 /// The rows of one chunk, by directory.
@@ -58,7 +60,9 @@ impl KeyedOutput {
             let message = format!("expected some of the {} columns, found {}", layout.columns.len(), keys.len());
             return refuse(message, "name at least one column, and leave at least one for the files");
         }
-        Ok(Self { keys, stored })
+        let mut in_names = layout.clone();
+        in_names.columns.retain(|column| keys.iter().any(|key| key.leaf == column.leaf));
+        Ok(Self { keys, stored, in_names })
     }
 
     /// `format` writes the [`stored`](Self::stored) columns. Returns whether there was any row.
@@ -146,6 +150,7 @@ impl Sink for Sorting<'_> {
     }
 
     fn push(&self, pieces: &mut Vec<Piece>, morsel: usize, chunk: Chunk) -> Pushed {
+        self.output.in_names.check_options(&chunk, false)?;
         let fields: Vec<_> =
             self.output.keys.iter().map(|key| Field::new("", key.ty.clone(), key.is_nullable())).collect();
         let keys: Vec<_> = self.output.keys.iter().map(|key| chunk.column(key.leaf)).collect();

@@ -9,7 +9,6 @@ use arrow::buffer::BooleanBuffer;
 
 use super::csv::parse_cell;
 use super::keys::{Key, keys_above};
-use super::layout::names::find_name;
 use super::stored_file::StoredFile;
 use super::{Layout, OpenTable, Paths};
 use crate::data::{Chunk, Column, ColumnType, Field, bool_array};
@@ -81,7 +80,7 @@ fn columns_of(keys: Vec<Key>, layout: &Layout) -> Vec<(usize, Key)> {
     let mut columns: Vec<(usize, Key)> = Vec::new();
     let names: Vec<_> = layout.columns.iter().map(|column| column.name()).collect();
     for key in keys {
-        if let Ok(Some(position)) = find_name(&key.name, &names)
+        if let Ok(Some(position)) = layout.find_names(&[&key.name], &names)[0]
             && layout.own_presences(&layout.columns[position]).is_some()
             && columns.iter().all(|&(taken, _)| taken != position)
         {
@@ -117,6 +116,7 @@ impl KeyedTable {
         for (position, key) in &directory.keys[..count] {
             let (column, file) = (&self.layout.columns[*position], directory.files[0].path.display());
             let value = parse_cell(key.value.as_deref(), column);
+            let value = value.or_else(|error| if key.may_be_null { parse_cell(None, column) } else { Err(error) });
             let value = value.map_err(|error| error.at(format!("{file}, directory `{}=`", key.name)))?;
             let presence = |leaf| (leaf, bool_array(BooleanBuffer::new_set(1), value.nulls().cloned()));
             constants.extend(self.layout.own_presences(column).into_iter().flatten().map(presence));

@@ -7,12 +7,16 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
 
 const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
+/// DuckDB's null. In a string it is text.
+const NULL_WORD: &str = "NULL";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key {
     pub name: String,
     pub value: Option<Vec<u8>>,
+    /// Whether the value stands for a null in a column that cannot hold it.
+    pub may_be_null: bool,
     /// Whether its directory was found below the path that the user gave, and is not part of that path.
     pub is_found: bool,
 }
@@ -25,6 +29,7 @@ pub fn keys_above(file: &Path, depth: usize) -> Vec<Key> {
         Some(Key {
             name: percent_decode(name).decode_utf8_lossy().into_owned(),
             value: (&value[1..] != NULL.as_bytes()).then(|| percent_decode(&value[1..]).collect()),
+            may_be_null: &value[1..] == NULL_WORD.as_bytes(),
             is_found: level < depth,
         })
     });
@@ -35,6 +40,7 @@ pub fn directory_name(key: &str, value: Option<&[u8]>) -> String {
     let value = match value {
         None => NULL.to_owned(),
         Some(text) if text == NULL.as_bytes() => NULL.replacen('_', "%5F", 1),
+        Some(text) if text == NULL_WORD.as_bytes() => NULL_WORD.replacen('N', "%4E", 1),
         Some(text) => percent_encode(text, ESCAPED).to_string(),
     };
     // A reader passes over a name that starts with a dot, and Windows drops one at the end.
@@ -60,7 +66,8 @@ mod tests {
                 "{directory}"
             );
             assert!(
-                keys_above(&Path::new(&directory).join("file"), 1) == [Key { name, value, is_found: true }],
+                keys_above(&Path::new(&directory).join("file"), 1)
+                    == [Key { name, value, may_be_null: false, is_found: true }],
                 "{directory}"
             );
         }

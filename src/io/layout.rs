@@ -11,6 +11,7 @@
 //! | `Option` of a record | the same columns, nullable; `None` where the group is null or else all its columns are |
 
 pub(crate) mod names;
+mod options;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -18,7 +19,7 @@ use std::ops::Range;
 use arrow::array::ArrayRef;
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 
-use crate::data::{Chunk, Column, ColumnType, Member, PoolVec, Shape, bool_array};
+use crate::data::{Chunk, Column, ColumnType, Member, PoolVec, RowShapes, Shape, Storage, bool_array};
 use crate::error::{Error, Result};
 
 /// The file columns of a record type.
@@ -30,7 +31,7 @@ pub struct Layout {
     pub optional_records: Vec<OptionalRecord>,
     /// Whether columns are found by position, not by name.
     pub by_position: bool,
-    /// Whether the record is a `Row`, which must leave out no field of a file.
+    /// Whether the record is a `Row`, which leaves out no field of a file and matches names exactly.
     pub is_row: bool,
     pub leaf_count: usize,
     /// Outer ones come before those that they hold.
@@ -57,6 +58,7 @@ pub struct FileColumn {
     pub optional: bool,
     /// The presence leaf of the nearest `Option` of a record around the field.
     pub within: Option<usize>,
+    pub storage: Storage,
 }
 
 #[derive(Clone, Debug)]
@@ -101,16 +103,17 @@ impl Layout {
     }
 
     /// The layout of the items of a list, as one field. `is_entry` says that they are the pairs of a map.
-    pub fn of_items(item: &Shape, is_entry: bool) -> Self {
+    pub fn of_items(item: &Shape, is_entry: bool, storage: &Storage) -> Self {
         let field = match item {
             Shape::Tuple(pair) if is_entry => {
                 let members = vec![Member::new("key", pair[0].clone()), Member::new("value", pair[1].clone())];
-                Member::new("key_value", Shape::Struct { name: "", members })
+                Member::new("key_value", Shape::row(members))
             }
             _ => Member::new("element", item.clone()),
         };
         let by_position = matches!(field.shape.without_newtypes(), Shape::Tuple(_));
-        Self { by_position, ..Self::of(&Shape::Struct { name: "", members: vec![field] }) }
+        let is_row = RowShapes::of(item) != *RowShapes::NONE;
+        Self { by_position, is_row, ..Self::of(&Shape::row(vec![field.stored_as(storage.clone())])) }
     }
 
     /// Given which columns a file does not have, the positions of those for which no default stands in.
@@ -266,7 +269,8 @@ impl Layout {
         match shape {
             Shape::Leaf(ty) => {
                 let leaf = self.next_leaf();
-                self.columns.push(FileColumn { path: own_path(text), leaf, ty: ty.clone(), optional: false, within });
+                let (path, storage) = (own_path(text), Storage::default());
+                self.columns.push(FileColumn { path, leaf, ty: ty.clone(), optional: false, within, storage });
             }
             Shape::Optional(inner) if inner.needs_presence() => {
                 let presence = self.next_leaf();
@@ -298,7 +302,11 @@ impl Layout {
                         let leaves = self.leaf_count..self.leaf_count + member.shape.leaf_count();
                         self.defaults.push(DefaultField { leaves, values: default.leaves(&member.shape), within });
                     }
+                    let first = self.columns.len();
                     self.add(&member.shape, inside, name, within);
+                    for column in &mut self.columns[first..] {
+                        column.storage = column.storage.within(&member.storage);
+                    }
                 }
             }
         }

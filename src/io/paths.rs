@@ -9,10 +9,14 @@ use super::stores::{Store, Stores};
 use super::text::decode::Compression;
 use crate::error::{Error, ErrorKind, Result};
 
+/// The directories that mark a table whose log says which of its files count, and the name of each format.
+const TABLE_LOGS: [(&str, &str); 2] = [("_delta_log", "Delta"), (".hoodie", "Hudi")];
+
 /// The files to read. Any path converts to this, so it is needed only for a list or to enter subdirectories.
 ///
 /// Each path is a file, a directory or a glob pattern, and must stand for at least one file. In a directory, names
-/// that start with `_` or `.` are left out, and `key=value` subdirectories are entered.
+/// that start with `_` or `.` are left out, and `key=value` subdirectories are entered. A CSV or Parquet table has all
+/// the files below those, and one in any other subdirectory is an error unless [`recursive`](Self::recursive) is set.
 ///
 /// ```no_run
 /// # use arrowset::prelude::*;
@@ -24,7 +28,7 @@ use crate::error::{Error, ErrorKind, Result};
 #[must_use]
 pub struct Paths {
     paths: Vec<PathBuf>,
-    recursive: bool,
+    recursive: Option<bool>,
     pub(crate) stores: Stores,
 }
 
@@ -39,12 +43,17 @@ impl Paths {
     /// Several paths, which are read in this order.
     pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let paths = paths.into_iter().map(|path| local_path(path.as_ref())).collect();
-        Self { paths, recursive: false, stores: Stores::default() }
+        Self { paths, recursive: None, stores: Stores::default() }
     }
 
-    /// Whether a directory includes the files of all its subdirectories. By default it does not.
+    /// Whether a directory includes the files of all its subdirectories, or just those of `key=value` ones.
     pub fn recursive(self, recursive: bool) -> Self {
-        Self { recursive, ..self }
+        Self { recursive: Some(recursive), ..self }
+    }
+
+    /// Text files make no table, so as in Flink a directory stands for just its own unless the user says otherwise.
+    pub(super) fn of_text(self) -> Self {
+        Self { recursive: self.recursive.or(Some(false)), ..self }
     }
 
     /// The files of each path in turn, sorted.
@@ -54,7 +63,7 @@ impl Paths {
         }
         let mut all = Vec::new();
         for path in &self.paths {
-            let mut files = match self.stores.holding(path)? {
+            let files = match self.stores.holding(path)? {
                 Some(store) => self.list_remote(&*store, &path.to_string_lossy())?,
                 None => self.list_local(path)?,
             };
@@ -62,6 +71,11 @@ impl Paths {
                 let message = format!("{}: expected at least one file, found none", path.display());
                 let help = format!("{}; for subdirectories, use `Paths::recursive` or `**`", where_to_look(path));
                 return Err(Error::new(ErrorKind::Io, message).with_help(help));
+            }
+            // Writers leave empty files for tasks without rows.
+            let (empty, mut files): (Vec<_>, Vec<_>) = files.into_iter().partition(|listed| listed.file.is_empty());
+            if files.is_empty() {
+                files = empty;
             }
             files.sort_by_cached_key(|listed| sort_key(&listed.file.path));
             all.append(&mut files);
@@ -79,6 +93,7 @@ impl Paths {
         let parts: Vec<_> = path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
         let selector = Selector::new(parts.iter().map(|part| &**part), self.recursive);
         let (selector, mut files) = (selector.map_err(|error| error.at(path.display()))?, Vec::new());
+        refuse_table_above(root, |log| log.is_dir())?;
         walk(root, 0, &selector, &selector.start(), &mut files)?;
         Ok(files)
     }
@@ -93,8 +108,24 @@ impl Paths {
         let root = &url[..literal.map(|(_, part)| part.len() + 1).sum::<usize>() - 1];
         let selector =
             Selector::new(url[root.len()..].split('/').skip(1), self.recursive).map_err(|error| error.at(url))?;
-        let files = store.list(root).map_err(failed)?.into_iter().filter(|(name, _)| selector.takes_path(name));
-        let listed = files.map(|(name, handle)| Listed {
+        refuse_table_above(Path::new(root), |log| {
+            store.list(&log.to_string_lossy()).is_ok_and(|files| !files.is_empty())
+        })?;
+        let all = store.list(root).map_err(failed)?;
+        let (files, others): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|(name, _)| selector.takes(&selector.follow(name)));
+        for (log, format) in TABLE_LOGS {
+            let mut tables =
+                Vec::from_iter(others.iter().filter_map(|(name, _)| Some(&name[..name.find(&format!("{log}/"))?])));
+            tables.dedup();
+            if let Some(table) = tables.iter().find(|table| files.iter().any(|(name, _)| name.starts_with(**table))) {
+                return Err(table_with_log(Path::new(&format!("{root}/{table}")), format));
+            }
+        }
+        if let Some((name, _)) = others.iter().find(|(name, _)| selector.is_in_doubt(&selector.follow(name))) {
+            return Err(in_subdirectory(Path::new(&format!("{root}/{name}"))));
+        }
+        let listed = files.into_iter().map(|(name, handle)| Listed {
             file: StoredFile { path: format!("{root}/{name}").into(), remote: Some(handle) },
             depth: name.matches('/').count(),
         });
@@ -114,7 +145,7 @@ impl fmt::Debug for Paths {
             [path] => path.fmt(f)?,
             paths => paths.fmt(f)?,
         }
-        f.write_str(if self.recursive { " recursively" } else { "" })
+        f.write_str(if self.recursive == Some(true) { " recursively" } else { "" })
     }
 }
 
@@ -126,6 +157,7 @@ fn walk(
     files: &mut Vec<Listed>,
 ) -> Result<()> {
     let failed = |cause| io_error("list", directory, cause);
+    let (before, mut outcome, mut format) = (files.len(), Ok(()), None);
     for entry in Path::new(".").join(directory).read_dir().map_err(failed)? {
         let entry = entry.map_err(failed)?;
         let path = directory.join(entry.file_name());
@@ -135,13 +167,47 @@ fn walk(
             _ => Entry::File,
         };
         let progress = selector.enter(progress, &entry.file_name().to_string_lossy(), kind);
-        if kind != Entry::File && !progress.is_empty() {
-            walk(&path, depth + 1, selector, &progress, files)?;
+        format = format.or(TABLE_LOGS.into_iter().find(|(log, _)| entry.file_name() == *log));
+        if kind == Entry::Link && selector.is_in_doubt(&progress) {
+            let error = Error::new(ErrorKind::Io, format!("{} is a link to a directory", path.display()));
+            let help = "name it as a path of its own, or pass over links with `Paths::new([..]).recursive(false)`";
+            outcome = outcome.and(Err(error.with_help(help)));
+        } else if kind == Entry::File && selector.is_in_doubt(&progress) {
+            outcome = outcome.and(Err(in_subdirectory(&path)));
+        } else if kind != Entry::File && !progress.is_empty() {
+            outcome = outcome.and_then(|()| walk(&path, depth + 1, selector, &progress, files));
         } else if selector.takes(&progress) {
             files.push(Listed { file: path.into(), depth });
         }
     }
-    Ok(())
+    match format {
+        Some((_, format)) if files.len() > before || outcome.is_err() => Err(table_with_log(directory, format)),
+        _ => outcome,
+    }
+}
+
+/// Fails if `directory` is a partition of a table with a log.
+fn refuse_table_above(directory: &Path, exists: impl Fn(&Path) -> bool) -> Result<()> {
+    let is_partition = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'='));
+    let Some(table) = directory.ancestors().find(|path| !is_partition(path)).filter(|table| *table != directory) else {
+        return Ok(());
+    };
+    let found = TABLE_LOGS.into_iter().find(|(log, _)| exists(&table.join(log)));
+    found.map_or(Ok(()), |(_, format)| Err(table_with_log(table, format)))
+}
+
+fn table_with_log(table: &Path, format: &str) -> Error {
+    let message = format!("{} is a {format} table, whose files include rows that were removed", table.display());
+    Error::new(ErrorKind::Io, message).with_help(format!(
+        "export it as plain files with a {format} reader, or list its current files in `Paths::new`"
+    ))
+}
+
+fn in_subdirectory(file: &Path) -> Error {
+    Error::new(ErrorKind::Io, format!("{} lies in a subdirectory, so it may or may not be wanted", file.display()))
+        .with_help(
+            "read subdirectories with `Paths::new([..]).recursive(true)`, or leave them out with `.recursive(false)`",
+        )
 }
 
 /// By name, except that numbers come first and by value, so that the file `10` of a sink follows its file `9`.

@@ -7,11 +7,19 @@ use crate::error::{Error, ErrorKind, Result};
 pub struct Selector {
     /// What is left of the path below the directory. What they all match is taken, whole if it is a directory.
     parts: Vec<Pattern>,
-    recursive: bool,
+    /// `None` unless the user has said.
+    recursive: Option<bool>,
 }
 
 /// For the directory that a walk has reached, each number of parts that may have matched by then.
+///
+/// Numbers past the last part say where the walk has gone since: [`IN_PARTITION`] or [`IN_SUBDIRECTORY`].
 pub type Progress = Vec<usize>;
+
+/// Below a `key=value` directory, where all files are the table's.
+const IN_PARTITION: usize = usize::MAX - 1;
+/// In another subdirectory, whose files may or may not be.
+const IN_SUBDIRECTORY: usize = usize::MAX;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Entry {
@@ -31,7 +39,7 @@ pub fn is_hidden(name: &str) -> bool {
 }
 
 impl Selector {
-    pub fn new<'a>(parts: impl Iterator<Item = &'a str>, recursive: bool) -> Result<Self> {
+    pub fn new<'a>(parts: impl Iterator<Item = &'a str>, recursive: Option<bool>) -> Result<Self> {
         let parse = |part| {
             let message = |cause| format!("there is no such file, and `{part}` is no valid pattern: {cause}");
             Pattern::new(part).map_err(|cause| Error::new(ErrorKind::Io, message(cause.msg)))
@@ -50,24 +58,36 @@ impl Selector {
                 let is_asked_for = !is_hidden(name) || part.as_str().starts_with(&name[..1]);
                 (is_asked_for && part.matches(name)).then_some(matched + 1)
             }
-            _ if is_hidden(name) || entry == Entry::Link => None,
+            _ if is_hidden(name) => None,
             Some(_) => (entry == Entry::Directory).then_some(matched),
-            None => (entry == Entry::File || self.recursive || name.contains('=')).then_some(matched),
+            None if entry == Entry::Link => self.recursive.is_none().then_some(IN_SUBDIRECTORY),
+            None if entry == Entry::File || matched == IN_SUBDIRECTORY => Some(matched),
+            None if name.contains('=') => Some(IN_PARTITION),
+            None => match self.recursive {
+                None if matched == IN_PARTITION => Some(matched),
+                None => Some(IN_SUBDIRECTORY),
+                Some(recursive) => recursive.then_some(matched),
+            },
         });
         self.past_wildcards(next.collect())
     }
 
     /// Whether the file that led to `progress` is taken.
     pub fn takes(&self, progress: &Progress) -> bool {
-        progress.contains(&self.parts.len())
+        progress.contains(&self.parts.len()) || progress.contains(&IN_PARTITION)
     }
 
-    /// Whether a file is taken, given its path below the directory with `/` between the names.
-    pub fn takes_path(&self, path: &str) -> bool {
+    /// Whether the user has yet to say if the file or link that led to `progress` is wanted.
+    pub fn is_in_doubt(&self, progress: &Progress) -> bool {
+        *progress == [IN_SUBDIRECTORY]
+    }
+
+    /// The progress at a file, given its path below the directory with `/` between the names.
+    pub fn follow(&self, path: &str) -> Progress {
         let (directories, name) = path.rsplit_once('/').unwrap_or(("", path));
         let directories = directories.split_terminator('/');
         let progress = directories.fold(self.start(), |progress, name| self.enter(&progress, name, Entry::Directory));
-        self.takes(&self.enter(&progress, name, Entry::File))
+        self.enter(&progress, name, Entry::File)
     }
 
     /// `**` may stand for no directory at all.
@@ -97,11 +117,8 @@ mod tests {
             let pattern = [some(&["a", "*", "?b", "[ab]", "**"]), vec!["*.x"]].concat();
             let path = [some(&["a", "b", "ab"]), vec!["f.x"]].concat().join("/");
             let expected = Pattern::new(&pattern.join("/")).unwrap().matches_with(&path, options);
-            assert_eq!(
-                Selector::new(pattern.iter().copied(), false).unwrap().takes_path(&path),
-                expected,
-                "{pattern:?} {path}"
-            );
+            let selector = Selector::new(pattern.iter().copied(), None).unwrap();
+            assert_eq!(selector.takes(&selector.follow(&path)), expected, "{pattern:?} {path}");
             taken += usize::from(expected);
         }
         assert!(taken > 500, "{taken}");

@@ -40,6 +40,8 @@ pub trait ReadAt: Send + Sync {
 pub struct Tail {
     bytes: Arc<dyn ReadAt>,
     position: u64,
+    /// Of the file when it was opened.
+    len: u64,
 }
 
 impl From<PathBuf> for StoredFile {
@@ -70,16 +72,27 @@ impl StoredFile {
     pub fn reopen(&self, version: Version) -> Result<Handle> {
         let handle = self.open()?;
         if handle.version != version {
-            return Err(Error::new(ErrorKind::Io, format!("{} changed while it was being read", self.path.display()))
-                .with_help("run the job again when the file is complete"));
+            return Err(changed(self.path.display()));
         }
         Ok(handle)
     }
+
+    pub fn is_empty(&self) -> bool {
+        match &self.remote {
+            Some(handle) => handle.version.len == 0,
+            None => self.path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0),
+        }
+    }
+}
+
+fn changed(file: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Io, format!("{file} changed while it was being read"))
+        .with_help("run the job again when the file is complete")
 }
 
 impl Handle {
     pub fn tail(&self, position: u64) -> Tail {
-        Tail { bytes: self.bytes.clone(), position }
+        Tail { bytes: self.bytes.clone(), position, len: self.version.len }
     }
 }
 
@@ -95,6 +108,9 @@ impl ReadAt for File {
 impl Read for Tail {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let count = self.bytes.read_at(bytes, self.position)?;
+        if count == 0 && !bytes.is_empty() && self.position < self.len {
+            return Err(io::Error::other(changed("the file")));
+        }
         self.position += count as u64;
         Ok(count)
     }

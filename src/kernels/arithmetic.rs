@@ -1,13 +1,13 @@
 //! Checked `+ - * / %` over whole columns.
 //!
-//! Decimals run as `i64`, and a vector is redone as `i128` only if a value overflows.
+//! Decimals and times run as `i64`, and a vector is redone as `i128` only if a value overflows.
 
 use std::fmt;
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 
-use super::decimal_width::{is_narrow, widen};
+use super::decimal_width::{is_narrow, narrow, widen};
 use super::elementwise::{Checked, both_valid, flag_none, zip_checked, zip_flagged};
 use crate::data::{Native, unscaled, values};
 
@@ -121,6 +121,25 @@ pub fn decimals(
         ArithmeticOp::Divide => divide(left, right, scales, |value: i128| value as f64),
         ArithmeticOp::Remainder => zip_checked(left, right, |a: i128, b| flag_none(a.checked_rem(b))),
     }
+}
+
+/// Nanoseconds, with others or with an `i64`. No result may lie further from zero than `limit`.
+pub fn times(op: ArithmeticOp, left: &ArrayRef, right: &ArrayRef, limit: i128) -> Checked {
+    if is_narrow(left)
+        && is_narrow(right)
+        && let Ok(results) = numbers(op, left, right)
+    {
+        return Ok(results);
+    }
+    let step = match op {
+        ArithmeticOp::Add => i128::checked_add,
+        ArithmeticOp::Subtract => i128::checked_sub,
+        ArithmeticOp::Multiply => i128::checked_mul,
+        ArithmeticOp::Divide => i128::checked_div,
+        ArithmeticOp::Remainder => i128::checked_rem,
+    };
+    let within_limit = |a, b| flag_none(step(a, b).filter(|nanos| (-limit..=limit).contains(nanos)));
+    zip_checked(&widen(left), &widen(right), within_limit).map(narrow)
 }
 
 fn divide<T: Native>(left: &ArrayRef, right: &ArrayRef, scales: (u8, u8), to_float: impl Fn(T) -> f64) -> Checked {

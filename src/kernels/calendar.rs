@@ -5,9 +5,10 @@
 use arrow::array::{Array, ArrayRef};
 use arrow::datatypes::DataType;
 
-use super::clock::{dates_of, timestamp};
+use super::clock::{checked_timestamp, dates_of};
+use super::decimal_width::{narrow, widen};
 use super::elementwise::{Checked, flag_none, map_values, zip_checked};
-use crate::data::time::MICROS_PER_DAY;
+use crate::data::time::{NANOS_PER_DAY, split_nanos, timestamp_at};
 
 const DAYS_IN_400_YEARS: u64 = 146_097;
 const DAYS_IN_4_YEARS: u32 = 1461;
@@ -72,7 +73,7 @@ pub fn start_of(period: Period, array: &ArrayRef) -> ArrayRef {
     if holds_dates(array) {
         return map_values(array, |day: i32| start(day.into()).max(i32::MIN.into()) as i32);
     }
-    map_values(array, |micros: i64| start(micros.div_euclid(MICROS_PER_DAY)).saturating_mul(MICROS_PER_DAY))
+    narrow(map_values(&dates_of(array), |day: i32| timestamp_at(start(day.into()), 0)))
 }
 
 pub fn add_days(array: &ArrayRef, days: &ArrayRef) -> Checked {
@@ -101,10 +102,11 @@ fn shift(array: &ArrayRef, counts: &ArrayRef, step: impl Fn(i64, i64) -> Option<
             flag_none(moved(day, count))
         });
     }
-    let moved = |micros: i64, count| {
-        timestamp(step(micros.div_euclid(MICROS_PER_DAY), count)?, micros.rem_euclid(MICROS_PER_DAY))
+    let moved = |nanos: i128, count: i128| {
+        let (day, time) = split_nanos(nanos, NANOS_PER_DAY);
+        step((day as i32).into(), count as i64).map_or((0, true), |day| checked_timestamp(day, time))
     };
-    zip_checked(array, counts, |micros, count| flag_none(moved(micros, count)))
+    zip_checked(&widen(array), &widen(counts), moved).map(narrow)
 }
 
 fn holds_dates(array: &ArrayRef) -> bool {

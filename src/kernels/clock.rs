@@ -1,38 +1,62 @@
-//! Times, timestamps and durations, which are all microseconds.
+//! Times, timestamps and durations, which are all nanoseconds. Each kernel takes either width.
 
 use arrow::array::ArrayRef;
 
-use super::elementwise::{Checked, flag_none, map_values, zip_checked};
-use crate::data::time::MICROS_PER_DAY;
+use super::decimal_width::{is_narrow, narrow, widen};
+use super::elementwise::{Checked, map_checked, map_values, zip_checked};
+use crate::data::Native;
+use crate::data::time::{MAX_TIMESTAMP, NANOS_PER_DAY, split_nanos, timestamp_at};
 
-/// How many whole `UNIT`s have passed since the last whole `CYCLE`.
-pub fn clock_part<const UNIT: i64, const CYCLE: i64>(times: &ArrayRef) -> ArrayRef {
-    map_values(times, |micros: i64| (micros.rem_euclid(CYCLE) / UNIT) as i32)
-}
-
-/// Rounds toward zero.
-pub fn whole_units<const UNIT: i64>(durations: &ArrayRef) -> ArrayRef {
-    map_values(durations, |micros: i64| micros / UNIT)
-}
-
-/// The multiple of a positive `step` at or before each time. One that no `i64` holds is beyond chrono's years anyway.
-pub fn truncate(times: &ArrayRef, step: i64) -> ArrayRef {
-    map_values(times, |micros: i64| micros.saturating_sub(micros.rem_euclid(step)))
-}
-
-pub fn dates_of(timestamps: &ArrayRef) -> ArrayRef {
-    map_values(timestamps, |micros: i64| micros.div_euclid(MICROS_PER_DAY) as i32)
-}
-
-pub fn times_of(timestamps: &ArrayRef) -> ArrayRef {
-    map_values(timestamps, |micros: i64| micros.rem_euclid(MICROS_PER_DAY))
-}
-
-pub fn timestamps_of(dates: &ArrayRef, times: &ArrayRef) -> Checked {
-    zip_checked(&map_values(dates, |day: i32| i64::from(day)), times, |day, time| flag_none(timestamp(day, time)))
+/// Compiled for each width, so that narrow values need no wide division.
+#[inline(always)]
+pub fn map_nanos<T: Native>(times: &ArrayRef, step: impl Fn(i128) -> (T, bool)) -> Checked {
+    if is_narrow(times) { map_checked(times, |nanos: i64| step(nanos.into())) } else { map_checked(times, step) }
 }
 
 #[inline(always)]
-pub(super) fn timestamp(day: i64, time: i64) -> Option<i64> {
-    day.checked_mul(MICROS_PER_DAY)?.checked_add(time)
+pub(super) fn map_all_nanos<T: Native>(times: &ArrayRef, step: impl Fn(i128) -> T) -> ArrayRef {
+    if is_narrow(times) { map_values(times, |nanos: i64| step(nanos.into())) } else { map_values(times, step) }
+}
+
+/// How many whole `UNIT`s have passed since the last whole `CYCLE`.
+pub fn clock_part<const UNIT: i64, const CYCLE: i64>(times: &ArrayRef) -> ArrayRef {
+    map_all_nanos(times, |nanos| (split_nanos(nanos, CYCLE).1 / UNIT) as i32)
+}
+
+/// Rounds toward zero.
+pub fn whole_units<const UNIT: i64>(durations: &ArrayRef) -> Checked {
+    map_nanos(durations, |nanos| {
+        let units = i64::try_from(nanos).map_or_else(|_| nanos / i128::from(UNIT), |nanos| (nanos / UNIT).into());
+        (units as i64, i64::try_from(units).is_err())
+    })
+}
+
+/// The multiple of a positive `step` at or before each time.
+pub fn truncate(times: &ArrayRef, step: i128) -> ArrayRef {
+    if let Some(step) = i64::try_from(step).ok().filter(|_| is_narrow(times))
+        && let Ok(truncated) = map_checked(times, |nanos: i64| nanos.overflowing_sub(nanos.rem_euclid(step)))
+    {
+        return truncated;
+    }
+    narrow(map_all_nanos(times, |nanos| nanos.wrapping_sub(nanos.rem_euclid(step))))
+}
+
+pub fn dates_of(timestamps: &ArrayRef) -> ArrayRef {
+    map_all_nanos(timestamps, |nanos| split_nanos(nanos, NANOS_PER_DAY).0 as i32)
+}
+
+pub fn times_of(timestamps: &ArrayRef) -> ArrayRef {
+    map_all_nanos(timestamps, |nanos| split_nanos(nanos, NANOS_PER_DAY).1)
+}
+
+pub fn timestamps_of(dates: &ArrayRef, times: &ArrayRef) -> Checked {
+    let days = map_values(dates, |day: i32| i128::from(day));
+    zip_checked(&days, &widen(times), |day: i128, time| checked_timestamp(day as i64, time as i64)).map(narrow)
+}
+
+/// In the form that a step returns.
+#[inline(always)]
+pub(super) fn checked_timestamp(day: i64, time: i64) -> (i128, bool) {
+    let nanos = timestamp_at(day, time);
+    (nanos, nanos.abs() > MAX_TIMESTAMP)
 }

@@ -1,4 +1,4 @@
-//! Moves decimals between their two physical types: `i64` while all values fit, and `i128`.
+//! Moves decimals, timestamps and durations between their two physical types: `i64` while all values fit, and `i128`.
 
 use arrow::array::{Array, ArrayRef};
 use arrow::datatypes::DataType;
@@ -28,7 +28,7 @@ pub fn narrow(decimals: ArrayRef) -> ArrayRef {
     map_checked(&decimals, |value: i128| (value as i64, i64::try_from(value).is_err())).unwrap_or(decimals)
 }
 
-/// Two arrays of one logical type in one physical type. Only decimals ever differ.
+/// Two arrays of one logical type in one physical type. Only a type of two widths ever differs.
 pub fn same_width(left: &ArrayRef, right: &ArrayRef) -> (ArrayRef, ArrayRef) {
     if left.data_type() == right.data_type() { (left.clone(), right.clone()) } else { (widen(left), widen(right)) }
 }

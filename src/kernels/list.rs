@@ -11,7 +11,7 @@ use arrow::row::{RowConverter, Rows, SortField};
 
 use super::decimal_width::widen;
 use super::word::KeyWord;
-use crate::data::{ColumnType, PoolVec, Shape, item_field, item_fields, values};
+use crate::data::{PoolVec, Shape, item_field, item_fields, values};
 
 /// Lists of `item`, where row `i` holds the rows `offsets[i]..offsets[i + 1]` of the item's flat `leaves`.
 pub fn list_array(
@@ -20,10 +20,8 @@ pub fn list_array(
     leaves: Vec<ArrayRef>,
     nulls: Option<NullBuffer>,
 ) -> ArrayRef {
-    let in_one_width = |(leaf, field): (ArrayRef, crate::data::Field)| match field.ty {
-        ColumnType::Decimal(_) => widen(&leaf),
-        _ => leaf,
-    };
+    let in_one_width =
+        |(leaf, field): (ArrayRef, crate::data::Field)| if field.ty.has_two_widths() { widen(&leaf) } else { leaf };
     ListParts { offsets, leaves: leaves.into_iter().zip(item.leaves()).map(in_one_width).collect(), nulls }.into_array()
 }
 

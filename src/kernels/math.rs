@@ -21,13 +21,15 @@ pub enum Rounding {
     TowardZero,
 }
 
-/// Of signed integers, floats or decimals.
+/// Of signed integers, floats, decimals or durations.
 pub fn abs(array: &ArrayRef, ty: &ColumnType) -> Checked {
     match (array.data_type(), ty) {
         (DataType::Int8, _) => map_checked(array, i8::overflowing_abs),
         (DataType::Int16, _) => map_checked(array, i16::overflowing_abs),
         (DataType::Int32, _) => map_checked(array, i32::overflowing_abs),
-        (DataType::Int64, ColumnType::Decimal(_)) => abs(array, &ColumnType::Int64).or_else(|_| abs(&widen(array), ty)),
+        (DataType::Int64, _) if ty.has_two_widths() => {
+            abs(array, &ColumnType::Int64).or_else(|_| abs(&widen(array), ty))
+        }
         (DataType::Int64, _) => map_checked(array, i64::overflowing_abs),
         (DataType::Float32, _) => Ok(map_values(array, f32::abs)),
         (DataType::Float64, _) => Ok(map_values(array, f64::abs)),

@@ -82,7 +82,7 @@ fn rejoin(joined: &Plan, join: &JoinOp, side: Side, partial: &Plan, position: &d
 fn first_step(aggregate: &Aggregate) -> Option<Aggregate> {
     use AggregateFunction::{Count, Max, Min, Sum};
     match (&aggregate.function, aggregate.argument.as_ref().map(Expr::ty)) {
-        (Sum, Some(ColumnType::Decimal(_))) => None,
+        (Sum, Some(ty)) if ty.has_two_widths() => None,
         // A part of a sum may overflow 64 bits though the whole does not.
         (Sum, Some(ColumnType::Int64 | ColumnType::UInt64)) => {
             Some(aggregate.map_exprs(&|argument| argument.cast(&ColumnType::Decimal(0))))

@@ -46,7 +46,8 @@ pub trait Columns: Copy + SortKey {
 
     /// The field with a name or position that is known only at run time, as in `row.field::<i64>("id")`.
     ///
-    /// Names and types are matched as when a file is read, and an integer is also cast to any type of number.
+    /// Names and types are matched as when a file is read, but an integer is also cast to any type of number, and a
+    /// decimal to a float. A name may lead into a group, as `address.city` does.
     /// If there is no such field, the job fails before it starts.
     fn field<V: Record>(self, key: impl FieldKey) -> Cols<V> {
         row::field::<V>(self, &key)

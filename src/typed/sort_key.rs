@@ -1,9 +1,12 @@
 //! What the closure of a sort returns.
 
 use super::Columns;
-use super::arena::Handle;
-use super::columns::handles_of;
+use super::arena::{self, Handle};
+use super::columns::{handles_of, record_of};
+use crate::data::ColumnType;
 use crate::expr::{Expr, SortExpr};
+use crate::io::Layout;
+use crate::kernels::elementwise::OnFailure;
 
 /// An order of rows: [`Columns`], which sort ascending, a [`SortOrder`], or a tuple or `Vec` of these, major key first.
 #[diagnostic::on_unimplemented(
@@ -37,7 +40,15 @@ impl SortOrder {
     }
 
     pub(super) fn new(columns: impl Columns, descending: bool) -> Self {
-        Self { handles: handles_of(columns), descending, nulls_first: false }
+        let mut handles = handles_of(columns);
+        // Numbers that a `Row` holds as text still sort as numbers.
+        if let Ok((shape, leaves)) = record_of(columns) {
+            for column in Layout::of(&shape).columns.iter().rev().filter(|column| column.storage.is_numeric_text) {
+                handles
+                    .insert(column.leaf, arena::add(leaves[column.leaf].parse(&ColumnType::Float64, OnFailure::Null)));
+            }
+        }
+        Self { handles, descending, nulls_first: false }
     }
 
     pub(super) fn handles(orders: &[Self]) -> Vec<Handle> {

@@ -194,6 +194,6 @@ fn a_row_loses_no_field_of_files_without_a_header() {
     let read = |files| rows_of(files, CsvReadOptions::new().header(false));
     let ragged = read(&["1,a\n2,b\n3,c,lost\n"]);
     assert!(ragged.contains("line 3: expected 2 fields as in the first rows, found 3"), "{ragged}");
-    assert_eq!(read(&["1,a\n2,b\n3,c,\n"]), "(1,a) (2,b) (3,c)");
+    assert!(read(&["1,a\n2,b\n3,c,\n"]).contains("line 3"));
     assert_eq!(read(&["1,a\n", "2,b,c\n"]), "(1,a,None) (2,b,c)");
 }

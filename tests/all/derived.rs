@@ -138,7 +138,7 @@ fn a_mismatch_lists_all_its_problems() {
     }
     let missing = "no columns `nmae` (did you mean `name`?), `total`; found `id`, `name`";
     let error = reread::<Wrong>([Old { id: 1, name: "a".into() }]).unwrap_err();
-    assert_error(&error, ErrorKind::Schema, &[missing, "column `id`: expected bool, found Int32"]);
+    assert_error(&error, ErrorKind::Schema, &[missing, "column `id`: expected bool, found i32"]);
     assert_error(&read_csv::<Wrong>("id,name\n1,a\n").unwrap_err(), ErrorKind::Schema, &[missing]);
 }
 

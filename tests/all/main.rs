@@ -19,6 +19,7 @@ mod lists;
 mod loops;
 mod manual;
 mod memory;
+mod misreads;
 mod optimizer;
 mod parquet_files;
 mod parquet_samples;

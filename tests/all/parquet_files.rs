@@ -83,7 +83,7 @@ fn int96_holds_dates_that_nanoseconds_cannot() {
 fn times_are_read_in_any_unit() {
     let file = |count: i64, ty| stock_file(cast(&(create_array!(Int64, [count]) as ArrayRef), &ty).unwrap());
     let nanos = file(-1500, DataType::Timestamp(TimeUnit::Nanosecond, None));
-    assert_ordered(|env| env.read_parquet(&nanos), [at("1969-12-31T23:59:59.999998")]);
+    assert_ordered(|env| env.read_parquet(&nanos), [at("1969-12-31T23:59:59.9999985")]);
     assert_ordered(|env| env.read_parquet(&nanos), [-1500_i64]);
     let millis = file(1500, DataType::Timestamp(TimeUnit::Millisecond, Some("+02:00".into())));
     assert_ordered(|env| env.read_parquet(&millis), [at("1970-01-01T00:00:01.5").and_utc()]);

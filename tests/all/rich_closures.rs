@@ -105,10 +105,23 @@ fn forwarded_fields_keep_a_partitioning_through_a_closure() {
     assert_rows(|env| query(env, "f0->f1"), [40, 20]);
     let exchanges = |fields| query(&Environment::new(), fields).explain().unwrap().matches("hash exchange").count();
     assert_eq!([exchanges(""), exchanges("f0->f1")], [1, 0]);
-    if cfg!(debug_assertions) {
-        assert_fails(|env| query(env, "f1"), ErrorKind::Plan, &["said to forward `f1`"]);
-    }
+    assert_fails(|env| query(env, "f1"), ErrorKind::Plan, &["said to forward `f1`"]);
     assert_fails(|env| query(env, "f2->f0"), ErrorKind::Plan, &["no field `f2`"]);
+}
+
+#[test]
+fn a_false_claim_to_forward_fails_however_late_it_turns_false() {
+    let numbers = |env: &Environment| env.from_elements(0..700_i64).sort_by(|n| n);
+    // Every value is still among those of the input, but two have changed places.
+    let swap = |n: i64| if n / 2 == 300 { n ^ 1 } else { n };
+    let words = ["said to forward `*`"];
+    assert_fails(|env| numbers(env).map(swap).with_forwarded_fields("*").sort_by(|n| n), ErrorKind::Plan, &words);
+    let repeated = |env: &Environment, change: fn(i64) -> i64| {
+        let made = numbers(env).flat_map(move |n: i64| vec![change(n); n as usize % 3]);
+        made.with_forwarded_fields("*").sort_by(|n| n)
+    };
+    assert_rows(|env| repeated(env, |n| n).filter_by(|n| n.gt(697)), [698_i64, 698]);
+    assert_fails(|env| repeated(env, |n| if n == 601 { 5 } else { n }), ErrorKind::Plan, &words);
 }
 
 #[test]

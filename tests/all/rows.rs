@@ -10,14 +10,14 @@ use tempfile::{NamedTempFile, tempdir};
 use crate::harness::{assert_error, assert_fails, assert_ordered, assert_rows};
 use crate::paths::tree;
 
-fn file(text: &str) -> NamedTempFile {
+pub fn file(text: &str) -> NamedTempFile {
     let file = NamedTempFile::new().unwrap();
     fs::write(&file, text).unwrap();
     file
 }
 
 /// The fields on one line, and then the rows.
-fn shown(rows: &DataSet<Row>) -> String {
+pub fn shown(rows: &DataSet<Row>) -> String {
     let fields = Vec::from_iter(rows.schema().unwrap().to_string().lines().map(str::to_owned)).join(", ");
     rows.collect().unwrap().iter().fold(fields, |text, row| format!("{text} {row}"))
 }
@@ -40,12 +40,20 @@ fn a_type_is_inferred_only_if_it_loses_nothing() {
         ("1|\"\"", "Option<i64>"),
         ("1|007", "String"),
         ("+4930123|5", "String"),
-        ("1|123456789012345678901234", "String"),
-        ("0.5|9007199254740993", "String"),
+        ("1|123456789012345678901234", "Decimal<0>"),
+        ("0.5|9007199254740993", "Decimal<1>"),
+        ("19.99|5.50|7", "Decimal<2>"),
+        ("1.10|1.1", "String"),
+        ("0.10000000000000001|2.5e-30", "f64"),
+        ("0.12345678901234567890123|1e-30", "String"),
+        ("-007|5", "String"),
+        ("1E5|2310009E13", "String"),
+        ("Nan|INF", "String"),
+        ("10.20.30.40|1.2.3.4", "String"),
         ("TRUE|false", "bool"),
         ("yes|no", "String"),
         ("2024-02-29|2024/3/1", "NaiveDate"),
-        ("03/04/2024", "String"),
+        ("03/04/2024|03/14/2024", "NaiveDate"),
         ("2024.1.2", "String"),
         ("2024-02-29 00:00:00|2024-02-29T12:30:00", "NaiveDateTime"),
         ("2024-02-29T12:00:00Z|2024-02-29 13:00+01:00", "DateTime<Utc>"),
@@ -102,7 +110,7 @@ fn what_cannot_be_inferred_names_its_option() {
         assert_error(&Environment::new().read_csv::<Row>(file(text).path()).count().unwrap_err(), kind, &[part])
     };
     refused("1,Ann\n2,Bo\n", ErrorKind::Schema, "header(false)");
-    refused("price\n1,5\n2,5\n", ErrorKind::Schema, "`field_delimiter`");
+    refused("price\n1,5\n2,5\n", ErrorKind::Schema, "field_delimiter(';')");
     refused("", ErrorKind::Schema, "at least one column");
     refused(&Vec::from_iter((0..10_001).map(|n| format!("c{n}"))).join(","), ErrorKind::Limit, "10000 columns");
     let ragged = file("a,b\n1,2\n3\n4,5\n");
@@ -113,7 +121,7 @@ fn what_cannot_be_inferred_names_its_option() {
 
 #[test]
 fn several_files_give_all_their_columns_and_keys() {
-    let root = tree([("year=2023/a.csv", "id,x\n1,2\n"), ("year=2024/a.csv", "X;note;id\n2.5;n;2\n")]);
+    let root = tree([("year=2023/a.csv", "id,x\n1,2\n"), ("year=2024/a.csv", "x;note;id\n2.5;n;2\n")]);
     let (env, out) = (Environment::new(), tempdir().unwrap());
     let expected = "id: i64, x: f64, note: Option<String>, year: i64 (1,2.0,None,2023) (2,2.5,n,2024)";
     assert_eq!(shown(&env.read_csv(&root)), expected);
@@ -231,7 +239,8 @@ fn a_wrong_field_fails_before_the_job() {
     refused(sales.select(|r| r.field::<Row>("shop")), ErrorKind::Schema, &["expected Row, found String"]);
     refused(sales.select(|r| r.without_fields(0..3)), ErrorKind::Plan, &["no field"]);
     refused(sales.cross(&sales).to_rows(), ErrorKind::Plan, &["two fields", "`rename_field`"]);
-    refused(sales.union(&sales.select(|r| r.fields([0]))), ErrorKind::Schema, &["found (shop: String)"]);
+    let numbered = sales.select(|r| r.with_field("shop", r.field::<i64>("units")));
+    refused(sales.union(&numbered), ErrorKind::Schema, &["`shop`", "expected String, found i64"]);
     refused(sales.iterate(2, |rows| rows.select(|r| r.fields([0]))), ErrorKind::Schema, &["found (shop: String)"]);
 }
 
@@ -319,7 +328,7 @@ fn typed_lists_all_that_does_not_fit() {
 }
 
 #[test]
-fn whatever_is_inferred_reads() {
+fn whatever_is_inferred_reads_or_names_an_option() {
     let pieces =
         ["1", "0", "-", "+", ".", ",", "e", " ", "NA", "true", "2024-02-29", "T", "12:30", "Z", "/", "inf", "\t"];
     let (env, mut random, mut typed) = (Environment::builder().threads(1).build(), fastrand::Rng::with_seed(9), 0);
@@ -329,7 +338,11 @@ fn whatever_is_inferred_reads() {
         let options = CsvReadOptions::new().field_delimiter(';').null_value("NA");
         let options = [options.clone(), options.thousands_separator('.').date_format("%d/%m/%Y")][round % 2].clone();
         let file = file(&text);
-        let rows = env.read_csv_with::<Row>(&file, options);
+        let mut rows = env.read_csv_with::<Row>(&file, options.clone());
+        if let Err(error) = rows.collect() {
+            assert_error(&error, ErrorKind::Data, &[".text_column(\"x\")"]);
+            rows = env.read_csv_with::<Row>(&file, options.text_column("x"));
+        }
         assert_eq!(rows.collect().unwrap_or_else(|error| panic!("{text:?}: {error}")).len(), 2, "{text:?}");
         typed += usize::from(rows.schema().unwrap().fields()[0].type_name != "String");
     }

@@ -6,6 +6,7 @@ use std::fs::File;
 use arrowset::prelude::*;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
+use crate::harness::{assert_ordered, assert_rows};
 use crate::types::{assert_csv, assert_survives, at};
 
 #[derive(Record, Clone, Copy, Debug, PartialEq)]
@@ -71,6 +72,10 @@ fn cells() -> Cells {
     }
 }
 
+fn everything() -> Everything {
+    Everything { cells: cells(), bytes: vec![0xff], pair: [Some(1), None], map: [("a".into(), 1)].into() }
+}
+
 #[test]
 fn in_csv() {
     let text = "flag,tiny,id,len,floats._0,floats._1,floats._2,floats._3,price,text,letter,day,time,local,instant,wait,size,\
@@ -82,11 +87,44 @@ fn in_csv() {
 
 #[test]
 fn in_parquet() {
-    let rows = [Everything { cells: cells(), bytes: vec![0xff], pair: [Some(1), None], map: [("a".into(), 1)].into() }];
+    let rows = [everything()];
     assert_survives(&rows);
     let (file, mut schema) = (tempfile::NamedTempFile::new().unwrap(), Vec::new());
     Environment::new().from_elements(&rows).write_parquet(&file).overwrite().run().unwrap();
     let reader = SerializedFileReader::new(File::open(&file).unwrap()).unwrap();
     parquet::schema::printer::print_schema(&mut schema, reader.metadata().file_metadata().schema());
     assert_eq!(String::from_utf8(schema).unwrap(), include_str!("../../testdata/stored_forms.txt"));
+}
+
+#[derive(Record, Clone, Debug, PartialEq)]
+struct Sale {
+    shop: Option<String>,
+    day: NaiveDate,
+    note: Option<String>,
+    until: NaiveDateTime,
+    price: Decimal<3>,
+}
+
+#[test]
+fn files_of_format_version_1_open_whole() {
+    let stored = |name: &str| format!("{}/testdata/format-1/{name}", env!("CARGO_MANIFEST_DIR"));
+    assert_ordered(|env| env.read_csv(stored("cells.csv")), [cells()]);
+    assert_ordered(|env| env.read_parquet(stored("everything.parquet")), [everything()]);
+
+    let sale = |shop: Option<&str>, note: Option<&str>, until, price| Sale {
+        shop: shop.map(Into::into),
+        day: cells().day,
+        note: note.map(Into::into),
+        until: at(until),
+        price,
+    };
+    let sales = [
+        sale(Some("NULL"), Some("NA"), "9999-12-31T23:59:59.999999", dec!(1.200)),
+        sale(Some("a/b"), Some("x;y|z"), "0001-01-01T00:00:00", dec!(950.000)),
+        sale(None, None, "1969-12-31T23:59:59.000001", dec!(-12.000)),
+    ];
+    assert_ordered(|env| env.read_csv(stored("sales.csv")), sales.clone());
+    assert_ordered(|env| env.read_csv::<Row>(stored("sales.csv")).typed(), sales.clone());
+    assert_rows(|env| env.read_parquet(stored("sales")), sales.clone());
+    assert_rows(|env| env.read_parquet::<Row>(stored("sales")).typed(), sales);
 }

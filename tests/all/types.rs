@@ -155,7 +155,9 @@ fn a_list_that_does_not_fit_says_what_to_declare() {
     assert_error(&reread::<String>([vec![0xff_u8]]).unwrap_err(), ErrorKind::Data, &["not UTF-8", "`Vec<u8>`"]);
     assert_error(&read_csv::<Vec<i32>>("1\n").unwrap_err(), ErrorKind::Plan, &["Vec<i32>", "use Parquet"]);
     assert_eq!(reread::<Vec<(i64, String)>>([BTreeMap::from([(1, "a")])]).unwrap(), [[(1, "a".to_owned())]]);
-    assert_eq!(reread::<BTreeMap<i32, i32>>([[(2, 0), (1, 0), (2, 9)]]).unwrap(), [[(1, 0), (2, 9)].into()]);
+    assert_eq!(reread::<BTreeMap<i32, i32>>([[(2, 9), (1, 0)]]).unwrap(), [[(1, 0), (2, 9)].into()]);
+    let twice = reread::<BTreeMap<i32, i32>>([[(2, 0), (1, 0), (2, 9)]]).unwrap_err();
+    assert_error(&twice, ErrorKind::Data, &["same key twice", "`Vec<(i32, i32)>`"]);
 }
 
 #[cfg(feature = "uuid")]

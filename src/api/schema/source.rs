@@ -31,7 +31,9 @@ impl Source {
         for member in members {
             let field = unused(identifier(&member.name), "_", &mut fields);
             let rename = (field != member.name).then(|| format!("rename = {:?}", member.name));
-            let options: Vec<_> = rename.into_iter().chain(member.default.map(|_| "default".to_owned())).collect();
+            let default = member.default.map(|_| "default".to_owned());
+            let unit = member.storage.has_nanoseconds().then(|| "nanoseconds".to_owned());
+            let options: Vec<_> = [rename, default, unit].into_iter().flatten().collect();
             if !options.is_empty() {
                 let _ = writeln!(text, "    #[record({})]", options.join(", "));
             }
@@ -47,7 +49,7 @@ impl Source {
         let mut list = |items: &[Shape]| Vec::from_iter(items.iter().map(|item| self.type_of(item, name))).join(", ");
         match shape {
             Shape::Leaf(ColumnType::List(ty)) => match (ty.kind, &ty.item) {
-                (ListKind::Map, Shape::Tuple(pair)) => format!("std::collections::BTreeMap<{}>", list(pair)),
+                (kind, Shape::Tuple(pair)) if kind.is_map() => format!("std::collections::BTreeMap<{}>", list(pair)),
                 (ListKind::Array(len), item) => format!("[{}; {len}]", self.type_of(item, name)),
                 (_, item) => format!("Vec<{}>", self.type_of(item, name)),
             },

@@ -1,11 +1,12 @@
 //! Functions of dates, times, timestamps and durations.
 
 use super::{Fault, Method};
-use crate::data::ColumnType::{self, Date, Duration, Int32, Int64, Time, Timestamp};
-use crate::data::time::MICROS_PER_DAY;
+use crate::data::ColumnType::{self, Date, Decimal, Duration, Float64, Int32, Int64, Time, Timestamp};
+use crate::data::time::{MAX_DURATION, NANOS_PER_DAY};
 use crate::error::{Error, Result};
 use crate::expr::{ArithmeticOp, Expr, Scalar};
 use crate::kernels::calendar::{self, DatePart, Period};
+use crate::kernels::cast::cast;
 use crate::kernels::clock;
 
 impl Expr {
@@ -32,15 +33,21 @@ impl Expr {
     }
 
     pub fn whole_units<const UNIT: i64>(&self, name: &str) -> Self {
-        Method::new(name, |args| clock::whole_units::<UNIT>(args[0])).on(&[self], Int64)
+        let fault = (MAX_DURATION / i128::from(UNIT) > i64::MAX.into()).then(|| Fault::overflow(&Int64));
+        Method::checked(name, fault, |args| clock::whole_units::<UNIT>(args[0])).on(&[self], Int64)
     }
 
-    pub fn truncate(&self, micros: i64) -> Result<Self> {
-        let step = Self::literal(Scalar::Exact(micros.into()), &Duration);
-        if micros <= 0 {
-            return Err(Error::plan(format!("`truncate` needs a step of at least a microsecond, not {step}")));
+    /// A duration as an `f64`.
+    pub fn seconds(&self, name: &str) -> Self {
+        Method::checked(name, None, |args| cast(args[0], &Decimal(9), &Float64)).on(&[self], Float64)
+    }
+
+    pub fn truncate(&self, nanos: i128) -> Result<Self> {
+        let step = Self::literal(Scalar::Exact(nanos), &Duration);
+        if nanos <= 0 {
+            return Err(Error::plan(format!("`truncate` needs a step of at least a nanosecond, not {step}")));
         }
-        let method = Method::new("truncate", move |args| clock::truncate(args[0], micros));
+        let method = Method::new("truncate", move |args| clock::truncate(args[0], nanos));
         Ok(method.with_constants(format_args!("{step}")).on(&[self], self.ty().clone()))
     }
 
@@ -57,7 +64,7 @@ impl Expr {
             .on(&[self, time], Timestamp)
     }
 
-    /// The same microseconds as another kind of timestamp.
+    /// The same nanoseconds as another kind of timestamp.
     pub fn relabel(&self, name: &str, ty: ColumnType) -> Self {
         Method::new(name, |args| args[0].clone()).on(&[self], ty)
     }
@@ -65,7 +72,7 @@ impl Expr {
     /// A sum or a difference with a date in it. As in chrono, only the whole days of a duration move a date.
     pub(in crate::expr) fn date_arithmetic(op: ArithmeticOp, left: &Self, right: &Self) -> Self {
         let midnight = |date: &Self| date.and_time(&Self::literal(Scalar::Exact(0), &Time));
-        let days = |duration: &Self| duration.whole_units::<MICROS_PER_DAY>("num_days");
+        let days = |duration: &Self| duration.whole_units::<NANOS_PER_DAY>("num_days");
         match (left.ty(), op, right.ty()) {
             (Date, _, Date) => Self::arithmetic(op, midnight(left), midnight(right)),
             (Date, ArithmeticOp::Add, _) => left.add_days(&days(right)),

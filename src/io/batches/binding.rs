@@ -12,12 +12,14 @@ use crate::data::{Column, bool_array};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
-use crate::io::layout::names::{all_at_once, find_names, no_columns};
+use crate::io::layout::names::{all_at_once, no_columns};
 
 /// Where one schema has each of [`Layout::columns`].
 pub struct Binding {
     /// `None` where a default stands in.
     pub columns: Vec<Option<BoundColumn>>,
+    /// The columns of a `Row` that cannot be read, and why.
+    refused: Vec<(usize, Error)>,
 }
 
 #[derive(Clone)]
@@ -35,16 +37,32 @@ pub struct BoundColumn {
 impl Binding {
     /// Checks every field of the record, whether or not a scan will read it.
     pub fn new(layout: &Layout, fields: &Fields) -> Result<Self> {
-        let mut problems = Vec::new();
+        Self::bind(layout, fields, false)
+    }
+
+    /// Nobody declared the fields of a `Row`, so one whose type does not fit fails only at [`check`](Self::check).
+    pub fn for_scan(layout: &Layout, fields: &Fields) -> Result<Self> {
+        Self::bind(layout, fields, layout.is_row)
+    }
+
+    /// Fails unless each of `columns` can be read.
+    pub fn check(&self, columns: &[usize]) -> Result<()> {
+        let refused = self.refused.iter().filter(|(column, _)| columns.contains(column));
+        all_at_once(refused.map(|(_, error)| error.clone()).collect())
+    }
+
+    fn bind(layout: &Layout, fields: &Fields, is_lazy: bool) -> Result<Self> {
+        let (mut problems, mut refused) = (Vec::new(), Vec::new());
         let paths = if layout.by_position {
             paths_by_position(layout.columns.len(), fields)?.into_iter().map(Some).collect()
         } else {
             paths_by_name(layout, fields, &mut problems)
         };
-        let bind = |(column, path): (_, Option<_>)| {
-            BoundColumn::new(column, path?, fields).map_err(|error| problems.push(error)).ok()
+        let bind = |(position, (column, path)): (_, (_, Option<_>))| {
+            let refuse = |error| if is_lazy { refused.push((position, error)) } else { problems.push(error) };
+            BoundColumn::new(column, path?, fields).map_err(refuse).ok()
         };
-        let mut columns: Vec<_> = layout.columns.iter().zip(paths).map(bind).collect();
+        let mut columns: Vec<_> = layout.columns.iter().zip(paths).enumerate().map(bind).collect();
         all_at_once(problems)?;
         for record in &layout.optional_records {
             let inside = layout.columns_in(&record.leaves);
@@ -57,7 +75,7 @@ impl Binding {
                 bound.presences.push((group.len() - 1, record.leaves.start));
             }
         }
-        Ok(Self { columns })
+        Ok(Self { columns, refused })
     }
 
     /// Those of `columns` that the input has.
@@ -84,8 +102,7 @@ impl BoundColumn {
             field = &inner[position];
             name = format!("{name}.{}", field.name());
         }
-        let conversion =
-            Conversion::new(field.data_type(), &column.ty).map_err(|error| error.at(format!("column `{name}`")))?;
+        let conversion = Conversion::new(field, &column.ty).map_err(|error| error.at(format!("column `{name}`")))?;
         Ok(Self { name, path, conversion, leaf: column.leaf, presences: Vec::new() })
     }
 
@@ -129,7 +146,7 @@ enum Search<'a> {
 }
 
 fn paths_by_name(layout: &Layout, fields: &Fields, problems: &mut Vec<Error>) -> Vec<Option<Vec<usize>>> {
-    let searches = search(&layout.columns, &[], fields);
+    let searches = search(layout, &layout.columns, &[], fields);
     let mut by_group = BTreeMap::new();
     for column in
         layout.lacking(&searches.iter().map(|search| matches!(search, Search::Missing(..))).collect::<Vec<_>>())
@@ -155,17 +172,17 @@ fn paths_by_name(layout: &Layout, fields: &Fields, problems: &mut Vec<Error>) ->
 }
 
 /// Looks for each of `columns` among `fields`, which are those of the group at the path `above`.
-fn search<'a>(columns: &[FileColumn], above: &[usize], fields: &'a Fields) -> Vec<Search<'a>> {
+fn search<'a>(layout: &Layout, columns: &[FileColumn], above: &[usize], fields: &'a Fields) -> Vec<Search<'a>> {
     let depth = above.len();
     let is_in_group = |column: &FileColumn| column.path.len() > depth + 1;
     let runs = || columns.chunk_by(|a, b| is_in_group(a) && is_in_group(b) && a.path[depth] == b.path[depth]);
-    let found = find_names(&Vec::from_iter(runs().map(|run| &run[0].path[depth])), &names_of(fields));
+    let found = layout.find_names(&Vec::from_iter(runs().map(|run| &run[0].path[depth])), &names_of(fields));
     let search_run = |(run, found): (&[FileColumn], Result<Option<usize>>)| {
         let (names, path) = (&run[0].path, |position| [above, &[position]].concat());
         let outcome = match found {
             Ok(Some(position)) if !is_in_group(&run[0]) => Search::Found(path(position)),
             Ok(Some(position)) => match fields[position].data_type() {
-                DataType::Struct(inner) => return search(run, &path(position), inner),
+                DataType::Struct(inner) => return search(layout, run, &path(position), inner),
                 other => {
                     let error = Error::new(ErrorKind::Schema, format!("expected a group of columns, found {other}"))
                         .with_help("declare a single value here, or mark the field `#[record(flatten)]`");

@@ -1,11 +1,11 @@
-//! From an array of any Arrow type to the physical array of a field. No value changes, but for digits below a microsecond.
+//! From an array of any Arrow type to the physical array of a field. No value changes.
 
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, PrimitiveArray};
 use arrow::buffer::ScalarBuffer;
 use arrow::datatypes::{
-    ArrowNativeType, ArrowPrimitiveType, DataType, Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type,
+    ArrowNativeType, ArrowPrimitiveType, DataType, Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type, Field,
     Float16Type,
 };
 use arrow::downcast_dictionary_array;
@@ -14,12 +14,11 @@ use parking_lot::Mutex;
 
 use super::infer::shape_holding;
 use super::lists::ListConversion;
-use super::numbers::{convert_each, rescale, widening};
+use super::numbers::{convert_each, exact_floats, rescale, whole_floats, widening};
 use super::spelt::{binary_as_text, parsed, uuids_from_bytes, views};
 use super::times::Retiming;
-use crate::data::{Column, ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, Rows, null_array, unscaled};
+use crate::data::{Column, ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, Rows, Shape, null_array, unscaled};
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernels::elementwise::map_checked;
 
 /// How the arrays of one input column become those of its field.
 #[derive(Clone)]
@@ -33,8 +32,10 @@ enum Step {
     /// The values are right, though their label or the form of their strings may not be.
     Keep,
     Widen(fn(&dyn Array) -> ArrayRef),
-    /// From `i64` to `f64`, as pandas does to the files of a table that have a gap.
-    ExactFloat,
+    /// Integers, or decimals of this scale, to `f64`. pandas makes floats of the integers in a file that has a gap.
+    ExactFloats(u8),
+    /// The other way.
+    WholeFloats,
     /// Integers or unscaled decimals, times ten to this power.
     Rescale(u32),
     Retime(Retiming),
@@ -52,22 +53,17 @@ pub struct Dictionaries {
 }
 
 impl Conversion {
-    pub fn new(from: &DataType, ty: &ColumnType) -> Result<Self> {
+    pub fn new(field: &Field, ty: &ColumnType) -> Result<Self> {
+        let from = field.data_type();
         let plain = if let DataType::Dictionary(_, values) = from { values } else { from };
         let step = match ty {
             ColumnType::List(list) if let Some(lists) = ListConversion::new(plain, list) => {
                 Some(Step::Lists(lists?.into()))
             }
+            _ if plain.is_temporal() => Retiming::between(field, plain, ty).map(Step::Retime),
             _ => Step::between(plain, ty),
         };
-        let step = step.ok_or_else(|| {
-            let help = match shape_holding(plain) {
-                _ if matches!(plain, DataType::Struct(_)) => "declare the field as a struct".to_owned(),
-                Some(fitting) => format!("declare the field as `{}`", fitting.to_string().replace("Row", "SomeStruct")),
-                None => "no field type holds this column, so read a struct that leaves it out".to_owned(),
-            };
-            Error::new(ErrorKind::Schema, format!("expected {ty}, found {from}")).with_help(help)
-        })?;
+        let step = step.ok_or_else(|| mismatch(plain, ty))?;
         Ok(Self { ty: ty.clone(), step })
     }
 
@@ -76,13 +72,8 @@ impl Conversion {
         match self.step {
             Step::Keep => physical(array),
             Step::Widen(widen) => Ok(widen(&physical(array)?)),
-            Step::ExactFloat => {
-                let is_rounded = |whole: i64| whole as f64 as i128 != whole.into();
-                map_checked(array, |whole: i64| (whole as f64, is_rounded(whole))).map_err(|_| {
-                    Error::new(ErrorKind::Data, "an integer is too large for an f64 to hold exactly")
-                        .with_help("declare the field as `i64`")
-                })
-            }
+            Step::ExactFloats(scale) => exact_floats(&physical(array)?, scale),
+            Step::WholeFloats => whole_floats(&physical(array)?, &self.ty),
             Step::Rescale(power) => rescale(&physical(array)?, power).ok_or_else(|| {
                 let message = format!("a value needs more than {MAX_DECIMAL_DIGITS} digits as {}", self.ty);
                 Error::new(ErrorKind::Data, message).with_help("declare the field with a smaller scale")
@@ -123,15 +114,18 @@ impl Conversion {
 
 impl Step {
     fn between(from: &DataType, to: &ColumnType) -> Option<Self> {
-        let scale = if from.is_integer() { Some(0) } else { decimal_scale(from) };
+        let scale = if from.is_integer() { Some(0) } else { decimal_digits(from).map(|(_, scale)| scale) };
+        let is_widened = from.is_integer() && from.primitive_width() < Some(8);
         let is_text =
             from.is_string() || matches!(from, DataType::Binary | DataType::LargeBinary | DataType::BinaryView);
         match (from, to) {
             (DataType::Null, _) => Some(Self::AllNull),
-            _ if from.is_temporal() => Retiming::between(from, to).map(Self::Retime),
             (_, ColumnType::String) if is_text => Some(Self::Keep),
             (_, ColumnType::Char | ColumnType::Enum(_) | ColumnType::Uuid) if is_text => Some(Self::Parse),
-            (DataType::Int64, ColumnType::Float64) => Some(Self::ExactFloat),
+            (_, ColumnType::Float64) if let Some(scale) = scale.filter(|_| !is_widened) => {
+                scale.try_into().ok().filter(|&scale| scale <= MAX_DECIMAL_DIGITS).map(Self::ExactFloats)
+            }
+            _ if from.is_floating() && to.is_integer() => Some(Self::WholeFloats),
             (DataType::FixedSizeBinary(16), ColumnType::Uuid) => Some(Self::Widen(uuids_from_bytes)),
             (_, ColumnType::Decimal(wanted)) => match u32::try_from(i32::from(*wanted) - i32::from(scale?)).ok()? {
                 0 if !from.is_integer() => Some(Self::Keep),
@@ -143,12 +137,30 @@ impl Step {
     }
 }
 
-fn decimal_scale(ty: &DataType) -> Option<i8> {
-    match ty {
-        DataType::Decimal32(_, scale)
-        | DataType::Decimal64(_, scale)
-        | DataType::Decimal128(_, scale)
-        | DataType::Decimal256(_, scale) => Some(*scale),
+fn mismatch(from: &DataType, to: &ColumnType) -> Error {
+    let (message, help) = match shape_holding(from) {
+        Some(Shape::Struct { .. }) => {
+            (format!("expected {to}, found a group of columns"), "declare the field as a struct".to_owned())
+        }
+        Some(fitting) => {
+            let fitting = fitting.to_string().replace("Row", "SomeStruct");
+            (format!("expected {to}, found {fitting}"), format!("declare the field as `{fitting}`"))
+        }
+        None => (
+            format!("no field type holds {from}"),
+            "leave the column out: read a struct without it, or drop it from a `Row` with `without_fields`".to_owned(),
+        ),
+    };
+    Error::new(ErrorKind::Schema, message).with_help(help)
+}
+
+/// The precision and the scale.
+pub(super) fn decimal_digits(ty: &DataType) -> Option<(u8, i8)> {
+    match *ty {
+        DataType::Decimal32(precision, scale)
+        | DataType::Decimal64(precision, scale)
+        | DataType::Decimal128(precision, scale)
+        | DataType::Decimal256(precision, scale) => Some((precision, scale)),
         _ => None,
     }
 }
@@ -168,7 +180,9 @@ pub(super) fn field_type(ty: &DataType) -> Option<ColumnType> {
         DataType::Float16 | DataType::Float32 => ColumnType::Float32,
         DataType::Float64 => ColumnType::Float64,
         DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => ColumnType::String,
-        _ => ColumnType::Decimal(decimal_scale(ty)?.max(0).unsigned_abs()),
+        _ => ColumnType::Decimal(
+            Some(decimal_digits(ty)?.1.max(0).unsigned_abs()).filter(|&scale| scale <= MAX_DECIMAL_DIGITS)?,
+        ),
     })
 }
 

@@ -1,4 +1,4 @@
-//! Makes chunks into Arrow batches. Their schema follows from the record type alone, never from the data.
+//! Makes chunks into Arrow batches. Their schema follows from the record alone, never from the data.
 
 use std::sync::Arc;
 
@@ -9,7 +9,8 @@ use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{DataType, Decimal128Type, Field, Fields, Schema, SchemaRef, TimeUnit, UInt8Type};
 
 use super::spelt::{labelled_as_uuid, texts_of, uuids_as_bytes};
-use crate::data::{Chunk, ColumnType, ListKind, ListType, MAX_DECIMAL_DIGITS, PoolVec};
+use super::stored::stored_values;
+use crate::data::{Chunk, ColumnType, ListType, MAX_DECIMAL_DIGITS, PoolVec, Storage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
@@ -20,20 +21,49 @@ use crate::kernels::list::ListParts;
 pub struct BatchEncoder {
     schema: SchemaRef,
     parts: Vec<Part>,
+    layout: Layout,
 }
+
+/// Gives the Arrow type of a column that is no list.
+type Label = fn(&ColumnType, &Storage) -> DataType;
 
 /// Where the array of a field comes from.
 enum Part {
     Leaf(usize, ColumnType),
-    List(usize, BatchEncoder),
+    List(usize, Box<BatchEncoder>),
     Group { presence: Option<usize>, fields: Fields, parts: Vec<Part> },
 }
 
 impl BatchEncoder {
     pub fn new(layout: &Layout) -> Result<Self> {
+        Self::with_labels(layout, public_type)
+    }
+
+    /// Parquet has no type for times or timestamps in seconds.
+    pub fn for_parquet(layout: &Layout) -> Result<Self> {
+        Self::with_labels(layout, |ty, storage| {
+            let finest = if *ty == ColumnType::Duration { TimeUnit::Second } else { TimeUnit::Millisecond };
+            public_type(ty, &Storage { unit: storage.unit.map(|unit| unit.max(finest)), ..storage.clone() })
+        })
+    }
+
+    /// For arrays that come straight back, whose times stay nanoseconds of 128 bits. Every value fits them.
+    pub(super) fn lossless(layout: &Layout) -> Result<Self> {
+        Self::with_labels(layout, |ty, _| match ty.is_time() {
+            true => DataType::Decimal128(MAX_DECIMAL_DIGITS, 0),
+            false => public_type(ty, &Storage::default()),
+        })
+    }
+
+    fn with_labels(layout: &Layout, label: Label) -> Result<Self> {
         layout.check_names_differ()?;
-        let (fields, parts) = describe(layout, &layout.columns, 0)?;
-        Ok(Self { schema: Arc::new(Schema::new(fields)), parts })
+        let (fields, parts) = describe(layout, &layout.columns, 0, label)?;
+        Ok(Self { schema: Arc::new(Schema::new(fields)), parts, layout: layout.clone() })
+    }
+
+    /// Fails if a `Some` in the chunk would be read back as `None`.
+    pub fn check_options(&self, chunk: &Chunk) -> Result<()> {
+        self.layout.check_options(chunk, true)
     }
 
     pub fn schema(&self) -> SchemaRef {
@@ -47,6 +77,7 @@ impl BatchEncoder {
 
     /// The chunk holds all the leaves of the record.
     pub fn encode(&self, chunk: &Chunk) -> Result<RecordBatch> {
+        self.check_options(chunk)?;
         let arrays = arrays(self.schema.fields(), &self.parts, chunk, None)?;
         let options = RecordBatchOptions::new().with_row_count(Some(chunk.len()));
         RecordBatch::try_new_with_options(self.schema(), arrays, &options).map_err(Error::internal)
@@ -54,7 +85,7 @@ impl BatchEncoder {
 }
 
 /// The fields of `columns`, whose paths agree before `depth`.
-fn describe(layout: &Layout, columns: &[FileColumn], depth: usize) -> Result<(Fields, Vec<Part>)> {
+fn describe(layout: &Layout, columns: &[FileColumn], depth: usize, label: Label) -> Result<(Fields, Vec<Part>)> {
     let describe_one = |columns: &[FileColumn]| {
         let (first, records) = (&columns[0], &layout.optional_records);
         let name = &first.path[depth];
@@ -63,14 +94,14 @@ fn describe(layout: &Layout, columns: &[FileColumn], depth: usize) -> Result<(Fi
             let flattened =
                 records.iter().any(|record| Some(record.leaves.start) == first.within && record.group.is_none());
             let (ty, part) = match &first.ty {
-                ColumnType::List(list) if !list.is_bytes() => describe_list(list, first.leaf)?,
-                ty => (public_type(ty), Part::Leaf(first.leaf, ty.clone())),
+                ColumnType::List(list) if !list.is_bytes() => describe_list(list, first, label)?,
+                ty => (label(ty, &first.storage), Part::Leaf(first.leaf, ty.clone())),
             };
             let field = Field::new(name, ty, first.optional || flattened);
             return Ok((if first.ty == ColumnType::Uuid { labelled_as_uuid(field) } else { field }, part));
         }
         let record = records.iter().find(|record| record.group.as_deref() == Some(&first.path[..=depth]));
-        let (fields, parts) = describe(layout, columns, depth + 1)?;
+        let (fields, parts) = describe(layout, columns, depth + 1, label)?;
         let field = Field::new(name, DataType::Struct(fields.clone()), record.is_some());
         Ok((field, Part::Group { presence: record.map(|record| record.leaves.start), fields, parts }))
     };
@@ -78,25 +109,29 @@ fn describe(layout: &Layout, columns: &[FileColumn], depth: usize) -> Result<(Fi
     described.collect::<Result<(Vec<_>, _)>>().map(|(fields, parts)| (fields.into(), parts))
 }
 
-fn describe_list(list: &ListType, leaf: usize) -> Result<(DataType, Part)> {
-    let items = BatchEncoder::new(&Layout::of_items(&list.item, list.kind == ListKind::Map))?;
+fn describe_list(list: &ListType, column: &FileColumn, label: Label) -> Result<(DataType, Part)> {
+    let items = BatchEncoder::with_labels(&Layout::of_items(&list.item, list.kind.is_map(), &column.storage), label)?;
     let item = items.schema.fields()[0].clone();
     let ty = match item.data_type() {
         // A map whose keys are optional is a list of pairs, since Arrow's and Parquet's maps have no null keys.
-        DataType::Struct(pair) if list.kind == ListKind::Map && !pair[0].is_nullable() => DataType::Map(item, false),
+        DataType::Struct(pair) if list.kind.is_map() && !pair[0].is_nullable() => DataType::Map(item, false),
         _ => DataType::List(item),
     };
-    Ok((ty, Part::List(leaf, items)))
+    Ok((ty, Part::List(column.leaf, items.into())))
 }
 
-fn public_type(ty: &ColumnType) -> DataType {
+fn public_type(ty: &ColumnType, storage: &Storage) -> DataType {
+    let unit = storage.unit.unwrap_or(TimeUnit::Microsecond);
     match ty {
         ColumnType::Date => DataType::Date32,
-        ColumnType::Time => DataType::Time64(TimeUnit::Microsecond),
-        ColumnType::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, None),
-        ColumnType::UtcTimestamp => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
-        ColumnType::Duration => DataType::Duration(TimeUnit::Microsecond),
-        ColumnType::Decimal(scale) => DataType::Decimal128(MAX_DECIMAL_DIGITS, scale.cast_signed()),
+        ColumnType::Time if unit < TimeUnit::Microsecond => DataType::Time32(unit),
+        ColumnType::Time => DataType::Time64(unit),
+        ColumnType::Timestamp => DataType::Timestamp(unit, None),
+        ColumnType::UtcTimestamp => DataType::Timestamp(unit, storage.zone.clone().or_else(|| Some("UTC".into()))),
+        ColumnType::Duration => DataType::Duration(unit),
+        ColumnType::Decimal(scale) => {
+            DataType::Decimal128(storage.precision.unwrap_or(MAX_DECIMAL_DIGITS), scale.cast_signed())
+        }
         ColumnType::Char | ColumnType::Enum(_) => DataType::Utf8View,
         ColumnType::Uuid => DataType::FixedSizeBinary(16),
         ColumnType::List(_) => DataType::LargeBinary,
@@ -110,9 +145,10 @@ fn arrays(fields: &Fields, parts: &[Part], chunk: &Chunk, enclosing: Option<&Nul
 }
 
 fn array(field: &Field, part: &Part, chunk: &Chunk, enclosing: Option<&NullBuffer>) -> Result<ArrayRef> {
+    let located = |error: Error| error.at(format!("column `{}`", field.name()));
     match part {
-        Part::Leaf(leaf, ty) => labelled(flatten(&chunk.column(*leaf)), ty, field.data_type()),
-        Part::List(leaf, items) => lists(ListParts::of(&flatten(&chunk.column(*leaf))), items, field),
+        Part::Leaf(leaf, ty) => labelled(flatten(&chunk.column(*leaf)), ty, field.data_type()).map_err(located),
+        Part::List(leaf, items) => lists(ListParts::of(&flatten(&chunk.column(*leaf))), items, field).map_err(located),
         Part::Group { presence, fields, parts } => {
             let nulls = presence.map_or_else(|| enclosing.cloned(), |leaf| chunk.column(leaf).validity());
             let inner = arrays(fields, parts, chunk, nulls.as_ref())?;
@@ -124,15 +160,13 @@ fn array(field: &Field, part: &Part, chunk: &Chunk, enclosing: Option<&NullBuffe
 fn lists(parts: ListParts, encoder: &BatchEncoder, field: &Field) -> Result<ArrayRef> {
     let (len, item) = (parts.items(), encoder.schema.fields()[0].clone());
     if i32::try_from(len).is_err() {
-        return Err(Error::new(
-            ErrorKind::Limit,
-            format!("the lists of one batch of `{}` have 2^31 items or more", field.name()),
-        )
-        .with_help("spread the items over more rows"));
+        return Err(Error::new(ErrorKind::Limit, "the lists of one batch have 2^31 items or more")
+            .with_help("spread the items over more rows"));
     }
     let offsets =
         OffsetBuffer::new(PoolVec::from_exact(parts.offsets.iter().map(|&offset| offset as i32)).into_scalars());
-    let items = encoder.encode_field(0, &Chunk::from_arrays(parts.leaves, len))?;
+    let items = Chunk::from_arrays(parts.leaves, len);
+    let items = encoder.check_options(&items).and_then(|()| encoder.encode_field(0, &items))?;
     Ok(match field.data_type() {
         DataType::Map(..) => Arc::new(
             MapArray::try_new(item, offsets, items.as_struct().clone(), parts.nulls, false).map_err(Error::internal)?,
@@ -142,8 +176,9 @@ fn lists(parts: ListParts, encoder: &BatchEncoder, field: &Field) -> Result<Arra
 }
 
 fn labelled(array: ArrayRef, ty: &ColumnType, label: &DataType) -> Result<ArrayRef> {
+    let array = stored_values(array, ty, label)?;
     Ok(match ty {
-        ColumnType::Decimal(_) => {
+        _ if matches!(label, DataType::Decimal128(..)) => {
             Arc::new(widen(&array).as_primitive::<Decimal128Type>().clone().with_data_type(label.clone()))
         }
         ColumnType::Char | ColumnType::Enum(_) => texts_of(&array, ty),

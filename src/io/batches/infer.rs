@@ -4,20 +4,47 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, Fields};
 
-use super::conversion::field_type;
+use super::conversion::{decimal_digits, field_type};
 use super::lists::item_of;
 use super::spelt::is_uuid;
-use super::times::time_type;
-use crate::data::{ColumnType, ListKind, ListType, Member, Shape};
-use crate::error::{Error, ErrorKind, Result};
+use super::times::{EITHER_ZONE, time_type, unit_of};
+use crate::data::{ColumnType, ListKind, ListType, MAX_DECIMAL_DIGITS, Member, Shape, Storage};
 use crate::io::inference::FileColumns;
 
-pub fn columns_of(fields: &Fields) -> Result<FileColumns> {
-    let column = |field: &Field| {
-        let shape = (!field.data_type().is_null()).then(|| shape_of_field(field).ok_or_else(|| no_type(field)));
-        Ok((field.name().clone(), shape.transpose()?))
-    };
-    fields.iter().map(|field| column(field)).collect()
+pub fn columns_of(fields: &Fields) -> FileColumns {
+    fields
+        .iter()
+        .map(|field| (field.name().clone(), (!field.data_type().is_null()).then(|| member_of(field))))
+        .collect()
+}
+
+/// A column that no type holds passes for bytes, and fails only a job that uses it.
+fn member_of(field: &Field) -> Member {
+    let bytes = || Shape::Leaf(ColumnType::list_of(Shape::Leaf(ColumnType::UInt8))).optional_if(true);
+    Member::new(field.name().clone(), shape_of_field(field).unwrap_or_else(bytes))
+        .stored_as(storage_of(field.data_type()))
+}
+
+fn storage_of(ty: &DataType) -> Storage {
+    match (ty, item_of(ty)) {
+        (DataType::Dictionary(_, values), _) => storage_of(values),
+        (DataType::Map(..), Some(entry)) if let DataType::Struct(pair) = entry.data_type() => {
+            let both = pair.iter().map(|field| storage_of(field.data_type()));
+            both.reduce(|key, value| key.within(&value).widest(&value.within(&key))).unwrap_or_default()
+        }
+        (_, Some(item)) => storage_of(item.data_type()),
+        (DataType::Timestamp(unit, zone), _) => Storage {
+            unit: Some(*unit),
+            zone: zone.clone().filter(|zone| **zone != *EITHER_ZONE),
+            ..Storage::default()
+        },
+        _ => {
+            let digits = decimal_digits(ty).filter(|&(_, scale)| scale >= 0);
+            let precision =
+                digits.map(|(precision, scale)| precision.max(scale.unsigned_abs()).min(MAX_DECIMAL_DIGITS));
+            Storage { unit: unit_of(ty), precision, ..Storage::default() }
+        }
+    }
 }
 
 /// `None` if no field type holds it.
@@ -27,12 +54,14 @@ pub fn shape_holding(ty: &DataType) -> Option<Shape> {
         (DataType::Dictionary(_, values), _) => shape_holding(values)?,
         (DataType::Map(..), Some(entry)) => {
             let DataType::Struct(pair) = entry.data_type() else { return None };
-            list(Shape::Tuple(pair.iter().map(|field| shape_of_field(field)).collect::<Option<_>>()?), ListKind::Map)
+            list(
+                Shape::Tuple(pair.iter().map(|field| shape_of_field(field)).collect::<Option<_>>()?),
+                ListKind::Entries,
+            )
         }
         (_, Some(item)) => list(shape_of_field(item)?, ListKind::Vec),
         (DataType::Struct(fields), _) if !fields.is_empty() => {
-            let member = |field: &Field| Some(Member::new(field.name().clone(), shape_of_field(field)?));
-            Shape::row(fields.iter().map(|field| member(field)).collect::<Option<_>>()?)
+            Shape::row(fields.iter().map(|field| member_of(field)).collect())
         }
         (DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_), _) => {
             list(Shape::Leaf(ColumnType::UInt8), ListKind::Vec)
@@ -45,9 +74,4 @@ pub fn shape_holding(ty: &DataType) -> Option<Shape> {
 fn shape_of_field(field: &Field) -> Option<Shape> {
     let shape = if is_uuid(field) { Shape::Leaf(ColumnType::Uuid) } else { shape_holding(field.data_type())? };
     Some(shape.optional_if(field.is_nullable()))
-}
-
-fn no_type(field: &Field) -> Error {
-    Error::new(ErrorKind::Schema, format!("column `{}`: no field type holds {}", field.name(), field.data_type()))
-        .with_help("read a struct that leaves this column out")
 }

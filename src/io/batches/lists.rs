@@ -7,7 +7,7 @@ use arrow::buffer::ScalarBuffer;
 use arrow::datatypes::{DataType, Field, FieldRef, Fields};
 
 use super::{Binding, Dictionaries, missing_value};
-use crate::data::{ListKind, ListType, PoolVec, Shape};
+use crate::data::{ListKind, ListType, PoolVec, Shape, Storage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
 use crate::kernels::gather::flatten;
@@ -35,18 +35,17 @@ impl ListConversion {
     pub fn new(from: &DataType, ty: &Arc<ListType>) -> Option<Result<Self>> {
         let is_bytes =
             ty.is_bytes() && (from.is_string() || from.is_binary() || matches!(from, DataType::FixedSizeBinary(_)));
-        let mut item = if is_bytes { DataType::UInt8 } else { item_of(from)?.data_type().clone() };
+        let mut item = if is_bytes { Field::new("", DataType::UInt8, true) } else { Field::clone(item_of(from)?) };
         let is_pair = matches!(&ty.item, Shape::Tuple(items) if items.len() == 2);
-        let is_entry = ty.kind == ListKind::Map || is_pair && matches!(from, DataType::Map(..));
+        let is_entry = ty.kind.is_map() || is_pair && matches!(from, DataType::Map(..));
         if is_entry {
-            let DataType::Struct(fields) = item else { return None };
+            let DataType::Struct(fields) = item.data_type() else { return None };
             let [key, value] = &fields[..] else { return None };
             let named = |field: &Field, name| field.clone().with_name(name);
-            item = DataType::Struct(vec![named(key, "key"), named(value, "value")].into());
+            item = Field::new_struct("", vec![named(key, "key"), named(value, "value")], true);
         }
-        let layout = Layout::of_items(&ty.item, is_entry);
-        let binding =
-            Binding::new(&layout, &Fields::from(vec![Field::new(&layout.columns.first()?.path[0], item, true)]));
+        let layout = Layout::of_items(&ty.item, is_entry, &Storage::default());
+        let binding = Binding::new(&layout, &Fields::from(vec![item.with_name(&layout.columns.first()?.path[0])]));
         Some(binding.map(|binding| Self { ty: ty.clone(), layout, binding }))
     }
 
@@ -69,7 +68,15 @@ impl ListConversion {
         })?;
         let lists =
             list_array(&self.ty.item, parts.offsets, items.columns().map(|leaf| flatten(&leaf)).collect(), parts.nulls);
-        Ok(if self.ty.kind == ListKind::Map { in_key_order(&lists, &self.ty.item) } else { lists })
+        if self.ty.kind != ListKind::Map {
+            return Ok(lists);
+        }
+        let maps = in_key_order(&lists, &self.ty.item);
+        if ListParts::of(&maps).items() < items.len() {
+            return Err(Error::new(ErrorKind::Data, "a map has the same key twice")
+                .with_help(format!("declare the field as `Vec<{}>`, which keeps every entry", self.ty.item)));
+        }
+        Ok(maps)
     }
 }
 

@@ -4,6 +4,7 @@
 //! [`BatchEncoder`] puts the labels and the nesting back. Neither copies a column whose type already fits.
 
 mod binding;
+mod calendar;
 mod conversion;
 mod encoder;
 mod infer;
@@ -11,17 +12,20 @@ mod lists;
 mod numbers;
 mod recast;
 mod spelt;
+mod stored;
 mod table;
 #[cfg(test)]
 pub(super) mod tests;
 mod times;
 
 pub(super) use binding::{Binding, BoundColumn, missing_value};
+pub(super) use calendar::Calendar;
 pub(super) use conversion::{Conversion, Dictionaries};
 pub(crate) use encoder::BatchEncoder;
 pub(super) use infer::columns_of;
 pub(super) use lists::item_of;
 pub(crate) use recast::recast;
 pub(super) use spelt::{labelled_as_uuid, texts_of};
+pub(super) use stored::stored_values;
 pub(crate) use table::{BatchTable, infer_batches};
-pub(super) use times::EITHER_ZONE;
+pub(super) use times::{EITHER_ZONE, int96_nanos};

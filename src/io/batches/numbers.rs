@@ -1,9 +1,12 @@
-//! Converts numbers to the types that hold all their values.
+//! Converts numbers to other types. A value that would change is refused.
 
 use arrow::array::{Array, ArrayRef, AsArray, PrimitiveArray};
 use arrow::datatypes::{ArrowPrimitiveType, DataType};
 
 use crate::data::{ColumnType, Native, PoolVec, unscaled, values};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernels::cast::cast;
+use crate::kernels::elementwise::{FailedRow, map_checked};
 
 /// The pairs for which Rust has `From`.
 pub fn widening(from: &ColumnType, to: &ColumnType) -> Option<fn(&dyn Array) -> ArrayRef> {
@@ -35,6 +38,38 @@ pub fn convert_each<A: ArrowPrimitiveType, B: Native>(
     convert: impl Fn(A::Native) -> B,
 ) -> ArrayRef {
     PoolVec::from_exact(array.values().iter().map(|&value| convert(value))).into_array(array.nulls().cloned())
+}
+
+/// Integers of 64 bits or unscaled decimals, as the floats that print as they do.
+pub fn exact_floats(array: &ArrayRef, scale: u8) -> Result<ArrayRef> {
+    let convert = |value: i128| {
+        let float = unscaled::to_f64(value, scale);
+        let is_exact = match scale {
+            0 => float as i128 == value,
+            _ => value.unsigned_abs() < 10_u128.pow(f64::DIGITS) || unscaled::from_f64(float, scale) == Some(value),
+        };
+        (float, !is_exact)
+    };
+    let (floats, ty) = match array.data_type() {
+        DataType::UInt64 => (map_checked(array, |value: u64| convert(value.into())), ColumnType::UInt64),
+        DataType::Int64 if scale == 0 => (map_checked(array, |value: i64| convert(value.into())), ColumnType::Int64),
+        DataType::Int64 => (map_checked(array, |value: i64| convert(value.into())), ColumnType::Decimal(scale)),
+        _ => (map_checked(array, convert), ColumnType::Decimal(scale)),
+    };
+    floats.map_err(|_| {
+        Error::new(ErrorKind::Data, "a number has more digits than an f64 holds")
+            .with_help(format!("declare the field as `{ty}`"))
+    })
+}
+
+/// Floats without a fraction, as integers of the type `ty`.
+pub fn whole_floats(array: &ArrayRef, ty: &ColumnType) -> Result<ArrayRef> {
+    let floats = if array.data_type() == &DataType::Float32 { widen::<f32, f64>(array) } else { array.clone() };
+    let whole = map_checked(&floats, |value: f64| (value, value.fract() != 0.0));
+    whole.and_then(|whole| cast(&whole, &ColumnType::Float64, ty)).map_err(|FailedRow(row)| {
+        Error::new(ErrorKind::Data, format!("expected {ty}, found {:?}", values::<f64>(&floats)[row]))
+            .with_help("declare the field as `f64`")
+    })
 }
 
 /// `None` if a value gets too many digits.

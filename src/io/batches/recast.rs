@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::expr::{Expr, RowFunction};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
-use crate::io::layout::names::find_names;
+use crate::kernels::elementwise::OnFailure;
 use crate::kernels::gather::flatten;
 
 /// Makes the leaves that no expression can, by way of Arrow.
@@ -27,16 +27,23 @@ struct Recast {
 
 /// The leaves of `wanted`, given those of a row with these members.
 ///
-/// An inferred integer has no width that anybody chose, so unlike in a file it is cast to any type of number.
+/// Nobody chose the type of an inferred number, so unlike in a file it is cast to the one that the program asks for.
 pub fn recast(members: &[Member], mut exprs: Vec<Expr>, wanted: &Shape) -> Result<Vec<Expr>> {
     let (mut found, fields, wanted) = (Layout::of(&Shape::row(members.to_vec())), wanted.leaves(), Layout::of(wanted));
     let (names, mut made) = (Vec::from_iter(found.columns.iter().map(FileColumn::name)), vec![None; fields.len()]);
-    let by_name = find_names(&Vec::from_iter(wanted.columns.iter().map(FileColumn::name)), &names);
+    let by_name = wanted.find_names(&Vec::from_iter(wanted.columns.iter().map(FileColumn::name)), &names);
     for (position, (column, by_name)) in wanted.columns.iter().zip(by_name).enumerate() {
         let position = if wanted.by_position { Some(position) } else { by_name? };
         let Some(own) = position.and_then(|position| found.columns.get_mut(position)) else { continue };
-        if own.ty.is_integer() && column.ty.is_number() {
+        // A `Row` is wanted only by a union, where no program has asked for a rounded number.
+        let is_cast = match own.ty {
+            ColumnType::Decimal(_) => column.ty.is_float() && !wanted.is_row,
+            _ => own.ty.is_integer() && column.ty.is_number() && !(wanted.is_row && column.ty.is_float()),
+        };
+        if is_cast {
             (exprs[own.leaf], own.ty) = (exprs[own.leaf].cast(&column.ty), column.ty.clone());
+        } else if own.storage.is_numeric_text && column.ty.is_number() && !wanted.is_row {
+            (exprs[own.leaf], own.ty) = (exprs[own.leaf].parse(&column.ty, OnFailure::Fail)?, column.ty.clone());
         }
         if own.ty == column.ty && column.within.is_none() {
             let expr = &exprs[own.leaf];
@@ -49,8 +56,8 @@ pub fn recast(members: &[Member], mut exprs: Vec<Expr>, wanted: &Shape) -> Resul
     if leaves.is_empty() {
         return Ok(made.into_iter().flatten().collect());
     }
-    let encoder = BatchEncoder::new(&found)?;
-    let binding = Binding::new(&wanted, encoder.schema().fields())?;
+    let encoder = BatchEncoder::lossless(&found)?;
+    let binding = Binding::new(&wanted, BatchEncoder::new(&found)?.schema().fields())?;
     let (ranges, columns) = (leaf_ranges(members), wanted.columns_for(&leaves));
     let mut given: Vec<_> =
         binding.present(&columns).flat_map(|column| ranges[binding[column].path[0]].clone()).collect();

@@ -53,7 +53,7 @@ impl BatchTable {
 /// The row that holds the columns of all the batches.
 pub fn infer_batches(batches: &[RecordBatch]) -> Result<Shape> {
     let columns = batches.iter().map(|batch| columns_of(batch.schema_ref().fields()));
-    row_of(union_of(columns.collect::<Result<_>>()?)?).map_err(|error| error.at("the batches"))
+    row_of(union_of(columns)?).map_err(|error| error.at("the batches"))
 }
 
 impl Table for BatchTable {
@@ -72,7 +72,8 @@ impl Table for BatchTable {
                 _ => *known.entry(fields).or_insert(bindings.len()),
             };
             if binding == bindings.len() {
-                bindings.push(Binding::new(&self.layout, fields).map_err(|error| error.at(format!("batch {index}")))?);
+                bindings
+                    .push(Binding::for_scan(&self.layout, fields).map_err(|error| error.at(format!("batch {index}")))?);
             }
             previous = Some((fields, binding));
             places.push(Place { rows: rows..rows + batch.num_rows(), binding });
@@ -93,6 +94,7 @@ impl OpenTable for OpenBatches {
 
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
         let (columns, dictionaries) = (self.layout.columns_for(leaves), Dictionaries::default());
+        self.bindings.iter().try_for_each(|binding| binding.check(&columns))?;
         let batch_rows = job.sizes().batch_rows;
         let morsel_rows = job.sizes().task_rows_among(self.rows);
         Ok(Arc::new(BatchScan { table: self, leaves: leaves.to_vec(), columns, dictionaries, batch_rows, morsel_rows }))

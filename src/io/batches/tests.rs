@@ -111,10 +111,10 @@ fn every_lossless_type_reads_as_arrow_casts_it() {
 #[test]
 fn a_lossy_type_is_refused_with_the_one_to_declare() {
     let error = read_as(create_array!(Int64, [(1 << 53) + 1]), ColumnType::Float64).unwrap_err();
-    assert!(error.to_string().contains("too large for an f64"), "{error}");
+    assert!(error.to_string().contains("more digits than an f64"), "{error}");
     let error = read_as(create_array!(Int64, [1]), ColumnType::Float32).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Schema);
-    assert_eq!(error.to_string(), "batch 0: column `x`: expected f32, found Int64\n  help: declare the field as `i64`");
+    assert_eq!(error.to_string(), "batch 0: column `x`: expected f32, found i64\n  help: declare the field as `i64`");
     let refused: [(ArrayRef, _); 4] = [
         (create_array!(Int8, [1]), ColumnType::UInt64),
         (create_array!(Int32, [1]), ColumnType::Date),

@@ -1,94 +1,143 @@
-//! Narrows down the type of a column of text, one value at a time. No type is chosen that would lose any of the text.
+//! Narrows down the type of a column of text, one value at a time.
+//!
+//! A placeholder such as `NA`, or a number or date whose meaning is in doubt, does not make the column text. It gets its
+//! type all the same, and a job that uses it fails at that value with advice.
 
-use super::notation::Notation;
-use crate::data::{ColumnType, Shape};
+use super::dates::WrittenDate;
+use super::digits::Digits;
+use super::kinds::{is_bool, is_placeholder};
+use super::notation::{AskConvention, Notation};
+use super::numbers::{NumberForm, Respelt, group_mark};
+use crate::data::{ColumnType, Member, Shape, Storage};
+use crate::error::{Error, ErrorKind, Result};
+use crate::io::text::input::excerpt;
 
-/// In the order of preference.
-const TYPES: [ColumnType; 7] = [
+/// In the order of preference. `f64` stands for all numbers.
+const TYPES: [ColumnType; 6] = [
     ColumnType::Bool,
     ColumnType::Date,
-    ColumnType::Int64,
     ColumnType::Float64,
     ColumnType::Timestamp,
     ColumnType::UtcTimestamp,
     ColumnType::Time,
 ];
+const ALL: u8 = (1 << TYPES.len()) - 1;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Candidates {
-    /// A bit for each of [`TYPES`].
+    /// A bit for each of [`TYPES`] that some value is not.
     ruled_out: u8,
-    has_values: bool,
-    has_nulls: bool,
+    /// A bit for each that some value is.
+    seen: u8,
+    pub has_nulls: bool,
+    has_nanoseconds: bool,
+    digits: Digits,
+    /// One value such as `555 123 456`, and its mark. Unless there are other numbers too, it may be a code.
+    grouped: Option<(Vec<u8>, char)>,
+    has_other_numbers: bool,
 }
 
 impl Candidates {
-    pub fn narrow(&mut self, value: Option<&[u8]>, notation: &Notation) {
-        let Some(text) = value.map(<[u8]>::trim_ascii).filter(|text| !text.is_empty()) else {
-            self.has_nulls = true;
-            return;
-        };
-        self.has_values = true;
+    pub fn is_text(&self) -> bool {
+        self.ruled_out == ALL
+    }
+
+    pub fn add_text(&mut self) {
+        self.ruled_out = ALL;
+    }
+
+    /// Takes a value without spaces around it.
+    pub fn add(&mut self, text: &[u8], notation: &Notation, ask: AskConvention) {
         for (bit, ty) in TYPES.iter().enumerate() {
-            if self.ruled_out >> bit & 1 == 0 && !fits(text, ty, notation) {
+            if self.ruled_out >> bit & 1 == 1 {
+                continue;
+            }
+            if self.fits(text, ty, notation, ask) {
+                self.seen |= 1 << bit;
+            } else if !is_placeholder(text) {
                 self.ruled_out |= 1 << bit;
             }
         }
     }
 
-    pub fn merged(self, other: Self) -> Self {
-        Self {
-            ruled_out: self.ruled_out | other.ruled_out,
-            has_values: self.has_values || other.has_values,
-            has_nulls: self.has_nulls || other.has_nulls,
+    fn fits(&mut self, text: &[u8], ty: &ColumnType, notation: &Notation, ask: AskConvention) -> bool {
+        let is_written = || WrittenDate::of(text).is_some();
+        match ty {
+            ColumnType::Bool => is_bool(text),
+            ColumnType::Float64 => self.add_number(text, notation, ask),
+            // `2024.1.2` is more often a version.
+            _ if text.contains(&b'.') && !text.contains(&b':') && !notation.has_date_formats() && !is_written() => {
+                false
+            }
+            ColumnType::Date => !text.contains(&b':') && (notation.date(text, ask).is_some() || is_written()),
+            _ => match notation.time(text, ty, ask) {
+                Some(nanos) => {
+                    self.has_nanoseconds |= text.contains(&b'.') && nanos % 1000 != 0;
+                    true
+                }
+                None => *ty == ColumnType::Timestamp && is_written(),
+            },
         }
     }
 
-    pub fn ty(self) -> ColumnType {
-        let first = TYPES.get(self.ruled_out.trailing_ones() as usize).filter(|_| self.has_values);
-        first.cloned().unwrap_or(ColumnType::String)
-    }
-
-    pub fn shape(self) -> Shape {
-        Shape::Leaf(self.ty()).optional_if(self.has_nulls)
-    }
-}
-
-fn fits(text: &[u8], ty: &ColumnType, notation: &Notation) -> bool {
-    match ty {
-        ColumnType::Bool => text.eq_ignore_ascii_case(b"true") || text.eq_ignore_ascii_case(b"false"),
-        ColumnType::Int64 => notation.number(text, |number| integer(number).filter(|_| !is_code(number))).is_some(),
-        ColumnType::Float64 => notation.number(text, |number| is_float(number).then_some(())).is_some(),
-        // `2024.1.2` is more often a version.
-        _ if text.contains(&b'.') && !text.contains(&b':') && !notation.has_date_formats() => false,
-        ColumnType::Date => !text.contains(&b':') && notation.date(text).is_some(),
-        _ => notation.time(text, ty).is_some(),
-    }
-}
-
-fn integer(number: &[u8]) -> Option<i64> {
-    std::str::from_utf8(number).ok()?.parse().ok()
-}
-
-fn is_whole(number: &[u8]) -> bool {
-    number.iter().all(|byte| byte.is_ascii_digit() || matches!(byte, b'-' | b'+'))
-}
-
-/// Such as a postcode or a telephone number.
-fn is_code(number: &[u8]) -> bool {
-    matches!(number, [b'0', b'0'..=b'9', ..]) || number.starts_with(b"+") && is_whole(number)
-}
-
-fn is_float(number: &[u8]) -> bool {
-    !is_code(number)
-        && match is_whole(number) {
-            true => integer(number).is_some_and(|whole| whole.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS),
-            false => fast_float2::parse(number).is_ok_and(|value| is_in_range(value, number)),
+    fn add_number(&mut self, text: &[u8], notation: &Notation, ask: AskConvention) -> bool {
+        let digits = std::cell::RefCell::new(&mut self.digits);
+        let is_plain =
+            |number: &[u8]| digits.borrow_mut().add(number).map(|()| number == text || number.contains(&b'.'));
+        match notation.number(text, ask, is_plain) {
+            Some(false)
+                if notation.decimal.is_none()
+                    && let Some(mark @ (' ' | '.')) = group_mark(text, ',')
+                    && !matches!(NumberForm::of(text), Some(NumberForm::Ambiguous(_))) =>
+            {
+                self.grouped.get_or_insert_with(|| (text.to_vec(), mark));
+            }
+            Some(_) => self.has_other_numbers = true,
+            // A code is text, and a number that has another meaning under other separators is in doubt.
+            None if NumberForm::of(text).is_some_and(|form| is_in_doubt(text, form)) => self.digits.add_in_doubt(),
+            None => return false,
         }
+        true
+    }
+
+    /// Keeps only what tells that a further value need not be looked at.
+    pub fn continued(&self) -> Self {
+        Self { ruled_out: self.ruled_out, ..Self::default() }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.ruled_out |= other.ruled_out;
+        self.seen |= other.seen;
+        self.has_nulls |= other.has_nulls;
+        self.has_nanoseconds |= other.has_nanoseconds;
+        self.has_other_numbers |= other.has_other_numbers;
+        self.grouped = self.grouped.take().into_iter().chain(other.grouped).min();
+        self.digits.merge(&other.digits);
+    }
+
+    pub fn member(&self, name: String) -> Result<Member> {
+        let ty = match TYPES.get((self.seen & !self.ruled_out).trailing_zeros() as usize) {
+            Some(ColumnType::Float64)
+                if let Some((text, mark)) = self.grouped.as_ref().filter(|_| !self.has_other_numbers) =>
+            {
+                let message = format!("column `{name}`: {} may be a number or a code", excerpt(text));
+                let help =
+                    format!("add `.thousands_separator({mark:?})` for a number, or `.text_column({name:?})` for text");
+                return Err(Error::new(ErrorKind::Data, message).with_help(help));
+            }
+            Some(ColumnType::Float64) => self.digits.ty(),
+            other => Some(other.cloned().unwrap_or(ColumnType::String)),
+        };
+        let storage = Storage { is_numeric_text: ty.is_none(), ..Storage::default() };
+        let has_nanoseconds = self.has_nanoseconds && ty.as_ref().is_some_and(ColumnType::is_time);
+        let member = Member::new(name, Shape::Leaf(ty.unwrap_or(ColumnType::String)).optional_if(self.has_nulls));
+        Ok(if has_nanoseconds { member.in_nanoseconds() } else { member.stored_as(storage) })
+    }
 }
 
-/// A code such as `12E345` would become infinity, and `12E-345` zero.
-fn is_in_range(value: f64, number: &[u8]) -> bool {
-    let mut mantissa = number.iter().take_while(|byte| !matches!(byte, b'e' | b'E'));
-    value.is_normal() || value.is_subnormal() || !mantissa.any(|byte| matches!(byte, b'1'..=b'9'))
+fn is_in_doubt(text: &[u8], form: NumberForm) -> bool {
+    let decimal = if form == NumberForm::Comma { ',' } else { '.' };
+    let respelt = Respelt::with_any_groups(text, decimal);
+    matches!(form, NumberForm::Ambiguous(_))
+        || respelt.is_some_and(|number| Digits::default().add(number.text()).is_some())
 }

@@ -1,13 +1,17 @@
-//! One value that stands outside any file, such as in the name of a directory.
+//! Values that stand outside any file, such as in the names of directories.
 
 use arrow::array::ArrayRef;
 
 use super::CsvReadOptions;
+use super::candidates::Candidates;
+use super::convention::Convention;
+use super::dates::WrittenDate;
 use super::index::Index;
+use super::kinds::is_placeholder;
 use super::notation::Notation;
 use super::parse::FieldParser;
 use super::syntax::Syntax;
-use crate::data::{ColumnType, null_array};
+use crate::data::{ColumnType, Shape, null_array};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::layout::FileColumn;
 use crate::io::text::input::{PADDING, excerpt};
@@ -25,11 +29,36 @@ pub fn parse_cell(text: Option<&[u8]>, column: &FileColumn) -> Result<ArrayRef> 
         Some(text) if matches!(ty, ColumnType::List(_)) => return refuse(&excerpt(text), "String"),
         Some(text) => text,
     };
-    let (options, syntax) = (&CsvReadOptions::new(), &Syntax::new(",", "\n", None, None)?);
+    let (options, syntax) = (&options(), &Syntax::new(",", "\n", None, None)?);
     let (notation, index, padded) =
         (&Notation::new(options)?, &Index::of_field(text.len()), &[text, &[0; PADDING]].concat());
     let (records, is_nullable, mut rejected) = (&index.records, optional && *ty != ColumnType::String, Vec::new());
-    let parser = FieldParser { syntax, options, notation, padded, index, records, field: 0, is_nullable };
+    let (ask, is_point_settled) = (&Convention::default, true);
+    let parser =
+        FieldParser { syntax, options, notation, ask, is_point_settled, padded, index, records, field: 0, is_nullable };
     let value = parser.parse(ty, &mut rejected);
     if rejected.is_empty() { Ok(value) } else { refuse(&excerpt(text), "String") }
+}
+
+/// The type that holds all of some values, as they are spelt.
+pub fn shape_of_cells<'a>(cells: impl Iterator<Item = Option<&'a [u8]>>) -> Result<Shape> {
+    let (mut candidates, notation) = (Candidates::default(), Notation::new(&options())?);
+    let is_text = |text: &[u8]| {
+        text.is_empty()
+            || text.trim_ascii() != text
+            || text != b"NaN" && is_placeholder(text)
+            || WrittenDate::of(text).is_some()
+    };
+    for cell in cells {
+        match cell {
+            Some(text) if is_text(text) || text.contains(&b',') => candidates.add_text(),
+            Some(text) => candidates.add(text, &notation, &Convention::default),
+            None => candidates.has_nulls = true,
+        }
+    }
+    Ok(candidates.member(String::new())?.shape)
+}
+
+fn options() -> CsvReadOptions {
+    CsvReadOptions::new().decimal_separator('.')
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::masks::{BLOCK, Quoting, matching, set_bits};
 use super::syntax::{State, Syntax};
 use crate::data::PoolVec;
-use crate::io::text::input::PADDING;
+use crate::io::text::input::{MAX_RECORD_BYTES, PADDING};
 use crate::io::text::window::Window;
 
 /// A whole record in the window. A blank line is one with a single empty field.
@@ -43,8 +43,10 @@ impl Index {
     }
 
     pub fn fill(&mut self, syntax: &Syntax, window: &Window) {
+        // The fast way makes room for a field at every byte.
+        let is_long = window.bytes().len() > MAX_RECORD_BYTES;
         match (&syntax.field_delimiter[..], &syntax.row_delimiter, &syntax.comment_prefix) {
-            (&[delimiter], None, None) if syntax.escape.is_none() && !syntax.trims => {
+            (&[delimiter], None, None) if syntax.escape.is_none() && !syntax.trims && !is_long => {
                 self.fill_by_masks(delimiter, syntax, window)
             }
             _ => self.fill_by_tokens(syntax, window),

@@ -1,177 +1,182 @@
 //! The columns of CSV files that no struct describes: their names from the top of each, their types from every value.
 
-use std::collections::HashMap;
-use std::ops::ControlFlow::{Break, Continue};
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use arrow::array::{Array, AsArray};
+use parking_lot::Mutex;
 
+use super::CsvReadOptions;
 use super::candidates::Candidates;
-use super::file::preamble;
-use super::header::{MAX_TITLE_ROWS, told_apart};
-use super::notation::Notation;
+use super::file::CsvFile;
+use super::header::told_apart;
+use super::index::Record;
+use super::kinds::is_open_to_guesses;
 use super::reading::Reading;
-use super::syntax::Syntax;
-use super::top::Top;
-use super::{CsvReadOptions, CsvTable};
+use super::rows::Indexed;
+use super::windows::Morsels;
 use crate::data::{ColumnType, Member, Shape};
 use crate::error::{Error, ErrorKind, Result};
-use crate::io::inference::{infer_row, union_of};
-use crate::io::stored_file::StoredFile;
-use crate::io::text::input::TextFile;
-use crate::io::{Layout, Paths, Table};
-use crate::kernels::gather::flatten;
+use crate::io::inference::{can_wait, infer_row, read_each, union_of};
+use crate::io::paths::Listed;
+use crate::io::{Layout, Paths, find_name, no_columns};
 use crate::runtime::{Halt, Job};
 
-/// The first rows of a file that are not empty, under one delimiter.
-struct Glance {
-    /// The width of each, and the same without the empty fields at its end.
-    widths: Vec<(usize, usize)>,
-    /// The fields of each that hold anything. The first always counts, since an index often has no name.
-    cells: Vec<usize>,
-    usual_width: usize,
+/// A file that has rows or a header.
+struct Input<'a> {
+    listed: &'a Listed,
+    file: CsvFile,
+    /// Of each field.
+    names: Vec<String>,
+}
+
+/// What the values have shown so far.
+struct Types {
+    /// By member.
+    columns: Mutex<Vec<Candidates>>,
+    has_empty_rows: AtomicBool,
 }
 
 pub fn infer(paths: &Paths, options: &CsvReadOptions, job: &Job) -> Result<Shape> {
     let reading = Reading::new(Layout::of(&Shape::row(Vec::new())), options.clone().for_all_fields()?)?;
-    infer_row(paths, |files| {
-        let mut headers = job.map(files, |file| header_of(file, &reading))?;
-        headers.retain(|names| !names.is_empty());
-        let untyped = |names: &Vec<String>| told_apart(names).into_iter().map(|name| (name, None)).collect();
-        let mut members = union_of(headers.iter().map(untyped).collect())?;
-        if options.infers_types && !members.is_empty() {
-            let types = types_of(&members, paths, &reading, job)?;
-            if options.header.is_none() {
-                check_is_header(&headers[0], &types, &reading.notation)
-                    .map_err(|error| error.at(format!("{paths:?}")))?;
-            }
-            members
-                .iter_mut()
-                .zip(types)
-                .for_each(|(member, ty)| member.shape = ty.shape().optional_if(member.default.is_some()));
+    infer_row(paths, |listed| {
+        let mut inputs = read_each(job, listed, |listed| Input::open(listed, &reading))?;
+        inputs.retain(|input| !input.names.is_empty());
+        if options.header.is_none() {
+            check_headers_agree(&mut inputs)?;
         }
+        let members =
+            union_of(inputs.iter().map(|input| input.names.iter().map(|name| (name.clone(), None)).collect()))?;
+        let types = Types::new(&members, options)?;
+        if !options.infers_types {
+            return Ok(members);
+        }
+        let filled = types.read(&members, &inputs, &reading, job)?;
+        let mut members = types.members(members)?;
+        // A column with no name and no value is only a delimiter at the end of each row.
+        let named =
+            inputs.iter().zip(filled).flat_map(|(input, filled)| &input.names[..filled.max(input.file.named_width)]);
+        let named: HashSet<_> = named.map(String::as_str).collect();
+        members.retain(|member| named.contains(&*member.name));
         Ok(members)
     })
 }
 
-/// Without a header the names are empty.
-fn header_of(stored: StoredFile, reading: &Reading) -> Result<Vec<String>> {
-    let text = TextFile::open(stored, reading.encoding)?;
-    let mut top = Top::open(&text)?;
-    let (start, hint) = preamble(&mut top, reading)?;
-    let delimiters = reading.delimiters(hint.as_deref(), reading.has_header());
-    let syntaxes = delimiters.iter().filter_map(|delimiter| reading.syntax(delimiter, false).ok());
-    let glances = syntaxes.map(|syntax| (Glance::take(&mut top, start, &syntax), syntax)).collect::<Vec<_>>();
-    let Some((glance, syntax)) = glances.into_iter().rev().max_by_key(|(glance, _)| glance.rank()) else {
-        return Ok(Vec::new());
-    };
-    let filled = glance.filled_width();
-    if !reading.has_header() {
-        return Ok(vec![String::new(); glance.usual_width]);
-    }
-    let titles = glance.cells.iter().take_while(|&&cells| 2 * cells <= filled).count();
-    let (mut header, mut to_pass) = (Ok(Vec::new()), titles);
-    top.rows(start, &syntax, |row| {
-        if row.filled_width() == 0 {
-            return Continue(());
-        }
-        if to_pass == 0 {
-            header = row.names().map(|names| names.into_iter().take(filled.max(row.filled_width())).collect());
-            return Break(());
-        }
-        to_pass -= 1;
-        Continue(())
-    })?;
-    let names = header.map_err(|error| error.at(text.stored.path.display()))?;
-    let is_value = |name: &String| type_with(Candidates::default(), name, &reading.notation) != ColumnType::String;
-    if titles > 0 && names.iter().any(is_value) {
-        let message = format!(
-            "{}: the first row is too short for a header, and no row below it is clearly one",
-            text.stored.path.display()
-        );
-        return Err(Error::new(ErrorKind::Schema, message)
-            .with_help("pass over titles with `skip_rows`, or state the `field_delimiter`"));
-    }
-    Ok(names)
-}
-
-impl Glance {
-    fn take(top: &mut Top, start: u64, syntax: &Syntax) -> Self {
-        let (mut widths, mut cells, mut counts) = (Vec::new(), Vec::new(), HashMap::<usize, usize>::new());
-        // A fault is left for the scan.
-        let _ = top.rows(start, syntax, |row| {
-            if row.filled_width() > 0 {
-                widths.push((row.width(), row.filled_width()));
-                cells.push(1 + row.filled_after_first());
-            }
-            if widths.len() > MAX_TITLE_ROWS { Break(()) } else { Continue(()) }
-        });
-        widths.iter().for_each(|&(width, _)| *counts.entry(width).or_default() += 1);
-        let usual_width = counts.into_iter().map(|(width, count)| (count, width)).max().unwrap_or_default().1;
-        Self { widths, cells, usual_width }
-    }
-
-    fn usual_rows(&self) -> impl Iterator<Item = usize> {
-        self.widths.iter().filter(|(width, _)| *width == self.usual_width).map(|&(_, filled)| filled)
-    }
-
-    fn filled_width(&self) -> usize {
-        self.usual_rows().max().unwrap_or(0)
-    }
-
-    /// The right delimiter splits the most rows alike. One that splits the first row comes next.
-    fn rank(&self) -> (usize, bool, usize) {
-        let alike = if self.usual_width > 1 { self.usual_rows().count() } else { 0 };
-        (alike, self.widths.first().is_some_and(|&(width, _)| width > 1), self.usual_width)
+impl<'a> Input<'a> {
+    fn open(listed: &'a Listed, reading: &Reading) -> Result<Self> {
+        let file = CsvFile::open(listed.file.clone(), reading)?;
+        let width = if reading.options.infers_types { *file.widths.end() } else { file.named_width };
+        let names = told_apart(&file.names).into_iter().take(width).collect();
+        Ok(Self { listed, file, names })
     }
 }
 
-/// Scans the files as strings.
-fn types_of(members: &[Member], paths: &Paths, reading: &Reading, job: &Job) -> Result<Vec<Candidates>> {
-    let table = CsvTable::new(paths.clone(), Layout::of(&Shape::row(members.to_vec())), reading.options.clone());
-    let source = table.open(job)?.scan(&Vec::from_iter(0..members.len()), job)?;
-    let (options, all) = (&reading.options, parking_lot::Mutex::new(vec![Candidates::default(); members.len()]));
-    let has_empty_rows = AtomicBool::new(false);
-    job.map((0..source.morsels()).collect(), |morsel| {
-        let mut types = all.lock().clone();
-        let read = source.read(morsel, &mut |chunk| {
-            let columns = Vec::from_iter(chunk.columns().map(|column| flatten(&column)));
-            // A row of just delimiters is skipped wherever some column needs a value.
-            let is_empty = |row| columns.iter().all(|column| column.is_null(row));
-            let rows = Vec::from_iter((0..chunk.len()).filter(|&row| columns.len() == 1 || !is_empty(row)));
-            has_empty_rows.fetch_or(rows.len() < chunk.len(), Relaxed);
-            for (column, ty) in columns.iter().map(|column| column.as_string_view()).zip(&mut types) {
-                for text in rows.iter().map(|&row| column.is_valid(row).then(|| column.value(row))) {
-                    // Only in a string do quotes or spaces make a spelling of null a value.
-                    let value = text.map(str::as_bytes).filter(|text| !options.is_null_value(text.trim_ascii()));
-                    ty.narrow(value, &reading.notation);
+/// The parts of a file that was split have no header, and their first rows share no name with the real one.
+fn check_headers_agree(inputs: &mut Vec<Input>) -> Result<()> {
+    let mut counts = HashMap::<_, usize>::new();
+    inputs.iter().for_each(|input| *counts.entry(&input.names).or_default() += 1);
+    let Some(model) = inputs.iter().rev().max_by_key(|input| counts[&input.names]) else { return Ok(()) };
+    let (known, model) =
+        (HashSet::<_>::from_iter(model.names.iter().map(|name| Layout::plain_name(name))), model.listed);
+    let is_foreign = |input: &mut Input| !input.names.iter().any(|name| known.contains(&Layout::plain_name(name)));
+    for Input { listed, .. } in inputs.extract_if(.., is_foreign) {
+        let message = format!("its first row shares no name with the header of {}", model.file.path.display());
+        let error = Error::new(ErrorKind::Schema, message).at(listed.file.path.display());
+        if !can_wait(&error, listed) {
+            return Err(
+                error.with_help("if it is a header too, add `.header(true)`; if not, give each file the header")
+            );
+        }
+    }
+    Ok(())
+}
+
+impl Types {
+    fn new(members: &[Member], options: &CsvReadOptions) -> Result<Self> {
+        let (mut columns, names) =
+            (vec![Candidates::default(); members.len()], Vec::from_iter(members.iter().map(|member| &member.name)));
+        for name in &options.text_columns {
+            let missing =
+                || no_columns(std::slice::from_ref(name), &names).with_help("give `text_column` one of those names");
+            columns[find_name(name, &names)?.ok_or_else(missing)?].add_text();
+        }
+        Ok(Self { columns: columns.into(), has_empty_rows: false.into() })
+    }
+
+    /// Returns for each file how many fields its rows have, up to the last that holds a value.
+    fn read(&self, members: &[Member], inputs: &[Input], reading: &Reading, job: &Job) -> Result<Vec<usize>> {
+        let positions: HashMap<_, _> =
+            members.iter().enumerate().map(|(position, member)| (&*member.name, position)).collect();
+        let morsels = Morsels::new(inputs.iter().map(|input| &input.file), job.sizes().morsel_bytes);
+        let filled = Mutex::new(vec![0; inputs.len()]);
+        job.map((0..morsels.len()).collect(), |morsel| {
+            let Input { listed, file, names } = &inputs[morsels.file(morsel)];
+            let positions = Vec::from_iter(names.iter().map(|name| positions[name.as_str()]));
+            let (mut own, mut width) = (self.continued(&positions), 0);
+            let stops = !reading.options.skip_invalid_rows;
+            let read = morsels.each_window(morsel, file, reading, stops, &mut |indexed, rows, _| {
+                // A row of just delimiters is skipped wherever some column needs a value.
+                let is_filler = |&row: &Record| row.fields > 1 && indexed.is_filler(row);
+                let kept = Vec::from_iter(rows.iter().copied().filter(|row| !is_filler(row)));
+                self.has_empty_rows.fetch_or(kept.len() < rows.len(), Relaxed);
+                for (field, candidates) in own.iter_mut().enumerate() {
+                    if add_values(indexed, &kept, field, candidates) {
+                        width = width.max(field + 1);
+                    }
                 }
+                Ok(())
+            });
+            let (mut all, mut filled) = (self.columns.lock(), filled.lock());
+            positions.iter().zip(own).for_each(|(&position, own)| all[position].merge(own));
+            filled[morsels.file(morsel)] = width.max(filled[morsels.file(morsel)]);
+            match read {
+                Err(Halt::Failed(error)) if !can_wait(&error, listed) => Err(error),
+                _ => Ok(()),
             }
-            Ok(())
-        });
-        all.lock().iter_mut().zip(types).for_each(|(all, own)| *all = all.merged(own));
-        if let Err(Halt::Failed(error)) = read { Err(error) } else { Ok(()) }
-    })?;
-    let mut types = all.into_inner();
-    if has_empty_rows.into_inner() && types.iter().all(|ty| ty.shape().is_optional() || ty.ty() == ColumnType::String) {
-        types.iter_mut().for_each(|ty| ty.narrow(None, &reading.notation));
+        })?;
+        Ok(filled.into_inner())
     }
-    Ok(types)
+
+    fn continued(&self, positions: &[usize]) -> Vec<Candidates> {
+        let all = self.columns.lock();
+        positions.iter().map(|&position| all[position].continued()).collect()
+    }
+
+    fn members(self, untyped: Vec<Member>) -> Result<Vec<Member>> {
+        let typed =
+            untyped.into_iter().zip(self.columns.into_inner()).map(|(Member { name, default, .. }, candidates)| {
+                let member = candidates.member(name.into_owned())?;
+                Ok(Member { shape: member.shape.optional_if(default.is_some()), default, ..member })
+            });
+        let mut members = typed.collect::<Result<Vec<_>>>()?;
+        let may_be_empty =
+            |member: &Member| member.shape.is_optional() || member.shape == Shape::Leaf(ColumnType::String);
+        if self.has_empty_rows.into_inner() && members.iter().all(may_be_empty) {
+            members.iter_mut().for_each(|member| member.shape = member.shape.clone().optional_if(true));
+        }
+        Ok(members)
+    }
 }
 
-fn type_with(mut candidates: Candidates, text: &str, notation: &Notation) -> ColumnType {
-    candidates.narrow(Some(text.as_bytes()), notation);
-    candidates.ty()
-}
-
-/// Fails if the names would pass for a row of numbers or dates, so that a file without a header loses no row.
-fn check_is_header(names: &[String], types: &[Candidates], notation: &Notation) -> Result<()> {
-    let mut typed =
-        names.iter().zip(types).filter(|(name, ty)| !name.is_empty() && ty.ty() != ColumnType::String).peekable();
-    if typed.peek().is_none() || typed.any(|(name, &ty)| type_with(ty, name, notation) == ColumnType::String) {
-        return Ok(());
+/// Returns whether the field holds anything.
+fn add_values(indexed: &Indexed, rows: &[Record], field: usize, candidates: &mut Candidates) -> bool {
+    let (Indexed { file, reading, .. }, convention, mut is_filled) = (indexed, OnceCell::new(), false);
+    let ask = || *convention.get_or_init(|| file.convention(field));
+    for &row in rows.iter().filter(|row| field < row.fields as usize) {
+        let stored = indexed.field(row, field);
+        let text = file.syntax.bare(stored);
+        is_filled |= !text.is_empty();
+        if text.is_empty() && stored.trim_ascii().len() > 2 && file.is_marked_as_text(stored) {
+            candidates.add_text();
+        } else if text.is_empty() || reading.options.is_null_value(text) {
+            candidates.has_nulls = true;
+        } else if !candidates.is_text() {
+            match file.is_marked_as_text(stored) && is_open_to_guesses(text) {
+                true => candidates.add_text(),
+                false => candidates.add(text, &reading.notation, &ask),
+            }
+        }
     }
-    Err(Error::new(ErrorKind::Schema, "the first row looks like the others, so it may not be a header")
-        .with_help("say whether it is one, with `.header(true)` or `.header(false)`"))
+    is_filled
 }

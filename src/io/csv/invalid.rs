@@ -18,7 +18,7 @@ pub fn invalid_rows(indexed: &Indexed, faults: &[Fault], mut line: u64) -> Chunk
         line
     });
     let path = file.text.stored.path.display().to_string();
-    let column = |fault: &Fault| fault.column.map(|column| reading.layout.columns[column].name());
+    let column = |fault: &Fault| fault.column().map(|column| reading.layout.columns[column].name());
     let reason = |fault: &Fault| indexed.explain(fault).0.to_string().lines().next().map(str::to_owned);
     let text = |fault: &Fault| String::from_utf8_lossy(&window.bytes()[index.span(fault.record)]);
     let leaves: [ArrayRef; 5] = [

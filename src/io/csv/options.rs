@@ -21,6 +21,8 @@ pub struct CsvReadOptions {
     pub(super) escape: Option<char>,
     pub(super) trim: Option<bool>,
     pub(super) skip_rows: usize,
+    pub(super) skip_rows_after_header: Option<usize>,
+    pub(super) skip_footer: Option<usize>,
     pub(super) encoding: Option<String>,
     pub(super) decimal_separator: Option<char>,
     pub(super) thousands_separator: Option<char>,
@@ -30,6 +32,7 @@ pub struct CsvReadOptions {
     pub(super) skip_invalid_rows: bool,
     pub(super) null_values: Vec<String>,
     pub(crate) infers_types: bool,
+    pub(super) text_columns: Vec<String>,
 }
 
 impl CsvReadOptions {
@@ -43,6 +46,8 @@ impl CsvReadOptions {
             escape: None,
             trim: None,
             skip_rows: 0,
+            skip_rows_after_header: None,
+            skip_footer: None,
             encoding: None,
             decimal_separator: None,
             thousands_separator: None,
@@ -52,6 +57,7 @@ impl CsvReadOptions {
             skip_invalid_rows: false,
             null_values: Vec::new(),
             infers_types: true,
+            text_columns: Vec::new(),
         }
     }
 
@@ -106,6 +112,22 @@ impl CsvReadOptions {
         self
     }
 
+    /// Passes over this many lines below the header of each file, such as a row of units.
+    ///
+    /// By default none is, and a row of units is an error. With 0 it is data.
+    pub fn skip_rows_after_header(mut self, lines: usize) -> Self {
+        self.skip_rows_after_header = Some(lines);
+        self
+    }
+
+    /// Leaves out this many lines at the end of each file, not counting empty ones. A compressed file is then read twice.
+    ///
+    /// By default none is left out, and a row of totals at the end is an error. With 0 it is data.
+    pub fn skip_footer(mut self, lines: usize) -> Self {
+        self.skip_footer = Some(lines);
+        self
+    }
+
     /// The encoding of files without a byte-order mark, such as `"windows-1252"`. The default is UTF-8.
     ///
     /// The names are the labels of the [WHATWG Encoding Standard](https://encoding.spec.whatwg.org/#names-and-labels).
@@ -114,13 +136,15 @@ impl CsvReadOptions {
         self
     }
 
-    /// The mark before the fraction of a number. The default is a point, or a comma if points separate thousands.
+    /// The mark before the fraction of a number. If points separate thousands, it is a comma.
+    ///
+    /// With neither separator stated, a number is read wherever its file leaves no doubt about them.
     pub fn decimal_separator(mut self, mark: char) -> Self {
         self.decimal_separator = Some(mark);
         self
     }
 
-    /// The mark that may group the digits of a number. By default there is none. A space includes no-break spaces.
+    /// The mark that may group the digits of a number. A space includes no-break spaces.
     pub fn thousands_separator(mut self, mark: char) -> Self {
         self.thousands_separator = Some(mark);
         self
@@ -143,7 +167,8 @@ impl CsvReadOptions {
 
     /// For each column of the record, the position of its field in a row, counted from 0.
     ///
-    /// By default a tuple takes the first fields, and a struct finds its own by name.
+    /// By default a tuple takes the first fields, and a struct finds its own by name. With this, rows without a header
+    /// may differ in width.
     pub fn include_fields(mut self, positions: impl IntoIterator<Item = usize>) -> Self {
         self.include_fields = Some(positions.into_iter().collect());
         self
@@ -172,6 +197,12 @@ impl CsvReadOptions {
     /// If not, only the headers are read, and every column is an `Option<String>`.
     pub fn infer_types(mut self, infer: bool) -> Self {
         self.infers_types = infer;
+        self
+    }
+
+    /// Makes a column of a [`Row`](crate::Row) a `String`, whatever its values look like. Call it once for each column.
+    pub fn text_column(mut self, name: impl Into<String>) -> Self {
+        self.text_columns.push(name.into());
         self
     }
 

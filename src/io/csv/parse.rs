@@ -6,7 +6,8 @@ use bytemuck::Pod;
 
 use super::CsvReadOptions;
 use super::index::{Index, Record};
-use super::notation::Notation;
+use super::notation::{AskConvention, Notation};
+use super::numbers::may_be_grouped;
 use super::syntax::Syntax;
 use super::values;
 use crate::data::{ColumnType, Native, PoolVec, bool_array, parse_value};
@@ -17,6 +18,9 @@ pub struct FieldParser<'a> {
     pub syntax: &'a Syntax,
     pub options: &'a CsvReadOptions,
     pub notation: &'a Notation,
+    pub ask: AskConvention<'a>,
+    /// Whether `1.200` is known to be a fraction.
+    pub is_point_settled: bool,
     /// The window, with its padding.
     pub padded: &'a [u8],
     pub index: &'a Index,
@@ -49,21 +53,19 @@ impl FieldParser<'_> {
             ColumnType::Date => self.dates(rejected),
             ColumnType::String => self.strings(rejected),
             ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp if self.notation.has_date_formats() => {
-                self.array(|_, _| None, |text| self.notation.time(text, ty), rejected)
+                self.of_either_width(|_, _| None, |text| self.notation.time(text, ty, self.ask), rejected)
             }
             ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp | ColumnType::Duration => {
-                self.spelt::<i64>(ty, rejected)
+                let quick = |padded: &[u8], len| i64::try_from(parse_value(&padded[..len], ty)?).ok();
+                self.of_either_width(quick, |text| self.notation.time(text, ty, self.ask), rejected)
             }
             ColumnType::Char => self.chars(rejected),
             ColumnType::Enum(_) => self.variants(ty, rejected),
-            ColumnType::Uuid => self.spelt::<i128>(ty, rejected),
+            ColumnType::Uuid => {
+                self.array(|padded, len| parse_value(&padded[..len], ty), |text| parse_value(text, ty), rejected)
+            }
             ColumnType::List(_) => unreachable!("`check_fits_csv` refuses lists"),
         }
-    }
-
-    fn spelt<T: Native + TryFrom<i128>>(&self, ty: &ColumnType, rejected: &mut Vec<usize>) -> ArrayRef {
-        let parse = |text: &[u8]| T::try_from(parse_value(text, ty)?).ok();
-        self.array(|padded, len| parse(&padded[..len]), parse, rejected)
     }
 
     /// A name may hold quotes, delimiters and spaces, so it is first read as a string would be.
@@ -96,37 +98,51 @@ impl FieldParser<'_> {
 
     fn integers<T: Native + TryFrom<i64> + TryFrom<i128>>(&self, rejected: &mut Vec<usize>) -> ArrayRef {
         let quick = |padded: &[u8], len| T::try_from(values::quick_integer(padded, len)?).ok();
-        let plain = |text: &[u8]| match self.notation.may_be_grouped(text) {
-            true => None,
-            false => T::try_from(self.notation.number(text, |text| values::exact(text, 0))?).ok(),
-        };
-        self.array(quick, plain, rejected)
+        self.array(quick, |text| T::try_from(self.notation.integer(text, self.ask)?).ok(), rejected)
     }
 
-    fn floats<T: Native + fast_float2::FastFloat>(
+    fn floats<T: Native + fast_float2::FastFloat + Into<f64>>(
         &self,
         quick: impl Fn(&[u8], usize) -> Option<T>,
         rejected: &mut Vec<usize>,
     ) -> ArrayRef {
-        let parse = |text: &[u8]| fast_float2::parse::<T, _>(text).ok();
-        let plain = |text: &[u8]| self.notation.number(text, parse);
+        let parse = |text: &[u8]| {
+            let is_in_range = |&value: &T| value.into().is_finite() || !text.iter().any(u8::is_ascii_digit);
+            fast_float2::parse::<T, _>(text).ok().filter(is_in_range)
+        };
+        let plain = |text: &[u8]| self.notation.number(text, self.ask, parse);
+        let quick = |padded: &[u8], len| match self.is_point_settled || !may_be_grouped(&padded[..len]) {
+            true => quick(padded, len).or_else(|| parse(&padded[..len])),
+            false => None,
+        };
         match self.notation.has_decimal_point() {
-            true => self.array(|padded, len| quick(padded, len).or_else(|| parse(&padded[..len])), plain, rejected),
+            true => self.array(quick, plain, rejected),
             false => self.array(|_, _| None, plain, rejected),
         }
     }
 
     fn dates(&self, rejected: &mut Vec<usize>) -> ArrayRef {
-        if !self.notation.has_date_formats() {
-            return self.array(values::quick_date, values::date, rejected);
+        let plain = |text: &[u8]| self.notation.date(text, self.ask);
+        match self.notation.has_date_formats() {
+            true => self.array(|_, _| None, plain, rejected),
+            false => self.array(values::quick_date, plain, rejected),
         }
-        self.array(|_, _| None, |text| self.notation.date(text), rejected)
     }
 
     fn decimals(&self, scale: u8, rejected: &mut Vec<usize>) -> ArrayRef {
-        let unit = 10_i64.checked_pow(scale.into()).filter(|_| self.notation.has_decimal_point());
-        let plain = |text: &[u8]| self.notation.number(text, |text| values::exact(text, scale));
-        let quick = |padded: &[u8], len| values::quick_decimal(padded, len, scale.into(), unit?);
+        // The quick form takes `1.200` only at a scale of 3.
+        let is_quick = self.notation.has_decimal_point() && (scale != 3 || self.is_point_settled);
+        let unit = 10_i64.checked_pow(scale.into()).filter(|_| is_quick);
+        let plain = |text: &[u8]| self.notation.number(text, self.ask, |text| values::exact(text, scale));
+        self.of_either_width(|padded, len| values::quick_decimal(padded, len, scale.into(), unit?), plain, rejected)
+    }
+
+    fn of_either_width(
+        &self,
+        quick: impl Fn(&[u8], usize) -> Option<i64>,
+        plain: impl Fn(&[u8]) -> Option<i128>,
+        rejected: &mut Vec<usize>,
+    ) -> ArrayRef {
         let mut left_over = Vec::new();
         let narrow = self.array(quick, |text| i64::try_from(plain(text)?).ok(), &mut left_over);
         let needs_128_bits = |&row: &usize| plain(self.bare(self.records[row])).is_some();

@@ -32,6 +32,14 @@ impl Reading {
                 format!("expected {} positions in `include_fields`, found {}", columns.len(), positions.len());
             return Err(Error::plan(message).with_help("give one position for each column of the record"));
         }
+        if options.skip_rows_after_header.is_some() && !options.header.unwrap_or(!layout.by_position) {
+            let error = Error::plan("`skip_rows_after_header` is used on files without a header");
+            return Err(error.with_help("add `.header(true)`, or use `skip_rows`"));
+        }
+        if !options.text_columns.is_empty() && !layout.is_row {
+            let error = Error::plan("`text_column` is used to read a record whose types are declared");
+            return Err(error.with_help("leave it out, and declare the field as a `String`"));
+        }
         let is_by_name = !layout.by_position && options.include_fields.is_none() && options.header != Some(false);
         let delimiter = options.field_delimiter.clone().unwrap_or_else(|| ",".into());
         let reading = Self {

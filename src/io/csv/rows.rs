@@ -1,16 +1,19 @@
 //! Tells the rows of a window that fit the record from those that do not, and makes columns of the former.
 
+use std::cell::OnceCell;
+
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 
-use super::faults;
 use super::file::CsvFile;
 use super::index::{Index, Record};
 use super::parse::FieldParser;
 use super::reading::Reading;
+use super::{advice, faults};
 use crate::data::{Column, ColumnType, text_array};
 use crate::error::Error;
 use crate::io::Layout;
+use crate::io::text::input::BYTE_ORDER_MARK;
 use crate::io::text::window::Window;
 
 /// A window whose records have been found.
@@ -24,8 +27,27 @@ pub struct Indexed<'a> {
 /// A row that does not fit.
 pub struct Fault {
     pub record: Record,
-    /// The first column of the layout that has a bad value, or `None` if the row is malformed.
-    pub column: Option<usize>,
+    cause: Cause,
+}
+
+#[derive(Clone, Copy)]
+enum Cause {
+    /// The first column of the layout that has a bad one.
+    Value(usize),
+    Malformed,
+    RepeatedHeader,
+    /// It starts a footer of this many lines.
+    Total(usize),
+}
+
+impl Fault {
+    pub fn in_value(record: Record, column: usize) -> Self {
+        Self { record, cause: Cause::Value(column) }
+    }
+
+    pub fn column(&self) -> Option<usize> {
+        if let Cause::Value(column) = self.cause { Some(column) } else { None }
+    }
 }
 
 impl Indexed<'_> {
@@ -47,15 +69,57 @@ impl Indexed<'_> {
                     continue;
                 }
             }
-            if is_well_formed {
+            // Files that were joined end to end may each have had a byte-order mark.
+            let is_header = |header: &[u8]| {
+                let text = &bytes[span.clone()];
+                text.len().wrapping_sub(header.len()) <= BYTE_ORDER_MARK.len()
+                    && text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text) == header
+            };
+            if is_well_formed && !file.header_text.as_deref().is_some_and(is_header) {
                 rows.push(record);
                 continue;
             }
-            malformed.push(Fault { record, column: None });
+            malformed
+                .push(Fault { record, cause: if is_well_formed { Cause::RepeatedHeader } else { Cause::Malformed } });
             if stops {
-                return;
+                break;
             }
         }
+        if let Some((row, lines)) = self.total_among(rows) {
+            let total = Fault { record: rows.remove(row), cause: Cause::Total(lines) };
+            let start = index.span(total.record).start;
+            malformed.insert(malformed.partition_point(|fault| index.span(fault.record).start < start), total);
+            if stops {
+                rows.truncate(row);
+            }
+        }
+    }
+
+    /// The position of the file's total row, and the lines from it on. Only the last row of several values can be one.
+    fn total_among(&self, rows: &[Record]) -> Option<(usize, usize)> {
+        if self.reading.options.skip_footer.is_some() || *self.file.widths.end() < 2 {
+            return None;
+        }
+        let filled = |row: Record| {
+            (0..row.fields as usize)
+                .map(move |field| self.field(row, field))
+                .filter(|field| !self.file.syntax.is_empty(field))
+        };
+        let last = rows.iter().rposition(|&row| filled(row).nth(1).is_some())?;
+        let start = self.window.offset_of(self.index.span(rows[last]).start);
+        Some((last, self.file.total_at(start, filled(rows[last]).next()?, self.reading)?))
+    }
+
+    /// With its quotes.
+    #[inline]
+    pub fn field(&self, record: Record, field: usize) -> &[u8] {
+        &self.window.padded()[self.index.field(record, field)]
+    }
+
+    /// Whether a row is one of just delimiters. One with a `""` is a row of missing values, unless all text is quoted.
+    pub fn is_filler(&self, record: Record) -> bool {
+        self.is_empty_from(record, 0)
+            && !(0..record.fields as usize).any(|field| self.file.is_marked_as_text(self.field(record, field)))
     }
 
     /// Parses the given columns of the layout. Returns a slot per leaf, and each bad row with its first bad column.
@@ -67,7 +131,22 @@ impl Indexed<'_> {
         for &position in columns {
             let (column, Some(field)) = (&layout.columns[position], self.file.fields[position]) else { continue };
             let is_nullable = column.is_nullable();
-            let parser = FieldParser { syntax, options, notation, padded, index, records, field, is_nullable };
+            let (known, convention) = (self.file.known_convention(field), OnceCell::new());
+            let ask = &|| *convention.get_or_init(|| self.file.convention(field));
+            let is_point_settled =
+                notation.decimal.is_some() || known.is_some_and(|known| known.for_points == Some('.'));
+            let parser = FieldParser {
+                syntax,
+                options,
+                notation,
+                ask,
+                is_point_settled,
+                padded,
+                index,
+                records,
+                field,
+                is_nullable,
+            };
             arrays[column.leaf] = Some(parser.parse(&column.ty, &mut rows));
             rejected.extend(rows.drain(..).map(|row| (row, position)));
         }
@@ -78,16 +157,20 @@ impl Indexed<'_> {
     }
 
     /// What is wrong, and at which position in the window.
-    pub fn explain(&self, &Fault { record, column }: &Fault) -> (Error, usize) {
+    pub fn explain(&self, &Fault { record, cause }: &Fault) -> (Error, usize) {
         let Self { file, index, .. } = self;
         let (bytes, span) = (self.window.bytes(), index.span(record));
-        if let Some(position) = column
+        if let Cause::Value(position) = cause
             && let Some(field) = file.fields[position]
         {
             let field = index.field(record, field);
             let is_first_row = self.window.offset_of(span.start) == file.text.body.start;
             let (text, column) = (file.syntax.bare(&bytes[field.clone()]), &self.reading.layout.columns[position]);
-            (faults::bad_value(text, column, is_first_row, self.reading), field.start)
+            (advice::bad_value(text, column, is_first_row, self.reading), field.start)
+        } else if let Cause::Total(lines) = cause {
+            (faults::total_row(&bytes[span.clone()], lines), span.start)
+        } else if let Cause::RepeatedHeader = cause {
+            (faults::repeated_header(), span.start)
         } else if let Some(flaw) = index.flaw(record) {
             (faults::text_after_quote(&bytes[flaw..], &file.syntax), flaw)
         } else {
@@ -99,7 +182,7 @@ impl Indexed<'_> {
     pub fn report(&self, fault: &Fault) -> Error {
         let (error, position) = self.explain(fault);
         let place = faults::place(&self.file.text, self.window.offset_of(position), &self.file.syntax);
-        match fault.column {
+        match fault.column() {
             Some(column) => error.at(format!("{place}, column `{}`", self.reading.layout.columns[column].name())),
             None => error.at(place),
         }
@@ -111,8 +194,7 @@ impl Indexed<'_> {
     }
 
     fn is_empty_from(&self, record: Record, first: usize) -> bool {
-        let is_empty = |field| self.file.syntax.is_empty(&self.window.padded()[self.index.field(record, field)]);
-        (first..record.fields as usize).all(is_empty)
+        (first..record.fields as usize).all(|field| self.file.syntax.is_empty(self.field(record, field)))
     }
 }
 

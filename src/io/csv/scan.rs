@@ -6,17 +6,16 @@
 use std::sync::Arc;
 
 use super::file::CsvFile;
-use super::index::{Index, Record};
+use super::index::Record;
 use super::invalid::invalid_rows;
 use super::reading::Reading;
 use super::rows::{Fault, Indexed};
-use super::split::{Findings, Splitter};
+use super::windows::Morsels;
 use super::{CsvReadOptions, faults};
 use crate::data::PoolVec;
 use crate::error::{Error, Result};
 use crate::io::keyed_table::open_paths;
-use crate::io::text::input::{LineEnds, Morsel, cut};
-use crate::io::text::window::{Walk, Window};
+use crate::io::text::input::LineEnds;
 use crate::io::{Layout, OpenTable, Paths, Table};
 use crate::runtime::{Job, Output, Pushed, Sizes, Source};
 
@@ -84,14 +83,12 @@ impl OpenTable for OpenCsv {
         } else {
             (0..layout.columns.len()).collect()
         };
-        let morsels = cut(self.files.iter().map(|file| &file.text), job.sizes().morsel_bytes);
-        let findings = morsels.iter().map(|_| Findings::default()).collect();
+        let morsels = Morsels::new(self.files.iter(), job.sizes().morsel_bytes);
         Ok(Arc::new(CsvScan {
             table: self,
             leaves: leaves.to_vec(),
             columns,
             morsels,
-            findings,
             sizes: job.sizes(),
             job: job.clone(),
         }))
@@ -103,8 +100,7 @@ struct CsvScan {
     leaves: Vec<usize>,
     /// The columns of the layout that are parsed.
     columns: Vec<usize>,
-    morsels: Vec<Morsel>,
-    findings: Vec<Findings>,
+    morsels: Morsels,
     sizes: Sizes,
     job: Job,
 }
@@ -115,49 +111,30 @@ impl Source for CsvScan {
     }
 
     fn read(&self, morsel: usize, output: Output) -> Pushed {
-        let (reading, morsel_bytes) = (&self.table.reading, self.sizes.morsel_bytes);
-        let Morsel { file, index: within_file } = self.morsels[morsel];
-        let (file, findings) = (&self.table.files[file], &self.findings[morsel - within_file..]);
-        let mut window = Window::open(&file.text)?;
-        let splitter = Splitter { syntax: &file.syntax, file: &file.text, morsel_bytes, findings };
-        let starts = splitter.record_starts(within_file, &mut window)?;
-
-        let invalid = self.table.invalid;
-        let lists = invalid == Invalid::List && !starts.is_empty();
-        let mut line = if lists { file.text.line_of(starts.start, LineEnds::FeedOrReturn)? } else { 0 };
-        let (mut walk, mut index) = (Walk::new(&mut window, starts, morsel_bytes), Index::default());
-        let (mut rows, mut faults, mut skipped) = (Vec::new(), Vec::new(), 0);
-        while let Some((window, owned)) = walk.load()? {
-            index.fill(&file.syntax, window);
-            let indexed = Indexed { reading, file, window, index: &index };
-            indexed.find_rows(owned, invalid == Invalid::Fail, &mut rows, &mut faults);
+        let OpenCsv { reading, files, id, invalid } = &*self.table;
+        let (file, mut line, mut skipped) = (&files[self.morsels.file(morsel)], None, 0);
+        self.morsels.each_window(morsel, file, reading, *invalid == Invalid::Fail, &mut |indexed, rows, faults| {
+            let Indexed { window, index, .. } = indexed;
             // Batches of equal size, since a window seldom holds a whole number of full ones.
             let batch_rows = rows.len().div_ceil(rows.len().div_ceil(self.sizes.batch_rows).max(1)).max(1);
-            if lists {
+            if *invalid == Invalid::List {
                 for records in rows.chunks(batch_rows) {
                     let rejected = indexed.parse(records, &self.columns).1.into_iter();
-                    faults.extend(rejected.map(|(row, column)| Fault { record: records[row], column: Some(column) }));
+                    faults.extend(rejected.map(|(row, column)| Fault::in_value(records[row], column)));
                 }
                 faults.sort_unstable_by_key(|fault| index.span(fault.record).start);
-                output(invalid_rows(&indexed, &faults, line).project(&self.leaves))?;
-                line += LineEnds::FeedOrReturn.count(window.bytes(), 0..index.consumed);
-            } else {
-                skipped += faults.len();
-                let pushed =
-                    rows.chunks(batch_rows).try_for_each(|rows| self.push(&indexed, rows, &mut skipped, output));
-                if skipped > 0 {
-                    self.job.note_skipped_rows((self.table.id, file.text.stored.path.clone(), within_file), skipped);
-                }
-                pushed?;
+                let first = line.map_or_else(|| file.text.line_of(window.offset_of(0), LineEnds::FeedOrReturn), Ok)?;
+                line = Some(first + LineEnds::FeedOrReturn.count(window.bytes(), 0..index.consumed));
+                return output(invalid_rows(indexed, faults, first).project(&self.leaves));
             }
-            if let Some(fault) = faults.first().filter(|_| invalid == Invalid::Fail) {
-                return Err(indexed.report(fault).into());
+            skipped += faults.len();
+            let pushed = rows.chunks(batch_rows).try_for_each(|rows| self.push(indexed, rows, &mut skipped, output));
+            if skipped > 0 {
+                self.job
+                    .note_skipped_rows((*id, file.text.stored.path.clone(), self.morsels.within_file(morsel)), skipped);
             }
-            if !walk.advance(index.consumed) {
-                return Err(faults::endless_record(&file.text, &file.syntax, walk.window(), &index).into());
-            }
-        }
-        Ok(())
+            pushed
+        })
     }
 }
 
@@ -181,7 +158,7 @@ impl CsvScan {
             (0..is_kept.len() as u32).filter(|&row| is_kept[row as usize]).collect::<PoolVec<_>>().into_scalars();
         columns.iter_mut().flatten().for_each(|column| *column = column.select(&kept));
         output(assemble(columns, kept.len())?)?;
-        let fault = fatal.map(|&(row, column)| Fault { record: records[row], column: Some(column) });
+        let fault = fatal.map(|&(row, column)| Fault::in_value(records[row], column));
         fault.map_or(Ok(()), |fault| Err(indexed.report(&fault).into()))
     }
 }

@@ -9,8 +9,9 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::syntax::{State, Syntax};
+use super::windows::MAX_ROW_BYTES;
 use crate::error::Result;
-use crate::io::text::input::{GLANCE_BYTES, MAX_RECORD_BYTES, TextFile, WINDOW_BYTES};
+use crate::io::text::input::{GLANCE_BYTES, TextFile, WINDOW_BYTES};
 use crate::io::text::window::Window;
 
 /// The machine at an edge between two ranges of bytes.
@@ -70,7 +71,7 @@ impl Splitter<'_> {
                 break arrivals[self.position(known)];
             }
             // A quote that stayed open this long fails the job in the morsel where it opened.
-            let may_be_quoted = bytes_without_quote <= MAX_RECORD_BYTES;
+            let may_be_quoted = bytes_without_quote <= MAX_ROW_BYTES;
             let possible =
                 self.cursors().zip(&arrivals).filter(|(from, _)| may_be_quoted || from.state != State::Quoted);
             if let Some(agreed) = the_only(possible.map(|(_, arrival)| arrival)) {

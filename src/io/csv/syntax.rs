@@ -5,6 +5,7 @@
 
 use crate::error::{Error, Result};
 
+#[derive(Clone)]
 pub struct Syntax {
     pub field_delimiter: Vec<u8>,
     /// `None` for any of LF, CRLF and CR.
@@ -64,6 +65,11 @@ impl Syntax {
         }
         (self.escape, self.may_delimit[escape as usize]) = (Some(escape as u8), true);
         Ok(self)
+    }
+
+    /// The same delimiters, with no regard for quotes, escapes and comments.
+    pub fn of_lines(&self) -> Self {
+        Self { quote: None, comment_prefix: None, escape: None, ..self.clone() }
     }
 
     /// The states that can occur. Each stands at the position of its discriminant.
@@ -181,7 +187,7 @@ impl Syntax {
     }
 
     #[inline]
-    fn trimmed<'a>(&self, field: &'a [u8]) -> &'a [u8] {
+    pub fn trimmed<'a>(&self, field: &'a [u8]) -> &'a [u8] {
         if !self.trims {
             return field;
         }

@@ -94,7 +94,8 @@ fn each_file_is_bound_by_its_own_header() {
 #[test]
 fn obeys_each_option() {
     let cases = [
-        (options(), "1,a,extra\n2,b\n", "(1,a)\n(2,b)\n"),
+        (options(), "1,a,extra\n2,b,\n", "(1,a)\n(2,b)\n"),
+        (options().include_fields([0, 1]), "1,a,extra\n2,b\n", "(1,a)\n(2,b)\n"),
         (options().header(true).include_fields([3, 1]), "w,x,y,z\n,a,,1\n", "(1,a)\n"),
         (options().comment_prefix("//"), "// \"top\n1,a // kept\n//2,b", "(1,a // kept)\n"),
         (options().field_delimiter("||").row_delimiter("##"), "1||a|b##2|||c#d\n##", "(1,a|b)\n(2,|c#d\n)\n"),

@@ -1,4 +1,4 @@
-//! The rows at the top of a file, one at a time, in whichever dialect is being tried.
+//! The rows of a file, mostly those at its top, one at a time and in whichever dialect is being tried.
 
 use std::ops::{ControlFlow, Range};
 
@@ -6,7 +6,7 @@ use super::faults;
 use super::index::{Index, Record};
 use super::syntax::Syntax;
 use crate::error::{Error, ErrorKind, Result};
-use crate::io::text::input::{GLANCE_BYTES, TextFile};
+use crate::io::text::input::{GLANCE_BYTES, MAX_RECORD_BYTES, TextFile};
 use crate::io::text::window::{Walk, Window};
 
 const MAX_HEADER_COLUMNS: usize = 100_000;
@@ -49,7 +49,7 @@ impl<'a> Top<'a> {
                 }
             }
             if !walk.advance(index.consumed) {
-                return Err(faults::endless_record(self.file, syntax, walk.window(), &index));
+                return Err(faults::endless_record(self.file, syntax, walk.window(), &index, MAX_RECORD_BYTES));
             }
         }
         Ok(())
@@ -70,8 +70,25 @@ impl TopRow<'_> {
         (0..self.width()).rfind(|&field| !self.syntax.is_empty(self.field(field))).map_or(0, |last| last + 1)
     }
 
-    pub fn filled_after_first(&self) -> usize {
-        (1..self.width()).filter(|&field| !self.syntax.is_empty(self.field(field))).count()
+    /// How many fields hold anything.
+    pub fn filled(&self) -> usize {
+        self.cells().filter(|cell| !cell.is_empty()).count()
+    }
+
+    /// A field without its quotes and spaces.
+    pub fn cell(&self, field: usize) -> Option<&[u8]> {
+        (field < self.width()).then(|| self.syntax.bare(self.field(field)))
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.width()).map(|field| self.syntax.bare(self.field(field)))
+    }
+
+    /// Whether a quote stands where this dialect gives it no meaning.
+    pub fn has_stray_quote(&self) -> bool {
+        let is_stray =
+            |field: &[u8]| self.syntax.quote.is_some_and(|quote| field.contains(&quote) && field[0] != quote);
+        self.index.flaw(self.record).is_some() || (0..self.width()).any(|field| is_stray(self.field(field)))
     }
 
     /// What is inside the quotes of each field, or `None` for one without them.

@@ -8,12 +8,14 @@ use arrow::buffer::NullBuffer;
 use super::CsvWriteOptions;
 use super::faults::check_fits_csv;
 use super::file::DELIMITER_HINT;
+use super::kinds::{Kind, is_open_to_guesses};
 use super::syntax::Syntax;
+use super::windows::MAX_ROW_BYTES;
 use crate::data::{Chunk, ColumnType};
 use crate::error::Result;
 use crate::io::layout::FileColumn;
 use crate::io::text::cells::{Cells, Joined};
-use crate::io::text::input::BYTE_ORDER_MARK;
+use crate::io::text::input::{BYTE_ORDER_MARK, too_long};
 use crate::io::text::output::write_text_in_order;
 use crate::io::{FileFormat, Layout};
 use crate::runtime::{Job, Stream};
@@ -30,12 +32,21 @@ impl FileFormat for CsvFormat {
         check_fits_csv(&self.layout)?;
         // Delimiters that could not be read back are refused.
         Syntax::new(&self.options.field_delimiter, &self.options.row_delimiter, Some(QUOTE.into()), None)?;
-        let has_header = self.options.header.unwrap_or(!self.layout.by_position);
-        let header = has_header.then(|| self.layout.check_names_differ().map(|()| self.header())).transpose()?;
+        let header = self.has_header().then(|| self.layout.check_names_differ().map(|()| self.header())).transpose()?;
         let head = header.as_ref().map_or(&[][..], Cells::concatenated);
         write_text_in_order(job, stream, file, path, head, |chunk, draft| {
-            let columns: Vec<_> = self.layout.columns.iter().map(|column| self.cells(chunk, column)).collect();
-            draft.append(&self.rows(&columns, chunk.len()));
+            self.layout.check_options(chunk, false)?;
+            let mut columns: Vec<_> = self.layout.columns.iter().map(|column| self.cells(chunk, column)).collect();
+            self.mark_empty_rows(&mut columns);
+            let rows = self.rows(&columns, chunk.len());
+            let len = |row| columns.iter().map(|cells| cells.get(row).len() + rows.separator.len()).sum::<usize>();
+            if rows.padded_len() >= MAX_ROW_BYTES && (0..chunk.len()).any(|row| len(row) >= MAX_ROW_BYTES) {
+                return Err(
+                    too_long("a row", MAX_ROW_BYTES).with_help("write Parquet, or split its text over several rows")
+                );
+            }
+            draft.append(&rows);
+            Ok(())
         })
     }
 
@@ -49,11 +60,21 @@ impl CsvFormat {
         Self { layout, options }
     }
 
+    fn has_header(&self) -> bool {
+        self.options.header.unwrap_or(!self.layout.by_position)
+    }
+
     fn header(&self) -> Cells {
         let name = |column: &FileColumn| {
             let cells = Cells::build(1, |_, out| out.extend_from_slice(column.name().as_bytes()));
             let (cells, mut misread) = self.defused(cells);
-            misread.extend((cells.get(0).trim_ascii() != cells.get(0) || is_misread_text(cells.get(0))).then_some(0));
+            let name = cells.get(0);
+            let may_split = name.iter().any(|byte| b",;\t|".contains(byte));
+            let is_misread = name.trim_ascii() != name
+                || name.starts_with(b"# ")
+                || is_misread_text(name)
+                || Kind::of(name).is_value();
+            misread.extend((may_split || is_misread).then_some(0));
             self.quoted(cells, misread)
         };
         self.rows(&self.layout.columns.iter().map(name).collect::<Vec<_>>(), 1).to_cells()
@@ -67,13 +88,48 @@ impl CsvFormat {
     fn cells(&self, chunk: &Chunk, column: &FileColumn) -> Cells {
         let values = chunk.column(column.leaf);
         let (mut cells, mut misread) = (Cells::format(&values, &column.ty, b""), Vec::new());
-        if matches!(column.ty, ColumnType::String | ColumnType::Char | ColumnType::Enum(_)) {
+        if is_text(column) {
             (cells, misread) = self.defused(cells);
             let valid = values.validity();
             let is_valid = |row| valid.as_ref().is_none_or(|valid: &NullBuffer| valid.is_valid(row));
-            misread.extend((0..cells.rows()).filter(|&row| is_misread_text(cells.get(row)) && is_valid(row)));
+            // A row that is the same as the header would be taken for a second one.
+            let name =
+                (self.layout.columns.len() > 1 && column.leaf == self.layout.columns[0].leaf).then(|| column.name());
+            let is_misread = |text: &[u8]| {
+                is_misread_text(text)
+                    || is_open_to_guesses(text)
+                    || name.as_ref().is_some_and(|name| name.as_bytes() == text)
+            };
+            misread.extend((0..cells.rows()).filter(|&row| is_misread(cells.get(row)) && is_valid(row)));
+            // With one name or none, nothing else shows that these are no delimiters.
+            let all = cells.concatenated();
+            match self.has_header() {
+                true if self.layout.columns.len() > 1 => {}
+                true => misread.extend(cells.locate(memchr::memchr3_iter(b';', b'\t', b'|', all)).map(|(row, _)| row)),
+                false => {
+                    let before_digit = memchr::memchr_iter(b';', all)
+                        .filter(|at| all.get(at + 1).is_some_and(|&next| next == b'-' || next.is_ascii_digit()));
+                    misread.extend(cells.locate(before_digit).map(|(row, _)| row));
+                }
+            }
         }
         self.quoted(cells, misread)
+    }
+
+    /// A row of just delimiters is what spreadsheets leave between others, so a row of `None`s gets a `""` in a column
+    /// that is no string.
+    fn mark_empty_rows(&self, columns: &mut [Cells]) {
+        let may_be_empty = columns.len() > 1 && self.layout.columns.iter().all(FileColumn::is_nullable);
+        let Some(marked) = self.layout.columns.iter().position(|column| !is_text(column)).filter(|_| may_be_empty)
+        else {
+            return;
+        };
+        let is_empty = |row| columns.iter().all(|cells| cells.get(row).is_empty());
+        if (0..columns[marked].rows()).any(is_empty) {
+            columns[marked] = Cells::build(columns[marked].rows(), |row, out| {
+                out.extend_from_slice(if is_empty(row) { &[QUOTE; 2] } else { columns[marked].get(row) });
+            });
+        }
     }
 
     /// Keeps a spreadsheet from running the texts, if the user asked. Also returns the rows that need quotes for that,
@@ -111,6 +167,10 @@ impl CsvFormat {
             false => out.extend_from_slice(cells.get(row)),
         })
     }
+}
+
+fn is_text(column: &FileColumn) -> bool {
+    matches!(column.ty, ColumnType::String | ColumnType::Char | ColumnType::Enum(_))
 }
 
 /// Whether a string would be taken for a null or a blank line, or at the start of a file for something other than text.

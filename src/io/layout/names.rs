@@ -5,15 +5,23 @@ use std::collections::HashMap;
 use super::{FileColumn, Layout};
 use crate::error::{Error, ErrorKind, Result};
 
+/// The forms in which names are compared, strictest first.
+const FORMS: [fn(&str) -> String; 3] = [str::to_owned, str::to_lowercase, Layout::plain_name];
+
 impl Layout {
     /// The position of each column among the flat `names` of a file. `None` where a default stands in.
     pub fn find_columns<S: AsRef<str>>(&self, names: &[S]) -> Result<Vec<Option<usize>>> {
-        let found = find_names(&Vec::from_iter(self.columns.iter().map(FileColumn::name)), names);
+        let found = self.find_names(&Vec::from_iter(self.columns.iter().map(FileColumn::name)), names);
         let lacking = self.lacking(&found.iter().map(|found| matches!(found, Ok(None))).collect::<Vec<_>>());
         let lacking: Vec<_> = lacking.into_iter().map(|column| self.columns[column].name()).collect();
         let clashes = found.iter().filter_map(|found| found.clone().err());
         all_at_once((!lacking.is_empty()).then(|| no_columns(&lacking, names)).into_iter().chain(clashes).collect())?;
         found.into_iter().collect()
+    }
+
+    /// As [`find_names`] for a struct. The names of a `Row` came from files, so only the same name is the same column.
+    pub fn find_names(&self, wanted: &[impl AsRef<str>], names: &[impl AsRef<str>]) -> Vec<Result<Option<usize>>> {
+        find_in_forms(wanted, names, &FORMS[..if self.is_row { 1 } else { FORMS.len() }])
     }
 
     /// The letters and digits of a name in lower case, so that `Body Mass (g)` is `body_mass_g`, or else the name.
@@ -27,8 +35,16 @@ impl Layout {
 ///
 /// A column goes only to the name that fits it best, so two different names never get the same one.
 pub fn find_names(wanted: &[impl AsRef<str>], names: &[impl AsRef<str>]) -> Vec<Result<Option<usize>>> {
+    find_in_forms(wanted, names, &FORMS)
+}
+
+fn find_in_forms(
+    wanted: &[impl AsRef<str>],
+    names: &[impl AsRef<str>],
+    forms: &[fn(&str) -> String],
+) -> Vec<Result<Option<usize>>> {
     let (mut found, mut is_taken) = (vec![Ok(None); wanted.len()], vec![false; names.len()]);
-    for form in [str::to_owned, str::to_lowercase, Layout::plain_name] {
+    for form in forms {
         // By the form of a name, the positions in `wanted` that still seek it and the free columns that have it.
         let mut alike = HashMap::<_, (Vec<_>, Vec<_>)>::new();
         for seeker in (0..wanted.len()).filter(|&seeker| matches!(found[seeker], Ok(None))) {

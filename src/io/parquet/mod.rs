@@ -12,7 +12,6 @@ mod snappy;
 #[cfg(test)]
 mod tests;
 mod unpack;
-mod uuids;
 mod write;
 
 pub(crate) use read::{ParquetTable, infer_parquet};
@@ -25,4 +24,10 @@ use crate::error::{Error, ErrorKind};
 fn corrupt(what: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Data, format!("not valid Parquet: {what}"))
         .with_help("check that this is a Parquet file, and that it was written and copied to its end")
+}
+
+/// The error for bytes that are not those that were written.
+fn damaged(what: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Data, what)
+        .with_help("the file was damaged after it was written; restore it, or write it again")
 }

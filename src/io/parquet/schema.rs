@@ -1,8 +1,10 @@
-//! The leaves of an Arrow schema, which are the columns of a Parquet file.
+//! The leaves of a schema, which are the columns of a Parquet file.
 
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, FieldRef, Fields};
+use parquet::errors::ParquetError;
+use parquet::schema::types::{Type, TypePtr};
 
 use crate::io::batches::item_of;
 
@@ -34,4 +36,14 @@ fn field_with_leaves(field: &Field, change: &mut impl FnMut(Field) -> Field) -> 
         DataType::Map(entry, is_sorted) => DataType::Map(field_with_leaves(entry, change), *is_sorted),
         _ => return Arc::new(change(field.clone())),
     }))
+}
+
+/// The same Parquet schema, after `change` has had each leaf.
+pub fn with_stored_leaves(
+    ty: &TypePtr,
+    change: &impl Fn(&TypePtr) -> Result<TypePtr, ParquetError>,
+) -> Result<TypePtr, ParquetError> {
+    let Type::GroupType { basic_info, fields } = &**ty else { return change(ty) };
+    let fields = fields.iter().map(|field| with_stored_leaves(field, change)).collect::<Result<_, _>>()?;
+    Ok(Arc::new(Type::GroupType { basic_info: basic_info.clone(), fields }))
 }

@@ -265,7 +265,7 @@ fn errors_name_the_file_the_row_group_and_the_column() {
     };
     let long = || leaf(ColumnType::Int64);
     expect(&path, long(), ErrorKind::Data, "a.parquet, row group 1, row 1, column `n`: expected i64, found a null");
-    expect(&path, leaf(ColumnType::Int32), ErrorKind::Schema, "a.parquet: column `n`: expected i32, found Int64");
+    expect(&path, leaf(ColumnType::Int32), ErrorKind::Schema, "a.parquet: column `n`: expected i32, found i64");
     expect(&path, record([("m", long())]), ErrorKind::Schema, "a.parquet: no column `m`; found `n`");
     expect(&directory.path().join("b.parquet"), long(), ErrorKind::Io, "b.parquet");
     let bytes = std::fs::read(&path).unwrap();

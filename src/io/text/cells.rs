@@ -2,13 +2,13 @@
 
 use arrow::array::{Array, AsArray};
 use arrow::buffer::NullBuffer;
-use arrow::datatypes::DataType;
 
 use super::input::PADDING;
 use super::printer::format_lists;
 use super::strings::copy_padded;
 use crate::data::time_text::write_date;
 use crate::data::{Column, ColumnType, Native, View, values, write_decimal, write_float, write_value};
+use crate::kernels::decimal_width::is_narrow;
 use crate::kernels::gather::flatten;
 
 /// The rows to format at a time, so that their cells are still in cache when they are joined.
@@ -91,7 +91,7 @@ fn format_values(array: &dyn Array, ty: &ColumnType) -> Cells {
         ColumnType::UInt16 => exact::<u16>(array, 0),
         ColumnType::UInt32 => exact::<u32>(array, 0),
         ColumnType::UInt64 => exact::<u64>(array, 0),
-        ColumnType::Decimal(scale) if *array.data_type() == DataType::Int64 => exact::<i64>(array, scale),
+        ColumnType::Decimal(scale) if is_narrow(array) => exact::<i64>(array, scale),
         ColumnType::Decimal(scale) => exact::<i128>(array, scale),
         ColumnType::Float32 => each(array, write_float::<f32>),
         ColumnType::Float64 => each(array, write_float::<f64>),
@@ -100,7 +100,7 @@ fn format_values(array: &dyn Array, ty: &ColumnType) -> Cells {
             Cells::build(days.len(), |row, out| write_date(days[row], out))
         }
         ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp | ColumnType::Duration => {
-            spelt::<i64>(array, ty)
+            if is_narrow(array) { spelt::<i64>(array, ty) } else { spelt::<i128>(array, ty) }
         }
         ColumnType::Char | ColumnType::Enum(_) => spelt::<u32>(array, ty),
         ColumnType::Uuid => spelt::<i128>(array, ty),

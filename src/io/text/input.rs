@@ -14,7 +14,7 @@ use super::window::Window;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::stored_file::{StoredFile, Version};
 
-/// The longest record or line. It bounds what an unclosed quote can cost.
+/// The longest line or header, and the most that is loaded of a record whose end has not been seen.
 pub const MAX_RECORD_BYTES: usize = 32 << 20;
 /// The arbitrary bytes after a buffer of text, which let a kernel load whole words at any position in it.
 pub const PADDING: usize = 64;
@@ -80,6 +80,11 @@ impl TextFile {
         Ok(file)
     }
 
+    /// Whether it can be read only from its start.
+    pub fn is_decoded(&self) -> bool {
+        self.decoding.is_needed()
+    }
+
     pub fn morsel_count(&self, morsel_bytes: usize) -> usize {
         (self.body.end - self.body.start).div_ceil(self.morsel_len(morsel_bytes)) as usize
     }
@@ -127,8 +132,8 @@ pub fn cut<'a>(files: impl Iterator<Item = &'a TextFile>, morsel_bytes: usize) -
 }
 
 /// `what` is "a line" or the like.
-pub fn too_long(what: &str) -> Error {
-    let limit = MAX_RECORD_BYTES >> 20;
+pub fn too_long(what: &str, bytes: usize) -> Error {
+    let limit = bytes >> 20;
     Error::new(ErrorKind::Limit, format!("expected {what} of less than {limit} MiB, found a longer one"))
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::TextReadOptions;
 use super::decode::encoding_named;
-use super::input::{GLANCE_BYTES, LineEnds, Morsel, TextFile, cut, not_utf8, too_long};
+use super::input::{GLANCE_BYTES, LineEnds, MAX_RECORD_BYTES, Morsel, TextFile, cut, not_utf8, too_long};
 use super::strings::UncheckedStrings;
 use super::window::{Walk, Window};
 use crate::data::Chunk;
@@ -21,7 +21,7 @@ pub struct TextTable {
 
 impl TextTable {
     pub fn new(paths: Paths, options: TextReadOptions) -> Self {
-        Self { paths, options }
+        Self { paths: paths.of_text(), options }
     }
 }
 
@@ -84,7 +84,8 @@ impl Source for TextScan {
             let consumed = find_lines(window, owned, &mut lines);
             lines.chunks(self.sizes.batch_rows).try_for_each(|lines| self.push(file, window, lines, output))?;
             if !walk.advance(consumed) {
-                let error = too_long("a line").at(file.place(walk.window().offset_of(0), LineEnds::Feed));
+                let error =
+                    too_long("a line", MAX_RECORD_BYTES).at(file.place(walk.window().offset_of(0), LineEnds::Feed));
                 return Err(error.with_help("check that this is a text file whose lines end in LF or CRLF").into());
             }
         }

@@ -44,7 +44,7 @@ pub fn write_text_in_order(
     mut file: &File,
     path: &Path,
     head: &[u8],
-    format: impl Fn(&Chunk, &mut Draft) + Sync,
+    format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,
 ) -> Result<()> {
     let compression = Compression::of_name(path);
     let written = match compression {
@@ -52,10 +52,7 @@ pub fn write_text_in_order(
         None => file.write_all(head),
     };
     written.map_err(|cause| io_error("write", path, cause))?;
-    write_pieces(job, stream, file, path, compression, |chunk, draft| {
-        format(chunk, draft);
-        Ok(())
-    })
+    write_pieces(job, stream, file, path, compression, format)
 }
 
 /// The same for bytes that need not be text, and are written as they are.

@@ -86,7 +86,7 @@ pub(super) fn format_lists(lists: &dyn Array, ty: &ListType) -> Cells {
     let parts = ListParts::of(lists);
     let (items, leaf) = (Chunk::from_arrays(parts.leaves.iter().cloned(), parts.items()), &mut 0);
     let ([open, close], cells) = match (ty.kind, &ty.item) {
-        (ListKind::Map, Shape::Tuple(pair)) => {
+        (ListKind::Map | ListKind::Entries, Shape::Tuple(pair)) => {
             let columns = &[format(&pair[0], &items, leaf), format(&pair[1], &items, leaf)];
             (*b"{}", Joined { rows: items.len(), open: b"", columns, separator: b"=", close: b"" }.to_cells())
         }
@@ -117,6 +117,7 @@ impl FileFormat for TextFormat {
     fn write(&self, job: &Job, stream: &Stream, file: &File, path: &Path) -> Result<()> {
         write_text_in_order(job, stream, file, path, b"", |chunk, draft| {
             self.printer.with_lines(chunk, "", |lines| draft.append(lines));
+            Ok(())
         })
     }
 

@@ -110,12 +110,17 @@ impl<'w, 'a> Walk<'w, 'a> {
         if consumed > 0 {
             self.remaining.start += consumed as u64;
             self.len = self.fresh_len();
-        } else if self.window.ends_file() || self.len == MAX_RECORD_BYTES {
+        } else if self.window.ends_file() || self.len >= MAX_RECORD_BYTES {
             return false;
         } else {
             self.len = MAX_RECORD_BYTES.min(4 * self.len);
         }
         true
+    }
+
+    /// For the next record alone, which is known to need it.
+    pub fn widen(&mut self, len: usize) {
+        self.len = len;
     }
 
     pub fn window(&self) -> &Window<'a> {

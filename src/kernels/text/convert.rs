@@ -6,8 +6,7 @@ use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::DataType;
 
 use super::rewrite::build_texts;
-use crate::data::time::MICROS_PER_DAY;
-use crate::data::time_text::parse_timestamp;
+use crate::data::time_text::parse_date;
 use crate::data::{
     ColumnType, Native, PoolVec, bool_array, parse_bool, parse_decimal, parse_value, values, write_float, write_value,
 };
@@ -42,12 +41,11 @@ pub fn parse(texts: &ArrayRef, ty: &ColumnType, on_failure: OnFailure) -> Checke
             let flags = parse_each(texts, on_failure, |text| parse_bool(bare(text)).map(u8::from))?;
             Ok(bool_array(test_each(values::<u8>(&flags), |&flag| flag != 0), flags.nulls().cloned()))
         }
-        ColumnType::Date => parse_each(texts, on_failure, |text| {
-            let (midnight, _) = parse_timestamp(bare(text)).filter(|_| !text.contains(':'))?;
-            Some((midnight / MICROS_PER_DAY) as i32)
-        }),
+        ColumnType::Date => {
+            parse_each(texts, on_failure, |text| parse_date(bare(text)).filter(|_| !text.contains(':')))
+        }
         ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp | ColumnType::Duration => {
-            parse_each(texts, on_failure, |text| Some(parse_value(bare(text), ty)? as i64))
+            parse_each(texts, on_failure, |text| parse_value(bare(text), ty)).map(narrow)
         }
         ColumnType::Char => parse_each(texts, on_failure, |text| text.parse::<char>().ok().map(u32::from)),
         ColumnType::Enum(_) => parse_each(texts, on_failure, |text| Some(parse_value(bare(text), ty)? as u32)),

@@ -1,14 +1,15 @@
 //! Dates and times to and from text in a `strftime` format.
 
 use arrow::array::{Array, ArrayRef};
+use chrono::NaiveDate;
 use chrono::format::{Item, Parsed, StrftimeItems};
-use chrono::{DateTime, NaiveDate};
 
 use super::convert::parse_each;
 use super::rewrite::build_texts;
-use crate::data::time::{time_from_micros, time_to_micros, timestamp_from_micros, timestamp_to_micros};
+use crate::data::time::{is_misparsed, time_from_nanos, time_to_nanos, timestamp_from_nanos, timestamp_to_nanos};
 use crate::data::{ColumnType, values};
 use crate::kernels::cast::to_wide_integers;
+use crate::kernels::decimal_width::narrow;
 use crate::kernels::elementwise::{Checked, FailedRow, OnFailure};
 
 /// A format for dates, times or timestamps.
@@ -38,7 +39,7 @@ impl TimeFormat {
         let (integers, mut failed) = (to_wide_integers(array), None);
         let integers = values::<i128>(&integers);
         let texts = build_texts(array.len(), array.nulls().cloned(), |row, out| {
-            if self.write(integers[row] as i64, &self.ty, out).is_none() {
+            if self.write(integers[row], &self.ty, out).is_none() {
                 failed.get_or_insert(FailedRow(row));
             }
         });
@@ -48,29 +49,29 @@ impl TimeFormat {
     pub fn parse(&self, texts: &ArrayRef, on_failure: OnFailure) -> Checked {
         match self.ty {
             ColumnType::Date => parse_each(texts, on_failure, |text| Some(self.read(text)? as i32)),
-            _ => parse_each(texts, on_failure, |text| self.read(text)),
+            _ => parse_each(texts, on_failure, |text| self.read(text)).map(narrow),
         }
     }
 
-    fn write(&self, value: i64, ty: &ColumnType, out: &mut String) -> Option<()> {
+    fn write(&self, value: i128, ty: &ColumnType, out: &mut String) -> Option<()> {
         let items = self.items.iter();
         let text = match ty {
             ColumnType::Date => NaiveDate::from_epoch_days(value as i32)?.format_with_items(items),
-            ColumnType::Time => time_from_micros(value)?.format_with_items(items),
-            ColumnType::Timestamp => timestamp_from_micros(value)?.format_with_items(items),
-            _ => DateTime::from_timestamp_micros(value)?.format_with_items(items),
+            ColumnType::Time => time_from_nanos(value as i64)?.format_with_items(items),
+            ColumnType::Timestamp => timestamp_from_nanos(value)?.format_with_items(items),
+            _ => timestamp_from_nanos(value)?.and_utc().format_with_items(items),
         };
         text.write_to(out).ok()
     }
 
-    fn read(&self, text: &str) -> Option<i64> {
+    fn read(&self, text: &str) -> Option<i128> {
         let mut parsed = Parsed::new();
-        chrono::format::parse(&mut parsed, text, self.items.iter()).ok()?;
+        chrono::format::parse(&mut parsed, text, self.items.iter()).ok().filter(|()| !is_misparsed(&parsed, text))?;
         Some(match self.ty {
             ColumnType::Date => parsed.to_naive_date().ok()?.to_epoch_days().into(),
-            ColumnType::Time => time_to_micros(parsed.to_naive_time().ok()?),
-            ColumnType::Timestamp => timestamp_to_micros(parsed.to_naive_datetime_with_offset(0).ok()?),
-            _ => timestamp_to_micros(parsed.to_datetime().ok()?.naive_utc()),
+            ColumnType::Time => time_to_nanos(parsed.to_naive_time().ok()?).into(),
+            ColumnType::Timestamp => timestamp_to_nanos(parsed.to_naive_datetime_with_offset(0).ok()?),
+            _ => timestamp_to_nanos(parsed.to_datetime().ok()?.naive_utc()),
         })
     }
 }

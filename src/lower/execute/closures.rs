@@ -83,7 +83,7 @@ impl Execution<'_> {
             accumulators: &self.report.accumulators,
             aggregators: self.round.as_ref().map_or(&no_aggregators, |round| &round.aggregators),
         })?;
-        let is_checked = cfg!(debug_assertions) && !op.forwarded.is_empty();
-        Ok(if is_checked { Arc::new(Checked { closure, name, forwarded: op.forwarded.clone() }) } else { closure })
+        let (forwarded, is_map) = (op.forwarded.clone(), op.method == "map");
+        Ok(if forwarded.is_empty() { closure } else { Arc::new(Checked { closure, name, forwarded, is_map }) })
     }
 }

@@ -7,9 +7,8 @@ use super::operand::{Adapts, Combines, Comparand, Minus, Over, Plus, Reversed, T
 use super::term::Term;
 use super::value::{EitherNullable, Plain};
 use super::{Col, Nullable, Value};
-use crate::data::time::{MICROS_PER_DAY as DAY, MICROS_PER_SECOND as SECOND, duration_to_micros};
+use crate::data::time::{NANOS_PER_DAY as DAY, NANOS_PER_SECOND as SECOND, duration_to_nanos};
 use crate::data::{ColumnType, Decimal};
-use crate::expr::{ArithmeticOp, Expr, Scalar};
 use crate::kernels::calendar::{DatePart, Period};
 
 const MINUTE: i64 = 60 * SECOND;
@@ -27,6 +26,7 @@ macro_rules! classes {
 classes! {
     HasDate, "this method needs dates or timestamps, not `{Self}`": NaiveDate, NaiveDateTime, DateTime<Utc>;
     HasTime, "this method needs times or timestamps, not `{Self}`": NaiveTime, NaiveDateTime, DateTime<Utc>;
+    HasNanoseconds, "this method needs times, timestamps or durations, not `{Self}`": NaiveTime, NaiveDateTime, DateTime<Utc>, TimeDelta;
     Timestamp, "this method needs timestamps, not `{Self}`": NaiveDateTime, DateTime<Utc>;
     Formatted, "a format needs dates, times or timestamps, not `{Self}`": NaiveDate, NaiveTime, NaiveDateTime, DateTime<Utc>;
 }
@@ -157,12 +157,17 @@ impl<T: Value<Plain: HasTime>> Col<T> {
         /// The second, from 0 to 59.
         second: time.clock_part::<SECOND, MINUTE>(name),
         /// The microseconds since the whole second.
-        microsecond: time.clock_part::<1, SECOND>(name),
+        microsecond: time.clock_part::<1000, SECOND>(name),
+        /// The nanoseconds since the whole second.
+        nanosecond: time.clock_part::<1, SECOND>(name),
     }
+}
 
-    /// Rounds down to a multiple of `step` since 1970, or for a time since midnight: `at.truncate(TimeDelta::hours(1))`.
+/// Times, timestamps and durations.
+impl<T: Value<Plain: HasNanoseconds>> Col<T> {
+    /// Rounds down to a multiple of `step`, counted from 1970 or from midnight: `at.truncate(TimeDelta::hours(1))`.
     pub fn truncate(self, step: TimeDelta) -> Self {
-        self.derive(&|time| time.truncate(duration_to_micros(step)))
+        self.derive(&|time| time.truncate(duration_to_nanos(step)))
     }
 }
 
@@ -220,15 +225,15 @@ impl<T: Value<Plain = TimeDelta>> Col<T> {
         /// The whole seconds.
         num_seconds: duration.whole_units::<SECOND>(name),
         /// The whole milliseconds.
-        num_milliseconds: duration.whole_units::<1000>(name),
-        /// The microseconds.
-        num_microseconds: duration.whole_units::<1>(name),
+        num_milliseconds: duration.whole_units::<1_000_000>(name),
+        /// The whole microseconds.
+        num_microseconds: duration.whole_units::<1000>(name),
+        /// The nanoseconds, which overflow past 292 years.
+        num_nanoseconds: duration.whole_units::<1>(name),
     }
 
     /// The seconds, with their fraction.
     pub fn as_seconds_f64(self) -> Col<Nullable<T, f64>> {
-        let second = Expr::literal(Scalar::float(SECOND as f64), &ColumnType::Float64);
-        self.num_microseconds()
-            .derive(&|micros| Ok(Expr::arithmetic(ArithmeticOp::Divide, micros.clone(), second.clone())))
+        self.derive(&|duration| Ok(duration.seconds("as_seconds_f64")))
     }
 }

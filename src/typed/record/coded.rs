@@ -3,12 +3,10 @@
 use std::marker::PhantomData;
 
 use arrow::array::Array;
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
+use chrono::{NaiveDate, NaiveTime};
 
 use super::{LeafSource, Reader};
-use crate::data::time::{
-    duration_to_micros, time_from_micros, time_to_micros, timestamp_from_micros, timestamp_to_micros,
-};
+use crate::data::time::{time_from_nanos, time_to_nanos};
 use crate::data::{ColumnType, Native, values, write_value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::bits::test_each;
@@ -93,11 +91,7 @@ macro_rules! coded {
 }
 
 coded!(NaiveDate: Date as i32, |date: Self| date.to_epoch_days(), Self::from_epoch_days, valid: Self::MIN, Self::MAX);
-coded!(NaiveTime: Time as i64, time_to_micros, time_from_micros);
-coded!(NaiveDateTime: Timestamp as i64, timestamp_to_micros, timestamp_from_micros, valid: Self::MIN, Self::MAX);
-coded!(DateTime<Utc>: UtcTimestamp as i64, |instant: Self| timestamp_to_micros(instant.naive_utc()),
-    Self::from_timestamp_micros, valid: Self::MIN_UTC, Self::MAX_UTC);
-coded!(TimeDelta: Duration as i64, duration_to_micros, |micros| Some(Self::microseconds(micros)));
+coded!(NaiveTime: Time as i64, time_to_nanos, time_from_nanos);
 coded!(char: Char as u32, u32::from, Self::from_u32);
 #[cfg(feature = "uuid")]
 coded!(uuid::Uuid: Uuid as i128, |id: Self| id.as_u128() as i128 ^ i128::MIN,
@@ -137,7 +131,7 @@ impl<'a, T: Coded> Reader<'a> for CodedReader<'a, T> {
     }
 }
 
-fn out_of_range(code: i128, ty: &ColumnType) -> Error {
+pub(super) fn out_of_range(code: i128, ty: &ColumnType) -> Error {
     let mut text = Vec::new();
     write_value(code, ty, &mut text);
     let message = format!("expected a {ty}, found {}, which is outside its range", String::from_utf8_lossy(&text));

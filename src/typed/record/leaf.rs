@@ -1,10 +1,15 @@
 //! The records that are one column each.
 
-use arrow::array::{ArrayRef, AsArray, StringViewArray};
+use std::marker::PhantomData;
+
+use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 use arrow::buffer::BooleanBuffer;
 use bytemuck::Pod;
+use chrono::{DateTime, NaiveDateTime, TimeDelta, Utc};
 
+use super::coded::out_of_range;
 use super::{IntoRecord, LeafSink, LeafSource, Reader, Record, Writer};
+use crate::data::time::{duration_from_nanos, duration_to_nanos, timestamp_from_nanos, timestamp_to_nanos};
 use crate::data::{ColumnType, Decimal, Native, PoolVec, Shape, TextBuilder, bool_array, values};
 use crate::error::Result;
 use crate::kernels::bits::test_each;
@@ -100,7 +105,13 @@ leaf!(impl[] bool: ColumnType::Bool,
 leaf!(impl[] String: ColumnType::String,
     view: &'a str, reader: &'a StringViewArray, writer: TextWriter, stored: |value| value);
 leaf!(impl[const S: u8] Decimal<S>: ColumnType::Decimal(Self::SCALE),
-    view: Decimal<S>, reader: DecimalReader<'a, S>, writer: DecimalWriter, stored: |value| value.0);
+    view: Decimal<S>, reader: WideReader<'a, Self>, writer: WideWriter, stored: |value| value.0);
+leaf!(impl[] NaiveDateTime: ColumnType::Timestamp,
+    view: Self, reader: WideReader<'a, Self>, writer: WideWriter, stored: |value| timestamp_to_nanos(*value));
+leaf!(impl[] DateTime<Utc>: ColumnType::UtcTimestamp,
+    view: Self, reader: WideReader<'a, Self>, writer: WideWriter, stored: |value| timestamp_to_nanos(value.naive_utc()));
+leaf!(impl[] TimeDelta: ColumnType::Duration,
+    view: Self, reader: WideReader<'a, Self>, writer: WideWriter, stored: |value| duration_to_nanos(*value));
 
 impl IntoRecord for str {
     type Record = String;
@@ -171,21 +182,54 @@ impl<'a> Reader<'a> for &'a StringViewArray {
     }
 }
 
-#[derive(Clone, Copy)]
-pub enum DecimalReader<'a, const S: u8> {
-    Narrow(&'a [i64]),
-    Wide(&'a [i128]),
+/// A record whose column has two widths. Every `i64` stands for a value.
+pub trait Wide: Record + Copy {
+    fn from_integer(integer: i128) -> Option<Self>;
 }
 
-impl<'a, const S: u8> Reader<'a> for DecimalReader<'a, S> {
-    read_by_copy!(Decimal<S>, |decimals, row| Decimal(match decimals {
-        Self::Narrow(values) => values[row].into(),
-        Self::Wide(values) => values[row],
-    }));
+macro_rules! wide {
+    ($([$($generics:tt)*] $T:ty: $from_integer:expr;)*) => {$(
+        impl<$($generics)*> Wide for $T {
+            #[inline]
+            fn from_integer(integer: i128) -> Option<Self> {
+                $from_integer(integer)
+            }
+        }
+    )*};
+}
+
+wide! {
+    [const S: u8] Decimal<S>: |unscaled| Some(Decimal(unscaled));
+    [] NaiveDateTime: timestamp_from_nanos;
+    [] DateTime<Utc>: |nanos| timestamp_from_nanos(nanos).map(|timestamp| timestamp.and_utc());
+    [] TimeDelta: duration_from_nanos;
+}
+
+#[derive(Clone, Copy)]
+pub enum WideReader<'a, T> {
+    Narrow(&'a [i64]),
+    Wide(&'a [i128], PhantomData<T>),
+}
+
+impl<'a, T: Wide> Reader<'a> for WideReader<'a, T> {
+    read_by_copy!(T, |integers, row| {
+        let integer = match integers {
+            Self::Narrow(values) => values[row].into(),
+            Self::Wide(values, _) => values[row],
+        };
+        T::from_integer(integer).expect("`open` checked every value")
+    });
 
     fn open(leaves: &mut LeafSource<'a>) -> Result<Self> {
         let array = leaves.take();
-        Ok(if is_narrow(array) { Self::Narrow(values(array)) } else { Self::Wide(values(array)) })
+        if is_narrow(array) {
+            return Ok(Self::Narrow(values(array)));
+        }
+        let integers = values::<i128>(array);
+        match (0..integers.len()).find(|&row| T::from_integer(integers[row]).is_none() && array.is_valid(row)) {
+            None => Ok(Self::Wide(integers, PhantomData)),
+            Some(row) => Err(out_of_range(integers[row], &T::record_shape().leaves()[0].ty)),
+        }
     }
 }
 
@@ -214,7 +258,7 @@ macro_rules! writer {
 writer!(NativeWriter<T>(PoolVec<T>), absent: T::default(), |values, nulls| values.into_array(nulls));
 writer!(BoolWriter(PoolVec<u8>), absent: 0, |bytes, nulls| bool_array(test_each(&bytes, |&byte| byte != 0), nulls));
 writer!(TextWriter(TextBuilder), absent: "", |texts, nulls| texts.finish(nulls));
-writer!(DecimalWriter(PoolVec<i128>), absent: 0, |values, nulls| narrow(values.into_array(nulls)));
+writer!(WideWriter(PoolVec<i128>), absent: 0, |values, nulls| narrow(values.into_array(nulls)));
 
 impl<T: Native> NativeWriter<T> {
     #[inline]

@@ -32,7 +32,7 @@ use crate::error::Result;
 /// These are the integers of 8 to 64 bits, `usize`, `isize`, floats, `bool`, `char`, `String`, [`Decimal`](crate::Decimal),
 /// chrono's `NaiveDate`, `NaiveTime`, `NaiveDateTime`, `DateTime<Utc>` and `TimeDelta`, and with the feature `uuid` a
 /// `Uuid`. So are `Option`s, `Vec`s, arrays, `HashMap`s, `BTreeMap`s and tuples of 1 to 12 records, and structs and enums
-/// with `#[derive(Record)]`. Deriving is the only way to implement this trait. Times keep microseconds.
+/// with `#[derive(Record)]`. Deriving is the only way to implement this trait.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a record, so it cannot be stored in columns",
     label = "not a record",

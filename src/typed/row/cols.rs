@@ -34,7 +34,9 @@ impl RowCols {
             let (shape, leaves) = value?;
             let same = fields.names().iter().position(|own| *own == name);
             let place = same.map_or(fields.0.len()..fields.0.len(), |same| same..same + 1);
-            fields.0.splice(place, Fields::named(name, &shape, leaves).0);
+            let storage = fields.storage_for(&leaves);
+            let new = Fields::named(name, &shape, leaves).0.into_iter();
+            fields.0.splice(place, new.map(|(member, leaves)| (member.stored_as(storage.clone()), leaves)));
             Ok(())
         })
     }
@@ -85,7 +87,7 @@ pub fn field<V: Record>(columns: impl Columns, key: &dyn FieldKey) -> Cols<V> {
 
 pub fn fields(columns: impl Columns, keys: impl IntoIterator<Item = impl FieldKey>) -> RowCols {
     edit(columns, |all| {
-        let picked = keys.into_iter().map(|key| Ok(all.0[all.position(&key)?].clone()));
+        let picked = keys.into_iter().map(|key| all.pick(&key));
         picked.collect::<Result<_>>().map(|picked| all.0 = picked)
     })
 }

@@ -1,6 +1,6 @@
 //! The fields that any record has as a `Row`, which are the columns of a file of it.
 
-use crate::data::{Member, RowShapes, Shape};
+use crate::data::{Member, RowShapes, Shape, Storage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::io::{find_name, no_columns, recast};
@@ -16,6 +16,9 @@ impl<K: FieldKey + ?Sized> FieldKey for &K {}
 
 pub trait Sealed {
     fn position_among(&self, names: &[&str]) -> Result<usize>;
+
+    /// `None` for a position.
+    fn name(&self) -> Option<&str>;
 }
 
 impl Sealed for usize {
@@ -25,6 +28,10 @@ impl Sealed for usize {
                 .with_help("fields count from 0, and `schema` lists them")
         })
     }
+
+    fn name(&self) -> Option<&str> {
+        None
+    }
 }
 
 impl Sealed for str {
@@ -32,17 +39,29 @@ impl Sealed for str {
         let missing = || no_columns(&[self.to_owned()], names).with_help("use one of those names, or a position");
         find_name(self, names).map_err(|error| error.with_help("pick it by its position"))?.ok_or_else(missing)
     }
+
+    fn name(&self) -> Option<&str> {
+        Some(self)
+    }
 }
 
 impl Sealed for String {
     fn position_among(&self, names: &[&str]) -> Result<usize> {
         self.as_str().position_among(names)
     }
+
+    fn name(&self) -> Option<&str> {
+        Some(self)
+    }
 }
 
 impl<K: Sealed + ?Sized> Sealed for &K {
     fn position_among(&self, names: &[&str]) -> Result<usize> {
         K::position_among(self, names)
+    }
+
+    fn name(&self) -> Option<&str> {
+        K::name(self)
     }
 }
 
@@ -67,8 +86,45 @@ impl<L: Clone> Fields<L> {
         self.0.iter().map(|(member, _)| &*member.name).collect()
     }
 
+    /// The position of a field that lies in no group.
     pub fn position(&self, key: &dyn FieldKey) -> Result<usize> {
-        key.position_among(&self.names())
+        let (position, _) = self.find(key)?;
+        (position < self.0.len()).then_some(position).ok_or_else(|| {
+            Error::new(ErrorKind::Schema, format!("`{}` lies inside a group", key.name().unwrap_or_default()))
+                .with_help("pick the fields to keep with `fields`, which takes such names")
+        })
+    }
+
+    /// A field at any depth, under the name that `schema` shows.
+    pub fn pick(&self, key: &dyn FieldKey) -> Result<(Member, Vec<L>)> {
+        let (position, mut nested) = self.find(key)?;
+        Ok(self.0.get(position).cloned().unwrap_or_else(|| nested.0.swap_remove(position - self.0.len())))
+    }
+
+    /// A position among these fields, and then among those inside their groups. An exact name comes before a loose one.
+    fn find(&self, key: &dyn FieldKey) -> Result<(usize, Self)> {
+        let mut names = self.names();
+        let Some(name) = key.name().filter(|name| !names.contains(name)) else {
+            return Ok((key.position_among(&names)?, Self(Vec::new())));
+        };
+        let nested = self.nested();
+        let loose = key.position_among(&names).ok().filter(|_| !nested.names().contains(&name));
+        names.extend(nested.names());
+        Ok((loose.map_or_else(|| key.position_among(&names), Ok)?, nested))
+    }
+
+    fn nested(&self) -> Self {
+        let mut all = Vec::new();
+        for (group, leaves) in self.0.iter().filter(|(member, _)| member.shape.is_struct()) {
+            let mut inner = Self::of(&group.shape, leaves.iter().cloned());
+            for (member, _) in &mut inner.0 {
+                member.name = format!("{}.{}", group.name, member.name).into();
+                member.storage = member.storage.within(&group.storage);
+            }
+            let deeper = inner.nested();
+            all.extend(inner.0.into_iter().chain(deeper.0));
+        }
+        Self(all)
     }
 
     pub fn unzip(self) -> (Vec<Member>, Vec<L>) {
@@ -106,7 +162,9 @@ impl<L: Clone> Fields<L> {
                     let is_flat = member.is_flattened();
                     let name =
                         if is_flat { Name::Position(String::new()) } else { Name::Field(member.name.to_string()) };
+                    let first = self.0.len();
                     self.add(&member.shape, name, presence.clone(), leaves);
+                    self.0[first..].iter_mut().for_each(|(own, _)| own.storage = own.storage.within(&member.storage));
                 }
             }
         }
@@ -135,6 +193,23 @@ impl Fields<Expr> {
         Ok((Shape::row(members), leaves))
     }
 
+    /// How to store a new field: as the one that it copies, or else with the nanoseconds and zone of those it comes from.
+    pub fn storage_for(&self, leaves: &[Expr]) -> Storage {
+        let (nested, used) = (self.nested(), Expr::columns_of(leaves));
+        let all = || self.0.iter().chain(&nested.0);
+        if let Some((same, _)) = all().find(|(_, own)| own == leaves) {
+            return same.storage.clone();
+        }
+        let sources = || all().filter(|(_, own)| Expr::columns_of(own).iter().any(|column| used.contains(column)));
+        Storage {
+            unit: sources()
+                .find(|(member, _)| member.storage.has_nanoseconds())
+                .and_then(|(member, _)| member.storage.unit),
+            zone: sources().find_map(|(member, _)| member.storage.zone.clone()),
+            ..Storage::default()
+        }
+    }
+
     /// The leaves of a record that takes its fields from these.
     pub fn into_record(self, wanted: &Shape) -> Result<Vec<Expr>> {
         let (members, leaves) = self.unzip();
@@ -142,8 +217,8 @@ impl Fields<Expr> {
     }
 
     /// One field as a value of a Rust type. Any `Row` in that type is the group that the field is.
-    pub fn into_value(mut self, key: &dyn FieldKey, wanted: Shape) -> Result<(Shape, Vec<Expr>)> {
-        let (member, leaves) = self.0.swap_remove(self.position(key)?);
+    pub fn into_value(self, key: &dyn FieldKey, wanted: Shape) -> Result<(Shape, Vec<Expr>)> {
+        let (member, leaves) = self.pick(key)?;
         let wanted = RowShapes::of(&member.shape).fill(wanted);
         if wanted.is_open() {
             return Err(Error::new(
@@ -155,7 +230,7 @@ impl Fields<Expr> {
         if wanted == member.shape {
             return Ok((wanted, leaves));
         }
-        let holder = Shape::row(vec![Member::new(member.name.clone(), wanted.clone())]);
+        let holder = Shape::Struct { name: "field", members: vec![Member::new(member.name.clone(), wanted.clone())] };
         Ok((wanted, recast(&[member], leaves, &holder)?))
     }
 }

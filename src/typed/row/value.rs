@@ -81,7 +81,18 @@ impl Row {
 impl<'a> RowView<'a> {
     /// As [`Row::get`].
     pub fn get<V: Record>(self, key: impl FieldKey) -> Result<V> {
-        let (shape, leaves) = self.value(key.position_among(&self.names())?, shape_of::<V>())?;
+        let names = self.names();
+        let (shape, leaves) = match key.name().is_none_or(|name| names.contains(&name) || !name.contains('.')) {
+            true => key
+                .position_among(&names)
+                .and_then(|field| value(&self.members()[field], self.leaves(field), shape_of::<V>())),
+            false => {
+                let leaves = self.reader.leaves.iter().map(|leaf| leaf.slice(self.position, 1));
+                Fields::of(self.reader.shape, leaves)
+                    .pick(&key)
+                    .and_then(|(member, leaves)| value(&member, leaves, shape_of::<V>()))
+            }
+        }?;
         let rows = RowShapes::of(&shape);
         Ok(reader_of::<V>(&leaves, &rows)?.read(0))
     }
@@ -102,24 +113,23 @@ impl<'a> RowView<'a> {
         leaves.iter().map(|leaf| leaf.slice(self.position, 1)).collect()
     }
 
-    fn value(self, field: usize, wanted: Shape) -> Result<(Shape, Vec<ArrayRef>)> {
-        let (member, leaves) = (&self.members()[field], self.leaves(field));
-        let differs_in_option =
-            member.shape.is_single_value() && wanted.without_option() == member.shape.without_option();
-        if wanted == member.shape || differs_in_option && leaves[0].is_valid(0) {
-            return Ok((wanted, leaves));
-        }
-        let columns = member.shape.leaves().into_iter().enumerate().map(|(leaf, field)| Expr::column(leaf, &field));
-        let (shape, exprs) = Fields(vec![(member.clone(), columns.collect())]).into_value(&0, wanted)?;
-        Ok((shape, evaluate(&exprs, &Chunk::from_arrays(leaves, 1))?.iter().map(flatten).collect()))
-    }
-
     fn text(shape: &Shape, leaves: Vec<ArrayRef>) -> String {
         let mut line = Vec::new();
         RowPrinter::new(shape).print(&Chunk::from_arrays(leaves, 1), "", &mut line);
         line.pop();
         String::from_utf8_lossy(&line).into_owned()
     }
+}
+
+/// The leaves of one value of `member`, in the type that is wanted.
+fn value(member: &Member, leaves: Vec<ArrayRef>, wanted: Shape) -> Result<(Shape, Vec<ArrayRef>)> {
+    let differs_in_option = member.shape.is_single_value() && wanted.without_option() == member.shape.without_option();
+    if wanted == member.shape || differs_in_option && leaves[0].is_valid(0) {
+        return Ok((wanted, leaves));
+    }
+    let columns = member.shape.leaves().into_iter().enumerate().map(|(leaf, field)| Expr::column(leaf, &field));
+    let (shape, exprs) = Fields(vec![(member.clone(), columns.collect())]).into_value(&0, wanted)?;
+    Ok((shape, evaluate(&exprs, &Chunk::from_arrays(leaves, 1))?.iter().map(flatten).collect()))
 }
 
 /// As [`print`](crate::DataSet::print) shows it: `(1,Ada)`.

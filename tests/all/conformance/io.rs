@@ -49,7 +49,8 @@ cases! { case;
     read_csv_types => check_csv_differs::<(i32, String, f64, bool, i64), _>(
         case,
         "CSV quotes",
-        CsvReadOptions::new(),
+        // The rows differ in width.
+        CsvReadOptions::new().include_fields(0..5),
         &[(1, " a ", 1000.0, true, -9_000_000_000), (-2, "", 0.5, false, 7), (3, "q", 4.0, false, 0)],
     ),
     read_csv_include_fields_header => check_csv::<Entry>(case, CsvReadOptions::new().header(true).include_fields([1, 3])),

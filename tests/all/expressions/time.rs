@@ -43,7 +43,7 @@ fn timestamps_before_1970_have_parts_and_round_down() {
         |t| (t.start_of_year(), t.start_of_quarter(), t.start_of_month(), t.start_of_week()),
         [<(_, _, _, _)>::from(starts)],
     );
-    check_fails(rows, |t| t.truncate(TimeDelta::zero()), ErrorKind::Plan, &["at least a microsecond"]);
+    check_fails(rows, |t| t.truncate(TimeDelta::zero()), ErrorKind::Plan, &["at least a nanosecond"]);
 }
 
 #[test]

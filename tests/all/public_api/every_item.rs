@@ -78,7 +78,7 @@ fn sources(env: &Environment, batches: Vec<RecordBatch>) {
     let csv = CsvReadOptions::new().header(true).field_delimiter(";").row_delimiter("\n").quote('"').quote(None);
     let csv = csv.escape('\\').comment_prefix("#").skip_rows(1).include_fields([0, 2]).trim(true).null_value("NA");
     let csv = csv.decimal_separator(',').thousands_separator('.').date_format("%d.%m.%Y").encoding("latin1");
-    let csv = csv.infer_types(false).skip_invalid_rows(true);
+    let csv = csv.infer_types(false).skip_invalid_rows(true).skip_footer(1).skip_rows_after_header(1).text_column("a");
     let _: [usize; _] = [env.parallelism(), env.rank()];
     let _: [Pairs; _] = [env.from_elements([(1_i64, 0.5)]), env.from_collection(vec![(1_i64, 0.5)])];
     let _: [Pairs; _] = [env.from_batches(batches), env.read_parquet(Paths::new(["a", "b"]).recursive(true))];
@@ -381,6 +381,7 @@ fn times(day: Col<NaiveDate>, at: Col<NaiveDateTime>, span: Col<TimeDelta>, now:
     let _: (Col<NaiveDateTime>, Col<String>, Col<TimeDelta>) = (at.and_utc().naive_utc(), at.format("%F"), now - at);
     let _: [Col<i64>; _] = [span.num_days(), span.num_hours(), span.num_minutes(), span.num_seconds()];
     let _: ([Col<i64>; _], Col<f64>) = ([span.num_milliseconds(), span.num_microseconds()], span.as_seconds_f64());
+    let _: (Col<i32>, Col<i64>) = (at.nanosecond(), span.truncate(TimeDelta::seconds(1)).num_nanoseconds());
     let _: (i32, u32) = (Datelike::year(&now), Timelike::hour(&now));
 }
 

@@ -18,7 +18,7 @@ fn a_bad_value_names_its_line_its_column_and_a_remedy() {
         (Int8, "128", "expected i8, found \"128\"", "out of range"),
         (Int32, "1.5", "expected i32, found \"1.5\"", "`f64`"),
         (Decimal(1), "1.25", "expected Decimal<1>, found \"1.25\"", "larger scale"),
-        (Date, "03-04-24", "expected NaiveDate, found \"03-04-24\"", "YYYY-MM-DD"),
+        (Date, "03-04-24", "expected NaiveDate, found \"03-04-24\"", "%d-%m-%y"),
         (Bool, "maybe", "expected bool, found \"maybe\"", "true, false, yes, no, 1 or 0"),
         (Date, "03/04/2024", "expected NaiveDate, found \"03/04/2024\"", "date_format"),
         (Int32, "\"1,234\"", "expected i32, found \"1,234\"", "thousands_separator"),
@@ -69,11 +69,11 @@ fn a_query_that_has_enough_never_meets_a_later_fault() {
 }
 
 #[test]
-fn an_unclosed_quote_in_a_large_file_is_refused_at_the_limit() {
+fn an_unclosed_quote_in_a_large_file_is_refused() {
     let file = file_of(format!("id,text\n1,a\n2,\"{}", "x".repeat(MAX_RECORD_BYTES)));
     let table = CsvTable::new(file.to_path_buf(), Layout::of(&note()), options().comment_prefix('#'));
     let outcome = printed_with(&table, &note(), Sizes::NORMAL);
-    assert_fails(outcome, ErrorKind::Limit, ["line 3: expected a quoted field of less than 32 MiB", "close the quote"]);
+    assert_fails(outcome, ErrorKind::Limit, ["line 3: expected the end of a quoted field", "close the quote"]);
 }
 
 #[test]

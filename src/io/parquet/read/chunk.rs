@@ -21,6 +21,8 @@ const ALWAYS_BELIEVED_BYTES: i64 = 128 << 20;
 
 /// The headers of a chunk's pages, checked against the footer.
 pub struct PageList {
+    /// The bytes of the file that the pages take.
+    pub place: Range<i64>,
     dictionary: Option<PageHeader>,
     data: Vec<DataPage>,
 }
@@ -50,7 +52,7 @@ impl PageList {
         let offsets = chunk.dictionary_page_offset().into_iter().chain([chunk.data_page_offset()]);
         let start = offsets.filter(|&offset| offset > 0).min().ok_or_else(|| corrupt("a column has no pages"))?;
         let largest = chunk.uncompressed_size().max(ALWAYS_BELIEVED_BYTES) as usize;
-        let mut list = Self { dictionary: None, data: Vec::new() };
+        let mut list = Self { place: start..start, dictionary: None, data: Vec::new() };
         let (mut position, mut row) = (start as u64, 0);
         while row < rows {
             let header = PageHeader::read(input, position)?;
@@ -77,6 +79,7 @@ impl PageList {
                 }
             }
         }
+        list.place.end = position as i64;
         if row > rows {
             return Err(corrupt(format!("expected {rows} values, found pages with {row}")));
         }
@@ -85,13 +88,15 @@ impl PageList {
         }
         Ok(list)
     }
+
+    pub fn suits(&self, decoder: &PageDecoder) -> bool {
+        self.dictionary.iter().chain(self.data.iter().map(|page| &page.header)).all(|header| decoder.can_decode(header))
+    }
 }
 
 impl FlatChunk {
-    /// `None` if some page needs the stock reader.
-    pub fn new(pages: PageList, decoder: PageDecoder) -> Option<Self> {
-        let mut headers = pages.dictionary.iter().chain(pages.data.iter().map(|page| &page.header));
-        headers.all(|header| decoder.can_decode(header)).then(|| Self { pages, decoder, dictionary: OnceLock::new() })
+    pub fn new(pages: PageList, decoder: PageDecoder) -> Self {
+        Self { pages, decoder, dictionary: OnceLock::new() }
     }
 
     /// The same array every time, so that operators can cache on its identity.

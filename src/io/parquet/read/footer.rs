@@ -10,9 +10,10 @@ use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
 use super::chunk::{FlatChunk, PageList};
 use super::input::Input;
-use super::metadata::read_metadata;
+use super::metadata::{Metadata, read_metadata};
 use super::page::{Codec, PageDecoder};
 use super::plain::Plain;
+use super::stock::StockChunk;
 use crate::error::{Error, Result};
 use crate::io::Layout;
 use crate::io::batches::Binding;
@@ -31,15 +32,20 @@ pub struct Footer {
     pub row_groups: Vec<usize>,
 }
 
+/// A bound column in a row group, for the reader that suits it.
+pub enum ColumnChunk {
+    Flat(FlatChunk),
+    Stock(StockChunk),
+}
+
 impl Footer {
     pub fn read(file: StoredFile, layout: &Layout) -> Result<Self> {
         let input = Input(file.open()?);
         let parse = || {
-            let metadata = read_metadata(&input)?;
-            let fields = metadata.schema().fields();
-            let binding = Binding::new(layout, fields)?;
+            let Metadata { stock: metadata, fields } = read_metadata(&input)?;
+            let binding = Binding::for_scan(layout, &fields)?;
             let mut leaves = HashMap::new();
-            locate_leaves(fields, &[], 0, &mut leaves);
+            locate_leaves(&fields, &[], 0, &mut leaves);
             let stored_at: Vec<_> = binding
                 .columns
                 .iter()
@@ -60,13 +66,17 @@ impl Footer {
         self.file.reopen(self.version).map(Input)
     }
 
-    /// Checks the page headers of a bound column in a row group. `None` if the chunk is one for the stock reader.
-    pub fn chunk(&self, input: &Input, row_group: usize, column: usize) -> Result<Option<FlatChunk>> {
+    /// Checks the page headers of a bound column in a row group.
+    pub fn chunk(&self, input: &Input, row_group: usize, column: usize) -> Result<ColumnChunk> {
         let stored = self.stored(row_group, column).iter();
         let mut pages = stored
             .map(|chunk| PageList::read(input, chunk, chunk.num_values() as usize))
             .collect::<Result<Vec<_>>>()?;
-        Ok(self.decoder(row_group, column).and_then(|decoder| FlatChunk::new(pages.pop()?, decoder)))
+        match self.decoder(row_group, column).filter(|decoder| pages[0].suits(decoder)) {
+            Some(decoder) => Ok(ColumnChunk::Flat(FlatChunk::new(pages.swap_remove(0), decoder))),
+            None => StockChunk::new(&self.metadata, row_group, self.stored_at[column].clone(), &pages)
+                .map(ColumnChunk::Stock),
+        }
     }
 
     /// `None` if the footer already shows that the chunk is one for the stock reader.

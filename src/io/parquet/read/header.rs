@@ -1,11 +1,12 @@
 //! Page headers. The `parquet` crate parses them only on the way to decompressing into memory of its own.
 
+use arrow::buffer::Buffer;
 use parquet::file::reader::Length;
 
 use super::input::Input;
 use super::thrift::{self, Thrift};
 use crate::error::Result;
-use crate::io::parquet::corrupt;
+use crate::io::parquet::{corrupt, damaged};
 
 /// Enough for a header without long statistics.
 pub const USUAL_BYTES: usize = 256;
@@ -21,6 +22,8 @@ pub struct PageHeader {
     pub position: u64,
     pub stored_bytes: usize,
     pub decompressed_bytes: usize,
+    /// The CRC-32 of the stored bytes.
+    checksum: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,6 +64,15 @@ impl PageHeader {
         }
     }
 
+    /// The page as it is stored.
+    pub fn read_page(&self, input: &Input) -> Result<Buffer> {
+        let bytes = input.read(self.position, self.stored_bytes)?;
+        if self.checksum.is_some_and(|checksum| checksum != crc32fast::hash(&bytes)) {
+            return Err(damaged(format!("the page at byte {} fails its checksum", self.position)));
+        }
+        Ok(bytes)
+    }
+
     /// The numbers below are the field ids and enum values of the format's Thrift definition.
     fn parse(bytes: &[u8], position: u64) -> Option<Self> {
         let (mut thrift, mut numbers) = (Thrift(bytes), Numbers::default());
@@ -86,7 +98,9 @@ impl PageHeader {
             _ => (PageKind::Other, 0, Encoding::Other),
         };
         let position = position + (bytes.len() - thrift.0.len()) as u64;
-        Some(Self { kind, encoding, values, position, decompressed_bytes: number(0, 2)?, stored_bytes: number(0, 3)? })
+        let (decompressed_bytes, stored_bytes, checksum) =
+            (number(0, 2)?, number(0, 3)?, numbers[0][4].map(i32::cast_unsigned));
+        Some(Self { kind, encoding, values, position, stored_bytes, decompressed_bytes, checksum })
     }
 }
 

@@ -1,20 +1,56 @@
 //! The columns of Parquet files that no struct describes.
 
+use arrow::array::{ArrayRef, AsArray, make_array};
+use arrow::datatypes::{DataType, Fields, TimeUnit};
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+
 use super::input::Input;
-use super::metadata::read_metadata;
+use super::metadata::{Metadata, read_metadata};
+use super::stock::guarded;
 use crate::data::Shape;
 use crate::error::Result;
 use crate::io::Paths;
-use crate::io::batches::columns_of;
-use crate::io::inference::{infer_row, union_of};
-use crate::io::parquet::uuids::labelled_fields;
-use crate::io::stored_file::StoredFile;
+use crate::io::batches::{EITHER_ZONE, columns_of, int96_nanos};
+use crate::io::inference::{infer_row, read_each, union_of};
+use crate::io::parquet::schema::with_leaves;
+use crate::io::paths::Listed;
 use crate::runtime::Job;
 
+const INT96_SAMPLE_ROWS: usize = 8192;
+
 pub fn infer(paths: &Paths, job: &Job) -> Result<Shape> {
-    let columns_in = |file: StoredFile| {
-        let columns = read_metadata(&Input(file.open()?)).and_then(|metadata| columns_of(&labelled_fields(&metadata)));
-        columns.map_err(|error| error.at(file.path.display()))
+    let columns_in = |Listed { file, .. }: &Listed| {
+        let input = Input(file.open()?);
+        let metadata = read_metadata(&input).map_err(|error| error.at(file.path.display()))?;
+        Ok(columns_of(&with_int96_units(&input, &metadata)))
     };
-    infer_row(paths, |files| union_of(job.map(files, columns_in)?))
+    infer_row(paths, |listed| union_of(read_each(job, listed, columns_in)?))
+}
+
+/// An `INT96` has both nanoseconds and the year 9999, and no unit that we write has both. Its first values decide.
+fn with_int96_units(input: &Input, metadata: &Metadata) -> Fields {
+    let mut leaves = 0..;
+    with_leaves(&metadata.fields, &mut |ty| match (ty, leaves.next()?) {
+        (DataType::Timestamp(_, Some(zone)), leaf) if **zone == *EITHER_ZONE => {
+            let values = first_values(input, metadata, leaf)?;
+            let mut values = values.as_fixed_size_binary().iter().flatten().filter_map(<[u8]>::as_array);
+            let has_nanos = values.any(|value| int96_nanos(value) % 1000 != 0);
+            has_nanos.then(|| DataType::Timestamp(TimeUnit::Nanosecond, Some(zone.clone())))
+        }
+        _ => None,
+    })
+}
+
+/// A fault is left for the scan.
+fn first_values(input: &Input, Metadata { stock, .. }: &Metadata, leaf: usize) -> Option<ArrayRef> {
+    let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(input.clone(), stock.clone())
+        .with_projection(ProjectionMask::leaves(stock.parquet_schema(), [leaf]))
+        .with_batch_size(INT96_SAMPLE_ROWS);
+    let mut reader = guarded(|| reader.build()).ok()?;
+    let mut values = guarded(|| reader.next().transpose()).ok()??.columns().first()?.to_data();
+    while let Some(inner) = values.child_data().first() {
+        values = inner.clone();
+    }
+    Some(make_array(values))
 }

@@ -17,6 +17,7 @@ mod skip;
 mod statistics;
 mod stock;
 mod thrift;
+mod writer;
 
 pub(crate) use infer::infer as infer_parquet;
 pub(crate) use scan::ParquetTable;

@@ -53,13 +53,12 @@ impl PageDecoder {
     }
 
     pub fn dictionary(&self, input: &Input, header: &PageHeader) -> Result<ArrayRef> {
-        let bytes =
-            self.codec.decompress(input.read(header.position, header.stored_bytes)?, header.decompressed_bytes)?;
+        let bytes = self.codec.decompress(header.read_page(input)?, header.decompressed_bytes)?;
         self.conversion.array(&self.plain.decode(bytes, header.values)?)
     }
 
     pub fn data(&self, input: &Input, header: &PageHeader) -> Result<Page> {
-        let (levels, bytes) = self.levels_and_values(input.read(header.position, header.stored_bytes)?, header)?;
+        let (levels, bytes) = self.levels_and_values(header.read_page(input)?, header)?;
         let valid = if self.is_optional { RunDecoder::bits(levels, header.values)? } else { None };
         let nulls = valid.map(NullBuffer::new).filter(|nulls| nulls.null_count() > 0);
         let count = header.values - nulls.as_ref().map_or(0, NullBuffer::null_count);

@@ -5,12 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
-use super::chunk::FlatChunk;
 use super::flat::FlatReader;
-use super::footer::Footer;
+use super::footer::{ColumnChunk, Footer};
 use super::skip::unskipped_rows;
 use super::statistics::ColumnStatistics;
-use super::stock::{Extent, StockReader};
+use super::stock::StockReader;
 use crate::data::ColumnType;
 use crate::error::{Error, Result};
 use crate::expr::{Bounds, Expr};
@@ -58,7 +57,7 @@ struct Morsel {
 }
 
 /// The scanned columns of a row group, each listed by the first morsel that gets to it.
-type Chunks = Arc<[OnceLock<Result<Option<FlatChunk>>>]>;
+type Chunks = Arc<[OnceLock<Result<ColumnChunk>>]>;
 
 enum ColumnReader<'a> {
     Flat(FlatReader<'a>),
@@ -117,6 +116,9 @@ impl OpenTable for OpenParquet {
 
     fn scan_where(self: Arc<Self>, leaves: &[usize], filters: &[Expr], job: &Job) -> Result<Arc<dyn Source>> {
         let (columns, batch_rows) = (self.layout.columns_for(leaves), job.sizes().batch_rows);
+        for footer in &self.footers {
+            footer.binding.check(&columns).map_err(|error| error.at(footer.file.path.display()))?;
+        }
         let unskipped = job
             .map(self.footers.iter().collect(), |footer| unskipped_rows(job, footer, &self.layout, leaves, filters))?;
         let (flat_rows, mut morsels) = (job.sizes().task_rows_among(self.estimated_rows() as usize), Vec::new());
@@ -174,14 +176,9 @@ impl Source for ParquetScan {
         let mut readers = Vec::with_capacity(self.columns.len());
         for (column, chunk) in footer.binding.present(&self.columns).zip(&*chunks) {
             let reader = match chunk.get_or_init(|| footer.chunk(&input, row_group.index, column)) {
-                Ok(Some(chunk)) => Ok(ColumnReader::Flat(FlatReader::new(chunk, &input, rows.clone()))),
-                Ok(None) => {
-                    let extent = Extent {
-                        row_group: row_group.index,
-                        columns: footer.stored_at[column].clone(),
-                        rows: rows.clone(),
-                    };
-                    StockReader::new(&input, &footer.metadata, &footer.binding[column], extent, self.batch_rows)
+                Ok(ColumnChunk::Flat(chunk)) => Ok(ColumnReader::Flat(FlatReader::new(chunk, &input, rows.clone()))),
+                Ok(ColumnChunk::Stock(chunk)) => {
+                    StockReader::new(&input, chunk, &footer.binding[column], rows.clone(), self.batch_rows)
                         .map(ColumnReader::Stock)
                 }
                 Err(error) => Err(error.clone()),

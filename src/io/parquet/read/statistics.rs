@@ -1,14 +1,15 @@
 //! What a file's statistics say about a column in each row group or page.
 //!
-//! They only ever save work, so those that cannot be read, or whose order is in doubt, count as missing.
+//! They only ever save work, so those that cannot be read, or whose order or writer is in doubt, count as missing.
 
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, BooleanArray, UInt64Array};
+use arrow::compute::kernels::cmp::gt;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
-use parquet::basic::{ColumnOrder, SortOrder, Type};
+use parquet::basic::{ColumnOrder, SortOrder};
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::metadata::page_index::PageIndexProvider;
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
@@ -18,6 +19,7 @@ use parquet::file::page_index::offset_index::OffsetIndexMetaData;
 use super::footer::Footer;
 use super::input::Input;
 use super::stock::guarded;
+use super::writer::{has_right_bounds, is_signed_number};
 use crate::data::ColumnType;
 use crate::expr::Bounds;
 use crate::io::batches::Conversion;
@@ -41,9 +43,11 @@ impl<'a> ColumnStatistics<'a> {
         }
         let (position, file) = (footer.stored_at[column].start, footer.metadata.metadata());
         let stored = file.file_metadata().schema_descr().column(position);
-        // The first writers compared everything as signed numbers or bytes, in fields that are now deprecated.
-        let is_signed_number = matches!(stored.physical_type(), Type::INT32 | Type::INT64 | Type::FLOAT | Type::DOUBLE)
-            && stored.sort_order() != SortOrder::UNSIGNED;
+        // The bytes of an `INT96` do not order as its times do.
+        if !has_right_bounds(file.file_metadata(), &stored) || ty.is_time() && !is_signed_number(&stored) {
+            return None;
+        }
+        let is_signed_number = is_signed_number(&stored);
         let mut statistics = file.row_groups().iter().filter_map(|group| group.column(position).statistics());
         let is_trusted = match file.file_metadata().column_order(position) {
             ColumnOrder::TYPE_DEFINED_ORDER(SortOrder::SIGNED | SortOrder::UNSIGNED) => {
@@ -100,7 +104,7 @@ impl<'a> ColumnStatistics<'a> {
         nulls: &UInt64Array,
         rows: impl ExactSizeIterator<Item = usize>,
     ) -> Option<Bounds> {
-        if [least.len(), greatest.len(), nulls.len()] != [rows.len(); 3] {
+        if [least.len(), greatest.len(), nulls.len()] != [rows.len(); 3] || gt(&least, &greatest).ok()?.has_true() {
             return None;
         }
         let has_no_nulls: BooleanArray = nulls.iter().map(|nulls| Some(nulls? == 0)).collect();

@@ -5,14 +5,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow::array::Array;
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
 use parquet::basic::ConvertedType;
+use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData, ParquetMetaData};
 
+use super::chunk::PageList;
 use super::input::Input;
 use crate::data::Column;
 use crate::error::{Error, Result, panic_text};
 use crate::io::batches::{BoundColumn, Dictionaries};
-use crate::io::parquet::corrupt;
+use crate::io::parquet::{corrupt, damaged};
 
 pub struct StockReader {
     batches: ParquetRecordBatchReader,
@@ -21,31 +25,67 @@ pub struct StockReader {
     is_unchecked_text: bool,
 }
 
-/// Which values to read.
-pub struct Extent {
-    pub row_group: usize,
+/// One field of one row group.
+pub struct StockChunk {
+    metadata: ArrowReaderMetadata,
+    row_group: usize,
     /// Positions among the file's leaf columns.
-    pub columns: Range<usize>,
-    pub rows: Range<usize>,
+    columns: Range<usize>,
+}
+
+impl StockChunk {
+    /// Some writers misstate where a column lies or how many rows the file has, and the stock reader would believe them.
+    /// It then gets a footer of just this row group, made from the `pages` of each column.
+    pub fn new(
+        metadata: &ArrowReaderMetadata,
+        row_group: usize,
+        columns: Range<usize>,
+        pages: &[PageList],
+    ) -> Result<Self> {
+        let (file, group) = (metadata.metadata().file_metadata(), metadata.metadata().row_group(row_group));
+        let is_right = |(chunk, pages): (&ColumnChunkMetaData, &PageList)| {
+            let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset());
+            (start..start.saturating_add(chunk.compressed_size())) == pages.place
+        };
+        if file.num_rows() >= group.num_rows() && group.columns()[columns.clone()].iter().zip(pages).all(is_right) {
+            return Ok(Self { metadata: metadata.clone(), row_group, columns });
+        }
+        let metadata = guarded(|| {
+            let mut chunks = group.columns().to_vec();
+            for (chunk, PageList { place, .. }) in chunks[columns.clone()].iter_mut().zip(pages) {
+                let right =
+                    chunk.clone().into_builder().set_dictionary_page_offset(None).set_data_page_offset(place.start);
+                *chunk = right.set_total_compressed_size(place.end - place.start).build()?;
+            }
+            let file = FileMetaData::new(file.version(), group.num_rows(), None, None, file.schema_descr_ptr(), None);
+            let footer =
+                ParquetMetaData::new(file, vec![group.clone().into_builder().set_column_metadata(chunks).build()?]);
+            ArrowReaderMetadata::try_new(
+                footer.into(),
+                ArrowReaderOptions::new().with_schema(metadata.schema().clone()),
+            )
+        })?;
+        Ok(Self { metadata, row_group: 0, columns })
+    }
 }
 
 impl StockReader {
     pub fn new(
         input: &Input,
-        metadata: &ArrowReaderMetadata,
+        StockChunk { metadata, row_group, columns }: &StockChunk,
         column: &BoundColumn,
-        extent: Extent,
+        rows: Range<usize>,
         batch_rows: usize,
     ) -> Result<Self> {
         let schema = metadata.parquet_schema();
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(input.clone(), metadata.clone())
-            .with_row_groups(vec![extent.row_group])
-            .with_projection(ProjectionMask::leaves(schema, extent.columns.clone()))
-            .with_offset(extent.rows.start)
-            .with_limit(extent.rows.len())
+            .with_row_groups(vec![*row_group])
+            .with_projection(ProjectionMask::leaves(schema, columns.clone()))
+            .with_offset(rows.start)
+            .with_limit(rows.len())
             .with_batch_size(batch_rows);
         let is_unchecked_text =
-            schema.columns()[extent.columns].iter().any(|leaf| leaf.converted_type() == ConvertedType::JSON);
+            schema.columns()[columns.clone()].iter().any(|leaf| leaf.converted_type() == ConvertedType::JSON);
         Ok(Self { batches: guarded(|| builder.build())?, column: column.alone(), is_unchecked_text })
     }
 
@@ -65,6 +105,7 @@ pub fn guarded<T, E: std::error::Error>(call: impl FnOnce() -> Result<T, E>) -> 
     let outcome = catch_unwind(AssertUnwindSafe(call)).map_err(|panic| corrupt(panic_text(&*panic)))?;
     outcome.map_err(|cause| match cause.source().and_then(|source| source.downcast_ref::<Error>()) {
         Some(own) => own.clone(),
+        None if cause.to_string().contains("CRC checksum") => damaged("a page fails its checksum"),
         None => corrupt(cause),
     })
 }

@@ -5,6 +5,7 @@ use crate::io::parquet::runs::read_varint;
 pub const TRUE: u8 = 1;
 pub const FALSE: u8 = 2;
 pub const I32: u8 = 5;
+const LIST: u8 = 9;
 pub const STRUCT: u8 = 12;
 const MAX_DEPTH: usize = 16;
 
@@ -24,6 +25,20 @@ impl Thrift<'_> {
             };
             field(self, id, tag & 0xf)?;
         }
+    }
+
+    /// The same for each struct that the field ids of `path` lead to, through structs and lists of them.
+    pub fn read_below(
+        &mut self,
+        path: &[usize],
+        field: &mut dyn FnMut(&mut Self, usize, u8) -> Option<()>,
+    ) -> Option<()> {
+        let Some((&next, rest)) = path.split_first() else { return self.read_struct(field) };
+        self.read_struct(&mut |thrift, id, type_id| match type_id {
+            STRUCT if id == next => thrift.read_below(rest, field),
+            LIST if id == next => (0..thrift.open_list()?.0).try_for_each(|_| thrift.read_below(rest, field)),
+            _ => thrift.skip_field(type_id),
+        })
     }
 
     /// The length of a list and the type of its items, which follow.
@@ -50,7 +65,7 @@ impl Thrift<'_> {
             4..=6 => read_varint(&mut self.0).map(|_| 0)?,
             7 => 8,
             8 => usize::try_from(read_varint(&mut self.0)?).ok()?,
-            9 | 10 => {
+            LIST | 10 => {
                 let (len, item) = self.open_list()?;
                 return (0..len).try_for_each(|_| self.skip(item, true, depth + 1));
             }

@@ -6,7 +6,7 @@ use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 use bytemuck::Pod;
-use parquet::basic::Encoding;
+use parquet::basic::{Encoding, Type};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::ParquetCompression;
@@ -16,10 +16,12 @@ use super::stored::{Decimals, Flags, Numbers, Stored, Summary, Texts};
 use crate::data::{Chunk, Column, ColumnType, PoolVec, values};
 use crate::error::{Error, Result};
 use crate::io::Layout;
-use crate::io::batches::texts_of;
+use crate::io::batches::{stored_values, texts_of};
 use crate::io::layout::FileColumn;
 use crate::io::parquet::runs::{write_repeated, write_runs};
 use crate::kernels::combine::concat;
+use crate::kernels::decimal_width::narrow;
+use crate::kernels::elementwise::map_values;
 use crate::kernels::gather::flatten;
 
 /// Small enough to stay in cache and to be worth skipping, and a whole number of batches.
@@ -30,6 +32,8 @@ pub struct ColumnEncoder {
     descriptor: ColumnDescPtr,
     compression: ParquetCompression,
     ty: ColumnType,
+    /// The unit of a time, or the precision of a decimal.
+    label: DataType,
     leaf: usize,
     /// A leaf for each optional step of the column's path. A row's definition level is how many of them are not null.
     optional_steps: Vec<usize>,
@@ -49,21 +53,35 @@ impl ColumnEncoder {
         layout: &Layout,
         column: &FileColumn,
         descriptor: &ColumnDescPtr,
+        label: &DataType,
         compression: ParquetCompression,
     ) -> Self {
         let groups = layout.optional_records.iter().filter(|record| record.group.is_some());
         let around = groups.filter(|record| record.leaves.contains(&column.leaf)).map(|record| record.leaves.start);
         let optional_steps = around.chain(descriptor.self_type().is_optional().then_some(column.leaf)).collect();
-        Self { descriptor: descriptor.clone(), compression, ty: column.ty.clone(), leaf: column.leaf, optional_steps }
+        let (descriptor, ty, label) = (descriptor.clone(), column.ty.clone(), label.clone());
+        Self { descriptor, compression, ty, label, leaf: column.leaf, optional_steps }
     }
 
     pub fn encode(&self, chunks: &[Chunk]) -> Result<EncodedChunk> {
+        self.encode_values(chunks).map_err(|error| error.at(format!("column `{}`", self.descriptor.path().string())))
+    }
+
+    fn encode_values(&self, chunks: &[Chunk]) -> Result<EncodedChunk> {
         let mut dense = self.dense(chunks)?;
-        if let ColumnType::Char | ColumnType::Enum(_) = self.ty {
-            dense.array = texts_of(&dense.array, &self.ty);
-        }
-        let array = &dense.array;
-        let encoded = match self.ty {
+        let (array, physical) = (stored_values(dense.array, &self.ty, &self.label)?, self.descriptor.physical_type());
+        dense.array = match (&self.ty, physical) {
+            (ColumnType::Char | ColumnType::Enum(_), _) => texts_of(&array, &self.ty),
+            (ColumnType::Decimal(_), Type::INT32) => map_values(&narrow(array), |value: i64| value as i32),
+            (ColumnType::Decimal(_), Type::INT64) => narrow(array),
+            _ => array,
+        };
+        let (array, decimals) = (&dense.array, Decimals(self.descriptor.type_length() as usize));
+        match self.ty {
+            ColumnType::Time | ColumnType::Decimal(_) if physical == Type::INT32 => {
+                self.write(&Numbers, values::<i32>(array), &dense)
+            }
+            ColumnType::Decimal(_) if physical == Type::INT64 => self.write(&Numbers, values::<i64>(array), &dense),
             ColumnType::Bool => {
                 let flags = PoolVec::from_exact(array.as_boolean().values().iter().map(u8::from));
                 self.write_pages(&Flags, &flags, None, &dense)
@@ -83,16 +101,15 @@ impl ColumnEncoder {
             ColumnType::Float32 => self.write(&Numbers, values::<f32>(array), &dense),
             ColumnType::Float64 => self.write(&Numbers, values::<f64>(array), &dense),
             ColumnType::Decimal(_) if array.data_type() == &DataType::Int64 => {
-                self.write(&Decimals, values::<i64>(array), &dense)
+                self.write(&decimals, values::<i64>(array), &dense)
             }
-            ColumnType::Decimal(_) => self.write(&Decimals, values::<i128>(array), &dense),
+            ColumnType::Decimal(_) => self.write(&decimals, values::<i128>(array), &dense),
             ColumnType::Uuid | ColumnType::List(_) => unreachable!("the stock writer takes these"),
             ColumnType::String | ColumnType::Char | ColumnType::Enum(_) => {
                 let texts = array.as_string_view();
                 self.write(&Texts(texts.data_buffers()), texts.views(), &dense)
             }
-        };
-        encoded.map_err(|error| error.at(format!("column `{}`", self.descriptor.path().string())))
+        }
     }
 
     fn dense(&self, chunks: &[Chunk]) -> Result<Dense> {

@@ -53,10 +53,10 @@ impl RowGroupEncoder {
                 let field = Arc::new(Schema::new([schema.fields()[position].clone()]));
                 encoders.push(Encoder::Stock(position, ArrowRowGroupWriterFactory::try_new(&file, field)?));
             } else {
-                let own = columns.iter().zip(&stored.columns()[leaf..]);
-                encoders.extend(
-                    own.map(|(column, stored)| Encoder::Own(ColumnEncoder::new(layout, column, stored, compression))),
-                );
+                let labels = leaves_in(schema.field(position).data_type());
+                for ((column, stored), label) in columns.iter().zip(&stored.columns()[leaf..]).zip(labels) {
+                    encoders.push(Encoder::Own(ColumnEncoder::new(layout, column, stored, label, compression)));
+                }
             }
             leaf += leaves_in(schema.field(position).data_type()).len();
         }
@@ -65,6 +65,7 @@ impl RowGroupEncoder {
 
     pub fn encode(&self, chunks: &[Chunk]) -> Result<RowGroup> {
         let (schema, mut columns) = (self.batches.schema(), Vec::new());
+        chunks.iter().try_for_each(|chunk| self.batches.check_options(chunk))?;
         for encoder in &self.encoders {
             match encoder {
                 Encoder::Own(encoder) => columns.push(Encoded::Own(encoder.encode(chunks)?)),

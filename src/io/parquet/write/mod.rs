@@ -1,6 +1,6 @@
 //! Writes Parquet. Every worker encodes and compresses whole row groups, which are appended to the file in order.
 //!
-//! The stored types follow from the record type alone. Only encodings depend on the data.
+//! The stored types follow from the record alone. Only encodings depend on the data.
 
 mod column;
 mod dictionary;
@@ -17,15 +17,15 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Schema};
 use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata};
+use parquet::basic::{LogicalType, Type as Physical};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::types::SchemaDescriptor;
+use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use self::fields::{RowGroup, RowGroupEncoder};
 pub use self::options::{ParquetCompression, ParquetWriteOptions};
-use super::schema::{leaves_in, with_leaves};
-use super::uuids::labelled_schema;
+use super::schema::{leaves_in, with_leaves, with_stored_leaves};
 use crate::error::{Error, Result};
 use crate::io::paths::io_error;
 use crate::io::{BatchEncoder, FileFormat, Layout};
@@ -60,9 +60,9 @@ impl FileFormat for ParquetFormat {
         if row_group_rows == Some(0) {
             return Err(Error::plan("a row group cannot have 0 rows").with_help("give `row_group_rows` at least 1"));
         }
-        let batches = BatchEncoder::new(&self.layout)?;
+        let batches = BatchEncoder::for_parquet(&self.layout)?;
         let stored = ArrowSchemaConverter::new().schema_root("schema").convert(&batches.schema()).map_err(failed)?;
-        let stored = SchemaDescriptor::new(labelled_schema(&stored.root_schema_ptr()).map_err(failed)?);
+        let stored = SchemaDescriptor::new(with_stored_leaves(&stored.root_schema_ptr(), &labelled).map_err(failed)?);
         let properties = Arc::new(properties(&batches.schema(), compression));
         let encoder = RowGroupEncoder::new(&self.layout, batches, &stored, &properties, compression).map_err(failed)?;
 
@@ -76,13 +76,24 @@ impl FileFormat for ParquetFormat {
     }
 }
 
+/// Nothing but a UUID is stored as plain bytes of a fixed length. The `parquet` crate labels one only under a feature.
+fn labelled(leaf: &TypePtr) -> Result<TypePtr, ParquetError> {
+    let info = leaf.get_basic_info();
+    if leaf.get_physical_type() != Physical::FIXED_LEN_BYTE_ARRAY || info.logical_type_ref().is_some() {
+        return Ok(leaf.clone());
+    }
+    let bytes = Type::primitive_type_builder(leaf.name(), Physical::FIXED_LEN_BYTE_ARRAY).with_length(16);
+    Ok(Arc::new(bytes.with_repetition(info.repetition()).with_logical_type(Some(LogicalType::Uuid)).build()?))
+}
+
 fn properties(schema: &Schema, compression: ParquetCompression) -> WriterProperties {
     let created_by = concat!("arrowset version ", env!("CARGO_PKG_VERSION")).to_owned();
     let mut properties =
         WriterProperties::builder().set_created_by(created_by).set_compression(compression.codec()).build();
-    // Only an Arrow schema can say that a number is a duration. It names plain strings and bytes, not our forms of them.
+    // Only an Arrow schema has durations and zones. It names plain strings and bytes, not our forms of them.
     let mut leaves = schema.fields().iter().flat_map(|field| leaves_in(field.data_type()));
-    if leaves.any(|leaf| matches!(leaf, DataType::Duration(_))) {
+    let has_zone = |leaf: &DataType| matches!(leaf, DataType::Timestamp(_, Some(zone)) if **zone != *"UTC");
+    if leaves.any(|leaf| matches!(leaf, DataType::Duration(_)) || has_zone(leaf)) {
         let plain = with_leaves(schema.fields(), &mut |leaf| match leaf {
             DataType::Utf8View => Some(DataType::Utf8),
             DataType::LargeBinary => Some(DataType::Binary),

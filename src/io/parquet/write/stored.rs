@@ -55,8 +55,8 @@ impl<V: Copy> Summary<V> {
 pub struct Flags;
 /// Integers in at least 32 bits, floats and dates.
 pub struct Numbers;
-/// 16 big-endian bytes, whatever the width in memory.
-pub struct Decimals;
+/// This many big-endian bytes, whatever the width in memory.
+pub struct Decimals(pub usize);
 /// String views, with the buffers that they point into.
 pub struct Texts<'a>(pub &'a [Buffer]);
 
@@ -124,7 +124,10 @@ floats!(f32, f64);
 
 impl<V: Pod + Ord + Into<i128>> Stored<V> for Decimals {
     fn write_plain(&self, values: &[V], out: &mut PoolVec<u8>) {
-        write_each(values, out, |value| value.into().to_be_bytes());
+        match self.0 {
+            16 => write_each(values, out, |value| value.into().to_be_bytes()),
+            width => values.iter().for_each(|&value| out.extend_from_slice(&value.into().to_be_bytes()[16 - width..])),
+        }
     }
 
     fn bounds(&self, values: &[V]) -> Option<[V; 2]> {
@@ -132,7 +135,9 @@ impl<V: Pod + Ord + Into<i128>> Stored<V> for Decimals {
     }
 
     fn statistics(&self, summary: &Summary<V>) -> Statistics {
-        summary.with_bounds_as(|value| FixedLenByteArray::from(value.into().to_be_bytes().to_vec())).into()
+        summary
+            .with_bounds_as(|value| FixedLenByteArray::from(value.into().to_be_bytes()[16 - self.0..].to_vec()))
+            .into()
     }
 }
 

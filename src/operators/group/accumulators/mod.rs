@@ -78,7 +78,7 @@ pub fn accumulator(function: &AggregateFunction, argument: Option<&Expr>) -> Box
 
 fn extreme_of<const IS_MAX: bool>(ty: &ColumnType) -> Box<dyn Accumulator> {
     match ty {
-        ColumnType::Decimal(_) => Box::new(extreme::Number::<i128, IS_MAX>::default()),
+        _ if ty.has_two_widths() => Box::new(extreme::Number::<i128, IS_MAX>::default()),
         ColumnType::List(_) => Box::new(extreme::List::<IS_MAX>::new(ty)),
         ColumnType::Bool => Box::new(extreme::Flag::<IS_MAX>::default()),
         _ => with_native!(ty.physical(),

@@ -1,0 +1,135 @@
+//! Chooses the type for a column of numbers: the first of `i64`, `f64` and `Decimal` that changes and merges none.
+
+use hashbrown::HashMap;
+
+use crate::data::unscaled::shortest_digits;
+use crate::data::{ColumnType, MAX_DECIMAL_DIGITS};
+
+/// With more distinct fractions than this, two of them are taken to differ just in their zeros.
+const MAX_REMEMBERED: usize = 256;
+/// The words for floats that programs write. Other spellings, such as `Nan`, are more often names.
+const FLOAT_WORDS: [&[u8]; 8] = [b"NaN", b"nan", b"inf", b"-inf", b"Inf", b"-Inf", b"Infinity", b"-Infinity"];
+
+/// What the numbers so far need.
+#[derive(Clone, Default)]
+pub struct Digits {
+    exceeds_i64: bool,
+    /// Whether one has a point, an exponent or no digits.
+    has_fraction: bool,
+    /// Whether one has an exponent or no digits.
+    needs_float: bool,
+    /// Whether one has zeros at its end that a float does not print, as `1.50` has.
+    is_padded: bool,
+    /// Whether one has other digits than its float prints.
+    is_long: bool,
+    /// Whether one has digits that its float does not even have.
+    exceeds_f64: bool,
+    whole_digits: usize,
+    /// A bit for each number of digits that some fraction has.
+    scales: u64,
+    /// The scale of each fraction, by its value.
+    fractions: HashMap<u64, usize>,
+    /// Whether two may differ just in their zeros, as `1.1` and `1.10` do.
+    may_collide: bool,
+}
+
+impl Digits {
+    /// Takes a number as Rust spells it. `None` for anything else, and for a code such as `007`, `+4930123` or `12E3`.
+    pub fn add(&mut self, number: &[u8]) -> Option<()> {
+        let unsigned = number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number);
+        let (whole, rest) = split_digits(unsigned);
+        let (fraction, exponent) = rest.strip_prefix(b".").map_or((&[][..], rest), split_digits);
+        match (whole, rest) {
+            ([b'0', _, ..], _) => return None,
+            ([], _) if fraction.is_empty() => {
+                return FLOAT_WORDS.contains(&number).then(|| (self.has_fraction, self.needs_float) = (true, true));
+            }
+            (_, []) if number[0] == b'+' => return None,
+            ([_, _, ..], [b'e', b'0'..=b'9', ..]) | (_, [b'E', b'0'..=b'9', ..]) => return None,
+            _ => {}
+        }
+        if !exponent.is_empty() || whole.len() + fraction.len() > f64::DIGITS as usize {
+            self.compare_with_float(number, whole, fraction)?;
+        }
+        self.exceeds_i64 |= whole.len() > 18 && str::from_utf8(number).ok()?.parse::<i64>().is_err();
+        self.whole_digits = self.whole_digits.max(if whole == b"0" { 0 } else { whole.len() });
+        self.has_fraction |= !rest.is_empty();
+        self.needs_float |= !exponent.is_empty();
+        if exponent.is_empty() && !fraction.is_empty() {
+            self.is_padded |= fraction.len() > 1 && fraction.ends_with(b"0");
+            self.scales |= 1 << fraction.len().min(63);
+            if !self.may_collide && unsigned.iter().any(|digit| matches!(digit, b'1'..=b'9')) {
+                let value = fast_float2::parse::<f64, _>(number).ok()?;
+                self.remember(value.to_bits(), fraction.len());
+            }
+        }
+        Some(())
+    }
+
+    /// Takes a number that may or may not have a fraction.
+    pub fn add_in_doubt(&mut self) {
+        self.has_fraction = true;
+    }
+
+    fn compare_with_float(&mut self, number: &[u8], whole: &[u8], fraction: &[u8]) -> Option<()> {
+        let value: f64 = fast_float2::parse(number).ok()?;
+        let digits = || whole.iter().chain(fraction).skip_while(|&&digit| digit == b'0');
+        let count = digits().count() - trailing_zeros(whole, fraction).min(digits().count());
+        // A code such as `12e-345` would become zero.
+        if !value.is_finite() || value == 0.0 && count > 0 {
+            return None;
+        }
+        let starts =
+            |printed: &str| printed.bytes().filter(u8::is_ascii_digit).take(count).eq(digits().take(count).copied());
+        let is_short = count <= f64::DIGITS as usize && value.is_normal()
+            || starts(itoa::Buffer::new().format(shortest_digits(value)?.0));
+        if !is_short {
+            self.is_long = true;
+            self.exceeds_f64 = self.exceeds_f64 || !starts(&format!("{value:.*e}", count - 1));
+        }
+        Some(())
+    }
+
+    fn remember(&mut self, value: u64, scale: usize) {
+        self.may_collide |=
+            *self.fractions.entry(value).or_insert(scale) != scale || self.fractions.len() > MAX_REMEMBERED;
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.exceeds_i64 |= other.exceeds_i64;
+        self.has_fraction |= other.has_fraction;
+        self.needs_float |= other.needs_float;
+        self.is_padded |= other.is_padded;
+        self.is_long |= other.is_long;
+        self.exceeds_f64 |= other.exceeds_f64;
+        self.may_collide |= other.may_collide;
+        self.scales |= other.scales;
+        self.whole_digits = self.whole_digits.max(other.whole_digits);
+        for (&value, &scale) in &other.fractions {
+            if !self.may_collide {
+                self.remember(value, scale);
+            }
+        }
+    }
+
+    /// `None` if only text keeps them all.
+    pub fn ty(&self) -> Option<ColumnType> {
+        let scale = self.scales.checked_ilog2().unwrap_or(0) as u8;
+        let fits_decimal = !self.needs_float && self.whole_digits + usize::from(scale) <= MAX_DECIMAL_DIGITS.into();
+        match () {
+            _ if !self.has_fraction && !self.exceeds_i64 => Some(ColumnType::Int64),
+            _ if self.has_fraction && !self.is_padded && !self.is_long => Some(ColumnType::Float64),
+            _ if self.is_padded && self.scales.count_ones() > 1 && self.may_collide => None,
+            _ if fits_decimal => Some(ColumnType::Decimal(scale)),
+            _ => (self.has_fraction && !self.exceeds_f64).then_some(ColumnType::Float64),
+        }
+    }
+}
+
+fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count())
+}
+
+fn trailing_zeros(whole: &[u8], fraction: &[u8]) -> usize {
+    whole.iter().chain(fraction).rev().take_while(|&&digit| digit == b'0').count()
+}
