@@ -99,7 +99,8 @@ pub fn is_bool(text: &[u8]) -> bool {
 }
 
 pub fn is_missing_value(text: &[u8]) -> bool {
-    is_among(text, &PLACEHOLDERS)
+    // In capitals it is a category more often than Python's `None`.
+    is_among(text, &PLACEHOLDERS) && text != b"NONE"
 }
 
 /// Whether it stands in for a value among numbers or dates: `NA`, `(5.00)`, `5-`, `<5` or `５`. Among words it is a word.
@@ -129,22 +130,66 @@ pub fn is_unit(text: &[u8]) -> bool {
 }
 
 /// Whether a guess would refuse or respell this text. Quotes that it has no other need of say that it is a string.
-#[inline]
 pub fn is_open_to_guesses(text: &[u8]) -> bool {
     let text = text.trim_ascii();
     let is_respelt = || match NumberForm::of(text) {
         Some(_) => may_be_grouped(text) || fast_float2::parse::<f64, _>(text).is_err(),
         None => WrittenDate::of(text).is_some() || in_24_hours(text) != text,
     };
-    match text {
-        _ if text.len() > LONGEST => false,
-        // Most text ends here.
-        [.., last] if last.is_ascii_lowercase() && *last != b'm' && text.len() > 7 => is_total_label(text),
-        _ => is_placeholder(text) || is_total_label(text) || text.iter().any(u8::is_ascii_digit) && is_respelt(),
-    }
+    text.len() <= LONGEST
+        && (is_placeholder(text) || is_total_label(text) || text.iter().any(u8::is_ascii_digit) && is_respelt())
 }
+
+/// Whether the ends of a text show that no guess takes it for anything else. The writer asks this of every string.
+#[inline(always)]
+pub fn is_plainly_text(text: &[u8]) -> bool {
+    let text @ &[first, .., last] = text.trim_ascii() else {
+        return matches!(text, [letter] if letter.is_ascii_alphabetic());
+    };
+    let may_be_word = WORD_LENGTHS[usize::from(first)] >> text.len().min(63) & 1 == 1;
+    let has_half_day = (last | 0x20 == b'm') & matches!(text[text.len() - 2] | 0x20, b'a' | b'p');
+    let may_be_value = last.is_ascii_digit() | (last == b'-') | has_half_day;
+    let start = text.first_chunk().map_or(0, |&start| u32::from_le_bytes(start) | 0x2020_2020);
+    !(may_be_word | may_be_value | (start == u32::from_le_bytes(*b"tota")) | (start == u32::from_le_bytes(*b"sep=")))
+}
+
+/// By first byte, a bit for each length that a placeholder, a label or a number may have.
+static WORD_LENGTHS: [u64; 256] = {
+    let (mut lengths, mut byte, mut word) = ([0; 256], 0, 0);
+    while byte < 256 {
+        if matches!(byte as u8, b'0'..=b'9' | b'-' | b'+' | b'(' | b'<' | b'>' | 0x80..) {
+            lengths[byte] = u64::MAX;
+        }
+        byte += 1;
+    }
+    while word < PLACEHOLDERS.len() + TOTALS.len() {
+        // A label may end in a colon.
+        let (text, bits) = if word < TOTALS.len() { (TOTALS[word], 3) } else { (PLACEHOLDERS[word - TOTALS.len()], 1) };
+        lengths[text.as_bytes()[0] as usize] |= bits << text.len();
+        lengths[text.as_bytes()[0].to_ascii_uppercase() as usize] |= bits << text.len();
+        word += 1;
+    }
+    lengths
+};
 
 #[inline]
 fn is_among(text: &[u8], words: &[&str]) -> bool {
-    words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()))
+    text.first().is_some_and(|&first| WORD_LENGTHS[usize::from(first)] >> text.len().min(63) & 1 == 1)
+        && words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_test_lets_no_guess_through() {
+        let others = ["Total due", "sum:", "Mar 4, 2024", "Mar 4, 2024 9:30 am", "1 234", "(5)", "5-", "１２"];
+        for word in PLACEHOLDERS.iter().chain(&TOTALS).chain(&others) {
+            for text in [word.to_string(), word.to_ascii_uppercase(), format!(" {word} ")] {
+                assert_eq!(is_open_to_guesses(text.as_bytes()), text != "NONE", "{text}");
+                assert!(!is_plainly_text(text.as_bytes()), "{text}");
+            }
+        }
+    }
 }

@@ -3,12 +3,10 @@
 use std::fs::File;
 use std::path::Path;
 
-use arrow::buffer::NullBuffer;
-
 use super::CsvWriteOptions;
 use super::faults::check_fits_csv;
 use super::file::DELIMITER_HINT;
-use super::kinds::{Kind, is_open_to_guesses};
+use super::kinds::{Kind, is_open_to_guesses, is_plainly_text};
 use super::syntax::Syntax;
 use super::windows::MAX_ROW_BYTES;
 use crate::data::{Chunk, ColumnType};
@@ -90,30 +88,39 @@ impl CsvFormat {
         let (mut cells, mut misread) = (Cells::format(&values, &column.ty, b""), Vec::new());
         if is_text(column) {
             (cells, misread) = self.defused(cells);
+            self.find_misread(&cells, column, &mut misread);
             let valid = values.validity();
-            let is_valid = |row| valid.as_ref().is_none_or(|valid: &NullBuffer| valid.is_valid(row));
-            // A row that is the same as the header would be taken for a second one.
-            let name =
-                (self.layout.columns.len() > 1 && column.leaf == self.layout.columns[0].leaf).then(|| column.name());
-            let is_misread = |text: &[u8]| {
-                is_misread_text(text)
-                    || is_open_to_guesses(text)
-                    || name.as_ref().is_some_and(|name| name.as_bytes() == text)
-            };
-            misread.extend((0..cells.rows()).filter(|&row| is_misread(cells.get(row)) && is_valid(row)));
-            // With one name or none, nothing else shows that these are no delimiters.
-            let all = cells.concatenated();
-            match self.has_header() {
-                true if self.layout.columns.len() > 1 => {}
-                true => misread.extend(cells.locate(memchr::memchr3_iter(b';', b'\t', b'|', all)).map(|(row, _)| row)),
-                false => {
-                    let before_digit = memchr::memchr_iter(b';', all)
-                        .filter(|at| all.get(at + 1).is_some_and(|&next| next == b'-' || next.is_ascii_digit()));
-                    misread.extend(cells.locate(before_digit).map(|(row, _)| row));
-                }
-            }
+            misread.retain(|&row| valid.as_ref().is_none_or(|valid| valid.is_valid(row)));
         }
         self.quoted(cells, misread)
+    }
+
+    /// Adds the rows whose strings a reader would take for something else.
+    fn find_misread(&self, cells: &Cells, column: &FileColumn, rows: &mut Vec<usize>) {
+        for row in 0..cells.rows() {
+            let text = cells.get(row);
+            if !is_plainly_text(text) && (is_misread_text(text) || is_open_to_guesses(text)) {
+                rows.push(row);
+            }
+        }
+        let all = cells.concatenated();
+        match (self.has_header(), &self.layout.columns[..]) {
+            // With one name, nothing else shows that these are no delimiters.
+            (true, [_]) => rows.extend(cells.locate(memchr::memchr3_iter(b';', b'\t', b'|', all)).map(|(row, _)| row)),
+            // A row that is the same as the header would be taken for a second one.
+            (true, [first, ..]) if first.leaf == column.leaf => {
+                let name = column.name();
+                rows.extend((0..cells.rows()).filter(|&row| cells.get(row) == name.as_bytes()));
+            }
+            (true, _) => {}
+            // `a;1` before a number would be a row with a decimal comma.
+            (false, _) => {
+                let semicolons = cells.locate(memchr::memchr_iter(b';', all));
+                rows.extend(
+                    semicolons.filter(|(_, rest)| matches!(rest, [_, b'-' | b'0'..=b'9', ..])).map(|(row, _)| row),
+                );
+            }
+        }
     }
 
     /// A row of just delimiters is what spreadsheets leave between others, so a row of `None`s gets a `""` in a column
@@ -174,7 +181,6 @@ fn is_text(column: &FileColumn) -> bool {
 }
 
 /// Whether a string would be taken for a null or a blank line, or at the start of a file for something other than text.
-#[inline]
 fn is_misread_text(text: &[u8]) -> bool {
     text.iter().all(|byte| matches!(byte, b' ' | b'\t'))
         || text.starts_with(BYTE_ORDER_MARK)

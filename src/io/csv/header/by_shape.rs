@@ -82,7 +82,7 @@ pub fn find<'a>(
         Ok(None) => (&glances[0], 0),
         Err(rival) => {
             let lines = lines_before(top, best.rows[rival].start);
-            return Err(best.title_or_header(lines, may_be_one_column).at(place(0)));
+            return Err(best.title_or_header(rival, lines, may_be_one_column).at(place(0)));
         }
     };
     let place = |row: usize| faults::place(top.file, glance.rows[row].start, &glance.syntax);
@@ -243,8 +243,8 @@ impl<'a> Glance<'a> {
             && self.cells[row].iter().enumerate().any(is_unit)
     }
 
-    /// The other header would be found after `lines`.
-    fn title_or_header(&self, lines: u64, may_be_one_column: bool) -> Error {
+    /// `rival` is the other possible header, which comes after `lines`.
+    fn title_or_header(&self, rival: usize, lines: u64, may_be_one_column: bool) -> Error {
         let first = &self.rows[0];
         let if_header = match (first.width, may_be_one_column) {
             (1, true) => "if the file has one column, add `.field_delimiter(',')`".to_owned(),
@@ -254,9 +254,10 @@ impl<'a> Glance<'a> {
                 "if it is the header, add the missing names, or read the rows with `.skip_rows({lines}).header(false)`"
             ),
         };
+        let (line, filled) = (lines + 1, self.rows[rival].filled);
         let message = format!(
-            "the first row may be a title or a short header: it fills {} of {} columns",
-            first.filled, self.width
+            "the first row may be a title or a short header: it fills {} of the columns, and line {line} fills {filled}",
+            first.filled
         );
         Error::new(ErrorKind::Schema, message)
             .with_help(format!("if it is a title, add `.skip_rows({lines})`; {if_header}"))
