@@ -3,6 +3,9 @@
 //! A placeholder such as `NA`, or a number or date whose meaning is in doubt, does not make the column text. It gets its
 //! type all the same, and a job that uses it fails at that value with advice.
 
+use std::cell::RefCell;
+use std::net::Ipv4Addr;
+
 use super::dates::WrittenDate;
 use super::digits::Digits;
 use super::kinds::{is_bool, is_placeholder};
@@ -32,9 +35,11 @@ pub struct Candidates {
     pub has_nulls: bool,
     has_nanoseconds: bool,
     digits: Digits,
-    /// One value such as `555 123 456`, and its mark. Unless there are other numbers too, it may be a code.
+    /// One value such as `555 123 456`, and its mark. Unless there are small numbers or fractions too, it may be a code.
     grouped: Option<(Vec<u8>, char)>,
     has_other_numbers: bool,
+    /// Whether a number has marks that only numbers have, such as a decimal comma.
+    is_respelt: bool,
 }
 
 impl Candidates {
@@ -81,9 +86,17 @@ impl Candidates {
     }
 
     fn add_number(&mut self, text: &[u8], notation: &Notation, ask: AskConvention) -> bool {
-        let digits = std::cell::RefCell::new(&mut self.digits);
-        let is_plain =
-            |number: &[u8]| digits.borrow_mut().add(number).map(|()| number == text || number.contains(&b'.'));
+        let is_address = || str::from_utf8(text).is_ok_and(|text| text.parse::<Ipv4Addr>().is_ok());
+        if (13..=15).contains(&text.len()) && notation.decimal.is_none() && is_address() && !ask().has_decimal_commas {
+            return false;
+        }
+        let tally = RefCell::new((&mut self.digits, &mut self.is_respelt));
+        let is_plain = |number: &[u8]| {
+            let (digits, is_respelt) = &mut *tally.borrow_mut();
+            digits.add(number)?;
+            **is_respelt |= number != text;
+            Some(number == text || number.contains(&b'.'))
+        };
         match notation.number(text, ask, is_plain) {
             Some(false)
                 if notation.decimal.is_none()
@@ -92,7 +105,8 @@ impl Candidates {
             {
                 self.grouped.get_or_insert_with(|| (text.to_vec(), mark));
             }
-            Some(_) => self.has_other_numbers = true,
+            // A writer that groups digits leaves no long number without marks.
+            Some(_) => self.has_other_numbers |= text.len() < 5 || !text.iter().all(u8::is_ascii_digit),
             // A code is text, and a number that has another meaning under other separators is in doubt.
             None if NumberForm::of(text).is_some_and(|form| is_in_doubt(text, form)) => self.digits.add_in_doubt(),
             None => return false,
@@ -110,6 +124,7 @@ impl Candidates {
         self.seen |= other.seen;
         self.has_nulls |= other.has_nulls;
         self.has_nanoseconds |= other.has_nanoseconds;
+        self.is_respelt |= other.is_respelt;
         self.has_other_numbers |= other.has_other_numbers;
         self.grouped = self.grouped.take().into_iter().chain(other.grouped).min();
         self.digits.merge(&other.digits);
@@ -125,10 +140,10 @@ impl Candidates {
                     format!("add `.thousands_separator({mark:?})` for a number, or `.text_column({name:?})` for text");
                 return Err(Error::new(ErrorKind::Data, message).with_help(help));
             }
-            Some(ColumnType::Float64) => self.digits.ty(),
+            Some(ColumnType::Float64) => self.digits.ty(!self.is_respelt),
             other => Some(other.cloned().unwrap_or(ColumnType::String)),
         };
-        let storage = Storage { is_numeric_text: ty.is_none(), ..Storage::default() };
+        let storage = Storage { is_numeric_text: ty.is_none() && !self.is_respelt, ..Storage::default() };
         let has_nanoseconds = self.has_nanoseconds && ty.as_ref().is_some_and(ColumnType::is_time);
         let member = Member::new(name, Shape::Leaf(ty.unwrap_or(ColumnType::String)).optional_if(self.has_nulls));
         Ok(if has_nanoseconds { member.in_nanoseconds() } else { member.stored_as(storage) })

@@ -1,5 +1,7 @@
 //! Values that stand outside any file, such as in the names of directories.
 
+use std::collections::HashMap;
+
 use arrow::array::ArrayRef;
 
 use super::CsvReadOptions;
@@ -49,9 +51,15 @@ pub fn shape_of_cells<'a>(cells: impl Iterator<Item = Option<&'a [u8]>>) -> Resu
             || text != b"NaN" && is_placeholder(text)
             || WrittenDate::of(text).is_some()
     };
+    // Directories such as `1` and `1.0` stay apart.
+    let mut spellings = HashMap::new();
+    let mut collides = |text: &'a [u8]| {
+        let number = fast_float2::parse::<f64, _>(text).ok().filter(|_| text.len() <= f64::DIGITS as usize);
+        number.is_some_and(|number| *spellings.entry(number.to_bits()).or_insert(text) != text)
+    };
     for cell in cells {
         match cell {
-            Some(text) if is_text(text) || text.contains(&b',') => candidates.add_text(),
+            Some(text) if is_text(text) || text.contains(&b',') || collides(text) => candidates.add_text(),
             Some(text) => candidates.add(text, &notation, &Convention::default),
             None => candidates.has_nulls = true,
         }

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use chrono::Month;
 
+use crate::data::time_text::parse_time;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DateOrder {
     DayFirst,
@@ -37,18 +39,17 @@ impl<'a> WrittenDate<'a> {
             (Some(day), None) => ([day, month(second)?], Some(DateOrder::DayFirst)),
             (None, Some(day)) => ([month(first)?, day], Some(DateOrder::MonthFirst)),
             // Versions and codes look like these.
-            _ if mark == " " || mark != "/" && year.len() == 2 && first.len() + second.len() < 4 => return None,
+            _ if mark == " " || year.len() == 2 && (mark == "-" || mark == "." && first.len() + second.len() < 4) => {
+                return None;
+            }
             (first, second) => ([first?, second?], (mark == ".").then_some(DateOrder::DayFirst)),
         };
         let (least, most) = (parts[0].min(parts[1]), parts[0].max(parts[1]));
         let is_date = (1..=12).contains(&least) && most <= 31 && matches!(year.len(), 2 | 4);
-        (is_date && (rest.is_empty() || rest.starts_with(' ') && rest.contains(':'))).then_some(Self {
-            written: [first, second, mark],
-            parts,
-            year,
-            rest,
-            order,
-        })
+        (is_date
+            && (rest.is_empty()
+                || rest.strip_prefix(' ').is_some_and(|time| parse_time(&in_24_hours(time.as_bytes())).is_some())))
+        .then_some(Self { written: [first, second, mark], parts, year, rest, order })
     }
 
     /// The order that a part above 12 proves.

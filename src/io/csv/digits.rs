@@ -1,12 +1,8 @@
 //! Chooses the type for a column of numbers: the first of `i64`, `f64` and `Decimal` that changes and merges none.
 
-use hashbrown::HashMap;
-
 use crate::data::unscaled::shortest_digits;
 use crate::data::{ColumnType, MAX_DECIMAL_DIGITS};
 
-/// With more distinct fractions than this, two of them are taken to differ just in their zeros.
-const MAX_REMEMBERED: usize = 256;
 /// The words for floats that programs write. Other spellings, such as `Nan`, are more often names.
 const FLOAT_WORDS: [&[u8]; 8] = [b"NaN", b"nan", b"inf", b"-inf", b"Inf", b"-Inf", b"Infinity", b"-Infinity"];
 
@@ -25,12 +21,9 @@ pub struct Digits {
     /// Whether one has digits that its float does not even have.
     exceeds_f64: bool,
     whole_digits: usize,
-    /// A bit for each number of digits that some fraction has.
+    scale: usize,
+    /// A bit for each number of digits that some fraction other than zero has.
     scales: u64,
-    /// The scale of each fraction, by its value.
-    fractions: HashMap<u64, usize>,
-    /// Whether two may differ just in their zeros, as `1.1` and `1.10` do.
-    may_collide: bool,
 }
 
 impl Digits {
@@ -57,10 +50,9 @@ impl Digits {
         self.needs_float |= !exponent.is_empty();
         if exponent.is_empty() && !fraction.is_empty() {
             self.is_padded |= fraction.len() > 1 && fraction.ends_with(b"0");
-            self.scales |= 1 << fraction.len().min(63);
-            if !self.may_collide && unsigned.iter().any(|digit| matches!(digit, b'1'..=b'9')) {
-                let value = fast_float2::parse::<f64, _>(number).ok()?;
-                self.remember(value.to_bits(), fraction.len());
+            self.scale = self.scale.max(fraction.len());
+            if unsigned.iter().any(|digit| matches!(digit, b'1'..=b'9')) {
+                self.scales |= 1 << fraction.len().min(63);
             }
         }
         Some(())
@@ -90,11 +82,6 @@ impl Digits {
         Some(())
     }
 
-    fn remember(&mut self, value: u64, scale: usize) {
-        self.may_collide |=
-            *self.fractions.entry(value).or_insert(scale) != scale || self.fractions.len() > MAX_REMEMBERED;
-    }
-
     pub fn merge(&mut self, other: &Self) {
         self.exceeds_i64 |= other.exceeds_i64;
         self.has_fraction |= other.has_fraction;
@@ -102,25 +89,20 @@ impl Digits {
         self.is_padded |= other.is_padded;
         self.is_long |= other.is_long;
         self.exceeds_f64 |= other.exceeds_f64;
-        self.may_collide |= other.may_collide;
         self.scales |= other.scales;
         self.whole_digits = self.whole_digits.max(other.whole_digits);
-        for (&value, &scale) in &other.fractions {
-            if !self.may_collide {
-                self.remember(value, scale);
-            }
-        }
+        self.scale = self.scale.max(other.scale);
     }
 
     /// `None` if only text keeps them all.
-    pub fn ty(&self) -> Option<ColumnType> {
-        let scale = self.scales.checked_ilog2().unwrap_or(0) as u8;
-        let fits_decimal = !self.needs_float && self.whole_digits + usize::from(scale) <= MAX_DECIMAL_DIGITS.into();
+    pub fn ty(&self, may_be_labels: bool) -> Option<ColumnType> {
+        let fits_decimal = !self.needs_float && self.whole_digits + self.scale <= MAX_DECIMAL_DIGITS.into();
         match () {
             _ if !self.has_fraction && !self.exceeds_i64 => Some(ColumnType::Int64),
             _ if self.has_fraction && !self.is_padded && !self.is_long => Some(ColumnType::Float64),
-            _ if self.is_padded && self.scales.count_ones() > 1 && self.may_collide => None,
-            _ if fits_decimal => Some(ColumnType::Decimal(scale)),
+            // The zeros then mean something, as in the versions 3.9 and 3.10.
+            _ if may_be_labels && self.is_padded && self.scales.count_ones() > 1 => None,
+            _ if fits_decimal => Some(ColumnType::Decimal(self.scale as u8)),
             _ => (self.has_fraction && !self.exceeds_f64).then_some(ColumnType::Float64),
         }
     }

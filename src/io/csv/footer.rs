@@ -48,6 +48,7 @@ impl CsvFile {
             return None;
         }
         let number = |field: usize, text: &[u8]| {
+            let text = text.strip_prefix(b"$").unwrap_or(text);
             reading.notation.number(text, &|| self.convention(field), |text| fast_float2::parse::<f64, _>(text).ok())
         };
         let (mut top, mut total, mut is_last) = (Top::open(&self.text).ok()?, Vec::new(), true);
@@ -67,7 +68,10 @@ impl CsvFile {
             if row.place.start >= start {
                 return Break(());
             }
-            rows += usize::from(row.filled() > 0);
+            if row.cells().find(|cell| !cell.is_empty()).is_none_or(is_total_label) {
+                return Continue(());
+            }
+            rows += 1;
             for (field, (above, text)) in columns.iter_mut().zip(row.cells()).enumerate() {
                 above.values += usize::from(!text.is_empty());
                 above.sum += total[field].0.and_then(|_| number(field, text)).unwrap_or(0.0);
@@ -75,7 +79,7 @@ impl CsvFile {
             Continue(())
         });
         // A spreadsheet adds up the values before it rounds them.
-        let is_sum = |sum: f64, above: &Above| sum != 0.0 && (sum - above.sum).abs() <= 0.011 + 1e-4 * sum.abs();
+        let is_sum = |sum: f64, above: &Above| sum != 0.0 && (sum - above.sum).abs() <= 0.011 + 2e-3 * sum.abs();
         let shows = |(&(sum, is_gap), above): (&(Option<f64>, bool), &Above)| {
             sum.is_some_and(|sum| is_sum(sum, above)) || is_gap && above.values == rows
         };

@@ -5,7 +5,7 @@ use super::numbers::{NumberForm, may_be_grouped};
 use crate::data::time_text::{parse_time, parse_timestamp};
 
 /// What programs and people write for a missing value.
-const PLACEHOLDERS: [&str; 28] = [
+const PLACEHOLDERS: [&str; 30] = [
     "na",
     "n/a",
     "n.a.",
@@ -26,6 +26,8 @@ const PLACEHOLDERS: [&str; 28] = [
     "?",
     ".",
     "..",
+    "...",
+    ":",
     "#n/a",
     "#null!",
     "#div/0!",
@@ -35,12 +37,13 @@ const PLACEHOLDERS: [&str; 28] = [
     "#name?",
     "0000-00-00",
 ];
-const TOTALS: [&str; 20] = [
+const TOTALS: [&str; 21] = [
     "total",
     "totals",
     "grand total",
     "subtotal",
     "sum",
+    "all",
     "summe",
     "gesamt",
     "gesamtsumme",

@@ -34,6 +34,9 @@ impl NumberForm {
         {
             return None;
         }
+        if text.iter().all(u8::is_ascii_digit) {
+            return Some(Self::Whole);
+        }
         let is_number = |decimal| Respelt::with_any_groups(text, decimal).is_some_and(|number| number.is_valid());
         match (text.contains(&b'.'), text.contains(&b',')) {
             (false, false) => is_number('.').then_some(Self::Whole),

@@ -29,7 +29,7 @@ fn titles_are_passed_over_where_they_cannot_be_data() {
         assert_eq!(as_rows(&text, plain()), "part|count|bin (bolt,3,a) (nut,4,b)", "{top:?}");
         assert_eq!(as_records::<Stock>(&text, plain()).matches("Stock").count(), 2, "{top:?}");
     }
-    assert_eq!(as_rows("Staff list\nname,town\nIda,Oslo\n", plain()), "name|town (Ida,Oslo)");
+    assert_eq!(as_rows("Staff list\n\nname,town\nIda,Oslo\n", plain()), "name|town (Ida,Oslo)");
     assert_eq!(as_rows("Preise, netto\nteil;preis\nrad;1,5\nöl;2,5\n", plain()), "teil|preis (rad,1.5) (öl,2.5)");
 }
 
@@ -42,6 +42,17 @@ fn rows_that_could_be_data_are_never_taken_for_titles() {
     assert_refused(&as_records::<Stock>("bolt,3\npart,count\nnut,4\n", plain()), &["line 1", "could be data"]);
     assert_refused(&as_records::<Stock>("part,amount\nbolt,3\npart,count\nnut,4\n", plain()), &["line"]);
     assert_refused(&as_rows("a,b\nw,x,y,z\ns,t,u,v\n", plain()), &["a title or a short header"]);
+    let doubtful = [
+        "name,size,\nshirt,XL,sale\nshoe,42,\n",
+        "Film genres\nDrama,Crime\nWar,Epic\n",
+        "Staff\nname;town\nIda;Oslo\n",
+        "a\tb\nx\t1\t2\ny\t3\t4\n",
+    ];
+    for text in doubtful {
+        assert_refused(&as_rows(text, plain()), &["a title or a short header"]);
+    }
+    assert_eq!(as_rows(",group,dose\ns1,a,control\ns2,b,10\n", plain()), "_0|group|dose (s1,a,control) (s2,b,10)");
+    assert_eq!(as_rows("# of,size\nmany,big\n3,5\n", plain()), "# of|size (many,big) (3,5)");
     assert_refused(&as_rows("full name\nLee, Ida\nRay, Bo\n", plain()), &["a title or a short header"]);
 }
 
@@ -95,6 +106,8 @@ fn a_total_row_is_found_however_the_file_is_cut() {
             |env: &Environment| env.read_csv_with::<Stock>(&file, plain().skip_footer(lines)).select(|row| row.count);
         assert_ordered(counts, 1..=40_i64);
     }
+    let invoice = "item,sum\na,$10\nSubtotal,$10\ntax,$2\nTotal,$12\n";
+    assert_refused(&as_rows(invoice, plain()), &["line 5", "total row"]);
     // Neither adds up, nor has a gap.
     assert_eq!(as_rows("firm,staff\nShell,90\nTotal,100\n", plain()), "firm|staff (Shell,90) (Total,100)");
     assert_eq!(as_rows("firm,staff\nA,1\nTotal,1\nB,2\n", plain()), "firm|staff (A,1) (Total,1) (B,2)");

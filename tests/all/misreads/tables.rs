@@ -67,6 +67,7 @@ fn keys_keep_their_values() {
         shown(&Environment::new().read_csv(&root))
     };
     assert_eq!(keys(["2.1", "2.10"]), "id: i64, k: String (1,2.1) (1,2.10)");
+    assert_eq!(keys(["2.0", "2"]), "id: i64, k: String (1,2) (1,2.0)");
     assert_eq!(keys(["4", "NULL"]), "id: i64, k: Option<i64> (1,4) (1,None)");
     assert_eq!(keys(["NULL", "a"]), "id: i64, k: String (1,NULL) (1,a)");
     assert_eq!(keys(["4", "NA"]), "id: i64, k: String (1,4) (1,NA)");

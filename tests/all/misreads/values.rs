@@ -65,6 +65,17 @@ fn a_number_in_doubt_is_refused_as_any_type() {
     }
     assert_refused(&as_rows("lat;x\n48.137;0,5\n52.520;1,5\n", plain()), &["line 2", "`lat`"]);
     assert_refused(&as_rows(&column(',', "555 123 456|555 987 654"), plain()), &["text_column"]);
+    assert_refused(&as_rows("people\n1.234\n950\n", plain()), &["thousands_separator"]);
+    assert_refused(&as_rows("sum;day\n1.200;15.03\n12.000;16.03\n", plain()), &["thousands_separator"]);
+    assert_refused(&as_rows(&column(',', "612 345 678|698765432"), plain()), &["text_column"]);
+    for (first, second) in
+        [("192.168.100.200", "0"), ("3.9", "3.10"), ("20-11-05", "20-11-06"), ("15.03.2024 09:30 Uhr", "15.03.2024")]
+    {
+        assert_eq!(
+            as_rows(&column(',', &format!("{first}|{second}")), plain()),
+            format!("name|x (a,{first}) (a,{second})")
+        );
+    }
     assert_refused(&declared::<f32>(&column(',', "1e39")), &["out of range"]);
 }
 

@@ -35,9 +35,11 @@ struct Outline {
     /// Whether a blank line or a row of delimiters comes before it.
     follows_gap: bool,
     follows_blank_line: bool,
-    is_comment: bool,
+    starts_with_hash: bool,
+    /// Whether its first cell ends in a colon.
+    is_label: bool,
+    is_lower_case: bool,
     has_space: bool,
-    is_padded: bool,
     has_stray_quote: bool,
 }
 
@@ -129,8 +131,9 @@ impl<'a> Glance<'a> {
         rows.iter().filter(|row| row.width > 1).for_each(|row| *counts.entry(row.width).or_default() += 1);
         let (alike, width) = counts.into_iter().map(|(width, count)| (count, width)).max().unwrap_or((0, 1));
         let most = rows.iter().map(|row| row.filled).max();
-        let fullest = rows.iter().position(|row| Some(row.filled) == most && !row.is_comment).unwrap_or(0);
-        let last_start = rows.iter().take(MAX_TITLE_ROWS).rposition(|row| row.follows_blank_line || row.is_comment);
+        let fullest = rows.iter().position(|row| Some(row.filled) == most && !row.starts_with_hash).unwrap_or(0);
+        let last_start =
+            rows.iter().take(MAX_TITLE_ROWS).rposition(|row| row.follows_blank_line || row.starts_with_hash);
         let (wanted, mut cells) = (rows.len().min(fullest.max(last_start.unwrap_or(0)) + 1 + DATA_ROWS), Vec::new());
         if is_first || alike > 0 {
             let _ = top.rows(start, &syntax, |row| {
@@ -153,12 +156,16 @@ impl<'a> Glance<'a> {
         let is_first_wide =
             rows.iter().skip(1).filter(|row| row.width == self.width).all(|row| row.filled_width <= first.width);
         let is_forced = is_stated && is_first_wide;
-        if let Some(sure) = self.sure_header() {
+        // pandas and R give their row names no name.
+        let is_index =
+            self.cells.first().is_some_and(|cells| cells[0].kind == Kind::Empty && first.filled + 1 == first.width);
+        if let Some(sure) = self.sure_header().filter(|_| !(is_index && is_first_wide)) {
             let (titles, header) = (&rows[..sure], &rows[sure]);
-            let is_short =
-                |title: &Outline| title.is_comment || title.filled < if is_forced { 2 } else { header.filled };
-            if titles.iter().all(is_short) {
-                return if self.may_be_table(sure) { Err(sure) } else { Ok(Some(sure)) };
+            if titles
+                .iter()
+                .all(|title| self.is_comment(title) || title.filled < if is_forced { 2 } else { header.filled })
+            {
+                return if self.are_titles(sure) { Ok(Some(sure)) } else { Err(sure) };
             }
             if !is_forced && (header.follows_blank_line || self.has_bare_value(0)) && self.width > 1 {
                 return Err(sure);
@@ -169,40 +176,61 @@ impl<'a> Glance<'a> {
         let usual = reaches.get(reaches.len() / 2).copied().unwrap_or(0);
         let full = rows.iter().position(|row| row.filled_width >= usual && row.width >= self.width).unwrap_or(0);
         let is_set_off = rows[..=full].iter().skip(1).any(|row| row.follows_gap);
-        let are_single = rows[..full].iter().all(|title| title.is_comment || title.filled == 1);
+        let is_marked =
+            |title: &Outline| self.is_comment(title) || title.is_label || title.width > 1 && title.has_space;
+        let are_single = rows[..full].iter().all(|title| self.is_comment(title) || title.filled == 1);
+        let is_ragged = self.alike < 2 || self.alike < rows.len() - full;
+        // As `tags` over `red|blue`, where a title would have a capital and a table would have values.
+        let is_list = !is_set_off
+            && !first.has_space
+            && first.width == 1
+            && !self.has_bare_value(full)
+            && (self.delimiter == "|" || self.delimiter == ";" && first.is_lower_case);
         match () {
             _ if full == 0 || is_forced || is_first_wide && self.has_bare_value(full) => Ok(Some(0)),
-            _ if may_be_one_column
-                && (self.alike < 2 || self.alike < rows.len() - full || !is_set_off && !first.has_space) =>
-            {
-                Ok(None)
+            _ if may_be_one_column && first.width == 1 && (is_ragged || is_list) => Ok(None),
+            _ if are_single && !self.has_bare_value(full) && (is_set_off || rows[..full].iter().all(is_marked)) => {
+                Ok(Some(full))
             }
-            _ if !are_single || self.has_bare_value(full) => Err(full),
-            _ if is_set_off || first.has_space && !may_be_one_column && !rows[full].is_padded => Ok(Some(full)),
             _ => Err(full),
         }
     }
 
-    /// Whether the rows above a header may be a narrower table, as where two files were joined end to end.
-    fn may_be_table(&self, header: usize) -> bool {
-        let mut rows = (0..header).filter(|&row| !self.rows[row].is_comment && self.rows[row].filled > 1);
-        let has_number = |&row: &usize| self.cells[row].iter().any(|cell| cell.kind == Kind::Number);
-        match self.rows[header].follows_gap {
-            true => rows.filter(has_number).nth(1).is_some(),
-            false => rows.next().is_some_and(|first| self.has_bare_value(first) || rows.next().is_some()),
+    fn is_comment(&self, row: &Outline) -> bool {
+        row.starts_with_hash && row.filled != self.width
+    }
+
+    /// Whether the shorter rows above a sure header are neither a table of their own nor a header with unnamed columns.
+    fn are_titles(&self, header: usize) -> bool {
+        let wide =
+            Vec::from_iter((0..header).filter(|&row| !self.is_comment(&self.rows[row]) && self.rows[row].filled > 1));
+        let has_number = |&&row: &&usize| self.cells[row].iter().any(|cell| cell.kind == Kind::Number);
+        match wide[..] {
+            _ if self.rows[header].follows_gap => wide.iter().filter(has_number).count() < 2,
+            [] => true,
+            // One word above numbers may be a value, such as `XL` above sizes.
+            [only] => {
+                let may_be_header = self.rows[only].width >= self.rows[header].width && !self.rows[only].is_label;
+                !self.has_bare_value(only) && (!may_be_header || self.words_over_values(header) > 1)
+            }
+            _ => false,
         }
+    }
+
+    fn words_over_values(&self, row: usize) -> usize {
+        let is_name = |&(field, cell): &(usize, &Cell)| {
+            cell.kind == Kind::Text && self.holds_values(row + 1, field) == Some(true)
+        };
+        self.cells[row].iter().enumerate().filter(is_name).count()
     }
 
     /// The first row of nothing but words that has one over a column of values.
     fn sure_header(&self) -> Option<usize> {
         (0..self.cells.len().saturating_sub(1)).find(|&row| {
-            let is_name = |(field, cell): (usize, &Cell)| {
-                cell.kind == Kind::Text && self.holds_values(row + 1, field) == Some(true)
-            };
             self.rows[row].width >= self.rows[row + 1].filled_width
                 && self.rows[row].filled_width <= self.rows[row + 1].width
                 && !self.has_bare_value(row)
-                && self.cells[row].iter().enumerate().any(is_name)
+                && self.words_over_values(row) > 0
         })
     }
 
@@ -240,7 +268,11 @@ impl<'a> Glance<'a> {
         };
         self.cells.len() > row + 2
             && !self.cells[row].iter().any(|cell| cell.kind.is_value())
-            && self.cells[row].iter().enumerate().any(is_unit)
+            && match self.cells[row].iter().enumerate().filter(|&cell| is_unit(cell)).count() {
+                0 => false,
+                1 => self.cells[row].iter().all(|cell| cell.is_unit || cell.kind != Kind::Text),
+                _ => true,
+            }
     }
 
     /// `rival` is the other possible header, which comes after `lines`.
@@ -273,9 +305,10 @@ impl Outline {
             filled_width: row.filled_width(),
             follows_gap,
             follows_blank_line,
-            is_comment: row.text().starts_with(b"# "),
+            starts_with_hash: row.text().starts_with(b"# "),
+            is_label: row.cell(0).is_some_and(|first| first.ends_with(b":")),
+            is_lower_case: !row.text()[0].is_ascii_uppercase(),
             has_space: row.text().trim_ascii().contains(&b' '),
-            is_padded: row.is_padded(),
             has_stray_quote: row.text().contains(&b'"') && row.has_stray_quote(),
         }
     }

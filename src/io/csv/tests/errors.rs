@@ -18,7 +18,7 @@ fn a_bad_value_names_its_line_its_column_and_a_remedy() {
         (Int8, "128", "expected i8, found \"128\"", "out of range"),
         (Int32, "1.5", "expected i32, found \"1.5\"", "`f64`"),
         (Decimal(1), "1.25", "expected Decimal<1>, found \"1.25\"", "larger scale"),
-        (Date, "03-04-24", "expected NaiveDate, found \"03-04-24\"", "%d-%m-%y"),
+        (Date, "03-04-24", "expected NaiveDate, found \"03-04-24\"", "YYYY-MM-DD"),
         (Bool, "maybe", "expected bool, found \"maybe\"", "true, false, yes, no, 1 or 0"),
         (Date, "03/04/2024", "expected NaiveDate, found \"03/04/2024\"", "date_format"),
         (Int32, "\"1,234\"", "expected i32, found \"1,234\"", "thousands_separator"),

@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, Fields, Schema, TimeUnit};
+use arrow::ipc::convert::try_schema_from_ipc_buffer;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use parquet::arrow::ARROW_SCHEMA_META_KEY;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
-use parquet::arrow::parquet_to_arrow_schema;
 use parquet::basic::{LogicalType, Type as Physical};
 use parquet::errors::ParquetError;
 use parquet::file::FOOTER_SIZE;
@@ -87,8 +90,10 @@ fn int96_as_bytes(leaf: &TypePtr) -> Result<TypePtr, ParquetError> {
 }
 
 fn logical_fields(plain: &Fields, stored: &SchemaDescriptor, file: &FileMetaData) -> Fields {
-    let written = guarded(|| parquet_to_arrow_schema(stored, file.key_value_metadata())).ok();
-    let mut written = written.iter().flat_map(Schema::fields).flat_map(|field| leaves_in(field.data_type()));
+    let written = written_schema(file);
+    let written =
+        Vec::from_iter(written.iter().flat_map(Schema::fields).flat_map(|field| leaves_in(field.data_type())));
+    let mut written = Some(written).filter(|leaves| leaves.len() == stored.num_columns()).into_iter().flatten();
     let mut stored = stored.columns().iter();
     with_leaf_fields(plain, &mut |leaf: Field| {
         let Some(stored) = stored.next() else { return leaf };
@@ -106,6 +111,13 @@ fn logical_fields(plain: &Fields, stored: &SchemaDescriptor, file: &FileMetaData
         };
         calendar_of(file, &ty, is_int96).label(leaf.with_data_type(ty))
     })
+}
+
+/// The Arrow schema as its writer stored it. The `parquet` crate drops a zone where the unit has changed.
+fn written_schema(file: &FileMetaData) -> Option<Schema> {
+    let entry = file.key_value_metadata()?.iter().find(|entry| entry.key == ARROW_SCHEMA_META_KEY)?;
+    let bytes = BASE64_STANDARD.decode(entry.value.as_ref()?).ok()?;
+    guarded(|| try_schema_from_ipc_buffer(&bytes)).ok()
 }
 
 /// Dremio gave a column a field of its own, under the id that is now the length of a Bloom filter. Thrift passes over a
