@@ -9,7 +9,7 @@ use super::file::DELIMITER_HINT;
 use super::kinds::{Kind, is_open_to_guesses, is_plainly_text};
 use super::syntax::Syntax;
 use super::windows::MAX_ROW_BYTES;
-use crate::data::{Chunk, ColumnType};
+use crate::data::{Column, ColumnType};
 use crate::error::Result;
 use crate::io::layout::FileColumn;
 use crate::io::text::cells::{Cells, Joined};
@@ -34,7 +34,8 @@ impl FileFormat for CsvFormat {
         let head = header.as_ref().map_or(&[][..], Cells::concatenated);
         write_text_in_order(job, stream, file, path, head, |chunk, draft| {
             self.layout.check_options(chunk, false)?;
-            let mut columns: Vec<_> = self.layout.columns.iter().map(|column| self.cells(chunk, column)).collect();
+            let cells = |column: &FileColumn| self.cells(&chunk.column(column.leaf), column);
+            let mut columns: Vec<_> = self.layout.columns.iter().map(cells).collect();
             self.mark_empty_rows(&mut columns);
             let rows = self.rows(&columns, chunk.len());
             let len = |row| columns.iter().map(|cells| cells.get(row).len() + rows.separator.len()).sum::<usize>();
@@ -83,9 +84,15 @@ impl CsvFormat {
         Joined { rows, open: b"", columns, separator, close }
     }
 
-    fn cells(&self, chunk: &Chunk, column: &FileColumn) -> Cells {
-        let values = chunk.column(column.leaf);
-        let (mut cells, mut misread) = (Cells::format(&values, &column.ty, b""), Vec::new());
+    fn cells(&self, values: &Column, column: &FileColumn) -> Cells {
+        // A small dictionary is formatted, checked and quoted once, not for each row.
+        if let Column::Indexed { values: dictionary, rows, nulls: None } = values
+            && is_text(column)
+            && dictionary.len() < rows.len() / 2
+        {
+            return self.cells(&Column::Flat(dictionary.clone()), column).take(rows);
+        }
+        let (mut cells, mut misread) = (Cells::format(values, &column.ty, b""), Vec::new());
         if is_text(column) {
             (cells, misread) = self.defused(cells);
             self.find_misread(&cells, column, &mut misread);

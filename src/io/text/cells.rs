@@ -52,6 +52,20 @@ impl Cells {
         })
     }
 
+    /// The texts of the given rows.
+    pub fn take(&self, rows: &[u32]) -> Self {
+        let (mut offsets, mut end) = (vec![0; rows.len() + 1], 0);
+        for (&row, offset) in rows.iter().zip(&mut offsets[1..]) {
+            end += self.get(row as usize).len();
+            *offset = end;
+        }
+        let mut bytes = vec![0; end + PADDING];
+        for (&row, ends) in rows.iter().zip(offsets.windows(2)) {
+            copy_padded(&self.bytes[self.offsets[row as usize]..], ends[1] - ends[0], &mut bytes[ends[0]..]);
+        }
+        Self { bytes, offsets }
+    }
+
     pub fn rows(&self) -> usize {
         self.offsets.len() - 1
     }
