@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Runs one workload on one peer: peers.py PEER WORKLOAD DATA RESULT RUNS. Prints each run's seconds."""
 
+import os
 import re
 import sys
 import time
@@ -152,6 +153,14 @@ def peers_of(workload: str) -> list[str]:
     return ["duckdb"] if workload in PROGRAMS else ["duckdb", "polars", "datafusion"]
 
 
+def sync(path: Path) -> None:
+    """Makes a peer's output as durable as arrowset's is when its job returns."""
+    for entry in [*path.rglob("*"), path, path.parent]:
+        descriptor = os.open(entry, os.O_RDONLY)
+        os.fsync(descriptor)
+        os.close(descriptor)
+
+
 def main() -> None:
     peer, workload, data, result, runs = sys.argv[1:]
     prepare = {"duckdb": duckdb_job, "polars": polars_job, "datafusion": datafusion_job}[peer]
@@ -159,6 +168,8 @@ def main() -> None:
     for _ in range(int(runs)):
         start = time.perf_counter()
         held = job()
+        if workload.endswith("_write"):
+            sync(Path(result))
         print(time.perf_counter() - start)
         del held
 

@@ -6,6 +6,8 @@ mod cancel;
 mod cluster;
 mod co_group;
 mod data_set;
+#[cfg(feature = "delta")]
+mod delta;
 mod dynamic;
 mod engine;
 mod environment;

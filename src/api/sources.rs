@@ -215,7 +215,7 @@ impl Environment {
     }
 
     /// That of `T`, or for a `Row` what `infer` finds.
-    fn shape_to_read<T: Record>(&self, infer: &dyn Fn(&Job) -> Result<Shape>) -> Result<Shape> {
+    pub(super) fn shape_to_read<T: Record>(&self, infer: &dyn Fn(&Job) -> Result<Shape>) -> Result<Shape> {
         match shape_of::<T>().is_row() {
             true => Job::drive_alone(&self.engine()?.resources, infer),
             false => closed_shape::<T>(),

@@ -7,7 +7,6 @@ use std::sync::{Arc, OnceLock};
 use arrow::array::ArrayRef;
 use arrow::buffer::BooleanBuffer;
 
-use super::csv::parse_cell;
 use super::keys::{Key, keys_above};
 use super::stored_file::StoredFile;
 use super::{Layout, OpenTable, Paths};
@@ -22,7 +21,7 @@ pub trait OpenFiles: Fn(Vec<StoredFile>, Layout, &Job) -> Result<Arc<dyn OpenTab
 
 impl<F: Fn(Vec<StoredFile>, Layout, &Job) -> Result<Arc<dyn OpenTable>> + Send + Sync + 'static> OpenFiles for F {}
 
-struct KeyedTable {
+pub struct KeyedTable {
     layout: Layout,
     open_files: Box<dyn OpenFiles>,
     directories: Vec<Directory>,
@@ -54,21 +53,13 @@ pub fn open_paths(
     job: &Job,
     open_files: impl OpenFiles,
 ) -> Result<Arc<dyn OpenTable>> {
-    let mut directories: Vec<Directory> = Vec::new();
-    for listed in paths.list()? {
-        let keys = columns_of(keys_above(&listed.file.path, listed.depth), layout);
-        match directories.last_mut() {
-            Some(last) if last.keys == keys => last.files.push(listed.file),
-            _ => directories.push(Directory { keys, files: vec![listed.file], opened: OnceLock::new() }),
-        }
-    }
-    if let [only] = &mut directories[..]
+    let files = paths.list()?.into_iter().map(|listed| (keys_above(&listed.file.path, listed.depth), listed.file));
+    let mut table = KeyedTable::new(files, layout, adds_keys, open_files);
+    if let [only] = &mut table.directories[..]
         && only.keys.is_empty()
     {
-        return open_files(std::mem::take(&mut only.files), layout.clone(), job);
+        return (table.open_files)(std::mem::take(&mut only.files), layout.clone(), job);
     }
-    let open_files = Box::new(open_files);
-    let mut table = KeyedTable { layout: layout.clone(), open_files, directories, adds_keys, estimated_rows: 0 };
     // A fault in this sample matters only if a scan needs the directory.
     let (sample, files) = (&table.directories[0], table.directories.iter().map(|each| each.files.len() as u64).sum());
     let rows = table.open(sample, job).map_or(0, |opened| opened.table.estimated_rows());
@@ -91,6 +82,24 @@ fn columns_of(keys: Vec<Key>, layout: &Layout) -> Vec<(usize, Key)> {
 }
 
 impl KeyedTable {
+    /// Each file comes with its keys, innermost first.
+    pub fn new(
+        files: impl Iterator<Item = (Vec<Key>, StoredFile)>,
+        layout: &Layout,
+        adds_keys: bool,
+        open_files: impl OpenFiles,
+    ) -> Self {
+        let mut directories: Vec<Directory> = Vec::new();
+        for (keys, file) in files {
+            let keys = columns_of(keys, layout);
+            match directories.last_mut() {
+                Some(last) if last.keys == keys => last.files.push(file),
+                _ => directories.push(Directory { keys, files: vec![file], opened: OnceLock::new() }),
+            }
+        }
+        Self { layout: layout.clone(), open_files: Box::new(open_files), directories, adds_keys, estimated_rows: 0 }
+    }
+
     /// A key in the path that the user gave may be there by chance, so as few of those count as the files need.
     fn open(&self, directory: &Directory, job: &Job) -> Result<Opened> {
         let open = |count: usize| -> Result<Opened> {
@@ -115,9 +124,7 @@ impl KeyedTable {
         let mut constants = Vec::new();
         for (position, key) in &directory.keys[..count] {
             let (column, file) = (&self.layout.columns[*position], directory.files[0].path.display());
-            let value = parse_cell(key.value.as_deref(), column);
-            let value = value.or_else(|error| if key.may_be_null { parse_cell(None, column) } else { Err(error) });
-            let value = value.map_err(|error| error.at(format!("{file}, directory `{}=`", key.name)))?;
+            let value = key.value_as(column).map_err(|error| error.at(format!("{file}, directory `{}=`", key.name)))?;
             let presence = |leaf| (leaf, bool_array(BooleanBuffer::new_set(1), value.nulls().cloned()));
             constants.extend(self.layout.own_presences(column).into_iter().flatten().map(presence));
             constants.push((column.leaf, value));

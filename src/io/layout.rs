@@ -133,6 +133,23 @@ impl Layout {
         first_from(leaves.start)..first_from(leaves.end)
     }
 
+    /// The same, where every `Option` is `None` in a file that lacks it, as in one that is older than its column.
+    #[cfg(feature = "delta")]
+    pub fn with_absent_as_none(mut self) -> Self {
+        let mut types = vec![ColumnType::Bool; self.leaf_count];
+        self.columns.iter().for_each(|column| types[column.leaf] = column.ty.clone());
+        let records = self.optional_records.iter().rev().map(|record| record.leaves.clone());
+        let values = self.columns.iter().filter(|column| column.optional).map(|column| column.leaf..column.leaf + 1);
+        let nulls = |leaves: Range<usize>| DefaultField {
+            values: types[leaves.clone()].iter().map(|ty| crate::data::null_array(ty, 1)).collect(),
+            leaves,
+            within: None,
+        };
+        let nulls = Vec::from_iter(records.chain(values).map(nulls));
+        self.defaults.splice(..0, nulls);
+        self
+    }
+
     /// The same, where no default stands in for the column at `position`.
     pub fn requiring(mut self, position: usize) -> Self {
         let leaf = self.columns[position].leaf;

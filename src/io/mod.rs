@@ -1,7 +1,10 @@
 //! Reads and writes files and Arrow batches, and maps a record's leaves to their columns.
 
 mod batches;
+mod commit;
 mod csv;
+#[cfg(feature = "delta")]
+mod delta;
 mod in_order;
 mod inference;
 mod keyed_output;
@@ -9,31 +12,35 @@ mod keyed_table;
 mod keys;
 mod layout;
 mod memory;
-mod output;
 mod parquet;
 mod paths;
 mod selector;
 mod stored_file;
 mod stores;
 mod text;
+mod walk;
 
+use std::io::Write;
 use std::sync::Arc;
 
 pub(crate) use batches::{BatchEncoder, BatchTable, infer_batches, recast};
+pub(crate) use commit::{FileName, PendingDirectory, PendingFile, WriteMode, pending_file};
 pub(crate) use csv::{CsvFormat, CsvTable, infer_csv};
 pub use csv::{CsvReadOptions, CsvWriteOptions};
+#[cfg(feature = "delta")]
+pub(crate) use delta::{DeltaTable, PendingCommit, infer_delta};
 pub(crate) use in_order::InOrder;
 pub(crate) use inference::widest;
-pub(crate) use keyed_output::{KeyedOutput, file_name};
+pub(crate) use keyed_output::{DEFAULT_FILE_BYTES, Files, KeyedOutput};
+pub(crate) use keys::is_partition;
 pub(crate) use layout::names::{find_name, no_columns};
 pub(crate) use layout::{FileColumn, Layout};
 pub(crate) use memory::{MemoryTable, SequenceTable};
-pub(crate) use output::{PendingDirectory, PendingFile};
 pub use parquet::{ParquetCompression, ParquetWriteOptions};
 pub(crate) use parquet::{ParquetFormat, ParquetTable, infer_parquet};
 pub use paths::Paths;
 pub(crate) use paths::{io_error, local_path};
-pub(crate) use stores::{PendingUpload, Stores};
+pub(crate) use stores::Stores;
 pub use text::TextReadOptions;
 pub(crate) use text::decode::Compression;
 pub(crate) use text::output::write_bytes_in_order;
@@ -91,7 +98,7 @@ pub trait FileFormat: Send + Sync {
     /// Runs `stream`, whose columns are all the leaves of the record, and writes its rows to `file` in order.
     ///
     /// `path` is the file's final name, for messages.
-    fn write(&self, job: &Job, stream: &Stream, file: &std::fs::File, path: &std::path::Path) -> Result<()>;
+    fn write(&self, job: &Job, stream: &Stream, file: &mut (dyn Write + Send), path: &std::path::Path) -> Result<()>;
 
     /// Whether it compresses a file whose name ends in `.gz` or `.zst`.
     fn compresses_by_name(&self) -> bool {

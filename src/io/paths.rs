@@ -1,16 +1,15 @@
 //! From the paths that a user gave to the files that they stand for.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fmt, io};
 
-use super::selector::{Entry, Progress, Selector, is_pattern};
+use super::keys::is_partition;
+use super::selector::{Entry, Selector, is_pattern};
 use super::stored_file::StoredFile;
-use super::stores::{Store, Stores};
-use super::text::decode::Compression;
+use super::stores::{Listing, Store, Stores};
+use super::walk::{local_entries, refuse_table_above, walk};
 use crate::error::{Error, ErrorKind, Result};
-
-/// The directories that mark a table whose log says which of its files count, and the name of each format.
-const TABLE_LOGS: [(&str, &str); 2] = [("_delta_log", "Delta"), (".hoodie", "Hudi")];
 
 /// The files to read. Any path converts to this, so it is needed only for a list or to enter subdirectories.
 ///
@@ -64,7 +63,7 @@ impl Paths {
         let mut all = Vec::new();
         for path in &self.paths {
             let files = match self.stores.holding(path)? {
-                Some(store) => self.list_remote(&*store, &path.to_string_lossy())?,
+                Some(store) => self.list_remote(store, &path.to_string_lossy())?,
                 None => self.list_local(path)?,
             };
             if files.is_empty() {
@@ -91,45 +90,47 @@ impl Paths {
         }
         let root = path.ancestors().find(|root| root.is_dir()).unwrap_or(Path::new(""));
         let parts: Vec<_> = path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
-        let selector = Selector::new(parts.iter().map(|part| &**part), self.recursive);
-        let (selector, mut files) = (selector.map_err(|error| error.at(path.display()))?, Vec::new());
+        let selector = Selector::new(parts.iter().map(|part| &**part), self.recursive)
+            .map_err(|error| error.at(path.display()))?;
         refuse_table_above(root, |log| log.is_dir())?;
-        walk(root, 0, &selector, &selector.start(), &mut files)?;
-        Ok(files)
+        walk(root, &selector, &mut |directory, _| local_entries(directory))
     }
 
-    fn list_remote(&self, store: &dyn Store, url: &str) -> Result<Vec<Listed>> {
-        let (url, failed) = (url.trim_end_matches('/'), |cause| io_error("list", Path::new(url), cause));
-        if let Some(handle) = store.find(url).map_err(failed)? {
-            return Ok(vec![Listed { file: StoredFile { path: url.into(), remote: Some(handle) }, depth: 0 }]);
-        }
+    fn list_remote(&self, store: Arc<dyn Store>, given: &str) -> Result<Vec<Listed>> {
+        let url = given.trim_end_matches('/');
+        // A policy may allow nothing outside `team/`, not even to ask for `team`.
+        let found = if url == given { store.find(url) } else { Ok(None) };
+        let denied = match found {
+            Ok(Some(handle)) => {
+                return Ok(vec![Listed { file: StoredFile { path: url.into(), remote: Some(handle) }, depth: 0 }]);
+            }
+            Err(cause) if cause.kind() != io::ErrorKind::PermissionDenied => {
+                return Err(io_error("list", url.as_ref(), cause));
+            }
+            other => other.err(),
+        };
         // The first three parts are the scheme, nothing, and the host.
         let literal = url.split('/').enumerate().take_while(|&(position, part)| position < 3 || !is_pattern(part));
         let root = &url[..literal.map(|(_, part)| part.len() + 1).sum::<usize>() - 1];
         let selector =
             Selector::new(url[root.len()..].split('/').skip(1), self.recursive).map_err(|error| error.at(url))?;
-        refuse_table_above(Path::new(root), |log| {
-            store.list(&log.to_string_lossy()).is_ok_and(|files| !files.is_empty())
+        if url == given {
+            let has_files =
+                |log: &Path| store.entries(&format!("{}/", log.display())).is_ok_and(|log| !log.files.is_empty());
+            refuse_table_above(root.as_ref(), has_files)?;
+        }
+        let mut listing = Listing::new(store);
+        let files = walk(root.as_ref(), &selector, &mut |directory, wants_all_below| {
+            let url = format!("{}/", directory.display());
+            let entries = listing.entries(&url, wants_all_below)?;
+            let directories = entries.directories.into_iter().map(|name| (name, Entry::Directory, None));
+            let all =
+                directories.chain(entries.files.into_iter().map(|(name, handle)| (name, Entry::File, Some(handle))));
+            Ok(all
+                .map(|(name, kind, remote)| (kind, StoredFile { path: format!("{url}{name}").into(), remote }))
+                .collect())
         })?;
-        let all = store.list(root).map_err(failed)?;
-        let (files, others): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|(name, _)| selector.takes(&selector.follow(name)));
-        for (log, format) in TABLE_LOGS {
-            let mut tables =
-                Vec::from_iter(others.iter().filter_map(|(name, _)| Some(&name[..name.find(&format!("{log}/"))?])));
-            tables.dedup();
-            if let Some(table) = tables.iter().find(|table| files.iter().any(|(name, _)| name.starts_with(**table))) {
-                return Err(table_with_log(Path::new(&format!("{root}/{table}")), format));
-            }
-        }
-        if let Some((name, _)) = others.iter().find(|(name, _)| selector.is_in_doubt(&selector.follow(name))) {
-            return Err(in_subdirectory(Path::new(&format!("{root}/{name}"))));
-        }
-        let listed = files.into_iter().map(|(name, handle)| Listed {
-            file: StoredFile { path: format!("{root}/{name}").into(), remote: Some(handle) },
-            depth: name.matches('/').count(),
-        });
-        Ok(listed.collect())
+        denied.filter(|_| files.is_empty()).map_or(Ok(files), |cause| Err(io_error("read", url.as_ref(), cause)))
     }
 }
 
@@ -149,76 +150,31 @@ impl fmt::Debug for Paths {
     }
 }
 
-fn walk(
-    directory: &Path,
-    depth: usize,
-    selector: &Selector,
-    progress: &Progress,
-    files: &mut Vec<Listed>,
-) -> Result<()> {
-    let failed = |cause| io_error("list", directory, cause);
-    let (before, mut outcome, mut format) = (files.len(), Ok(()), None);
-    for entry in Path::new(".").join(directory).read_dir().map_err(failed)? {
-        let entry = entry.map_err(failed)?;
-        let path = directory.join(entry.file_name());
-        let kind = match entry.file_type().map_err(failed)? {
-            kind if kind.is_dir() => Entry::Directory,
-            kind if kind.is_symlink() && path.is_dir() => Entry::Link,
-            _ => Entry::File,
-        };
-        let progress = selector.enter(progress, &entry.file_name().to_string_lossy(), kind);
-        format = format.or(TABLE_LOGS.into_iter().find(|(log, _)| entry.file_name() == *log));
-        if kind == Entry::Link && selector.is_in_doubt(&progress) {
-            let error = Error::new(ErrorKind::Io, format!("{} is a link to a directory", path.display()));
-            let help = "name it as a path of its own, or pass over links with `Paths::new([..]).recursive(false)`";
-            outcome = outcome.and(Err(error.with_help(help)));
-        } else if kind == Entry::File && selector.is_in_doubt(&progress) {
-            outcome = outcome.and(Err(in_subdirectory(&path)));
-        } else if kind != Entry::File && !progress.is_empty() {
-            outcome = outcome.and_then(|()| walk(&path, depth + 1, selector, &progress, files));
-        } else if selector.takes(&progress) {
-            files.push(Listed { file: path.into(), depth });
-        }
-    }
-    match format {
-        Some((_, format)) if files.len() > before || outcome.is_err() => Err(table_with_log(directory, format)),
-        _ => outcome,
-    }
-}
-
-/// Fails if `directory` is a partition of a table with a log.
-fn refuse_table_above(directory: &Path, exists: impl Fn(&Path) -> bool) -> Result<()> {
-    let is_partition = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'='));
-    let Some(table) = directory.ancestors().find(|path| !is_partition(path)).filter(|table| *table != directory) else {
-        return Ok(());
-    };
-    let found = TABLE_LOGS.into_iter().find(|(log, _)| exists(&table.join(log)));
-    found.map_or(Ok(()), |(_, format)| Err(table_with_log(table, format)))
-}
-
-fn table_with_log(table: &Path, format: &str) -> Error {
-    let message = format!("{} is a {format} table, whose files include rows that were removed", table.display());
-    Error::new(ErrorKind::Io, message).with_help(format!(
-        "export it as plain files with a {format} reader, or list its current files in `Paths::new`"
-    ))
-}
-
-fn in_subdirectory(file: &Path) -> Error {
-    Error::new(ErrorKind::Io, format!("{} lies in a subdirectory, so it may or may not be wanted", file.display()))
-        .with_help(
-            "read subdirectories with `Paths::new([..]).recursive(true)`, or leave them out with `.recursive(false)`",
-        )
+/// The table, if a path ends in `key=value` directories, and otherwise the path.
+pub fn partition_root(path: &Path) -> &Path {
+    let is_key = |path: &Path| path.file_name().is_some_and(|name| is_partition(&name.to_string_lossy()));
+    path.ancestors().find(|path| !is_key(path)).unwrap_or(path)
 }
 
 /// By name, except that numbers come first and by value, so that the file `10` of a sink follows its file `9`.
 fn sort_key(path: &Path) -> Vec<(u64, std::ffi::OsString)> {
-    let number = |name: &std::ffi::OsStr| Compression::without_suffix(name.to_str()?).parse().ok();
+    let number = |name: &std::ffi::OsStr| leading_number(name.to_str()?);
     path.iter().map(|name| (number(name).unwrap_or(u64::MAX), name.to_owned())).collect()
 }
 
-/// The path of a `file:` URL on this machine. Any other path stays as it is.
+/// That of `7`, `7.csv` or the `7-20240304T093000000x0a1b2c3d.csv` of a sink, but not that of `2024-03-04.csv`.
+fn leading_number(name: &str) -> Option<u64> {
+    let stem = name.split('.').next()?;
+    stem.split_once('-').filter(|(_, token)| token.contains('x')).map_or(stem, |(number, _)| number).parse().ok()
+}
+
+/// The path of a `file:` URL on this machine. Hadoop's `hdfs:/path` gets its three slashes, and any other path stays as it is.
 pub fn local_path(path: &Path) -> PathBuf {
     let url = path.to_str().unwrap_or_default();
+    if let Some((scheme @ ("hdfs" | "viewfs"), rest)) = url.split_once(":/").filter(|(_, rest)| !rest.starts_with('/'))
+    {
+        return format!("{scheme}:///{rest}").into();
+    }
     let rest = ["file://localhost", "file://", "file:"].iter().find_map(|prefix| url.strip_prefix(prefix));
     match rest.filter(|rest| rest.starts_with('/')) {
         Some(rest) => percent_encoding::percent_decode_str(rest).decode_utf8_lossy().into_owned().into(),

@@ -33,9 +33,9 @@ pub fn is_pattern(text: &str) -> bool {
     text.contains(['*', '?', '['])
 }
 
-/// The `_SUCCESS`, `_temporary` and `.crc` that engines put beside their output, but not a directory like `_0=a`.
+/// The `_SUCCESS`, `_temporary`, `.crc` and `_$folder$` that engines put beside their output, but not a directory like `_0=a`.
 pub fn is_hidden(name: &str) -> bool {
-    name.starts_with('.') || name.starts_with('_') && !name.contains('=')
+    name.starts_with('.') || name.starts_with('_') && !name.contains('=') || name.ends_with("_$folder$")
 }
 
 impl Selector {
@@ -82,12 +82,9 @@ impl Selector {
         *progress == [IN_SUBDIRECTORY]
     }
 
-    /// The progress at a file, given its path below the directory with `/` between the names.
-    pub fn follow(&self, path: &str) -> Progress {
-        let (directories, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let directories = directories.split_terminator('/');
-        let progress = directories.fold(self.start(), |progress, name| self.enter(&progress, name, Entry::Directory));
-        self.enter(&progress, name, Entry::File)
+    /// Whether no part of the path is left that would rule a subdirectory out.
+    pub fn reaches_any_depth(&self, progress: &Progress) -> bool {
+        progress.iter().any(|&matched| self.parts.get(matched).is_none_or(|part| part.as_str() == "**"))
     }
 
     /// `**` may stand for no directory at all.
@@ -118,7 +115,10 @@ mod tests {
             let path = [some(&["a", "b", "ab"]), vec!["f.x"]].concat().join("/");
             let expected = Pattern::new(&pattern.join("/")).unwrap().matches_with(&path, options);
             let selector = Selector::new(pattern.iter().copied(), None).unwrap();
-            assert_eq!(selector.takes(&selector.follow(&path)), expected, "{pattern:?} {path}");
+            let kind = |name: &str| if name == "f.x" { Entry::File } else { Entry::Directory };
+            let progress =
+                path.split('/').fold(selector.start(), |progress, name| selector.enter(&progress, name, kind(name)));
+            assert_eq!(selector.takes(&progress), expected, "{pattern:?} {path}");
             taken += usize::from(expected);
         }
         assert!(taken > 500, "{taken}");

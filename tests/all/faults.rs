@@ -11,7 +11,7 @@ use crate::harness::assert_error;
 
 const ROWS: i64 = 60_000;
 /// Is set, to the folder to write in, where a test runs again as its own child.
-const CHILD: &str = "ARROWSET_TEST_FOLDER";
+pub const CHILD: &str = "ARROWSET_TEST_FOLDER";
 
 #[derive(Clone, Copy)]
 enum Target {
@@ -116,10 +116,10 @@ fn a_job_may_overwrite_what_it_reads() {
 }
 
 /// This test binary, for one test, after the shell has run `setup`.
-fn child(test: &str, folder: &Path, setup: &str) -> Command {
+pub fn child(test: &str, folder: &Path, setup: &str) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", &format!("{setup}; exec \"$@\""), "sh"]).arg(std::env::current_exe().unwrap());
-    command.args(["--exact", &format!("faults::{test}"), "--nocapture"]).env(CHILD, folder).stdout(Stdio::piped());
+    command.args(["--exact", test, "--include-ignored", "--nocapture"]).env(CHILD, folder).stdout(Stdio::piped());
     command
 }
 
@@ -137,7 +137,8 @@ fn a_full_disk_fails_a_sink_or_a_spill_and_leaves_the_old_output() {
         return println!("{} rows after the faults", version(&env, 1).count().unwrap());
     }
     // Past a limit on the size of files, a write fails as it does on a full disk.
-    let (folder, test) = (folder_with_old_output(), "a_full_disk_fails_a_sink_or_a_spill_and_leaves_the_old_output");
+    let (folder, test) =
+        (folder_with_old_output(), "faults::a_full_disk_fails_a_sink_or_a_spill_and_leaves_the_old_output");
     let output = child(test, folder.path(), "trap '' XFSZ; ulimit -f 32").output().unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("60000 rows after the faults"), "{output:?}");
     assert_untouched(folder.path());
@@ -159,7 +160,9 @@ fn a_kill_at_any_moment_leaves_whole_output_and_no_spill_file() {
     let (folder, mut random) = (folder_with_old_output(), fastrand::Rng::with_seed(6));
     for _ in 0..6 {
         let mut writer =
-            child("a_kill_at_any_moment_leaves_whole_output_and_no_spill_file", folder.path(), ":").spawn().unwrap();
+            child("faults::a_kill_at_any_moment_leaves_whole_output_and_no_spill_file", folder.path(), ":")
+                .spawn()
+                .unwrap();
         let mut lines = BufReader::new(writer.stdout.take().unwrap()).lines();
         assert!(lines.any(|line| line.unwrap().contains("published")));
         std::thread::sleep(std::time::Duration::from_micros(random.u64(..80_000)));

@@ -15,6 +15,7 @@ mod harness;
 mod insight;
 mod jobs;
 mod joins;
+mod lake;
 mod lists;
 mod loops;
 mod manual;

@@ -27,7 +27,7 @@ pub fn awkward_sales() -> Vec<Sale> {
         "../../out",
         "/etc",
         "a\\b",
-        "",
+        "x_$folder$",
         " ",
         "a=b",
         "100%",
@@ -153,12 +153,12 @@ fn any_key_stays_inside_the_directory_and_reads_back() {
 }
 
 #[test]
-fn rows_beyond_the_memory_limit_go_to_further_files_in_order() {
+fn rows_beyond_the_memory_limit_stay_in_one_file_and_in_order() {
     let (env, root) = (Environment::builder().threads(1).memory_limit(24 << 20).build(), tempdir().unwrap());
     let path = root.path().join("out");
     let pairs = env.generate_sequence(0, 1_999_999).select(|n| (n % 2, n));
     pairs.write_parquet(&path).partitioned_by(["_0"]).run().unwrap();
-    assert!(entries(&path.join("_0=1")).len() > 1);
+    assert_eq!(entries(&path.join("_0=1")), ["part-00001.parquet"]);
     let read = Environment::new().read_parquet::<(i64, i64)>(&path).collect().unwrap();
     assert!(read.into_iter().eq((0..2).flat_map(|key| (key..2_000_000).step_by(2).map(move |n| (key, n)))));
 }
@@ -172,15 +172,15 @@ fn a_partitioned_directory_is_replaced_whole_or_not_at_all() {
         sales.filter_by(|sale| (6 / sale.id).gt(0)).write_csv(&path).partitioned_by(["id"])
     };
     sink(&[1, 2]).run().unwrap();
-    assert_error(&sink(&[3]).run().unwrap_err(), ErrorKind::Io, &[".overwrite()"]);
+    assert_error(&sink(&[3]).run().unwrap_err(), ErrorKind::Io, &[".append()", ".overwrite_partitions()"]);
     assert_eq!(sink(&[3, 0]).overwrite().run().unwrap_err().kind(), ErrorKind::Arithmetic);
     assert_eq!((entries(root.path()), entries(&path)), (vec!["out".into()], vec!["id=1".into(), "id=2".into()]));
-    sink(&[]).overwrite().run().unwrap();
+    sink(&[]).overwrite_table().run().unwrap();
     assert_eq!(env.read_csv::<Sale>(&path).collect().unwrap(), []);
     sink(&[3]).overwrite().run().unwrap();
     assert_eq!(entries(&path), ["id=3"]);
     fs::write(path.join("id=3/notes.txt"), "mine").unwrap();
-    assert_error(&sink(&[1]).overwrite().run().unwrap_err(), ErrorKind::Io, &["id=3/notes.txt"]);
+    assert_error(&sink(&[1]).overwrite_table().run().unwrap_err(), ErrorKind::Io, &["id=3/notes.txt"]);
 }
 
 #[test]
@@ -192,6 +192,9 @@ fn keys_that_cannot_work_are_refused() {
         (csv().partitioned_by(["id", "id"]), "once"),
         (csv().partitioned_by(["shop", "id", "day"]), "leave at least one"),
         (csv().partitioned_by(["id"]).per_partition(), "two ways"),
+        (csv().target_file_size(9).per_partition(), "two ways"),
+        (csv().append().overwrite(), "two ways"),
+        (csv().overwrite_partitions(), "without partitions"),
         (sales.write_as_text(root.path().join("out")).partitioned_by(["id"]), "CSV or Parquet"),
     ];
     for (sink, part) in cases {
@@ -263,7 +266,7 @@ fn the_suffix_of_a_directory_compresses_its_text_files() {
         ];
         env.execute(sinks.map(|sink| sink.overwrite())).unwrap();
     }
-    let files = ["a.gz/10.gz", "b.zst/_0=0/part-00001.csv.zst", "c.zst/1.zst", "d.gz/1"];
+    let files = ["a.gz/10.csv.gz", "b.zst/_0=0/part-00001.csv.zst", "c.zst/1.zst", "d.gz/1.parquet"];
     assert_eq!(files.map(|name| fs::read(at(name)).unwrap()[0]), [0x1f, 0x28, 0x28, b'P']);
     for name in ["a.gz", "b.zst"] {
         assert_eq!(env.read_csv::<(i64, i64)>(at(name)).collect().unwrap(), pairs.collect().unwrap());

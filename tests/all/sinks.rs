@@ -20,7 +20,7 @@ fn a_directory_is_replaced_whole_or_not_at_all() {
 
     write(env.read_parquet::<i64>(&out).first(4), 2).overwrite().run().unwrap();
     assert_eq!(env.read_parquet::<i64>(&out).collect().unwrap(), [1, 2, 3, 4]);
-    assert_eq!([names_in(&out).join(" "), names_in(folder.path()).join(" ")], ["1 2", "out"]);
+    assert_eq!([names_in(&out).join(" "), names_in(folder.path()).join(" ")], ["1.parquet 2.parquet", "out"]);
 
     std::fs::write(out.join("thesis.tex"), "").unwrap();
     assert_error(&write(env.generate_sequence(1, 2), 2).overwrite().run().unwrap_err(), ErrorKind::Io, &["thesis.tex"]);

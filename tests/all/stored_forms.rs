@@ -128,3 +128,34 @@ fn files_of_format_version_1_open_whole() {
     assert_rows(|env| env.read_parquet(stored("sales")), sales.clone());
     assert_rows(|env| env.read_parquet::<Row>(stored("sales")).typed(), sales);
 }
+
+#[test]
+fn directories_of_format_version_1_open_whole_and_can_be_added_to() {
+    #[derive(Record, Clone, Debug)]
+    struct Visit {
+        city: String,
+        at: DateTime<Utc>,
+        weight: f64,
+    }
+    let visit = |city: &str, time, weight| Visit { city: city.into(), at: at(time).and_utc(), weight };
+    let mut visits = [
+        visit("München", "2024-03-04T09:30:00.250", 1.5),
+        visit("", "2024-03-04T00:00:00", f64::NAN),
+        visit("a b+c", "1969-12-31T23:59:59", -0.0),
+    ];
+    let (stored, copy) = (format!("{}/testdata/format-1", env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
+    for name in ["visits", "numbered"] {
+        assert_rows(|env| env.read_parquet(format!("{stored}/{name}")), visits.clone());
+    }
+    assert_rows(|env| env.read_parquet::<Row>(format!("{stored}/visits")).typed(), visits.clone());
+
+    // A partition is found under the spelling that it had.
+    for file in crate::lake::files_below(format!("{stored}/visits").as_ref()) {
+        std::fs::create_dir_all(copy.path().join(&file).parent().unwrap()).unwrap();
+        std::fs::copy(format!("{stored}/visits/{file}"), copy.path().join(file)).unwrap();
+    }
+    visits[0].weight = 2.5;
+    let again = Environment::new().from_elements(&visits[..1]).write_parquet(&copy);
+    again.partitioned_by(["city", "at"]).overwrite_partitions().run().unwrap();
+    assert_rows(|env| env.read_parquet(&copy), visits);
+}

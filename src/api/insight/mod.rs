@@ -17,7 +17,7 @@ use super::engine::{Detail, Request};
 use super::{DataSet, JobResult};
 use crate::data::Chunk;
 use crate::error::{Result, cannot_print};
-use crate::io::{PendingFile, io_error};
+use crate::io::{Stores, io_error, pending_file};
 use crate::runtime::{Pushed, Sink};
 use crate::typed::Record;
 
@@ -82,8 +82,8 @@ impl JobResult {
     /// ```
     pub fn write_html(&self, path: impl AsRef<Path>) -> Result<()> {
         let (path, page) = (path.as_ref(), page::Page::of(self).to_string());
-        let pending = PendingFile::create(path, true)?;
-        pending.file().write_all(page.as_bytes()).map_err(|cause| io_error("write", path, cause))?;
+        let mut pending = pending_file(&Stores::default(), path, true)?;
+        pending.write(&mut |file| file.write_all(page.as_bytes()).map_err(|cause| io_error("write", path, cause)))?;
         pending.publish()
     }
 }

@@ -1,6 +1,10 @@
 //! Sinks, and the job that writes them.
 
+#[cfg(feature = "delta")]
+mod delta;
 mod file;
+mod formats;
+mod options;
 mod print;
 
 use std::fmt;
@@ -22,7 +26,7 @@ use crate::typed::{Collector, OutputFormat, Record, closures};
 
 /// Something to write, once [`run`](Self::run) or [`Environment::execute`] is called.
 ///
-/// A file or a directory appears complete or not at all: if the job fails, whatever was at the path is left as it was.
+/// A file, a directory or a partition appears complete or not at all, and is on the disk when the job returns.
 #[must_use = "a sink writes nothing until `run` or `Environment::execute` is called"]
 pub struct Sink {
     env: Environment,
@@ -148,9 +152,9 @@ impl Environment {
             let is_writer = job.transport().rank() == 0;
             let drafts =
                 sinks.iter().map(|sink| sink.file().filter(|_| is_writer).map(|file| file.start(self)).transpose());
-            let drafts = drafts.collect::<Result<Vec<_>>>()?;
+            let mut drafts = drafts.collect::<Result<Vec<_>>>()?;
             let finished = engine.execute(job, &request, |execution| {
-                for (index, (sink, draft)) in sinks.iter().zip(&drafts).enumerate() {
+                for (index, (sink, draft)) in sinks.iter().zip(&mut drafts).enumerate() {
                     let stream = on_first_rank(job, execution.output(index)?)?;
                     match (&sink.target, draft) {
                         (Target::File(file), Some(draft)) => file.write(job, stream, draft)?,

@@ -40,7 +40,9 @@ impl Calendar {
             Self::Julian => "julian",
             Self::JulianInOtherZone => "julian in other zone",
         };
-        field.with_metadata(std::collections::HashMap::from([(LABEL.to_owned(), name.to_owned())]))
+        let mut metadata = field.metadata().clone();
+        metadata.insert(LABEL.to_owned(), name.to_owned());
+        field.with_metadata(metadata)
     }
 
     pub(super) fn dates(self, days: &ArrayRef) -> ArrayRef {

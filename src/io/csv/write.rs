@@ -1,6 +1,6 @@
 //! Writes CSV that the reader takes back to the same rows. `None` is an empty field, so an empty string is quoted.
 
-use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 
 use super::CsvWriteOptions;
@@ -26,7 +26,7 @@ pub struct CsvFormat {
 }
 
 impl FileFormat for CsvFormat {
-    fn write(&self, job: &Job, stream: &Stream, file: &File, path: &Path) -> Result<()> {
+    fn write(&self, job: &Job, stream: &Stream, file: &mut (dyn Write + Send), path: &Path) -> Result<()> {
         check_fits_csv(&self.layout)?;
         // Delimiters that could not be read back are refused.
         Syntax::new(&self.options.field_delimiter, &self.options.row_delimiter, Some(QUOTE.into()), None)?;
@@ -104,10 +104,15 @@ impl CsvFormat {
 
     /// Adds the rows whose strings a reader would take for something else.
     fn find_misread(&self, cells: &Cells, column: &FileColumn, rows: &mut Vec<usize>) {
+        // A word that needs the slow test, such as a category, tends to repeat.
+        let mut cleared = None;
         for row in 0..cells.rows() {
             let text = cells.get(row);
-            if !is_plainly_text(text) && (is_misread_text(text) || is_open_to_guesses(text)) {
-                rows.push(row);
+            if !is_plainly_text(text) && cleared != Some(text) {
+                match is_misread_text(text) || is_open_to_guesses(text) {
+                    true => rows.push(row),
+                    false => cleared = Some(text),
+                }
             }
         }
         let all = cells.concatenated();

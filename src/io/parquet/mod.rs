@@ -11,10 +11,13 @@ mod schema;
 mod snappy;
 #[cfg(test)]
 mod tests;
+mod thrift;
 mod unpack;
 mod write;
 
 pub(crate) use read::{ParquetTable, infer_parquet};
+#[cfg(feature = "delta")]
+pub(super) use read::{TableLog, column_bounds, open_files};
 pub(crate) use write::ParquetFormat;
 pub use write::{ParquetCompression, ParquetWriteOptions};
 

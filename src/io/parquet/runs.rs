@@ -171,7 +171,7 @@ fn write_packed(values: &[u16], width: usize, out: &mut PoolVec<u8>) {
     out.truncate(start + groups * width);
 }
 
-fn write_varint(mut value: usize, out: &mut PoolVec<u8>) {
+pub fn write_varint(mut value: usize, out: &mut PoolVec<u8>) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
         value >>= 7;

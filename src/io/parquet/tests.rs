@@ -107,7 +107,7 @@ fn write(directory: &TempDir, batch: &RecordBatch, layout: &Layout, sizes: Sizes
         ParquetFormat::new(layout.clone(), Default::default()).write(
             job,
             &job.stream(source?),
-            &File::create(&path).unwrap(),
+            &mut File::create(&path).unwrap(),
             &path,
         )
     });

@@ -2,45 +2,85 @@
 
 #[cfg(feature = "object-store")]
 mod blocks;
+#[cfg(feature = "hdfs")]
+mod hdfs;
+mod listing;
+#[cfg(feature = "object-store")]
+mod multipart;
 #[cfg(feature = "object-store")]
 mod remote;
-mod upload;
+#[cfg(feature = "s3")]
+mod s3;
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
 
-pub use upload::PendingUpload;
+pub use listing::Listing;
+#[cfg(feature = "delta")]
+pub use remote::runtime;
 
 use super::stored_file::Handle;
 use crate::error::{Error, Result};
 
-/// Its methods take whole URLs, and wait for the answer.
+/// Its methods take whole URLs, and wait for the answer. That of a directory ends in `/`.
 pub trait Store: Send + Sync {
     fn find(&self, url: &str) -> io::Result<Option<Handle>>;
 
+    /// What lies directly in a directory.
+    fn entries(&self, url: &str) -> io::Result<Entries>;
+
     /// Every file below a directory, by its path from there.
-    fn list(&self, url: &str) -> io::Result<Vec<(String, Handle)>>;
+    fn files_below(&self, url: &str) -> io::Result<Vec<(String, Handle)>>;
 
-    /// Copies local files to URLs. None appears until all have been sent.
-    fn upload(&self, files: &[(PathBuf, String)]) -> io::Result<()>;
+    /// Whether its directories are real, and each has its own permissions, or else are just the starts of names.
+    fn has_directories(&self) -> bool {
+        false
+    }
 
-    fn delete(&self, url: &str) -> io::Result<()>;
+    /// Starts a file that appears only when it is published. A store that needs a name until then uses `draft`.
+    fn upload(&self, url: &str, draft: &str) -> io::Result<Box<dyn Upload>>;
+
+    /// Fails if the URL is taken, where the store can tell in the same step.
+    fn create_empty(&self, url: &str) -> io::Result<()>;
+
+    /// Goes on after a failure, and reports the first. A file that is not there is no failure.
+    fn delete(&self, urls: &[String]) -> io::Result<()>;
+
+    /// The store itself, and the path in it of a URL.
+    #[cfg(feature = "delta")]
+    fn locate(&self, url: &str) -> (Arc<dyn object_store::ObjectStore>, String);
+}
+
+/// Dropping it gives it up.
+pub trait Upload: Write + Send {
+    /// Waits until the store has all the bytes, and returns their number.
+    fn finish(&mut self) -> io::Result<u64>;
+
+    /// The file gets the permissions of the one at `model`, if there is one.
+    fn publish(self: Box<Self>, model: Option<&str>) -> io::Result<()>;
+}
+
+#[derive(Clone, Default)]
+pub struct Entries {
+    pub files: Vec<(String, Handle)>,
+    pub directories: Vec<String>,
 }
 
 /// The stores that the user registered, each with the URL of its root.
 #[derive(Clone, Debug, Default)]
 pub struct Stores {
     #[cfg(feature = "object-store")]
-    pub registered: Vec<(String, std::sync::Arc<dyn object_store::ObjectStore>)>,
+    pub registered: Vec<(String, Arc<dyn object_store::ObjectStore>)>,
 }
 
 impl Stores {
     /// `None` for a path on this machine.
-    pub fn holding(&self, path: &Path) -> Result<Option<Box<dyn Store>>> {
+    pub fn holding(&self, path: &Path) -> Result<Option<Arc<dyn Store>>> {
         let Some(scheme) = scheme(path) else { return Ok(None) };
         #[cfg(feature = "object-store")]
         if let Some(store) = remote::connect(self, scheme, &path.to_string_lossy())? {
-            return Ok(Some(Box::new(store)));
+            return Ok(Some(store));
         }
         let help = match scheme {
             "s3" | "s3a" => "turn on the cargo feature `s3`",

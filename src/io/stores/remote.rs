@@ -1,26 +1,18 @@
 //! A [`Store`] on `object_store`. Its futures run on threads of their own, so a caller may be in any runtime or in none.
 
-use std::fs::File;
 use std::io::{self, Read};
-use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, mpsc};
 
-use futures_util::stream::FuturesUnordered;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::path::Path as Location;
-use object_store::{GetOptions, MultipartUpload, ObjectMeta, ObjectStore, ObjectStoreExt};
+use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, PutPayload};
 use tokio::runtime::Runtime;
 
 use super::blocks::{BLOCK_BYTES, Blocks};
-use super::{Store, Stores};
+use super::multipart::{Multipart, Throttle};
+use super::{Entries, Store, Stores, Upload};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::stored_file::{Handle, ReadAt, Version};
-
-/// S3 takes at most 10,000 parts, all but the last of at least 5 MiB.
-const MAX_PARTS: u64 = 10_000;
-const PART_BYTES: u64 = 8 << 20;
-/// Of one large file, or of as many small ones.
-const PARTS_IN_FLIGHT: usize = 8;
 
 static RUNTIME: LazyLock<io::Result<Runtime>> =
     LazyLock::new(|| tokio::runtime::Builder::new_multi_thread().thread_name("arrowset-store").enable_all().build());
@@ -31,6 +23,7 @@ pub struct Remote {
     /// The bytes at the start of a URL that name the store.
     root_len: usize,
     blocks: Arc<Blocks>,
+    throttle: Arc<Throttle>,
 }
 
 struct Object {
@@ -38,52 +31,67 @@ struct Object {
     meta: ObjectMeta,
 }
 
-struct Upload {
-    path: PathBuf,
-    len: u64,
-    location: Location,
-    /// From its start until it is complete.
-    open: Option<Box<dyn MultipartUpload>>,
-}
-
 /// The registered store with the longest root that `url` starts with, or else a new one if we know the scheme.
-pub fn connect(stores: &Stores, scheme: &str, url: &str) -> Result<Option<Remote>> {
+pub fn connect(stores: &Stores, scheme: &str, url: &str) -> Result<Option<Arc<dyn Store>>> {
     let is_below = |root: &str| url.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
     let registered = stores.registered.iter().filter(|(root, _)| is_below(root)).max_by_key(|(root, _)| root.len());
     let root = registered.map_or_else(|| host_of(url), |(root, _)| root);
-    let store: io::Result<Arc<dyn ObjectStore>> = match (registered, scheme) {
-        (Some((_, store)), _) => Ok(store.clone()),
+    let store: io::Result<Arc<dyn Store>> = match (registered, scheme) {
+        (Some((_, store)), _) => Ok(Arc::new(Remote::new(store.clone(), root))),
         #[cfg(feature = "s3")]
         (None, "s3" | "s3a") => {
-            let builder = object_store::aws::AmazonS3Builder::from_env().with_url(root);
-            wait(async { Ok(Arc::new(builder.build()?) as _) })
+            wait(super::s3::connect(root.to_owned())).map(|store| Arc::new(Remote::new(store, root)) as _)
         }
         #[cfg(feature = "hdfs")]
-        (None, "hdfs" | "viewfs") => {
-            let builder = hdfs_native_object_store::HdfsObjectStoreBuilder::new();
-            // With no host, the client takes the one that Hadoop's configuration names.
-            let builder = if root.ends_with("://") { builder } else { builder.with_url(root) };
-            wait(async { Ok(Arc::new(builder.build()?) as _) })
-        }
+        (None, "hdfs" | "viewfs") => super::hdfs::Hdfs::connect(root).map(|store| Arc::new(store) as _),
         _ => return Ok(None),
     };
-    let store = store.map_err(|cause| crate::io::paths::io_error("reach", root.as_ref(), cause))?;
-    Ok(Some(Remote { store, root_len: root.len(), blocks: Arc::new(Blocks::new()) }))
+    store.map(Some).map_err(|cause| crate::io::paths::io_error("reach", url.as_ref(), cause))
 }
 
 fn host_of(url: &str) -> &str {
     url.match_indices('/').nth(2).map_or(url, |(end, _)| &url[..end])
 }
 
-fn wait<T: Send + 'static>(work: impl Future<Output = io::Result<T>> + Send + 'static) -> io::Result<T> {
+pub fn runtime() -> io::Result<&'static Runtime> {
+    RUNTIME.as_ref().map_err(io::Error::other)
+}
+
+pub fn wait<T: Send + 'static>(work: impl Future<Output = io::Result<T>> + Send + 'static) -> io::Result<T> {
     let (sender, receiver) = mpsc::channel();
-    RUNTIME.as_ref().map_err(io::Error::other)?.spawn(async move { sender.send(work.await) });
+    runtime()?.spawn(async move { sender.send(work.await) });
     receiver.recv().map_err(|_| io::Error::other("the store panicked"))?
 }
 
+/// `object_store` would give all but the first of these no kind.
+fn kept_kind(error: object_store::Error) -> io::Error {
+    use object_store::Error::{AlreadyExists, NotFound, PermissionDenied, Precondition};
+    let kind = match &error {
+        NotFound { .. } => io::ErrorKind::NotFound,
+        AlreadyExists { .. } | Precondition { .. } => io::ErrorKind::AlreadyExists,
+        PermissionDenied { .. } => io::ErrorKind::PermissionDenied,
+        // A listing keeps only the text of its status.
+        other if other.to_string().contains("403 Forbidden") => io::ErrorKind::PermissionDenied,
+        _ => io::ErrorKind::Other,
+    };
+    io::Error::new(kind, error)
+}
+
 impl Remote {
-    fn location(&self, url: &str) -> io::Result<Location> {
+    pub fn new(store: Arc<dyn ObjectStore>, root: &str) -> Self {
+        Self { store, root_len: root.len(), blocks: Arc::new(Blocks::new()), throttle: Arc::default() }
+    }
+
+    pub fn location(&self, url: &str) -> io::Result<Location> {
         Location::parse(url.get(self.root_len..).unwrap_or_default()).map_err(io::Error::other)
+    }
+
+    /// The objects that lie below `directory`, by their paths from there.
+    fn below(&self, directory: &Location, objects: Vec<ObjectMeta>) -> Vec<(String, Handle)> {
+        let prefix = if directory.as_ref().is_empty() { String::new() } else { format!("{directory}/") };
+        let named =
+            |meta: ObjectMeta| Some((meta.location.as_ref().strip_prefix(&prefix)?.to_owned(), self.handle(meta)));
+        objects.into_iter().filter_map(named).collect()
     }
 
     fn handle(&self, meta: ObjectMeta) -> Handle {
@@ -98,93 +106,63 @@ impl Store for Remote {
         if location.as_ref().is_empty() {
             return Ok(None);
         }
-        match wait(async move { Ok(store.head(&location).await?) }) {
+        match wait(async move { store.head(&location).await.map_err(kept_kind) }) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             meta => Ok(Some(self.handle(meta?))),
         }
     }
 
-    fn list(&self, url: &str) -> io::Result<Vec<(String, Handle)>> {
-        let (store, location) = (self.store.clone(), self.location(url)?);
-        let prefix = if location.as_ref().is_empty() { String::new() } else { format!("{location}/") };
-        let all: Vec<_> = wait(async move { Ok(store.list(Some(&location)).try_collect().await?) })?;
-        let mut files: Vec<_> = all.into_iter().filter(|meta| meta.location.as_ref().starts_with(&prefix)).collect();
-        // Consoles and Hadoop mark a directory with an empty object, whose final slash the listing has dropped.
-        let directories: std::collections::HashSet<_> =
-            files.iter().flat_map(|meta| std::iter::successors(meta.location.parent(), Location::parent)).collect();
-        files.retain(|meta| meta.size > 0 || !directories.contains(&meta.location));
-        Ok(files
-            .into_iter()
-            .map(|meta| (meta.location.as_ref()[prefix.len()..].to_owned(), self.handle(meta)))
-            .collect())
-    }
-
-    fn upload(&self, files: &[(PathBuf, String)]) -> io::Result<()> {
-        let upload = |(path, url): &(PathBuf, String)| {
-            Ok(Upload { len: path.metadata()?.len(), path: path.clone(), location: self.location(url)?, open: None })
-        };
-        let (store, mut uploads) = (self.store.clone(), files.iter().map(upload).collect::<io::Result<Vec<_>>>()?);
-        wait(async move {
-            let outcome = upload_all(&*store, &mut uploads).await;
-            for upload in &mut uploads {
-                if let Some(open) = &mut upload.open {
-                    // The first failure is the one to report.
-                    let _ = open.abort().await;
-                }
-            }
-            outcome
+    fn entries(&self, url: &str) -> io::Result<Entries> {
+        let (store, directory) = (self.store.clone(), self.location(url)?);
+        let location = directory.clone();
+        let found = wait(async move { store.list_with_delimiter(Some(&location)).await.map_err(kept_kind) })?;
+        let directories =
+            found.common_prefixes.iter().filter(|prefix| **prefix != directory).filter_map(Location::filename);
+        Ok(Entries {
+            directories: directories.map(str::to_owned).collect(),
+            files: self.below(&directory, found.objects),
         })
     }
 
-    fn delete(&self, url: &str) -> io::Result<()> {
+    fn files_below(&self, url: &str) -> io::Result<Vec<(String, Handle)>> {
+        let (store, directory) = (self.store.clone(), self.location(url)?);
+        let location = directory.clone();
+        Ok(self.below(
+            &directory,
+            wait(async move { store.list(Some(&location)).try_collect().await.map_err(kept_kind) })?,
+        ))
+    }
+
+    fn upload(&self, url: &str, _: &str) -> io::Result<Box<dyn Upload>> {
         let (store, location) = (self.store.clone(), self.location(url)?);
-        wait(async move { Ok(store.delete(&location).await?) })
-    }
-}
-
-async fn upload_all(store: &dyn ObjectStore, uploads: &mut [Upload]) -> io::Result<()> {
-    let (small, large): (Vec<_>, Vec<_>) = uploads.iter_mut().partition(|upload| upload.len <= PART_BYTES);
-    run_all(small.into_iter().map(|upload| upload.send(store)).collect()).await?;
-    for upload in large {
-        upload.send(store).await?;
-    }
-    run_all(uploads.iter_mut().map(Upload::complete).collect()).await
-}
-
-/// Runs several at a time. After a failure none starts, but none is dropped halfway, when it could not be aborted.
-async fn run_all(mut tasks: Vec<impl Future<Output = io::Result<()>>>) -> io::Result<()> {
-    let (mut running, mut outcome) = (FuturesUnordered::new(), Ok(()));
-    loop {
-        while outcome.is_ok()
-            && running.len() < PARTS_IN_FLIGHT
-            && let Some(task) = tasks.pop()
-        {
-            running.push(task);
-        }
-        let Some(finished) = running.next().await else { return outcome };
-        outcome = outcome.and(finished);
-    }
-}
-
-impl Upload {
-    async fn send(&mut self, store: &dyn ObjectStore) -> io::Result<()> {
-        let (file, len) = (File::open(&self.path)?, self.len);
-        let part_bytes = PART_BYTES.max(len.div_ceil(MAX_PARTS));
-        let open = self.open.insert(store.put_multipart(&self.location).await?);
-        let parts = stream::iter(0..len.div_ceil(part_bytes).max(1)).map(|_| {
-            let mut part = Vec::with_capacity(part_bytes.min(len) as usize);
-            let sent = (&file).take(part_bytes).read_to_end(&mut part).map(|_| open.put_part(part.into()));
-            async { Ok::<_, io::Error>(sent?.await?) }
-        });
-        parts.buffer_unordered(PARTS_IN_FLIGHT).try_collect().await
+        let upload = wait(async move { store.put_multipart(&location).await.map_err(kept_kind) })?;
+        Ok(Box::new(Multipart::new(upload, self.throttle.clone())))
     }
 
-    async fn complete(&mut self) -> io::Result<()> {
-        if let Some(open) = &mut self.open {
-            open.complete().await?;
-        }
-        self.open = None;
-        Ok(())
+    fn create_empty(&self, url: &str) -> io::Result<()> {
+        let (store, location) = (self.store.clone(), self.location(url)?);
+        wait(async move {
+            let created = match store.put_opts(&location, PutPayload::new(), PutMode::Create.into()).await {
+                Err(object_store::Error::NotImplemented { .. }) => store.put(&location, PutPayload::new()).await,
+                created => created,
+            };
+            created.map(drop).map_err(kept_kind)
+        })
+    }
+
+    fn delete(&self, urls: &[String]) -> io::Result<()> {
+        let (store, locations) =
+            (self.store.clone(), urls.iter().map(|url| self.location(url)).collect::<io::Result<Vec<_>>>()?);
+        wait(async move {
+            let outcomes: Vec<_> = store.delete_stream(stream::iter(locations).map(Ok).boxed()).collect().await;
+            let mut failures = outcomes.into_iter().filter_map(|outcome| outcome.err()).map(kept_kind);
+            failures.find(|error| error.kind() != io::ErrorKind::NotFound).map_or(Ok(()), Err)
+        })
+    }
+
+    #[cfg(feature = "delta")]
+    fn locate(&self, url: &str) -> (Arc<dyn ObjectStore>, String) {
+        (self.store.clone(), url.get(self.root_len..).unwrap_or_default().trim_matches('/').to_owned())
     }
 }
 

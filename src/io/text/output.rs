@@ -1,6 +1,5 @@
 //! Writes a stream as text. Every worker formats its own morsels, and the bytes reach the file in the stream's order.
 
-use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
@@ -41,7 +40,7 @@ impl Draft {
 pub fn write_text_in_order(
     job: &Job,
     stream: &Stream,
-    mut file: &File,
+    file: &mut (dyn Write + Send),
     path: &Path,
     head: &[u8],
     format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,
@@ -59,7 +58,7 @@ pub fn write_text_in_order(
 pub fn write_bytes_in_order(
     job: &Job,
     stream: &Stream,
-    file: &File,
+    file: &mut (dyn Write + Send),
     path: &Path,
     format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,
 ) -> Result<()> {
@@ -69,7 +68,7 @@ pub fn write_bytes_in_order(
 fn write_pieces(
     job: &Job,
     stream: &Stream,
-    mut file: &File,
+    file: &mut (dyn Write + Send),
     path: &Path,
     compression: Option<Compression>,
     format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,

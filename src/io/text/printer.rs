@@ -1,6 +1,6 @@
 //! Prints rows as Flink does: `(1,a)`, `Student(16,lisi,194.5)`, `[1,2]`, `{a=1}`, or a bare value.
 
-use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 
 use arrow::array::Array;
@@ -114,7 +114,7 @@ impl TextFormat {
 }
 
 impl FileFormat for TextFormat {
-    fn write(&self, job: &Job, stream: &Stream, file: &File, path: &Path) -> Result<()> {
+    fn write(&self, job: &Job, stream: &Stream, file: &mut (dyn Write + Send), path: &Path) -> Result<()> {
         write_text_in_order(job, stream, file, path, b"", |chunk, draft| {
             self.printer.with_lines(chunk, "", |lines| draft.append(lines));
             Ok(())

@@ -18,7 +18,7 @@ pub fn file_of(content: impl AsRef<[u8]>) -> TempPath {
 pub fn convert(table: &dyn Table, leaves: &[usize], format: &dyn FileFormat, sizes: Sizes) -> Result<String> {
     let out = NamedTempFile::new().unwrap();
     Job::drive(&Resources::for_test(2, sizes), |job| {
-        format.write(job, &job.stream(table.open(job)?.scan(leaves, job)?), out.as_file(), out.path())
+        format.write(job, &job.stream(table.open(job)?.scan(leaves, job)?), &mut out.as_file(), out.path())
     })?;
     Ok(std::fs::read_to_string(out.path()).unwrap())
 }

@@ -1,6 +1,5 @@
 //! The traits for a program's own sources and sinks, and how the engine calls them.
 
-use std::fs::File;
 use std::io::Write;
 use std::marker::PhantomData;
 use std::path::Path;
@@ -146,7 +145,7 @@ impl<F: InputFormat> OpenTable for Splits<F> {
 pub struct RowsFormat<T, F>(pub Arc<F>, pub RowShapes, pub PhantomData<T>);
 
 impl<T: Record, F: FileOutputFormat<T>> FileFormat for RowsFormat<T, F> {
-    fn write(&self, job: &Job, stream: &Stream, mut file: &File, path: &Path) -> Result<()> {
+    fn write(&self, job: &Job, stream: &Stream, file: &mut (dyn Write + Send), path: &Path) -> Result<()> {
         const NAME: &str = "`write`";
         let header = guard_closure(NAME, || self.0.header())?;
         file.write_all(&header).map_err(|cause| io_error("write", path, cause))?;

@@ -140,6 +140,11 @@ fn sinks(set: &Pairs) -> Result<JobResult> {
     let sinks: [Sink; _] = [
         set.write_csv("a").column_names(["key", "value"]).partitioned_by(["key"]),
         set.write_csv_with("a", csv).per_partition().overwrite(),
+        set.write_csv("a").append().overwrite_partitions().overwrite_table().target_file_size(1),
+        #[cfg(feature = "delta")]
+        Environment::new().read_delta::<Row>("a").write_delta("b"),
+        #[cfg(feature = "delta")]
+        Environment::new().read_delta_version::<Row>("a", 0).write_delta_with("b", ParquetWriteOptions::new()),
         set.write_as_csv("a", "\n", ","),
         set.write_as_text("a"),
         set.write_parquet_with("a", parquet[0].clone().row_group_rows(9)),

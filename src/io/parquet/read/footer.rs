@@ -14,6 +14,7 @@ use super::metadata::{Metadata, read_metadata};
 use super::page::{Codec, PageDecoder};
 use super::plain::Plain;
 use super::stock::StockChunk;
+use crate::data::{PoolVec, Rows};
 use crate::error::{Error, Result};
 use crate::io::Layout;
 use crate::io::batches::Binding;
@@ -30,6 +31,17 @@ pub struct Footer {
     pub stored_at: Vec<Range<usize>>,
     /// The rows of each row group.
     pub row_groups: Vec<usize>,
+    /// The rows that the log has deleted, in rising order.
+    deleted: Vec<u64>,
+}
+
+/// What a table's log knows of its files that they do not.
+pub trait TableLog: Sync {
+    /// A file's fields, under the names that the table has for them now.
+    fn fields(&self, stored: &Fields) -> Fields;
+
+    /// In rising order.
+    fn deleted_rows(&self, file: &StoredFile) -> Result<Vec<u64>>;
 }
 
 /// A bound column in a row group, for the reader that suits it.
@@ -39,10 +51,12 @@ pub enum ColumnChunk {
 }
 
 impl Footer {
-    pub fn read(file: StoredFile, layout: &Layout) -> Result<Self> {
+    pub fn read(file: StoredFile, layout: &Layout, log: Option<&dyn TableLog>) -> Result<Self> {
         let input = Input(file.open()?);
         let parse = || {
             let Metadata { stock: metadata, fields } = read_metadata(&input)?;
+            let fields = log.map_or_else(|| fields.clone(), |log| log.fields(&fields));
+            let deleted = log.map_or(Ok(Vec::new()), |log| log.deleted_rows(&file))?;
             let binding = Binding::for_scan(layout, &fields)?;
             let mut leaves = HashMap::new();
             locate_leaves(&fields, &[], 0, &mut leaves);
@@ -57,9 +71,19 @@ impl Footer {
                     rows_of(group, &stored_at).map_err(|error| error.at(format!("row group {index}")))
                 })
                 .collect::<Result<_>>()?;
-            Ok(Self { file: file.clone(), version: input.0.version, metadata, binding, stored_at, row_groups })
+            Ok(Self { file: file.clone(), version: input.0.version, metadata, binding, stored_at, row_groups, deleted })
         };
         parse().map_err(|error: Error| error.at(file.path.display()))
+    }
+
+    /// Which of some rows of a row group are not deleted. `None` if all are there.
+    pub fn kept_rows(&self, row_group: usize, rows: Range<usize>) -> Option<Rows> {
+        self.deleted.first()?;
+        let first = (self.row_groups[..row_group].iter().sum::<usize>() + rows.start) as u64;
+        let mut deleted = self.deleted[self.deleted.partition_point(|&row| row < first)..].iter().peekable();
+        deleted.peek().filter(|&&&row| row < first + rows.len() as u64)?;
+        let kept = (0..rows.len() as u32).filter(|&row| deleted.next_if_eq(&&(first + u64::from(row))).is_none());
+        Some(kept.collect::<PoolVec<_>>().into_scalars())
     }
 
     pub fn reopen(&self) -> Result<Input> {

@@ -4,8 +4,8 @@ use arrow::buffer::Buffer;
 use parquet::file::reader::Length;
 
 use super::input::Input;
-use super::thrift::{self, Thrift};
 use crate::error::Result;
+use crate::io::parquet::thrift::{self, Thrift};
 use crate::io::parquet::{corrupt, damaged};
 
 /// Enough for a header without long statistics.

@@ -19,12 +19,12 @@ use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::input::Input;
 use super::stock::guarded;
-use super::thrift::{self, Thrift};
 use super::writer::calendar_of;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::batches::{EITHER_ZONE, labelled_as_uuid};
 use crate::io::parquet::corrupt;
 use crate::io::parquet::schema::{leaves_in, with_leaf_fields, with_leaves, with_stored_leaves};
+use crate::io::parquet::thrift::{self, Thrift};
 
 /// The most groups around a column. A list or a map is two.
 const MAX_NESTING: usize = 100;

@@ -16,8 +16,9 @@ mod scan;
 mod skip;
 mod statistics;
 mod stock;
-mod thrift;
 mod writer;
 
 pub(crate) use infer::infer as infer_parquet;
 pub(crate) use scan::ParquetTable;
+#[cfg(feature = "delta")]
+pub use {footer::TableLog, scan::open_files, statistics::column_bounds};

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::flat::FlatReader;
-use super::footer::{ColumnChunk, Footer};
+use super::footer::{ColumnChunk, Footer, TableLog};
 use super::skip::unskipped_rows;
 use super::statistics::ColumnStatistics;
 use super::stock::StockReader;
@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::expr::{Bounds, Expr};
 use crate::io::batches::missing_value;
 use crate::io::keyed_table::open_paths;
+use crate::io::stored_file::StoredFile;
 use crate::io::{Layout, OpenTable, Paths, Table};
 use crate::kernels::word::{bounds, words};
 use crate::runtime::{Job, Output, Pushed, Source};
@@ -77,10 +78,19 @@ impl Table for ParquetTable {
 
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
         open_paths(&self.paths, &self.layout, true, job, |files, layout, job: &Job| {
-            let footers = job.map(files, |file| Footer::read(file, &layout))?;
-            Ok(Arc::new(OpenParquet { layout: Arc::new(layout), footers }) as _)
+            open_files(files, layout, None, job)
         })
     }
+}
+
+pub fn open_files(
+    files: Vec<StoredFile>,
+    layout: Layout,
+    log: Option<&dyn TableLog>,
+    job: &Job,
+) -> Result<Arc<dyn OpenTable>> {
+    let footers = job.map(files, |file| Footer::read(file, &layout, log))?;
+    Ok(Arc::new(OpenParquet { layout: Arc::new(layout), footers }))
 }
 
 impl OpenTable for OpenParquet {
@@ -197,9 +207,16 @@ impl Source for ParquetScan {
                 };
                 outcome.map_err(|error| locate(error, column, None))?;
             }
-            output(layout.assemble(&self.leaves, slots, len).map_err(|missing| {
-                locate(missing_value(&layout.columns[missing.column]), missing.column, Some(start + missing.row))
-            })?)?;
+            let kept = footer.kept_rows(row_group.index, start..start + len);
+            if let Some(kept) = &kept {
+                slots.iter_mut().flatten().for_each(|column| *column = column.select(kept));
+            }
+            output(layout.assemble(&self.leaves, slots, kept.as_ref().map_or(len, |kept| kept.len())).map_err(
+                |missing| {
+                    let row = start + kept.as_ref().map_or(missing.row, |kept| kept[missing.row] as usize);
+                    locate(missing_value(&layout.columns[missing.column]), missing.column, Some(row))
+                },
+            )?)?;
         }
         Ok(())
     }

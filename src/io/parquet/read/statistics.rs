@@ -119,6 +119,26 @@ impl<'a> ColumnStatistics<'a> {
     }
 }
 
+/// For a log's statistics: the rows of a file that we wrote, and for each column outside any group its name, its
+/// least and greatest values in each row group, and its nulls.
+#[cfg(feature = "delta")]
+pub fn column_bounds(
+    file: &crate::io::stored_file::StoredFile,
+) -> crate::error::Result<(i64, Vec<(String, [ArrayRef; 2], i64)>)> {
+    let stock = super::metadata::read_metadata(&Input(file.open()?))?.stock;
+    let groups = stock.metadata().row_groups();
+    let bounds = stock.schema().fields().iter().filter(|field| !field.data_type().is_nested()).filter_map(|field| {
+        let converter = StatisticsConverter::try_new(field.name(), stock.schema(), stock.parquet_schema()).ok()?;
+        let nulls = converter.row_group_null_counts(groups).ok()?.iter().flatten().sum::<u64>();
+        Some((
+            field.name().clone(),
+            [converter.row_group_mins(groups).ok()?, converter.row_group_maxes(groups).ok()?],
+            nulls as i64,
+        ))
+    });
+    Ok((stock.metadata().file_metadata().num_rows(), bounds.collect()))
+}
+
 /// The page index of one column in one row group, so that the rest of a file's need not be read.
 #[derive(Debug)]
 struct OneChunk {

@@ -4,13 +4,15 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
-use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, compute_leaves};
+use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
+use parquet::basic::Type as Physical;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterPropertiesPtr;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
-use parquet::schema::types::{SchemaDescriptor, Type};
+use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::ParquetCompression;
+use super::checksums::with_checksums;
 use super::column::ColumnEncoder;
 use super::pages::EncodedChunk;
 use crate::data::{Chunk, ColumnType};
@@ -21,20 +23,16 @@ use crate::io::{BatchEncoder, Layout};
 pub struct RowGroupEncoder {
     batches: BatchEncoder,
     encoders: Vec<Encoder>,
+    properties: WriterPropertiesPtr,
 }
 
 enum Encoder {
     Own(ColumnEncoder),
-    /// For all the columns of the field at this position.
-    Stock(usize, ArrowRowGroupWriterFactory),
+    /// For all the columns of the field at this position, with a schema of that alone.
+    Stock(usize, TypePtr, ArrowRowGroupWriterFactory),
 }
 
-pub struct RowGroup(Vec<Encoded>);
-
-enum Encoded {
-    Own(EncodedChunk),
-    Stock(ArrowColumnChunk),
-}
+pub struct RowGroup(Vec<EncodedChunk>);
 
 impl RowGroupEncoder {
     pub fn new(
@@ -48,10 +46,10 @@ impl RowGroupEncoder {
         for (position, columns) in layout.columns.chunk_by(|a, b| a.path[0] == b.path[0]).enumerate() {
             if columns.iter().any(|column| matches!(column.ty, ColumnType::List(_) | ColumnType::Uuid)) {
                 let alone = vec![stored.root_schema().get_fields()[position].clone()];
-                let root = Type::group_type_builder(stored.name()).with_fields(alone).build()?;
-                let file = SerializedFileWriter::new(io::sink(), root.into(), properties.clone())?;
+                let root = Arc::new(Type::group_type_builder(stored.name()).with_fields(alone).build()?);
+                let file = SerializedFileWriter::new(io::sink(), root.clone(), properties.clone())?;
                 let field = Arc::new(Schema::new([schema.fields()[position].clone()]));
-                encoders.push(Encoder::Stock(position, ArrowRowGroupWriterFactory::try_new(&file, field)?));
+                encoders.push(Encoder::Stock(position, root, ArrowRowGroupWriterFactory::try_new(&file, field)?));
             } else {
                 let labels = leaves_in(schema.field(position).data_type());
                 for ((column, stored), label) in columns.iter().zip(&stored.columns()[leaf..]).zip(labels) {
@@ -60,7 +58,7 @@ impl RowGroupEncoder {
             }
             leaf += leaves_in(schema.field(position).data_type()).len();
         }
-        Ok(Self { batches, encoders })
+        Ok(Self { batches, encoders, properties: properties.clone() })
     }
 
     pub fn encode(&self, chunks: &[Chunk]) -> Result<RowGroup> {
@@ -68,8 +66,8 @@ impl RowGroupEncoder {
         chunks.iter().try_for_each(|chunk| self.batches.check_options(chunk))?;
         for encoder in &self.encoders {
             match encoder {
-                Encoder::Own(encoder) => columns.push(Encoded::Own(encoder.encode(chunks)?)),
-                Encoder::Stock(position, factory) => {
+                Encoder::Own(encoder) => columns.push(encoder.encode(chunks)?),
+                Encoder::Stock(position, root, factory) => {
                     let mut writers = factory.create_column_writers(0).map_err(Error::internal)?;
                     for chunk in chunks {
                         let array = self.batches.encode_field(*position, chunk)?;
@@ -80,32 +78,47 @@ impl RowGroupEncoder {
                             .try_for_each(|(writer, leaf)| writer.write(leaf))
                             .map_err(Error::internal)?;
                     }
-                    for writer in writers {
-                        columns.push(Encoded::Stock(writer.close().map_err(Error::internal)?));
-                    }
+                    columns.append(&mut self.chunks_of(writers, root)?);
                 }
             }
         }
         Ok(RowGroup(columns))
     }
+
+    /// The stock writer gives up its pages only to a file.
+    fn chunks_of(&self, writers: Vec<ArrowColumnWriter>, root: &TypePtr) -> Result<Vec<EncodedChunk>> {
+        let written = || -> Result<_, ParquetError> {
+            let mut file = SerializedFileWriter::new(Vec::new(), root.clone(), self.properties.clone())?;
+            let (mut row_group, mut descriptions) = (file.next_row_group()?, Vec::new());
+            for writer in writers {
+                let chunk = writer.close()?;
+                descriptions.push(chunk.close().clone());
+                chunk.append_to_row_group(&mut row_group)?;
+            }
+            Ok((row_group.close()?, descriptions, file.into_inner()?))
+        };
+        let (row_group, descriptions, bytes) = written().map_err(Error::internal)?;
+        let chunks = row_group.columns().iter().zip(descriptions).map(|(stored, mut description)| {
+            // Its bounds for floats are in an order that the footer does not declare.
+            if matches!(stored.column_type(), Physical::FLOAT | Physical::DOUBLE) {
+                description.metadata =
+                    description.metadata.into_builder().clear_statistics().build().map_err(Error::internal)?;
+                description.column_index = None;
+            }
+            let (start, len) = stored.byte_range();
+            with_checksums(&bytes[start as usize..][..len as usize], description)
+        });
+        chunks.collect()
+    }
 }
 
 impl RowGroup {
     pub fn bytes(&self) -> usize {
-        let bytes = self.0.iter().map(|encoded| match encoded {
-            Encoded::Own(chunk) => chunk.bytes.len(),
-            Encoded::Stock(chunk) => chunk.close().bytes_written as usize,
-        });
-        bytes.sum()
+        self.0.iter().map(|chunk| chunk.bytes.len()).sum()
     }
 
     pub fn append_to<W: Write + Send>(self, mut writer: SerializedRowGroupWriter<W>) -> Result<(), ParquetError> {
-        for column in self.0 {
-            match column {
-                Encoded::Own(chunk) => writer.append_column(&chunk.bytes, chunk.description)?,
-                Encoded::Stock(chunk) => chunk.append_to_row_group(&mut writer)?,
-            }
-        }
+        self.0.into_iter().try_for_each(|chunk| writer.append_column(&chunk.bytes, chunk.description))?;
         writer.close().map(|_| ())
     }
 }

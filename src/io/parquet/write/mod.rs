@@ -2,16 +2,17 @@
 //!
 //! The stored types follow from the record alone. Only encodings depend on the data.
 
+mod checksums;
 mod column;
 mod dictionary;
 mod fields;
+mod footer;
 mod options;
 mod pages;
 mod row_groups;
 mod stored;
 
-use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use self::fields::{RowGroup, RowGroupEncoder};
+use self::footer::FooterHolder;
 pub use self::options::{ParquetCompression, ParquetWriteOptions};
 use super::schema::{leaves_in, with_leaves, with_stored_leaves};
 use crate::error::{Error, Result};
@@ -46,7 +48,7 @@ impl ParquetFormat {
 }
 
 impl FileFormat for ParquetFormat {
-    fn write(&self, job: &Job, stream: &Stream, file: &File, path: &Path) -> Result<()> {
+    fn write(&self, job: &Job, stream: &Stream, file: &mut (dyn Write + Send), path: &Path) -> Result<()> {
         if self.layout.columns.is_empty() {
             return Err(Error::plan("a Parquet file needs at least one column").with_help("give the record a field"));
         }
@@ -66,13 +68,15 @@ impl FileFormat for ParquetFormat {
         let properties = Arc::new(properties(&batches.schema(), compression));
         let encoder = RowGroupEncoder::new(&self.layout, batches, &stored, &properties, compression).map_err(failed)?;
 
-        let file = BufWriter::with_capacity(FILE_BUFFER_BYTES, file);
+        let file = FooterHolder::new(BufWriter::with_capacity(FILE_BUFFER_BYTES, file));
         let mut writer = SerializedFileWriter::new(file, stored.root_schema_ptr(), properties).map_err(failed)?;
         let mut append = |row_group: RowGroup| {
             writer.next_row_group().and_then(|writer| row_group.append_to(writer)).map_err(failed)
         };
         row_groups::write_all(job, stream, &encoder, row_group_rows, &mut append)?;
-        writer.close().map(|_| ()).map_err(failed)
+        writer.flush().map_err(|cause| io_error("write", path, cause))?;
+        writer.inner_mut().hold();
+        writer.into_inner().map_err(failed)?.finish().map_err(|cause| io_error("write", path, cause))
     }
 }
 

@@ -12,6 +12,7 @@ use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::ParquetCompression;
+use super::checksums::with_checksums;
 use crate::data::PoolVec;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -91,11 +92,13 @@ impl PageSequence {
 
     /// `encoding` is that of all the data pages.
     pub fn finish(self, encoding: Encoding, statistics: Statistics) -> Result<EncodedChunk> {
-        let bytes = Bytes::from_owner(self.written.into_inner().map_err(Error::internal)?.0.into_buffer());
+        let bytes = self.written.into_inner().map_err(Error::internal)?.0;
         let has_dictionary = self.dictionary_bytes > 0;
         let dictionary =
             PageEncodingStats { page_type: PageType::DICTIONARY_PAGE, encoding: Encoding::PLAIN, count: 1 };
         let data = PageEncodingStats { page_type: PageType::DATA_PAGE, encoding, count: self.data_pages };
+        // A page with NaN has no bounds, and an index must have them for every page.
+        let has_nans = statistics.nan_count_opt().is_some_and(|nans| nans > 0);
         let metadata = ColumnChunkMetaData::builder(self.descriptor)
             .set_compression(self.compression.codec())
             .set_encodings(vec![Encoding::PLAIN, Encoding::RLE, encoding])
@@ -111,10 +114,10 @@ impl PageSequence {
             rows_written: self.rows as u64,
             metadata: metadata.build().map_err(Error::internal)?,
             bloom_filter: None,
-            column_index: Some(self.bounds.build().map_err(Error::internal)?),
+            column_index: (!has_nans).then(|| self.bounds.build()).transpose().map_err(Error::internal)?,
             offset_index: Some(self.offsets.build()),
         };
-        Ok(EncodedChunk { bytes, description })
+        with_checksums(&bytes, description)
     }
 
     fn add(&mut self, bytes: &[u8], page: impl FnOnce(Bytes) -> Page) -> Result<PageWriteSpec> {

@@ -102,11 +102,8 @@ macro_rules! floats {
                 write_each(values, out, <$float>::to_le_bytes);
             }
 
-            /// In IEEE 754's total order, which the footer declares. A NaN is a bound only where all values are.
             fn bounds(&self, values: &[$float]) -> Option<[$float; 2]> {
-                let is_less = |a: &$float, b: &$float| a.total_cmp(b).is_lt();
-                let numbers = values.iter().copied().filter(|value| !value.is_nan());
-                bounds_by(numbers, is_less).or_else(|| bounds_by(values.iter().copied(), is_less))
+                bounds_by(values.iter().copied().filter(|value| !value.is_nan()), <$float>::lt)
             }
 
             fn count_nans(&self, values: &[$float]) -> Option<u64> {
@@ -114,7 +111,10 @@ macro_rules! floats {
             }
 
             fn statistics(&self, summary: &Summary<$float>) -> Statistics {
-                summary.with_bounds_as(|value| value).into()
+                // Engines put NaN above all numbers, and would skip it by bounds that leave it out. A bound of zero covers both.
+                let bounds = summary.bounds.filter(|_| summary.nans.unwrap_or(0) == 0);
+                let bounds = bounds.map(|[min, max]| [if min == 0.0 { -0.0 } else { min }, if max == 0.0 { 0.0 } else { max }]);
+                Summary { bounds, ..*summary }.with_bounds_as(|value| value).into()
             }
         }
     )*};

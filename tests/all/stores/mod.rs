@@ -1,14 +1,23 @@
-//! Object stores: one in memory, and an S3 server on this machine that `.ci/run` starts.
+//! Object stores: one in memory, and the S3 and HDFS servers that `.ci/run` starts on this machine.
+
+mod failing;
+#[cfg(feature = "hdfs")]
+mod hdfs;
+#[cfg(feature = "s3")]
+mod s3;
 
 use std::sync::Arc;
 
 use arrowset::ErrorKind;
 use arrowset::object_store::memory::InMemory;
+use arrowset::object_store::{ObjectStoreExt, PutPayload};
 use arrowset::prelude::*;
 
 use crate::harness::assert_error;
+use crate::lake::{self, Table};
 use crate::paths::{Sale, awkward_sales};
 
+/// It needs four threads.
 fn behaves_like_a_disk(env: &Environment, root: &str) {
     let at = |path: &str| format!("{root}/{path}");
     let sales = env.from_elements(awkward_sales());
@@ -29,14 +38,19 @@ fn behaves_like_a_disk(env: &Environment, root: &str) {
 
     let by_day = |sales: &DataSet<Sale>| sales.write_parquet(at("sales")).partitioned_by(["day"]);
     assert_error(&sales.write_csv(at("empty")).run().unwrap_err(), ErrorKind::Io, &[".overwrite()"]);
-    assert_error(&by_day(&sales).run().unwrap_err(), ErrorKind::Io, &[".overwrite()"]);
+    assert_error(&by_day(&sales).run().unwrap_err(), ErrorKind::Io, &[".append()"]);
     let failing = sales.filter_by(|sale| (1 / (59 - sale.id)).ge(0));
-    assert_eq!(by_day(&failing).overwrite().run().unwrap_err().kind(), ErrorKind::Arithmetic);
+    assert_eq!(by_day(&failing).overwrite_table().run().unwrap_err().kind(), ErrorKind::Arithmetic);
     assert_eq!(by_id(env.read_parquet(at("sales"))), awkward_sales());
-    by_day(&sales.first(2)).overwrite().run().unwrap();
+    by_day(&sales.first(2)).overwrite_table().run().unwrap();
     assert_eq!(by_id(env.read_parquet(at("sales"))), awkward_sales()[..2]);
     let foreign = sales.write_csv(at("sales2")).per_partition().overwrite();
     assert_error(&foreign.run().unwrap_err(), ErrorKind::Io, &["one.parquet"]);
+
+    lake::modes::each_mode_keeps_what_it_should(&Table::at(env, at("modes")));
+    lake::modes::jobs_at_the_same_time_do_not_disturb_each_other(&Table::at(env, at("races")));
+    #[cfg(feature = "delta")]
+    lake::delta::each_job_is_a_version(&Table::at(env, at("a delta")));
 
     // More than one part, and many blocks.
     let mut random = fastrand::Rng::with_seed(1);
@@ -50,7 +64,7 @@ fn behaves_like_a_disk(env: &Environment, root: &str) {
 
 #[test]
 fn a_registered_store_behaves_like_a_disk() {
-    let env = Environment::builder().threads(3).object_store("memory://a/", Arc::new(InMemory::new())).build();
+    let env = Environment::builder().threads(4).object_store("memory://a/", Arc::new(InMemory::new())).build();
     behaves_like_a_disk(&env, "memory://a");
     assert_error(&env.read_text("memory://ab/empty").count().unwrap_err(), ErrorKind::Plan, &["no store"]);
 }
@@ -70,28 +84,16 @@ fn an_object_that_is_replaced_during_a_job_is_an_error() {
     assert_error(&lines.collect().unwrap_err(), ErrorKind::Io, &["memory://a/lines", "changed"]);
 }
 
-#[cfg(feature = "s3")]
 #[test]
-#[ignore = "needs the server that .ci/with-s3 starts"]
-fn s3_behaves_like_a_disk() {
-    let setting = |name| std::env::var(name).unwrap_or_else(|_| panic!("{name} is set"));
-    // With these a client asks nobody else for its address or its credentials.
-    assert!(setting("AWS_ENDPOINT_URL_S3").starts_with("http://127.0.0.1:"));
-    assert!(setting("AWS_ACCESS_KEY_ID") == "arrowset-test" && !setting("AWS_SECRET_ACCESS_KEY").is_empty());
-    let env = Environment::new();
-    behaves_like_a_disk(&env, "s3://arrowset/run");
-    assert_error(
-        &env.read_text("s3://no-such-bucket/a").count().unwrap_err(),
-        ErrorKind::Io,
-        &["s3://no-such-bucket/a"],
-    );
-
-    let wrong_key = arrowset::object_store::aws::AmazonS3Builder::new()
-        .with_endpoint(setting("AWS_ENDPOINT_URL_S3"))
-        .with_allow_http(true)
-        .with_bucket_name("arrowset")
-        .with_access_key_id("arrowset-test")
-        .with_secret_access_key("not-the-secret");
-    let env = Environment::builder().object_store("s3://arrowset", Arc::new(wrong_key.build().unwrap())).build();
-    assert_error(&env.read_text("s3://arrowset/run/empty").count().unwrap_err(), ErrorKind::Io, &["403"]);
+fn the_markers_of_folders_are_no_files() {
+    let (store, runtime) = (Arc::new(InMemory::new()), tokio::runtime::Builder::new_current_thread().build().unwrap());
+    for key in ["lake_$folder$", "lake/day=1_$folder$", "lake/day=1", "lake/day=2"] {
+        runtime.block_on(store.put(&key.into(), PutPayload::new())).unwrap();
+    }
+    let table = Table::at(&Environment::builder().object_store("memory://a", store).build(), "memory://a/lake");
+    table.write(&[(1, 10)]).run().unwrap();
+    assert_eq!(table.rows(), [(1, 10)]);
+    table.write(&[(1, 11)]).overwrite().run().unwrap();
+    table.write(&[(2, 20)]).overwrite_partitions().run().unwrap();
+    assert_eq!(table.rows(), [(1, 11), (2, 20)]);
 }
