@@ -150,6 +150,16 @@ impl Layout {
         self
     }
 
+    /// Gives each group the name that its first column now has for it.
+    pub fn rename_groups(&mut self) {
+        for record in 0..self.optional_records.len() {
+            let first = self.columns_in(&self.optional_records[record].leaves).start;
+            if let (Some(group), Some(column)) = (&mut self.optional_records[record].group, self.columns.get(first)) {
+                *group = column.path[..group.len()].to_vec();
+            }
+        }
+    }
+
     /// The same, where no default stands in for the column at `position`.
     pub fn requiring(mut self, position: usize) -> Self {
         let leaf = self.columns[position].leaf;

@@ -17,6 +17,7 @@ mod paths;
 mod selector;
 mod stored_file;
 mod stores;
+mod table_columns;
 mod text;
 mod walk;
 
@@ -41,6 +42,7 @@ pub(crate) use parquet::{ParquetFormat, ParquetTable, infer_parquet};
 pub use paths::Paths;
 pub(crate) use paths::{io_error, local_path};
 pub(crate) use stores::Stores;
+pub(crate) use table_columns::fitted_to_table;
 pub use text::TextReadOptions;
 pub(crate) use text::decode::Compression;
 pub(crate) use text::output::write_bytes_in_order;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use super::keys::is_partition;
-use super::selector::{Entry, Selector, is_pattern};
+use super::selector::{Selector, is_pattern};
 use super::stored_file::StoredFile;
 use super::stores::{Listing, Store, Stores};
-use super::walk::{local_entries, refuse_table_above, walk};
+use super::walk::{local_entries, refuse_table_above, remote_entries, walk};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The files to read. Any path converts to this, so it is needed only for a list or to enter subdirectories.
@@ -122,13 +122,7 @@ impl Paths {
         let mut listing = Listing::new(store);
         let files = walk(root.as_ref(), &selector, &mut |directory, wants_all_below| {
             let url = format!("{}/", directory.display());
-            let entries = listing.entries(&url, wants_all_below)?;
-            let directories = entries.directories.into_iter().map(|name| (name, Entry::Directory, None));
-            let all =
-                directories.chain(entries.files.into_iter().map(|(name, handle)| (name, Entry::File, Some(handle))));
-            Ok(all
-                .map(|(name, kind, remote)| (kind, StoredFile { path: format!("{url}{name}").into(), remote }))
-                .collect())
+            Ok(remote_entries(&url, listing.entries(&url, wants_all_below)?))
         })?;
         denied.filter(|_| files.is_empty()).map_or(Ok(files), |cause| Err(io_error("read", url.as_ref(), cause)))
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::paths::{Listed, io_error, partition_root};
 use super::selector::{Entry, Progress, Selector};
 use super::stored_file::StoredFile;
+use super::stores::{Entries, Store};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The directories that mark a table whose log says which of its files count, and the name of each format.
@@ -52,6 +53,19 @@ impl Walk<'_> {
             _ => outcome,
         }
     }
+}
+
+/// What a directory holds, in a store or else on a disk.
+pub fn entries(store: Option<&dyn Store>, directory: &Path) -> io::Result<Vec<(Entry, StoredFile)>> {
+    let url = format!("{}/", directory.to_string_lossy().trim_end_matches('/'));
+    store.map_or_else(|| local_entries(directory), |store| Ok(remote_entries(&url, store.entries(&url)?)))
+}
+
+/// `url` ends in `/`.
+pub fn remote_entries(url: &str, entries: Entries) -> Vec<(Entry, StoredFile)> {
+    let directories = entries.directories.into_iter().map(|name| (name, Entry::Directory, None));
+    let all = directories.chain(entries.files.into_iter().map(|(name, handle)| (name, Entry::File, Some(handle))));
+    all.map(|(name, kind, remote)| (kind, StoredFile { path: format!("{url}{name}").into(), remote })).collect()
 }
 
 pub fn local_entries(directory: &Path) -> io::Result<Vec<(Entry, StoredFile)>> {

@@ -152,7 +152,7 @@ def check_delta_features(root: str) -> None:
     drive("copy", "delta", str(table), FILE)
     expected = [{"id": n, "name": f"n{n}", "k": n // 10, "new": None} for n in range(20) if n not in (0, 5, 9)]
     assert pq.read_table(FILE).to_pylist() == expected
-    assert engines.read("deltalake", str(table), [], "all").sort_by("id").to_pylist() == expected
+    assert sorted(engines.read("deltalake", str(table), [], "all").to_pylist(), key=lambda row: row["id"]) == expected
 
 
 def deletion_vector(rows: list[int]) -> dict[str, object]:

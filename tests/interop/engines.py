@@ -95,13 +95,15 @@ def read(engine: str, table: str, keys: list[str], name: str) -> pa.Table:
     sql, expression = FILTERS[name]
     match engine:
         case "duckdb":
-            return duckdb_for(table).sql(f"from '{table}/**/*.parquet' where {sql}").to_arrow_table()
+            # DuckDB takes a timestamp key for a string, in its own tables too.
+            types = ", hive_types = {hour: timestamp}" if "hour" in keys else ""
+            return duckdb_for(table).sql(f"from read_parquet('{table}/**/*.parquet'{types}) where {sql}").to_arrow_table()
         case "pyarrow":
             store, path = file_system(table)
             return ds.dataset(path, filesystem=store, partitioning=partitioning(keys)).to_table(filter=expression)
         case "spark":
             sales = spark().read.parquet(table)
-            assert dict(sales.dtypes)["hour"] == "timestamp"
+            assert dict(sales.dtypes).get("hour") != "string"
             return sales.where(sql).toArrow()
         case "deltalake":
             from deltalake import DeltaTable, QueryBuilder

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::io::PendingCommit;
 use crate::io::{
     Compression, DEFAULT_FILE_BYTES, FileFormat, FileName, Files, KeyedOutput, Layout, PendingDirectory, PendingFile,
-    WriteMode, is_partition, local_path, pending_file,
+    WriteMode, fitted_to_table, is_partition, local_path, pending_file,
 };
 use crate::operators::{FromFn, Stored};
 use crate::runtime::{Job, Source, Stream};
@@ -41,7 +41,8 @@ pub(super) enum Format {
 
 pub(super) enum Draft {
     File(Box<dyn PendingFile>),
-    Directory(PendingDirectory),
+    /// With the columns as the table has them, unless the format has none.
+    Directory(Box<PendingDirectory>, Option<Layout>),
     #[cfg(feature = "delta")]
     Commit(Box<PendingCommit>),
 }
@@ -81,7 +82,7 @@ impl FileTarget {
     }
 
     pub(super) fn start(&self, env: &Environment) -> Result<Draft> {
-        let keyed = self.keyed_output()?;
+        let keyed = self.keyed_output(self.layout())?;
         #[cfg(feature = "delta")]
         if let (true, Format::Columns(layout, _, format)) = (self.is_delta, &self.format) {
             if self.split == Some(Split::PerPartition) {
@@ -104,18 +105,30 @@ impl FileTarget {
             return pending_file(env.stores(), &self.path, self.mode != WriteMode::Create).map(Draft::File);
         }
         let keys = keyed.map_or_else(Vec::new, |keyed| keyed.keys().to_vec());
-        PendingDirectory::create(env.stores(), &self.path, self.mode, keys).map(Draft::Directory)
+        let directory = PendingDirectory::create(env.stores(), &self.path, self.mode, keys)?;
+        let joins_table =
+            matches!(self.mode, WriteMode::Append | WriteMode::OverwritePartitions) || self.is_one_partition();
+        let layout = match &self.format {
+            Format::Columns(layout, extension, _) if joins_table => {
+                Some(fitted_to_table(layout, extension, env.stores(), &self.path)?)
+            }
+            _ => self.layout().cloned(),
+        };
+        Ok(Draft::Directory(directory.into(), layout))
     }
 
     pub(super) fn write(&self, job: &Job, stream: Stream, draft: &mut Draft) -> Result<()> {
+        let fitted = if let Draft::Directory(_, layout) = draft { layout.clone() } else { None };
         let (whole_rows, extension) = match &self.format {
-            Format::Columns(layout, extension, format) => (format(layout.clone()), *extension),
+            Format::Columns(layout, extension, format) => {
+                (format(fitted.as_ref().unwrap_or(layout).clone()), *extension)
+            }
             Format::Rows(format) => (format.clone(), ""),
         };
         let target_bytes = self.file_bytes.unwrap_or(DEFAULT_FILE_BYTES);
         let directory = match draft {
             Draft::File(file) => return file.write(&mut |file| whole_rows.write(job, &stream, file, &self.path)),
-            Draft::Directory(directory) => &*directory,
+            Draft::Directory(directory, _) => &**directory,
             #[cfg(feature = "delta")]
             Draft::Commit(commit) => return commit.write(job, stream, target_bytes),
         };
@@ -125,7 +138,7 @@ impl FileTarget {
         let write = |name, format: &dyn FileFormat, stream: Stream| {
             directory.write("", name, extension, |file, path| format.write(job, &stream, file, path)).map(drop)
         };
-        match (self.keyed_output()?, &self.format) {
+        match (self.keyed_output(fitted.as_ref())?, &self.format) {
             _ if self.split == Some(Split::PerPartition) => {
                 let extension = if self.has_flinks_names { suffix } else { extension };
                 write_partitions(job, Arc::new(stream), &*whole_rows, extension, directory)?;
@@ -154,28 +167,32 @@ impl FileTarget {
         matches!(self.format, Format::Columns(..)) && is_partition(&name) && !is_file && !self.path.is_file()
     }
 
+    fn layout(&self) -> Option<&Layout> {
+        if let Format::Columns(layout, ..) = &self.format { Some(layout) } else { None }
+    }
+
     fn key_names(&self) -> &[String] {
         if let Some(Split::PerKey(names)) = &self.split { names } else { &[] }
     }
 
     /// `None` for a sink that does not cut its rows into files itself.
-    fn keyed_output(&self) -> Result<Option<KeyedOutput>> {
+    fn keyed_output(&self, layout: Option<&Layout>) -> Result<Option<KeyedOutput>> {
         let cuts = !self.key_names().is_empty() || self.file_bytes.is_some();
-        match &self.format {
+        match layout {
             _ if self.split == Some(Split::PerPartition) && cuts => {
                 Err(Error::plan("a sink is split into files in two ways")
                     .with_help("call `per_partition` or `target_file_size`"))
             }
             _ if self.split == Some(Split::PerPartition) => Ok(None),
-            Format::Columns(layout, ..) => {
+            Some(layout) => {
                 let path = if self.is_one_partition() { &self.path } else { Path::new("") };
                 KeyedOutput::new(layout, self.key_names(), path).map(Some)
             }
-            Format::Rows(_) if cuts => {
+            None if cuts => {
                 Err(Error::plan("`partitioned_by` or `target_file_size` is used on a format without columns")
                     .with_help("write CSV or Parquet"))
             }
-            Format::Rows(_) => Ok(None),
+            None => Ok(None),
         }
     }
 }
@@ -207,7 +224,7 @@ impl Draft {
     pub fn publish(self) -> Result<()> {
         match self {
             Self::File(file) => file.publish(),
-            Self::Directory(directory) => directory.publish(),
+            Self::Directory(directory, _) => directory.publish(),
             #[cfg(feature = "delta")]
             Self::Commit(commit) => commit.publish(),
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::local::LocalDirectory;
-use super::names::{EMPTY_TABLE, LOGGED, is_bookkeeping, is_part, new_token};
+use super::names::{EMPTY_TABLE, LOGGED, is_bookkeeping, is_empty_table, is_part, new_token};
 use super::remote::RemoteDirectory;
 use super::{Change, Destination, Entries, Partition, Scope, WriteMode, table_exists, would_delete};
 use crate::error::{Error, ErrorKind, Result};
@@ -130,9 +130,7 @@ impl PendingDirectory {
             if self.mode == WriteMode::Append || !old.is_empty() { format!("-{}", self.token) } else { String::new() };
         Ok(match (name, &old[..]) {
             // One file takes the place of another in one step.
-            (FileName::Part(1, true), [only]) if only.ends_with(extension) && !only.starts_with(EMPTY_TABLE) => {
-                only.clone()
-            }
+            (FileName::Part(1, true), [only]) if only.ends_with(extension) && !is_empty_table(only) => only.clone(),
             (FileName::Part(number, _), _) => format!("part{token}-{number:05}{extension}"),
             (FileName::Numbered(number), _) => format!("{number}{token}{extension}"),
             (FileName::EmptyTable, _) => format!("{EMPTY_TABLE}{extension}"),
@@ -182,7 +180,7 @@ impl PendingDirectory {
         let has_files = loop {
             let Entries { directories, .. } = self.destination.entries(&directory, false)?;
             self.refuse_log(&directories)?;
-            let has_files = self.parts_in(&directory)?.iter().any(|name| !name.starts_with(EMPTY_TABLE));
+            let has_files = self.parts_in(&directory)?.iter().any(|name| !is_empty_table(name));
             match directories.iter().filter(|name| is_partition(name)).min() {
                 Some(name) if !has_files => {
                     found.extend(Key::of(name.as_bytes(), true).map(|key| key.name));
@@ -264,9 +262,7 @@ impl PendingDirectory {
             Scope::NewDirectory | Scope::Files => {}
         }
         if matches!(scope, Scope::Files | Scope::WholePartitions) && !rewritten.is_empty() {
-            old.extend(
-                self.parts_in("")?.into_iter().filter(|name| name.starts_with(EMPTY_TABLE)).map(|name| (name, false)),
-            );
+            old.extend(self.parts_in("")?.into_iter().filter(|name| is_empty_table(name)).map(|name| (name, false)));
         }
         let is_rewritten = |path: &str| path.match_indices('/').any(|(end, _)| rewritten.contains(&path[..=end]));
         let mut vanishing =

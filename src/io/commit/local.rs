@@ -4,10 +4,11 @@
 //! once all are complete, in the moment before the rename.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -24,6 +25,8 @@ use crate::io::paths::{io_error, partition_root};
 const UNNAMED_FILES: usize = 64;
 /// A program may write thousands of single files to one directory, so each looks only this far for dead drafts.
 const ENTRIES_PER_FILE: usize = 1024;
+/// The lock may be held by the script that started this job, as with `flock TABLE JOB`.
+const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(30);
 
 pub struct LocalFile {
     draft: DraftFile,
@@ -174,12 +177,14 @@ impl LocalDirectory {
                     .take_while(|above| above.starts_with(parent_of(partition_root(&self.path))))
                     .map(Path::to_owned),
             );
-            if !target.exists() {
-                fs::create_dir_all(parent_of(&target)).and_then(|()| fs::rename(&staged, &target))?;
-            } else if change.scope == Scope::WholePartitions && !directory.is_empty() {
-                swap(&staged, &target.canonicalize()?)?;
-            } else {
-                add_files(&staged, &partition.names, &target, directory.is_empty())?;
+            let create = || fs::create_dir_all(parent_of(&target)).and_then(|()| fs::rename(&staged, &target));
+            match if target.exists() { Err(io::ErrorKind::DirectoryNotEmpty.into()) } else { create() } {
+                // Another job may have created it just now.
+                Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => match change.scope {
+                    Scope::WholePartitions if !directory.is_empty() => swap(&staged, &target.canonicalize()?)?,
+                    _ => add_files(&staged, &partition.names, &target, directory.is_empty())?,
+                },
+                created => created?,
             }
             *done += 1;
         }
@@ -283,9 +288,16 @@ fn partly_written(path: &Path, change: &Change, done: usize, cause: io::Error) -
 
 /// Jobs publish to a table one at a time, so that none deletes what another has just added.
 fn lock_table(table: &Path) -> Option<File> {
+    let start = Instant::now();
     loop {
         let directory = File::open(table).ok()?;
-        directory.lock().ok()?;
+        match directory.try_lock() {
+            Err(TryLockError::WouldBlock) if start.elapsed() < LONGEST_LOCK_WAIT => {
+                std::thread::sleep(Duration::from_millis(2));
+                continue;
+            }
+            locked => locked.ok()?,
+        }
         // The job before may have swapped it.
         #[cfg(unix)]
         {

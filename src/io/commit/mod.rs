@@ -17,6 +17,7 @@ use std::path::Path;
 pub use directory::{FileName, PendingDirectory};
 #[cfg(feature = "delta")]
 pub use names::is_appended;
+pub use names::is_empty_table;
 
 use super::stores::Stores;
 use crate::error::{Error, ErrorKind, Result};

@@ -21,6 +21,10 @@ pub fn new_token() -> String {
     format!("{time}x{:08x}", RandomState::new().hash_one(()) as u32)
 }
 
+pub fn is_empty_table(name: &str) -> bool {
+    name.starts_with(EMPTY_TABLE)
+}
+
 /// Whether a file is one that engines leave beside their rows. `path` starts from the table.
 pub fn is_bookkeeping(path: &str) -> bool {
     const STARTS: [&str; 7] =

@@ -1,5 +1,6 @@
 //! Where a table is, as the kernel and as our own readers need to know it.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,8 +9,9 @@ use delta_kernel::scan::state::ScanFile;
 use delta_kernel::{KernelError, KernelResult, Snapshot, SnapshotRef};
 use delta_kernel_default_engine::executor::tokio::TokioMultiThreadExecutor;
 use delta_kernel_default_engine::{DefaultEngine, DefaultEngineBuilder};
-use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
+use object_store::path::Path as Location;
+use object_store::prefix::PrefixStore;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -19,7 +21,10 @@ use crate::io::paths::{io_error, local_path};
 use crate::io::selector::{Entry, is_hidden};
 use crate::io::stored_file::StoredFile;
 use crate::io::stores::{Store, Stores, runtime, scheme};
-use crate::io::walk::local_entries;
+use crate::io::walk::entries;
+
+/// The kernel takes only the path from a URL. Such a host has it sort a listing, which not every store does.
+const ROOT: &str = "store://root--x-s3/";
 
 pub struct Log {
     pub path: PathBuf,
@@ -32,22 +37,24 @@ pub struct Log {
 impl Log {
     pub fn at(stores: &Stores, path: &Path) -> Result<Self> {
         let (store, failed) = (stores.holding(path)?, |cause| io_error("read", path, cause));
-        let (objects, url): (Arc<dyn ObjectStore>, _) = match &store {
-            Some(store) => {
-                // The kernel takes only the path from a URL, and that must start at the root of the store.
-                let (objects, location) = store.locate(&path.to_string_lossy());
-                let url = Url::parse("store://root/").ok().and_then(|mut url| {
-                    url.path_segments_mut().ok()?.pop_if_empty().extend(location.split_terminator('/')).push("");
-                    Some(url)
-                });
-                (objects, url)
-            }
+        let (mut objects, mut location) = match &store {
+            Some(store) => store.locate(&path.to_string_lossy()),
             None => {
                 let whole = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed)?;
-                (Arc::new(LocalFileSystem::new().with_fsync(true)), Url::from_directory_path(whole).ok())
+                (
+                    Arc::new(LocalFileSystem::new().with_fsync(true)) as _,
+                    whole.to_string_lossy().trim_matches('/').to_owned(),
+                )
             }
         };
-        let url = url.ok_or_else(|| failed(std::io::ErrorKind::InvalidFilename.into()))?;
+        // The kernel would decode this twice, so it does not get to see it.
+        if location.contains('%') {
+            let prefix =
+                Location::parse(std::mem::take(&mut location)).map_err(|cause| failed(io::Error::other(cause)))?;
+            objects = Arc::new(PrefixStore::new(objects, prefix));
+        }
+        let mut url = Url::parse(ROOT).expect("it is a URL");
+        url.path_segments_mut().expect("it has a path").pop_if_empty().extend(location.split_terminator('/')).push("");
         let executor = Arc::new(TokioMultiThreadExecutor::new(runtime().map_err(failed)?.handle().clone()));
         let engine = DefaultEngineBuilder::new(objects).with_task_executor(executor).build();
         Ok(Self { path: path.to_owned(), url, engine, stores: stores.clone(), store })
@@ -56,21 +63,12 @@ impl Log {
     /// The names of the files and of the directories in a directory of the table, but for hidden ones.
     fn entries(&self, directory: &Path) -> Result<[Vec<String>; 2]> {
         let (path, mut names) = (self.path.join(directory), [Vec::new(), Vec::new()]);
-        let listed = match &self.store {
-            Some(store) => {
-                store.entries(&format!("{}/", path.to_string_lossy().trim_end_matches('/'))).map(|entries| {
-                    names = [entries.files.into_iter().map(|(name, _)| name).collect(), entries.directories];
-                })
-            }
-            None if !path.exists() => Ok(()),
-            None => local_entries(&path).map(|entries| {
-                for (kind, file) in entries {
-                    names[usize::from(kind != Entry::File)]
-                        .extend(file.path.file_name().map(|name| name.to_string_lossy().into_owned()));
-                }
-            }),
-        };
-        listed.map_err(|cause| io_error("list", &path, cause))?;
+        let listed =
+            if self.store.is_some() || path.exists() { entries(self.store.as_deref(), &path) } else { Ok(Vec::new()) };
+        for (kind, file) in listed.map_err(|cause| io_error("list", &path, cause))? {
+            names[usize::from(kind != Entry::File)]
+                .extend(file.path.file_name().map(|name| name.to_string_lossy().into_owned()));
+        }
         Ok(names.map(|names| names.into_iter().filter(|name| !is_hidden(name)).collect()))
     }
 

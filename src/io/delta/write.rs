@@ -147,13 +147,7 @@ fn adopt(layout: &mut Layout, table: &SchemaRef) {
             }
         }
     }
-    // Groups are found by their paths.
-    for record in 0..layout.optional_records.len() {
-        let first = layout.columns_in(&layout.optional_records[record].leaves).start;
-        if let (Some(group), Some(column)) = (&mut layout.optional_records[record].group, layout.columns.get(first)) {
-            *group = column.path[..group.len()].to_vec();
-        }
-    }
+    layout.rename_groups();
 }
 
 fn items_of(ty: &DataType) -> Option<&DataType> {

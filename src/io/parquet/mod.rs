@@ -15,7 +15,7 @@ mod thrift;
 mod unpack;
 mod write;
 
-pub(crate) use read::{ParquetTable, infer_parquet};
+pub(crate) use read::{ParquetTable, columns_in, infer_parquet};
 #[cfg(feature = "delta")]
 pub(super) use read::{TableLog, column_bounds, open_files};
 pub(crate) use write::ParquetFormat;

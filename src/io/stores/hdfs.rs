@@ -7,8 +7,10 @@ use std::sync::Arc;
 use hdfs_native::file::FileWriter;
 use hdfs_native::{Client, ClientBuilder, HdfsError, WriteOptions};
 use hdfs_native_object_store::HdfsObjectStore;
+use tokio::sync::Semaphore;
+use tokio::task::JoinHandle;
 
-use super::remote::{Remote, wait};
+use super::remote::{Remote, runtime, wait};
 use super::{Entries, Store, Upload};
 use crate::io::keys::is_partition;
 use crate::io::stored_file::Handle;
@@ -16,6 +18,9 @@ use crate::io::stored_file::Handle;
 /// The client's own 15 tries take three minutes, which suits a job that is under way but not a wrong address.
 const FIRST_TRIES: (&str, &str) = ("dfs.client.failover.max.attempts", "3");
 const BUFFER_BYTES: usize = 1 << 20;
+
+/// Closing a file often waits half a second for the name node, so this many close while the next are written.
+static CLOSING: Semaphore = Semaphore::const_new(64);
 
 pub struct Hdfs {
     objects: Remote,
@@ -31,6 +36,7 @@ struct HdfsUpload {
     draft: Option<String>,
     /// Until it is finished, since each holds a connection.
     writer: Option<FileWriter>,
+    closed: Option<JoinHandle<Result<(), HdfsError>>>,
     buffer: Vec<u8>,
     len: u64,
 }
@@ -102,6 +108,7 @@ impl Store for Hdfs {
             path,
             draft: Some(draft),
             writer: Some(writer),
+            closed: None,
             buffer: Vec::new(),
             len: 0,
         }))
@@ -171,14 +178,21 @@ impl Write for HdfsUpload {
 impl Upload for HdfsUpload {
     fn finish(&mut self) -> io::Result<u64> {
         let mut writer = self.send()?;
-        wait(async move { writer.close().await.map_err(kept_kind) }).map(|()| self.len)
+        let permit = wait(async { CLOSING.acquire().await.map_err(io::Error::other) })?;
+        self.closed = Some(runtime()?.spawn(async move {
+            let _permit = permit;
+            writer.close().await
+        }));
+        Ok(self.len)
     }
 
     fn publish(mut self: Box<Self>, model: Option<&str>) -> io::Result<()> {
         let (client, path, draft) =
             (self.client.clone(), self.path.clone(), self.draft.clone().expect("it is a draft"));
         let model = model.map(|url| url[self.root_len..].to_owned());
+        let closed = self.closed.take().expect("it is finished");
         let publish = async move {
+            closed.await.map_err(io::Error::from)??;
             let model = match model {
                 Some(model) => client.get_file_info(&model).await.map(Some).or_else(|error| match error {
                     HdfsError::FileNotFound(_) => Ok(None),
@@ -204,6 +218,7 @@ impl Upload for HdfsUpload {
 impl Drop for HdfsUpload {
     fn drop(&mut self) {
         if let Some(draft) = self.draft.take() {
+            self.closed.iter().for_each(JoinHandle::abort);
             let (client, writer) = (self.client.clone(), self.writer.take());
             let _ = wait(async move {
                 drop(writer);

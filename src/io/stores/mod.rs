@@ -54,7 +54,7 @@ pub trait Store: Send + Sync {
 
 /// Dropping it gives it up.
 pub trait Upload: Write + Send {
-    /// Waits until the store has all the bytes, and returns their number.
+    /// Sends the last bytes, and returns the number of all.
     fn finish(&mut self) -> io::Result<u64>;
 
     /// The file gets the permissions of the one at `model`, if there is one.

@@ -19,7 +19,7 @@ fn a_small_memory_limit_makes_no_more_files() {
     rows.write_parquet(&root).partitioned_by(["_0"]).append().run().unwrap();
     assert_eq!(files_below(root.path()).len(), 1500);
     let read = Environment::new().read_parquet::<(i64, i64, String)>(&root).sort_by(|row| row.1);
-    assert!(read.collect().unwrap() == rows.collect().unwrap());
+    assert!(read.collect().unwrap().into_iter().eq((0..300_000).map(|n| (n % 1500, n, n.to_string()))));
 }
 
 #[test]

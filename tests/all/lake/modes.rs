@@ -1,7 +1,7 @@
 //! Appending and replacing. What holds on a disk and in every store is a function of its own.
 
 use std::fs;
-use std::sync::Barrier;
+use std::sync::{Arc, Barrier};
 
 use arrowset::ErrorKind;
 use arrowset::prelude::*;
@@ -49,7 +49,7 @@ pub fn each_mode_keeps_what_it_should(table: &Table) {
 
 /// Runs the sinks as jobs of their own, all of which have started before any writes a row.
 pub fn race(table: &Table, sink: impl Fn(DataSet<Order>) -> Sink + Sync) -> Vec<arrowset::Result<()>> {
-    let started = std::sync::Arc::new(Barrier::new(4));
+    let started = Arc::new(Barrier::new(4));
     let job = |day: i32| {
         let started = started.clone();
         let orders = table.orders(&[(day, 0)]).map(move |order| {
@@ -127,16 +127,39 @@ fn a_day_may_be_written_straight_to_its_directory() {
     table.orders(&[(1, 10)]).write_parquet(root.path().join("lake/day=1")).run().unwrap();
     env.from_elements([20_i64]).write_parquet(root.path().join("lake/day=2")).column_names(["id"]).run().unwrap();
     assert_eq!(table.rows(), [(1, 10), (2, 20)]);
-    assert_eq!(
-        env.read_parquet::<Row>(root.path().join("lake/day=1/*.parquet"))
-            .schema()
-            .unwrap()
-            .to_string()
-            .matches("id")
-            .count(),
-        1
-    );
     assert_eq!(files_below(root.path()), ["lake/day=1/part-00001.parquet", "lake/day=2/part-00001.parquet"]);
+}
+
+#[test]
+fn new_files_store_the_columns_as_the_table_does() {
+    use arrowset::arrow::array::{ArrayRef, Decimal128Array, RecordBatch, TimestampMillisecondArray};
+    #[derive(Record)]
+    struct Sale {
+        net_price: Decimal<2>,
+        at: NaiveDateTime,
+    }
+    let (env, root) = (Environment::new(), tempdir().unwrap());
+    let price = Decimal128Array::from(vec![150]).with_precision_and_scale(5, 2).unwrap();
+    let columns: [(_, ArrayRef); 2] =
+        [("NetPrice", Arc::new(price)), ("at", Arc::new(TimestampMillisecondArray::from(vec![0])))];
+    let day = |day: i32| root.path().join(format!("day={day}"));
+    env.from_batches::<Row>([RecordBatch::try_from_iter(columns).unwrap()]).write_parquet(day(1)).run().unwrap();
+
+    let sale = |net_price| env.from_elements([Sale { net_price, at: NaiveDateTime::default() }]);
+    sale(dec!(2.50)).write_parquet(day(2)).run().unwrap();
+    let stored = |day| env.read_parquet::<Row>(day).collect_batches().unwrap()[0].schema();
+    assert_eq!(stored(day(2)), stored(day(1)));
+
+    assert_error(&sale(dec!(1000.00)).write_parquet(day(3)).run().unwrap_err(), ErrorKind::Data, &["DECIMAL(5,2)"]);
+    let number = || env.from_elements([1.5]).write_parquet(day(1)).append();
+    let refused = [
+        (number().column_names(["net_price"]), "is Decimal<2>"),
+        (number(), "column_names"),
+        (sale(dec!(1.00)).write_csv(day(3)), "`.parquet` files"),
+    ];
+    for (sink, part) in refused {
+        assert_error(&sink.run().unwrap_err(), ErrorKind::Schema, &[part]);
+    }
 }
 
 #[test]

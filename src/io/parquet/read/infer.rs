@@ -12,20 +12,21 @@ use crate::data::Shape;
 use crate::error::Result;
 use crate::io::Paths;
 use crate::io::batches::{EITHER_ZONE, columns_of, int96_nanos};
-use crate::io::inference::{infer_row, read_each, union_of};
+use crate::io::inference::{FileColumns, infer_row, read_each, union_of};
 use crate::io::parquet::schema::with_leaves;
-use crate::io::paths::Listed;
+use crate::io::stored_file::StoredFile;
 use crate::runtime::Job;
 
 const INT96_SAMPLE_ROWS: usize = 8192;
 
 pub fn infer(paths: &Paths, job: &Job) -> Result<Shape> {
-    let columns_in = |Listed { file, .. }: &Listed| {
-        let input = Input(file.open()?);
-        let metadata = read_metadata(&input).map_err(|error| error.at(file.path.display()))?;
-        Ok(columns_of(&with_int96_units(&input, &metadata)))
-    };
-    infer_row(paths, |listed| union_of(read_each(job, listed, columns_in)?))
+    infer_row(paths, |listed| union_of(read_each(job, listed, |listed| columns_in(&listed.file))?))
+}
+
+pub fn columns_in(file: &StoredFile) -> Result<FileColumns> {
+    let input = Input(file.open()?);
+    let metadata = read_metadata(&input).map_err(|error| error.at(file.path.display()))?;
+    Ok(columns_of(&with_int96_units(&input, &metadata)))
 }
 
 /// An `INT96` has both nanoseconds and the year 9999, and no unit that we write has both. Its first values decide.

@@ -18,7 +18,7 @@ mod statistics;
 mod stock;
 mod writer;
 
-pub(crate) use infer::infer as infer_parquet;
+pub(crate) use infer::{columns_in, infer as infer_parquet};
 pub(crate) use scan::ParquetTable;
 #[cfg(feature = "delta")]
 pub use {footer::TableLog, scan::open_files, statistics::column_bounds};
