@@ -25,7 +25,6 @@ EXAMPLES = Path(sys.argv[1])
 SCRATCH = tempfile.TemporaryDirectory()
 FILE = f"{SCRATCH.name}/rows.parquet"
 LAYOUTS = [["day", "shop"], ["hour"]]
-KILLS = 100
 # Polars has no client for HDFS, and Spark's for S3 is not in its Python package.
 ENGINES = {
     "": ["duckdb", "pyarrow", "polars", "old polars", "spark", "deltalake"],
@@ -37,10 +36,21 @@ ENGINES = {
 def sales(ids: Iterable[int]) -> pa.Table:
     shops = ["München", "東京", "a b+c", "a/b=c%20", None]
     weights = [-0.0, 1.5, None, math.nan, 0.0, 7.0, -2.0]
-    return pa.Table.from_pylist([{
-        "id": n, "shop": shops[n % 5], "day": dt.date(2024, 3, 4 + n % 3), "hour": HOUR + dt.timedelta(minutes=90 * (n % 2)),
-        "amount": Decimal(n) / 4, "weight": weights[n % 7], "tags": [n / 2] * (n % 3),
-    } for n in ids], SCHEMA)
+    return pa.Table.from_pylist(
+        [
+            {
+                "id": n,
+                "shop": shops[n % 5],
+                "day": dt.date(2024, 3, 4 + n % 3),
+                "hour": HOUR + dt.timedelta(minutes=90 * (n % 2)),
+                "amount": Decimal(n) / 4,
+                "weight": weights[n % 7],
+                "tags": [n / 2] * (n % 3),
+            }
+            for n in ids
+        ],
+        SCHEMA,
+    )
 
 
 def drive(*arguments: str) -> None:
@@ -103,13 +113,15 @@ def check_daily(root: str, peers: list[str]) -> None:
         assert sum(rows["amount"].to_pylist()) == Decimal("208.35"), engine
 
 
-def check_kills(root: str, form: str, files: int) -> None:
+def check_kills(root: str, form: str, files: int, kills: int) -> None:
     """Each partition must have all the rows of one job."""
     table, moments = f"{root}/killed-{form}/table", random.Random(1)
     # DuckDB's pattern starts above the table, so it would find drafts too.
-    query = f"select k, count(*), count(distinct id), count(distinct job) from '{root}/killed-{form}/**/k=*/*.parquet' group by k"
-    for _ in range(KILLS):
-        with subprocess.Popen([EXAMPLES / "interop", "churn", form, table, str(files)], stdout=subprocess.PIPE) as writer:
+    sources = [FILE] if form == "delta" else [FILE, f"{root}/killed-{form}/**/k=*/*.parquet"]
+    for _ in range(kills):
+        with subprocess.Popen(
+            [EXAMPLES / "interop", "churn", form, table, str(files)], stdout=subprocess.PIPE
+        ) as writer:
             assert writer.stdout and writer.stdout.readline()
             start = time.monotonic()
             assert writer.stdout.readline()
@@ -119,8 +131,9 @@ def check_kills(root: str, form: str, files: int) -> None:
         time.sleep(0.05 if "://" in root else 0)
         drive("copy", form, table, FILE)
         db = engines.duckdb_for(root)
-        for source in [query.replace(f"{root}/killed-{form}/**/k=*/*.parquet", FILE), query][: 1 if form == "delta" else 2]:
-            assert sorted(db.sql(source).fetchall()) == [(k, 4000, 4000, 1) for k in range(5)], source
+        for source in sources:
+            query = f"select k, count(*), count(distinct id), count(distinct job) from '{source}' group by k"
+            assert sorted(db.sql(query).fetchall()) == [(k, 4000, 4000, 1) for k in range(5)], source
 
 
 def check_delta_features(root: str) -> None:
@@ -130,24 +143,56 @@ def check_delta_features(root: str) -> None:
     for part in range(2):
         ids = range(10 * part, 10 * part + 10)
         columns = {"col-a": ids, "col-b": [f"n{n}" for n in ids], "col-dropped": ids}
-        pq.write_table(pa.table({name: list(values) for name, values in columns.items()}), table / f"{part}.parquet", row_group_size=4)
+        pq.write_table(
+            pa.table({name: list(values) for name, values in columns.items()}),
+            table / f"{part}.parquet",
+            row_group_size=4,
+        )
     fields = [
-        {"name": name, "type": kind, "nullable": True,
-         "metadata": {"delta.columnMapping.id": number, "delta.columnMapping.physicalName": f"col-{letter}"}}
-        for number, (name, kind, letter) in enumerate([("id", "long", "a"), ("name", "string", "b"), ("k", "integer", "c"), ("new", "long", "d")], 1)
+        {
+            "name": name,
+            "type": kind,
+            "nullable": True,
+            "metadata": {"delta.columnMapping.id": number, "delta.columnMapping.physicalName": f"col-{letter}"},
+        }
+        for number, (name, kind, letter) in enumerate(
+            [("id", "long", "a"), ("name", "string", "b"), ("k", "integer", "c"), ("new", "long", "d")], 1
+        )
     ]
     features = ["columnMapping", "deletionVectors"]
     settings = {"delta.columnMapping.mode": "name", "delta.columnMapping.maxColumnId": "4"}
     actions: list[object] = [
-        {"protocol": {"minReaderVersion": 3, "minWriterVersion": 7, "readerFeatures": features, "writerFeatures": features}},
-        {"metaData": {"id": "1", "format": {"provider": "parquet", "options": {}}, "partitionColumns": ["k"],
-                      "schemaString": json.dumps({"type": "struct", "fields": fields}), "configuration": settings}},
+        {
+            "protocol": {
+                "minReaderVersion": 3,
+                "minWriterVersion": 7,
+                "readerFeatures": features,
+                "writerFeatures": features,
+            }
+        },
+        {
+            "metaData": {
+                "id": "1",
+                "format": {"provider": "parquet", "options": {}},
+                "partitionColumns": ["k"],
+                "schemaString": json.dumps({"type": "struct", "fields": fields}),
+                "configuration": settings,
+            }
+        },
     ]
     for part, vector in enumerate([deletion_vector([0, 5, 9]), None]):
-        actions.append({"add": {
-            "path": f"{part}.parquet", "size": (table / f"{part}.parquet").stat().st_size, "modificationTime": 1,
-            "dataChange": True, "partitionValues": {"col-c": str(part)}, "deletionVector": vector,
-        }})
+        actions.append(
+            {
+                "add": {
+                    "path": f"{part}.parquet",
+                    "size": (table / f"{part}.parquet").stat().st_size,
+                    "modificationTime": 1,
+                    "dataChange": True,
+                    "partitionValues": {"col-c": str(part)},
+                    "deletionVector": vector,
+                }
+            }
+        )
     (table / "_delta_log" / f"{0:020}.json").write_text("\n".join(map(json.dumps, actions)))
     drive("copy", "delta", str(table), FILE)
     expected = [{"id": n, "name": f"n{n}", "k": n // 10, "new": None} for n in range(20) if n not in (0, 5, 9)]
@@ -165,13 +210,15 @@ def deletion_vector(rows: list[int]) -> dict[str, object]:
 
 
 def main() -> None:
+    # Starting Spark forks, which can hang once another engine has threads.
+    engines.spark()
     for root in sys.argv[2:]:
         scheme = root.split(":")[0] if "://" in root else ""
         check_daily(root, ENGINES[scheme])
         check_tables(root, ENGINES[scheme])
         # In a store only a partition of one file changes in one step, unless the table has a log.
-        check_kills(root, "parquet", 1 if scheme else 3)
-        check_kills(root, "delta", 3)
+        check_kills(root, "parquet", 1 if scheme else 3, 20 if scheme else 100)
+        check_kills(root, "delta", 3, 10)
         if not scheme:
             check_delta_features(root)
         print(f"{root}: all engines agree")

@@ -12,10 +12,17 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.fs
 
-SCHEMA = pa.schema([
-    ("id", pa.int64()), ("shop", pa.string()), ("day", pa.date32()), ("hour", pa.timestamp("us", "UTC")),
-    ("amount", pa.decimal128(12, 2)), ("weight", pa.float64()), ("tags", pa.list_(pa.float32())),
-])
+SCHEMA = pa.schema(
+    [
+        ("id", pa.int64()),
+        ("shop", pa.string()),
+        ("day", pa.date32()),
+        ("hour", pa.timestamp("us", "UTC")),
+        ("amount", pa.decimal128(12, 2)),
+        ("weight", pa.float64()),
+        ("tags", pa.list_(pa.float32())),
+    ]
+)
 HOUR = dt.datetime(2024, 3, 4, 9, 30, tzinfo=dt.UTC)
 # Each as SQL and as an expression of pyarrow's. driver.rs has them too.
 FILTERS = {
@@ -44,8 +51,10 @@ def file_system(table: str) -> tuple[Any, str]:
     if table.startswith("s3:"):
         options = s3_options()
         return pyarrow.fs.S3FileSystem(
-            endpoint_override=options["aws_endpoint_url"], region=options["aws_region"],
-            access_key=options["aws_access_key_id"], secret_key=options["aws_secret_access_key"],
+            endpoint_override=options["aws_endpoint_url"],
+            region=options["aws_region"],
+            access_key=options["aws_access_key_id"],
+            secret_key=options["aws_secret_access_key"],
         ), table.removeprefix("s3://")
     if table.startswith("hdfs:"):
         return pyarrow.fs.PyFileSystem(pyarrow.fs.FSSpecHandler(hdfs())), "/" + table.split("/", 3)[3]
@@ -78,8 +87,12 @@ def spark() -> Any:
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     settings = {
-        "spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false",
-        "spark.sql.session.timeZone": "UTC", "spark.ui.showConsoleProgress": "false", "spark.log.level": "ERROR",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "ERROR",
     }
     return SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
 
@@ -97,7 +110,9 @@ def read(engine: str, table: str, keys: list[str], name: str) -> pa.Table:
         case "duckdb":
             # DuckDB takes a timestamp key for a string, in its own tables too.
             types = ", hive_types = {hour: timestamp}" if "hour" in keys else ""
-            return duckdb_for(table).sql(f"from read_parquet('{table}/**/*.parquet'{types}) where {sql}").to_arrow_table()
+            return (
+                duckdb_for(table).sql(f"from read_parquet('{table}/**/*.parquet'{types}) where {sql}").to_arrow_table()
+            )
         case "pyarrow":
             store, path = file_system(table)
             return ds.dataset(path, filesystem=store, partitioning=partitioning(keys)).to_table(filter=expression)
@@ -122,7 +137,9 @@ def write(engine: str, rows: pa.Table, table: str, keys: list[str]) -> None:
             duckdb_for(table).from_arrow(rows).write_parquet(table, partition_by=keys)
         case "pyarrow":
             store, path = file_system(table)
-            ds.write_dataset(rows, path, filesystem=store, format="parquet", partitioning=keys, partitioning_flavor="hive")
+            ds.write_dataset(
+                rows, path, filesystem=store, format="parquet", partitioning=keys, partitioning_flavor="hive"
+            )
         case "spark":
             spark().createDataFrame(rows).write.partitionBy(*keys).parquet(table)
         case "deltalake":
@@ -139,8 +156,11 @@ def read_with_polars(table: str, name: str) -> None:
     import polars as pl
 
     conditions = {
-        "all": pl.lit(True), "shop": pl.col("shop") == "München", "day": pl.col("day") >= dt.date(2024, 3, 5),
-        "hour": pl.col("hour").dt.replace_time_zone("UTC") > HOUR, "weight": pl.col("weight") <= 0,
+        "all": pl.lit(True),
+        "shop": pl.col("shop") == "München",
+        "day": pl.col("day") >= dt.date(2024, 3, 5),
+        "hour": pl.col("hour").dt.replace_time_zone("UTC") > HOUR,
+        "weight": pl.col("weight") <= 0,
     }
     stream = io.BytesIO()
     sales = pl.scan_parquet(table + "/", hive_partitioning=True, storage_options=storage_options(table))

@@ -125,8 +125,8 @@ impl LocalDirectory {
     /// Creates a directory among the drafts that is to stand for `old`, in `parent`.
     fn stage_directory(&self, staged: &Path, old: &Path, parent: &Path) -> io::Result<()> {
         fs::create_dir(staged)?;
-        old.metadata()
-            .map_or_else(|_| Ok(permissions::inherit_group(parent, staged)), |old| permissions::copy(&old, staged))
+        permissions::inherit_group(parent, staged);
+        old.metadata().iter().try_for_each(|old| permissions::copy(old, staged))
     }
 
     fn replace_whole(&self, change: &Change) -> io::Result<()> {

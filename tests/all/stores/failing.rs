@@ -116,9 +116,10 @@ fn a_job_stays_inside_the_prefix_that_it_is_given() {
 
 #[test]
 fn wherever_the_store_fails_no_row_is_lost_and_running_the_job_again_mends_it() {
+    type Mode = fn(Sink) -> Sink;
     const OLD: [(i32, i64); 4] = [(1, 10), (2, 20), (2, 21), (3, 30)];
     const NEW: [(i32, i64); 3] = [(2, 22), (3, 31), (4, 40)];
-    let modes: [(fn(Sink) -> Sink, &[_], Vec<_>); 4] = [
+    let modes: [(Mode, &[_], Vec<_>); 4] = [
         (|sink| sink, &[], Vec::new()),
         (Sink::append, &OLD, OLD.into()),
         (Sink::overwrite_partitions, &OLD, OLD[..1].into()),

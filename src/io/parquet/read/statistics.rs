@@ -119,12 +119,13 @@ impl<'a> ColumnStatistics<'a> {
     }
 }
 
-/// For a log's statistics: the rows of a file that we wrote, and for each column outside any group its name, its
-/// least and greatest values in each row group, and its nulls.
+/// A column's name, its least and greatest values in each row group, and its nulls.
 #[cfg(feature = "delta")]
-pub fn column_bounds(
-    file: &crate::io::stored_file::StoredFile,
-) -> crate::error::Result<(i64, Vec<(String, [ArrayRef; 2], i64)>)> {
+type ColumnBounds = (String, [ArrayRef; 2], i64);
+
+/// For a log's statistics: the rows of a file that we wrote, and the bounds of each column outside any group.
+#[cfg(feature = "delta")]
+pub fn column_bounds(file: &crate::io::stored_file::StoredFile) -> crate::error::Result<(i64, Vec<ColumnBounds>)> {
     let stock = super::metadata::read_metadata(&Input(file.open()?))?.stock;
     let groups = stock.metadata().row_groups();
     let bounds = stock.schema().fields().iter().filter(|field| !field.data_type().is_nested()).filter_map(|field| {
