@@ -89,6 +89,8 @@ def spark() -> Any:
     settings = {
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
+        # HADOOP_CONF_DIR would make a bare path one on HDFS.
+        "spark.hadoop.fs.defaultFS": "file:///",
         "spark.ui.enabled": "false",
         "spark.sql.session.timeZone": "UTC",
         "spark.ui.showConsoleProgress": "false",
