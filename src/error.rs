@@ -45,7 +45,7 @@ pub enum ErrorKind {
     Cancelled,
     /// The time-out of a [`CancelHandle`](crate::CancelHandle) passed before the job ended.
     TimedOut,
-    /// A process of a cluster could not be joined, was lost, or ran another program.
+    /// The job was to run on several machines, and could not.
     Cluster,
     /// A fault in arrowset itself.
     Internal,

@@ -37,15 +37,17 @@ extern crate self as arrowset;
 mod api;
 mod data;
 mod error;
+mod execute;
 mod expr;
 mod io;
 mod kernels;
-mod lower;
 mod operators;
 mod optimize;
+mod physical;
 mod plan;
 mod runtime;
 mod stack;
+mod sync;
 mod typed;
 
 pub use api::{
@@ -58,8 +60,8 @@ pub use arrowset_derive::Record;
 pub use chrono;
 pub use data::Decimal;
 pub use error::{BoxError, Error, ErrorKind, Result};
+pub use execute::{IterationResult, OperatorMetrics};
 pub use io::{CsvReadOptions, CsvWriteOptions, ParquetCompression, ParquetWriteOptions, Paths, TextReadOptions};
-pub use lower::{IterationResult, OperatorMetrics};
 #[cfg(feature = "object-store")]
 pub use object_store;
 pub use plan::JoinHint;
@@ -89,9 +91,12 @@ pub mod prelude {
     };
 }
 
-/// What macros and this project's tests refer to. None of it is a stable interface.
+/// What macros and this project's tests and benchmarks refer to. None of it is a stable interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::api::testing::Way;
+    pub use crate::api::testing::{Way, years_of};
+    pub use crate::data::time_text::write_date;
+    pub use crate::io::parquet::snappy::decompress as decompress_snappy;
+    pub use crate::runtime::{TaskRunner, spill_round_trip};
     pub use crate::typed::private::*;
 }

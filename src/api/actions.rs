@@ -1,24 +1,21 @@
 //! The actions that run a data set and bring its rows back to the program.
 
-use std::convert::identity;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 
-use super::engine::{Detail, Request};
 use super::{DataSet, Environment, JobResult};
 use crate::data::{Chunk, values};
 use crate::error::Result;
-use crate::expr::{Aggregate, AggregateFunction};
+use crate::execute::Detail;
+use crate::execute::sinks::{Collect, RESULT};
+use crate::expr::Aggregate;
 use crate::io::BatchEncoder;
 use crate::kernels::gather::flatten;
 use crate::operators::WidenDecimals;
 use crate::plan::Plan;
-use crate::runtime::exchange::collect_everywhere;
-use crate::runtime::{Job, Stream};
+use crate::runtime::{Job, Operator};
 use crate::typed::{self, Record};
-
-const RESULT: &str = "the result of `collect`";
 
 impl<T: Record> DataSet<T> {
     /// Runs the job and returns its rows.
@@ -47,9 +44,9 @@ impl<T: Record> DataSet<T> {
     }
 
     fn collect_in(&self, detail: Detail) -> Result<(Vec<T>, JobResult)> {
-        run_and_gather(&self.env, self.plan()?, detail, identity, |job, chunks| {
+        run_and_gather(&self.env, self.plan()?, detail, None, |job, chunks| {
             let rows: usize = chunks.iter().map(Chunk::len).sum();
-            job.check_memory(RESULT, rows.saturating_mul(size_of::<T>()))?;
+            job.check_memory(RESULT, 0, rows.saturating_mul(size_of::<T>()))?;
             let mut all = Vec::with_capacity(rows);
             all.extend(job.map(chunks, |chunk| typed::rows_of(&[chunk], &self.rows))?.into_iter().flatten());
             Ok(all)
@@ -70,9 +67,8 @@ impl<T: Record> DataSet<T> {
     pub fn collect_batches(&self) -> Result<Vec<RecordBatch>> {
         let (plan, encoder) = (self.plan()?, BatchEncoder::new(&self.layout())?);
         let decimals = Arc::new(WidenDecimals(plan.fields.clone()));
-        let widened = |stream: Stream| stream.then(decimals);
         let (batches, _) =
-            run_and_gather(&self.env, plan, Detail::Nothing, widened, |job, chunks| match chunks.is_empty() {
+            run_and_gather(&self.env, plan, Detail::Nothing, Some(decimals), |job, chunks| match chunks.is_empty() {
                 true => Ok(vec![RecordBatch::new_empty(encoder.schema())]),
                 false => job.map(chunks, |chunk| encoder.encode(&chunk)),
             })?;
@@ -88,31 +84,27 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn count(&self) -> Result<u64> {
-        let count = Aggregate { function: AggregateFunction::Count, argument: None };
+        let count = Aggregate::count_of_rows();
         let (count, _) = run_and_gather(
             &self.env,
             &self.plan()?.aggregate(Vec::new(), vec![count], 1),
             Detail::Nothing,
-            identity,
+            None,
             |_, chunks| Ok(chunks.first().map_or(0, |chunk| values::<i64>(&flatten(&chunk.column(0)))[0] as u64)),
         )?;
         Ok(count)
     }
 }
 
-/// Runs `plan` and hands all its rows, in order, to `finish` on every rank.
-pub(super) fn run_and_gather<R>(
+/// Runs `plan` and hands all its rows, in order, to `convert`.
+pub(super) fn run_and_gather<R: Send>(
     env: &Environment,
     plan: &Plan,
     detail: Detail,
-    last_step: impl FnOnce(Stream) -> Stream,
-    finish: impl FnOnce(&Job, Vec<Chunk>) -> Result<R>,
+    last_step: Option<Arc<dyn Operator>>,
+    convert: impl Fn(&Job, Vec<Chunk>) -> Result<R> + Sync,
 ) -> Result<(R, JobResult)> {
-    let engine = env.engine()?;
-    engine.run(|job| {
-        let (chunks, report) = engine.execute(job, &Request::of(plan, "Collect", detail), |execution| {
-            collect_everywhere(job, &last_step(execution.output(0)?), RESULT)
-        })?;
-        Ok((finish(job, chunks)?, report))
-    })
+    let sink = Collect::new(last_step, convert);
+    let report = env.engine()?.run(std::slice::from_ref(plan), &[&sink], detail)?;
+    Ok((sink.into_result()?, JobResult::new(report)))
 }

@@ -7,7 +7,11 @@ use super::grouped::GroupBy;
 use super::{DataSet, GroupedDataSet};
 use crate::data::Field;
 use crate::error::{Error, Result};
-use crate::expr::{Aggregate, AggregateFunction, Expr};
+use crate::expr::aggregate::any::AnyValue;
+use crate::expr::aggregate::min_max::Max;
+use crate::expr::aggregate::min_max::Min;
+use crate::expr::aggregate::sum::Sum;
+use crate::expr::{Aggregate, Expr};
 use crate::io::Layout;
 use crate::plan::Plan;
 use crate::typed::{self, Cols, Columns, Record, SingleColumn, SummableColumn, opaque_debug};
@@ -294,10 +298,10 @@ impl Recipe {
             let key = keys.iter().position(|key| key.as_column() == Some(leaf));
             let function = match (self.aggregations.get(&leaf), key) {
                 (None, Some(key)) => return Expr::column(key, &keys[key].field()),
-                (None, None) => AggregateFunction::Any,
-                (Some(Aggregation::Sum), _) => AggregateFunction::Sum,
-                (Some(Aggregation::Min), _) => AggregateFunction::Min,
-                (Some(Aggregation::Max), _) => AggregateFunction::Max,
+                (None, None) => AnyValue.into(),
+                (Some(Aggregation::Sum), _) => Sum.into(),
+                (Some(Aggregation::Min), _) => Min.into(),
+                (Some(Aggregation::Max), _) => Max.into(),
             };
             let aggregate = Aggregate { function, argument: Some(input.column(leaf)) };
             let result = aggregate.field();

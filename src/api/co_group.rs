@@ -11,7 +11,7 @@ use super::{DataSet, Environment, Rich};
 use crate::data::Shape;
 use crate::error::{BoxError, Result};
 use crate::expr::{Expr, SortExpr};
-use crate::plan::{Body, Grouping, Plan, Reach};
+use crate::plan::{Body, GroupScope, Grouping, Plan};
 use crate::runtime::exchange::Partitioner;
 use crate::typed::{
     self, Collector, Cols, Columns, JoinsWith, Lender, Loan, Record, Rows, Selected, SortKey, View, closures,
@@ -39,13 +39,13 @@ pub struct KeyedCoGroupBuilder<A, B, K> {
 #[must_use = "a data set does nothing until an action such as `collect` runs it"]
 pub struct CoGroupedDataSet<A, B, K> {
     pub(super) env: Environment,
-    draft: Result<Draft>,
+    spec: Result<CoGroupSpec>,
     lists: OnceLock<DataSet<(Vec<A>, Vec<B>)>>,
     key: PhantomData<fn() -> K>,
 }
 
 #[derive(Clone)]
-struct Draft {
+struct CoGroupSpec {
     inputs: [Plan; 2],
     shapes: [Shape; 2],
     keys: [Vec<Expr>; 2],
@@ -90,16 +90,16 @@ impl<A: Record, B: Record, K: Columns> KeyedCoGroupBuilder<A, B, K> {
         K: JoinsWith<K2>,
     {
         let CoGroupBuilder { first, second } = self.inputs;
-        let draft = || {
+        let spec = || {
             let mut inputs = [first.plan()?.clone(), first.plan_of(&second)?.clone()];
             let (first_key, second_key) = (self.first_key?, typed::trace_record::<B, K2>(&second.shape(), key)?);
             let (mut keys, key_shapes) = ([first_key.exprs, second_key.exprs], [first_key.shape, second_key.shape]);
             align_keys(&mut keys)?;
             look_up_solution_set(&mut inputs, &keys)?;
             let shapes = [first.shape(), second.shape()];
-            Ok(Draft { inputs, shapes, keys, orders: Default::default(), partitioner: None, key_shapes })
+            Ok(CoGroupSpec { inputs, shapes, keys, orders: Default::default(), partitioner: None, key_shapes })
         };
-        CoGroupedDataSet::new(&first.env, draft())
+        CoGroupedDataSet::new(&first.env, spec())
     }
 }
 
@@ -115,7 +115,7 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn sort_first_group<S: SortKey>(&self, keys: impl FnOnce(Cols<A>) -> S) -> Self {
-        self.edit(|draft| typed::trace_order::<A, S>(&draft.shapes[0], keys).map(|order| draft.orders[0].extend(order)))
+        self.edit(|spec| typed::trace_order::<A, S>(&spec.shapes[0], keys).map(|order| spec.orders[0].extend(order)))
     }
 
     /// Orders the rows of the second input within each group. A further call adds a minor key.
@@ -129,7 +129,7 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn sort_second_group<S: SortKey>(&self, keys: impl FnOnce(Cols<B>) -> S) -> Self {
-        self.edit(|draft| typed::trace_order::<B, S>(&draft.shapes[1], keys).map(|order| draft.orders[1].extend(order)))
+        self.edit(|spec| typed::trace_order::<B, S>(&spec.shapes[1], keys).map(|order| spec.orders[1].extend(order)))
     }
 
     /// Sends each group to the partition that a closure gives for its key and the number of partitions.
@@ -151,9 +151,9 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
     where
         K: Columns,
     {
-        self.edit(|draft| {
-            draft.partitioner = Some(closures::partitioner::<K::Record>(&draft.key_shapes[0], partitioner));
-            check_partitioned_keys(draft.key_shapes.each_ref())
+        self.edit(|spec| {
+            spec.partitioner = Some(closures::partitioner::<K::Record>(&spec.key_shapes[0], partitioner));
+            check_partitioned_keys(spec.key_shapes.each_ref())
         })
     }
 
@@ -194,12 +194,12 @@ impl<A: Record, B: Record, K> CoGroupedDataSet<A, B, K> {
         self.rich().try_with(move |first, second, out, ()| function(first, second, out))
     }
 
-    fn new(env: &Environment, draft: Result<Draft>) -> Self {
-        Self { env: env.clone(), draft, lists: OnceLock::new(), key: PhantomData }
+    fn new(env: &Environment, spec: Result<CoGroupSpec>) -> Self {
+        Self { env: env.clone(), spec, lists: OnceLock::new(), key: PhantomData }
     }
 
-    fn edit(&self, change: impl FnOnce(&mut Draft) -> Result<()>) -> Self {
-        Self::new(&self.env, self.draft.clone().and_then(|mut draft| change(&mut draft).map(|()| draft)))
+    fn edit(&self, change: impl FnOnce(&mut CoGroupSpec) -> Result<()>) -> Self {
+        Self::new(&self.env, self.spec.clone().and_then(|mut spec| change(&mut spec).map(|()| spec)))
     }
 }
 
@@ -223,12 +223,12 @@ impl<A: Record, B: Record, K, L: Lender> Rich<CoGroupedDataSet<A, B, K>, L> {
         function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
     ) -> DataSet<U> {
         let closure = closures::co_groups(self.lenders.clone(), function);
-        self.finish(self.input.draft.clone().map(|Draft { inputs, shapes, keys, orders, partitioner, .. }| {
+        self.finish(self.input.spec.clone().map(|CoGroupSpec { inputs, shapes, keys, orders, partitioner, .. }| {
             let groupings = keys.into_iter().zip(orders).map(|(keys, order)| Grouping { keys, order }).collect();
             Call {
                 method: "co_group",
                 inputs: inputs.into_iter().zip(shapes).collect(),
-                body: Body::Groups { closure, groupings, reach: Reach::WholeSet(partitioner) },
+                body: Body::Groups { closure, groupings, scope: GroupScope::WholeSet(partitioner) },
                 partitions: self.input.env.parallelism(),
             }
         }))
@@ -254,7 +254,7 @@ impl<A: Record, B: Record, K> From<CoGroupedDataSet<A, B, K>> for DataSet<(Vec<A
 
 impl<A, B, K> Clone for CoGroupedDataSet<A, B, K> {
     fn clone(&self) -> Self {
-        Self { env: self.env.clone(), draft: self.draft.clone(), lists: self.lists.clone(), key: PhantomData }
+        Self { env: self.env.clone(), spec: self.spec.clone(), lists: self.lists.clone(), key: PhantomData }
     }
 }
 

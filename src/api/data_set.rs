@@ -9,8 +9,7 @@ use crate::data::{RowShapes, Shape};
 use crate::error::{Error, Result};
 use crate::expr::SortExpr;
 use crate::io::Layout;
-use crate::operators::Cache;
-use crate::plan::{Op, Plan, Varies};
+use crate::plan::{LoopDependency, Op, Plan};
 use crate::typed::{self, Cols, Columns, Condition, Record, Selected, SortKey, shape_of};
 
 /// A collection of records that has not been computed yet.
@@ -201,7 +200,7 @@ impl<T: Record> DataSet<T> {
     #[track_caller]
     pub fn cache(&self) -> Self {
         self.derive(|plan| match plan.varies {
-            Varies::Never => Ok(plan.then(Op::Cache(Cache::default()))),
+            LoopDependency::Never => Ok(plan.then(Op::Cache { id: self.env.engine()?.caches.new_id(), rows: None })),
             _ => Err(Error::plan("`cache` is used on a set that changes with each round of a loop").with_help(
                 "cache the loop's result; within a round, a set that is used twice is computed once anyway",
             )),

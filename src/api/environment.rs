@@ -5,13 +5,12 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::cluster::{self, Membership};
-use super::engine::{Engine, Tuning};
 use super::progress::Follower;
 use super::settings;
 use crate::error::{Error, Result};
+use crate::execute::{Engine, Tuning};
 use crate::io::Stores;
-use crate::runtime::Resources;
+use crate::runtime::{Caches, Resources};
 
 /// The start of every program: it makes sources, and owns the threads and memory that jobs run on.
 ///
@@ -30,7 +29,6 @@ pub struct Environment(Arc<Shared>);
 struct Shared {
     stores: Stores,
     parallelism: usize,
-    rank: usize,
     /// A bad setting is reported by the first action, like any other fault in building a program.
     engine: Result<Engine>,
 }
@@ -45,10 +43,9 @@ pub struct EnvironmentBuilder {
     stores: Stores,
     temp_dir: Option<PathBuf>,
     pub(super) progress: Follower,
-    pub(super) membership: Membership,
 }
 
-/// Far above any machine or cluster, and low enough that a slip of the keyboard does not exhaust one.
+/// Far above any machine, and low enough that a slip of the keyboard does not exhaust one.
 const MOST_THREADS_OR_PARTITIONS: usize = 1 << 15;
 /// With less than this for each thread, their batches alone would fill the memory limit.
 const LEAST_BYTES_PER_THREAD: usize = 64 << 20;
@@ -69,9 +66,7 @@ impl Environment {
         self.0.parallelism
     }
 
-    /// This process's position in its cluster, or 0 on one machine. It holds even if the cluster could not be joined.
-    ///
-    /// Every process must run the same actions. Use this only for what the program does with their results.
+    /// This process's position among those that run the program. A job runs in one process, so it is 0.
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -83,7 +78,7 @@ impl Environment {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn rank(&self) -> usize {
-        self.0.rank
+        0
     }
 
     pub(super) fn stores(&self) -> &Stores {
@@ -181,37 +176,23 @@ impl EnvironmentBuilder {
     }
 
     pub(super) fn build_tuned(self, tuning: Tuning) -> Environment {
-        let rank = self.membership.rank().unwrap_or_else(|| tuning.transport.rank());
-        let started = self.start(tuning);
-        let parallelism =
-            started.as_ref().map_or(self.parallelism.unwrap_or_else(cores), |(_, parallelism)| *parallelism);
-        Environment(Arc::new(Shared {
-            stores: self.stores,
-            parallelism,
-            rank,
-            engine: started.map(|(engine, _)| engine),
-        }))
+        let parallelism = self.parallelism.unwrap_or_else(cores);
+        Environment(Arc::new(Shared { engine: self.start(tuning, parallelism), stores: self.stores, parallelism }))
     }
 
-    /// Also returns the parallelism.
-    fn start(&self, mut tuning: Tuning) -> Result<(Engine, usize)> {
-        let (own, mut all_cores) = (self.memory_limit_and_threads(), cores());
-        if let Some(cluster) = self.membership.join()? {
-            // What shapes a job must be the same on machines of different sizes.
-            let settings = own.clone().map(|(limit, threads)| [limit, threads, all_cores]);
-            let [limits, threads, cores] = cluster::compare(&*cluster, settings)?;
-            let sizes = limits
-                .into_iter()
-                .zip(threads)
-                .fold(tuning.sizes, |sizes, (limit, threads)| sizes.within(limit, threads));
-            (tuning, all_cores) = (Tuning { transport: cluster, sizes, ..tuning }, cores.iter().sum());
-        }
-        let ((limit, threads), parallelism) = (own?, self.parallelism.unwrap_or(all_cores));
+    fn start(&self, tuning: Tuning, parallelism: usize) -> Result<Engine> {
+        settings::refuse_hosts()?;
+        let (limit, threads) = self.memory_limit_and_threads()?;
         check_count("parallelism", parallelism)?;
-        tuning.sizes = tuning.sizes.for_parallelism(parallelism);
         let temp_dir = self.temp_dir.clone().unwrap_or_else(settings::temp_dir);
-        let resources = Resources::new(threads, limit, temp_dir, tuning.sizes, tuning.transport.clone())?;
-        Ok((Engine { resources: Arc::new(resources), tuning, on_progress: self.progress.0.clone() }, parallelism))
+        let resources =
+            Resources::new(threads, limit, temp_dir, tuning.sizes.for_parallelism(parallelism), tuning.runner)?;
+        Ok(Engine {
+            resources: resources.into(),
+            caches: Caches::default(),
+            tuning,
+            on_progress: self.progress.0.clone(),
+        })
     }
 
     fn memory_limit_and_threads(&self) -> Result<(usize, usize)> {

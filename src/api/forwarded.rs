@@ -72,7 +72,7 @@ impl<T> DataSet<T> {
 }
 
 /// A part of a record: its first leaf, and its shape.
-type Part<'a> = (usize, &'a Shape);
+type FieldShape<'a> = (usize, &'a Shape);
 
 fn read_claim(closure: &ClosureOp, input: Option<usize>, claim: &str) -> Result<Vec<Forwarded>> {
     let (side, given) = match (&closure.given[..], input) {
@@ -101,7 +101,7 @@ fn read_claim(closure: &ClosureOp, input: Option<usize>, claim: &str) -> Result<
         .collect())
 }
 
-fn follow<'a>(start: Part<'a>, path: &str) -> Result<Part<'a>> {
+fn follow<'a>(start: FieldShape<'a>, path: &str) -> Result<FieldShape<'a>> {
     path.split('.').map(str::trim).filter(|step| *step != "*").try_fold(start, |(first, shape), step| {
         let parts: Vec<(&str, &Shape)> = match shape {
             Shape::Tuple(items) => items.iter().map(|item| ("", item)).collect(),

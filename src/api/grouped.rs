@@ -7,7 +7,7 @@ use super::DataSet;
 use crate::data::Shape;
 use crate::error::Result;
 use crate::expr::{Aggregate, Expr, SortExpr};
-use crate::operators::label::Label;
+use crate::operators::row_id::RowId;
 use crate::plan::{Grouping, Op, Plan, Scheme};
 use crate::runtime::exchange::Partitioner;
 use crate::typed::{self, Cols, Columns, Group, Record, Selected, SortKey, View, closures, opaque_debug};
@@ -179,7 +179,7 @@ impl GroupBy {
 }
 
 fn with_position(plan: &Plan) -> Plan {
-    plan.labelled(Label::Position).pick(&(1..=plan.width()).chain([0]).collect::<Vec<_>>())
+    plan.with_row_ids(RowId::Position).pick(&(1..=plan.width()).chain([0]).collect::<Vec<_>>())
 }
 
 impl<T, K> Clone for GroupedDataSet<T, K> {

@@ -6,7 +6,7 @@ use super::DataSet;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::operators::join::Side;
-use crate::plan::{LoopId, LoopOp, Op, Plan, Varies, list};
+use crate::plan::{LoopDependency, LoopId, LoopOp, Op, Plan, list};
 use crate::typed::{self, Cols, Columns, Record};
 
 thread_local! {
@@ -141,7 +141,7 @@ fn close(op: LoopOp, inputs: &[&Plan], like: &Plan) -> Result<Plan> {
         return Err(Error::plan("a loop: expected at least 1 round, found 0")
             .with_help("use the set itself if there is nothing to do"));
     }
-    if inputs.iter().any(|input| input.varies != Varies::Never && input.varies != Varies::With(op.id)) {
+    if inputs.iter().any(|input| input.varies != LoopDependency::Never && input.varies != LoopDependency::With(op.id)) {
         return Err(Error::plan("a loop uses a set that changes with the rounds of another loop")
             .with_help("loops do not nest: run the outer one in Rust, with `cache` on each round's result"));
     }

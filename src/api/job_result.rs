@@ -4,32 +4,33 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::lower::{IterationResult, OperatorMetrics, Report};
+use crate::execute::{IterationResult, OperatorMetrics, Report};
 use crate::typed::{Accumulate, Accumulator};
 
 /// What is known about a job that has finished.
 #[derive(Clone)]
 pub struct JobResult {
-    pub(super) elapsed: Duration,
-    pub(super) report: Arc<Report>,
-    pub(super) skipped_rows: usize,
-    pub(super) exchanged_bytes: usize,
+    report: Arc<Report>,
 }
 
 impl JobResult {
+    pub(super) fn new(report: Report) -> Self {
+        Self { report: report.into() }
+    }
+
     /// The wall-clock time from planning to the result being in place.
     pub fn elapsed(&self) -> Duration {
-        self.elapsed
+        self.report.elapsed
     }
 
     /// The invalid rows that were dropped from the parts of CSV files that the job read.
     pub fn skipped_rows(&self) -> u64 {
-        self.skipped_rows as u64
+        self.report.skipped_rows as u64
     }
 
-    /// The bytes of rows that the processes of a cluster sent each other. On one machine it is 0.
+    /// The bytes of rows that were encoded to pass from one stage to the next. On one machine it is 0.
     pub fn exchanged_bytes(&self) -> u64 {
-        self.exchanged_bytes as u64
+        self.report.exchanged_bytes as u64
     }
 
     /// The operators of the plan that ran, each after its inputs. The last are those that took the results.
@@ -60,7 +61,7 @@ impl JobResult {
 impl fmt::Debug for JobResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("JobResult")
-            .field("elapsed", &self.elapsed)
+            .field("elapsed", &self.elapsed())
             .field("iterations", &self.iterations())
             .finish_non_exhaustive()
     }

@@ -15,7 +15,7 @@ use crate::typed::{self, Cols, Columns, Condition, JoinsWith, Record, View, clos
 #[must_use = "a join needs `where_` and `equal_to`"]
 pub struct JoinBuilder<L, R, O> {
     env: Environment,
-    draft: Result<Draft>,
+    spec: Result<JoinSpec>,
     records: PhantomData<fn(L, R) -> O>,
 }
 
@@ -27,7 +27,7 @@ pub struct KeyedJoinBuilder<L, R, O, K> {
 }
 
 #[derive(Clone)]
-struct Draft {
+struct JoinSpec {
     inputs: [Plan; 2],
     shapes: [Shape; 2],
     left_key: Shape,
@@ -193,16 +193,16 @@ impl<T: Record> DataSet<T> {
     }
 
     fn join_as<R: Record, O>(&self, kind: JoinKind, other: &DataSet<R>) -> JoinBuilder<T, R, O> {
-        let draft = self.plan().and_then(|left| {
+        let spec = self.plan().and_then(|left| {
             let op = JoinOp::new(kind);
-            Ok(Draft {
+            Ok(JoinSpec {
                 inputs: [left.clone(), self.plan_of(other)?.clone()],
                 shapes: [self.shape(), other.shape()],
                 left_key: Shape::Tuple(Vec::new()),
                 op,
             })
         });
-        JoinBuilder { env: self.env.clone(), draft, records: PhantomData }
+        JoinBuilder { env: self.env.clone(), spec, records: PhantomData }
     }
 }
 
@@ -218,7 +218,7 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn hint(self, hint: JoinHint) -> Self {
-        self.edit(|Draft { op, .. }| {
+        self.edit(|JoinSpec { op, .. }| {
             op.hint = hint;
             op.check_hint()
         })
@@ -234,17 +234,17 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn nulls_equal(self) -> Self {
-        self.edit(|draft| {
-            draft.op.nulls_equal = true;
+        self.edit(|spec| {
+            spec.op.nulls_equal = true;
             Ok(())
         })
     }
 
     /// The key of the first input.
     pub fn where_<K: Columns>(self, key: impl FnOnce(Cols<L>) -> K) -> KeyedJoinBuilder<L, R, O, K> {
-        let join = self.edit(|draft| {
-            let key = typed::trace_record::<L, K>(&draft.shapes[0], key)?;
-            (draft.left_key, draft.op.keys[0]) = (key.shape, key.exprs);
+        let join = self.edit(|spec| {
+            let key = typed::trace_record::<L, K>(&spec.shapes[0], key)?;
+            (spec.left_key, spec.op.keys[0]) = (key.shape, key.exprs);
             Ok(())
         });
         KeyedJoinBuilder { join, key: PhantomData }
@@ -265,20 +265,20 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
     /// ```
     #[track_caller]
     pub fn on<C: Condition>(self, condition: impl FnOnce(Cols<L>, Cols<R>) -> C) -> DataSet<O> {
-        self.edit(|draft| draft.set_condition(&typed::trace_pair::<L, R, C>(&draft.shapes, condition)?[0])).finish()
+        self.edit(|spec| spec.set_condition(&typed::trace_pair::<L, R, C>(&spec.shapes, condition)?[0])).finish()
     }
 
-    fn edit(self, change: impl FnOnce(&mut Draft) -> Result<()>) -> Self {
-        Self { draft: self.draft.and_then(|mut draft| change(&mut draft).map(|()| draft)), ..self }
+    fn edit(self, change: impl FnOnce(&mut JoinSpec) -> Result<()>) -> Self {
+        Self { spec: self.spec.and_then(|mut spec| change(&mut spec).map(|()| spec)), ..self }
     }
 
     #[track_caller]
     fn finish(self) -> DataSet<O> {
-        let pair = |draft: Draft| {
-            let shape = Shape::Tuple(draft.shapes.to_vec());
-            Ok((draft.into_plan(self.env.parallelism())?, shape))
+        let pair = |spec: JoinSpec| {
+            let shape = Shape::Tuple(spec.shapes.to_vec());
+            Ok((spec.into_plan(self.env.parallelism())?, shape))
         };
-        DataSet::shaped(&self.env, self.draft.and_then(pair))
+        DataSet::shaped(&self.env, self.spec.and_then(pair))
     }
 }
 
@@ -299,9 +299,9 @@ impl<L: Record, R: Record, O, K: Columns> KeyedJoinBuilder<L, R, O, K> {
         self,
         partitioner: impl Fn(View<'_, K::Record>, usize) -> usize + Send + Sync + 'static,
     ) -> Self {
-        let join = self.join.edit(|draft| {
-            draft.op.partitioner = Some(closures::partitioner::<K::Record>(&draft.left_key, partitioner));
-            draft.op.check_hint()
+        let join = self.join.edit(|spec| {
+            spec.op.partitioner = Some(closures::partitioner::<K::Record>(&spec.left_key, partitioner));
+            spec.op.check_hint()
         });
         Self { join, ..self }
     }
@@ -312,7 +312,7 @@ impl<L: Record, R: Record, O, K: Columns> KeyedJoinBuilder<L, R, O, K> {
     where
         K: JoinsWith<K2>,
     {
-        let join = self.join.edit(|Draft { op, shapes, left_key, .. }| {
+        let join = self.join.edit(|JoinSpec { op, shapes, left_key, .. }| {
             let right_key = typed::trace_record::<R, K2>(&shapes[1], key)?;
             if op.partitioner.is_some() {
                 check_partitioned_keys([left_key, &right_key.shape])?;
@@ -346,7 +346,7 @@ pub(super) fn align_keys([left, right]: &mut [Vec<Expr>; 2]) -> Result<()> {
     Ok(())
 }
 
-impl Draft {
+impl JoinSpec {
     fn set_condition(&mut self, condition: &Expr) -> Result<()> {
         if self.op.nulls_equal {
             return Err(Error::plan("`nulls_equal` applies to keys, and a join with `on` has a condition instead")
@@ -395,7 +395,7 @@ impl Draft {
 
 impl<L, R, O> Clone for JoinBuilder<L, R, O> {
     fn clone(&self) -> Self {
-        Self { env: self.env.clone(), draft: self.draft.clone(), records: PhantomData }
+        Self { env: self.env.clone(), spec: self.spec.clone(), records: PhantomData }
     }
 }
 

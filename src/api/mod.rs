@@ -1,15 +1,13 @@
-//! The typed surface. Operators run their column closures and add to an untyped plan, and actions hand that to [`engine`].
+//! The typed surface. Operators run their column closures and add to an untyped plan, and actions hand that to the engine.
 
 mod actions;
 mod aggregate;
 mod cancel;
-mod cluster;
 mod co_group;
 mod data_set;
 #[cfg(feature = "delta")]
 mod delta;
 mod dynamic;
-mod engine;
 mod environment;
 mod explode;
 mod filter_select;

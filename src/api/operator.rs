@@ -3,7 +3,7 @@
 use super::environment::check_count;
 use super::{DataSet, Environment};
 use crate::error::{Error, Result};
-use crate::plan::{Body, ClosureOp, Notes, Op, Plan, Reach, Scheme};
+use crate::plan::{Body, ClosureOp, GroupScope, Notes, Op, Plan, Scheme};
 
 /// What an operator needs, or would like, of its environment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -160,7 +160,7 @@ enum Partitioning {
 impl Partitioning {
     fn of(op: &Op) -> Self {
         match op {
-            Op::Closure(ClosureOp { body: Body::Groups { reach: Reach::WholeSet(_), .. }, .. }) => Self::Chosen,
+            Op::Closure(ClosureOp { body: Body::Groups { scope: GroupScope::WholeSet(_), .. }, .. }) => Self::Chosen,
             Op::Join(_) | Op::Aggregate { .. } | Op::Reduce { .. } | Op::FirstPerGroup { .. } | Op::Partition(_) => {
                 Self::Chosen
             }

@@ -2,7 +2,7 @@
 
 use super::DataSet;
 use crate::error::Result;
-use crate::operators::label::Label;
+use crate::operators::row_id::RowId;
 use crate::plan::{Op, Plan, Scheme};
 use crate::typed::{self, Cols, Columns, Record, SortKey, View, closures, shape_of};
 
@@ -80,7 +80,7 @@ impl<T: Record> DataSet<T> {
     /// ```
     #[track_caller]
     pub fn zip_with_index(&self) -> DataSet<(i64, T)> {
-        self.zip_with(Label::Index)
+        self.zip_with(RowId::Index)
     }
 
     /// Pairs each row with a number that no other row has. Unlike an index, this needs no row to be held.
@@ -93,7 +93,7 @@ impl<T: Record> DataSet<T> {
     /// ```
     #[track_caller]
     pub fn zip_with_unique_id(&self) -> DataSet<(i64, T)> {
-        self.zip_with(Label::UniqueId)
+        self.zip_with(RowId::UniqueId)
     }
 
     /// For each partition, its index and its number of rows.
@@ -117,7 +117,7 @@ impl<T: Record> DataSet<T> {
     }
 
     #[track_caller]
-    fn zip_with(&self, label: Label) -> DataSet<(i64, T)> {
-        self.derive(|plan| Ok(plan.labelled(label)))
+    fn zip_with(&self, kind: RowId) -> DataSet<(i64, T)> {
+        self.derive(|plan| Ok(plan.with_row_ids(kind)))
     }
 }

@@ -8,7 +8,7 @@ use super::{DataSet, GroupedDataSet, Rich};
 use crate::error::{BoxError, Result};
 use crate::operators::closure::Closure;
 use crate::operators::group::Groups;
-use crate::plan::{Body, Op, Reach};
+use crate::plan::{Body, GroupScope, Op};
 use crate::typed::{self, Collector, Cols, Columns, Lender, Loan, Record, Rows, SortOrder, closures};
 
 /// For a type with the methods `grouped` and `rich`. `$rows` says in the docs what is reduced.
@@ -228,14 +228,14 @@ impl<T: Record, K> GroupedDataSet<T, K> {
 
     fn after_exchange(&self, method: &'static str, closure: Arc<dyn Closure<Groups>>) -> Result<Call> {
         let (plan, GroupBy { grouping, partitioner, partitions, .. }) = (self.input.plan()?, self.groups.clone()?);
-        let body = Body::Groups { closure, groupings: vec![grouping], reach: Reach::WholeSet(partitioner) };
+        let body = Body::Groups { closure, groupings: vec![grouping], scope: GroupScope::WholeSet(partitioner) };
         Ok(Call { method, inputs: vec![(plan.clone(), self.input.shape())], body, partitions })
     }
 
     fn in_partitions(&self, closure: Arc<dyn Closure<Groups>>) -> Result<Call> {
         let (plan, groups) = (self.input.plan()?, self.groups.clone()?);
         let plan = groups.placed(plan, groups.grouping.keys.clone());
-        let body = Body::Groups { closure, groupings: vec![groups.grouping], reach: Reach::Partition };
+        let body = Body::Groups { closure, groupings: vec![groups.grouping], scope: GroupScope::Partition };
         Ok(Call {
             method: "combine_group",
             partitions: plan.partitions,

@@ -1,21 +1,19 @@
 //! A result that is handed over as it is made, by a job that runs no further ahead than its reader.
 
 use std::fmt;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::JoinHandle;
 
 use arrow::array::RecordBatch;
 
-use super::engine::{Detail, Request};
 use super::{DataSet, Environment};
 use crate::data::Chunk;
 use crate::error::{Error, ErrorKind, Result, panic_text};
-use crate::io::{BatchEncoder, InOrder};
-use crate::kernels::size::bytes_of;
-use crate::operators::Collected;
+use crate::execute::Detail;
+use crate::execute::sinks::Channel;
+use crate::io::BatchEncoder;
 use crate::plan::Plan;
-use crate::runtime::exchange::broadcast;
-use crate::runtime::{Job, Pushed, Signal, Sink, Stop, Stream};
+use crate::runtime::{Signal, Stop};
 use crate::typed::{self, Record};
 
 /// Enough to keep the job busy while its reader takes one.
@@ -83,12 +81,11 @@ impl<T: Send + 'static> ResultStream<T> {
         if_empty: Option<T>,
         convert: impl Fn(Chunk) -> Result<Vec<T>> + Send + Sync + 'static,
     ) -> Result<Self> {
-        let (env, request, signal) = (env.clone(), Request::of(plan, "Stream", Detail::Nothing), Signal::default());
+        let (env, plan, signal) = (env.clone(), plan.clone(), Signal::default());
         let ((sender, ready), stop) = (sync_channel(CHUNKS_READY), Stop::current().or(&signal));
         let run = move || {
             let (_entered, engine) = (stop.enter(), env.engine()?);
-            let send = |job: &Job, stream| send_all(job, stream, if_empty, &convert, &sender);
-            engine.run(|job| engine.execute(job, &request, |execution| send(job, execution.output(0)?))).map(drop)
+            engine.run(&[plan], &[&Channel { sender, convert, if_empty: if_empty.into() }], Detail::Nothing).map(drop)
         };
         let thread = std::thread::Builder::new().name("arrowset-stream".into()).stack_size(8 << 20).spawn(run);
         let thread =
@@ -136,52 +133,5 @@ impl<T> Drop for ResultStream<T> {
 impl<T> fmt::Debug for ResultStream<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ResultStream").field("is_running", &self.running.is_some()).finish_non_exhaustive()
-    }
-}
-
-type Convert<'a, T> = &'a (dyn Fn(Chunk) -> Result<Vec<T>> + Sync);
-
-fn send_all<T: Send>(
-    job: &Job,
-    mut stream: Stream,
-    mut if_empty: Option<T>,
-    convert: Convert<T>,
-    sender: &SyncSender<Vec<T>>,
-) -> Result<()> {
-    if job.transport().peers() > 1 {
-        stream = Collected::new(job, stream)?.routed(|parcels| broadcast(job, parcels))?.replay(job);
-    }
-    // The reader cancels the job before it goes.
-    let send = |items| sender.send(items).or_else(|_| job.check_stop());
-    let in_order = InOrder::new(job, |items| {
-        if_empty = None;
-        send(items)
-    });
-    job.run(&stream, &Sending { convert, in_order })?;
-    if_empty.map_or(Ok(()), |empty| send(vec![empty]))
-}
-
-struct Sending<'a, T, C> {
-    convert: Convert<'a, T>,
-    in_order: InOrder<Vec<T>, C>,
-}
-
-impl<T: Send, C: FnMut(Vec<T>) -> Result<()> + Send> Sink for Sending<'_, T, C> {
-    type Local = ();
-
-    fn start(&self) {}
-
-    fn push(&self, (): &mut (), morsel: usize, chunk: Chunk) -> Pushed {
-        let bytes = bytes_of(&chunk);
-        let items = (self.convert)(chunk)?;
-        Ok(self.in_order.add(morsel, bytes + size_of_val(&*items), items)?)
-    }
-
-    fn end_morsel(&self, (): &mut (), morsel: usize) -> Result<()> {
-        self.in_order.end_morsel(morsel)
-    }
-
-    fn is_too_far_ahead(&self, morsel: usize) -> bool {
-        self.in_order.is_too_far_ahead(morsel)
     }
 }

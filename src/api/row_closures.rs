@@ -7,7 +7,7 @@ use super::{DataSet, Rich};
 use crate::data::Chunk;
 use crate::error::{BoxError, Result};
 use crate::operators::closure::Closure;
-use crate::plan::{Body, Grouping, Reach};
+use crate::plan::{Body, GroupScope, Grouping};
 use crate::typed::{Collector, IntoRecord, Lender, Loan, Record, Rows, closures};
 
 /// A `try_` form takes a closure that can fail. Its error fails the job, and is the source of the job's error.
@@ -281,7 +281,7 @@ impl<T: Record, L: Lender> Rich<DataSet<T>, L> {
         let closure = closures::groups(self.lenders.clone(), function);
         self.in_place(
             "map_partition",
-            Body::Groups { closure, groupings: vec![Grouping::default()], reach: Reach::EveryPartition },
+            Body::Groups { closure, groupings: vec![Grouping::default()], scope: GroupScope::EveryPartition },
         )
     }
 

@@ -1,11 +1,11 @@
-//! Random samples. Each gives the rows a random label, and then uses ordinary operators.
+//! Random samples. Each gives the rows a random id, and then uses ordinary operators.
 
 use super::DataSet;
 use crate::data::ColumnType;
 use crate::error::Error;
 use crate::expr::{CompareOp, Expr, Scalar};
 use crate::operators::Repeat;
-use crate::operators::label::Label;
+use crate::operators::row_id::RowId;
 use crate::plan::Op;
 use crate::typed::Record;
 
@@ -32,7 +32,7 @@ impl<T: Record> DataSet<T> {
     /// ```
     #[track_caller]
     pub fn sample(&self, replacement: Replacement, fraction: f64, seed: u64) -> Self {
-        let sampled = self.labelled_at_random(seed).derive::<(i64, T)>(|plan| {
+        let sampled = self.with_random_ids(seed).derive::<(i64, T)>(|plan| {
             let most = if replacement == Replacement::With { Repeat::LARGEST_MEAN } else { 1.0 };
             if !(0.0..=most).contains(&fraction) {
                 return Err(Error::plan(format!("`sample`: expected a fraction from 0 to {most}, found {fraction}"))
@@ -60,17 +60,17 @@ impl<T: Record> DataSet<T> {
     #[track_caller]
     pub fn sample_with_size(&self, replacement: Replacement, size: usize, seed: u64) -> Self {
         if replacement == Replacement::Without {
-            return self.labelled_at_random(seed).sort_by(|(label, _)| label).first(size).select(|(_, row)| row);
+            return self.with_random_ids(seed).sort_by(|(id, _)| id).first(size).select(|(_, row)| row);
         }
         let rows = self.zip_with_index();
         let last = rows.select(|(index, _)| index).max(|index| index);
-        let draws = self.env.generate_sequence(1, i64::try_from(size).unwrap_or(i64::MAX)).labelled_at_random(seed);
-        let drawn = draws.cross_with_tiny(&last).select(|((label, _), last)| label % (last + 1));
+        let draws = self.env.generate_sequence(1, i64::try_from(size).unwrap_or(i64::MAX)).with_random_ids(seed);
+        let drawn = draws.cross_with_tiny(&last).select(|((id, _), last)| id % (last + 1));
         drawn.join(&rows).where_(|index| index).equal_to(|(index, _)| index).select(|(_, (_, row))| row)
     }
 
     #[track_caller]
-    fn labelled_at_random(&self, seed: u64) -> DataSet<(i64, T)> {
-        self.derive(|plan| Ok(plan.labelled(Label::Random { seed })))
+    fn with_random_ids(&self, seed: u64) -> DataSet<(i64, T)> {
+        self.derive(|plan| Ok(plan.with_row_ids(RowId::Random { seed })))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 pub(super) fn threads() -> Result<Option<usize>> {
     read("ARROWSET_THREADS", "a whole number above 0, such as 8", |text| text.parse().ok().filter(|&count| count > 0))
@@ -20,32 +20,12 @@ pub(super) fn temp_dir() -> PathBuf {
     std::env::var_os("ARROWSET_TEMP_DIR").filter(|path| !path.is_empty()).map_or_else(std::env::temp_dir, Into::into)
 }
 
-pub(super) fn rank() -> Result<Option<usize>> {
-    read("ARROWSET_RANK", "a whole number, such as 0", |text| text.parse().ok())
-}
-
-/// The hosts of a cluster, and this process's position among them.
-pub(super) fn place_in_cluster() -> Result<Option<(Vec<String>, usize)>> {
-    let hosts =
-        read("ARROWSET_HOSTS", "hosts", |text| Some(text.split(',').map(|host| host.trim().to_owned()).collect()))?;
-    match (hosts, rank()?) {
-        (Some(hosts), Some(rank)) => Ok(Some((hosts, rank))),
-        (None, None) => Ok(None),
-        _ => Err(Error::plan("only one of ARROWSET_HOSTS and ARROWSET_RANK is set")
-            .with_help("set both to join a cluster, or neither to run on one machine")),
-    }
-}
-
-#[cfg(feature = "cluster")]
-pub(super) fn secret() -> Result<String> {
-    Ok(read("ARROWSET_SECRET", "text", |text| Some(text.to_owned()))?.unwrap_or_default())
-}
-
-#[cfg(feature = "cluster")]
-pub(super) fn cluster_timeout() -> Result<std::time::Duration> {
-    use std::time::Duration;
-    let seconds = |text: &str| Duration::try_from_secs_f64(text.parse().ok()?).ok();
-    Ok(read("ARROWSET_CLUSTER_TIMEOUT", "a number of seconds, such as 60", seconds)?.unwrap_or(Duration::from_secs(60)))
+/// Several processes that were meant to share a job would each run all of it, and write over each other.
+pub(super) fn refuse_hosts() -> Result<()> {
+    read("ARROWSET_HOSTS", "hosts", |_| Some(()))?.map_or(Ok(()), |()| {
+        Err(Error::new(ErrorKind::Cluster, "ARROWSET_HOSTS is set, but a job runs in one process")
+            .with_help("unset it, and start the program on one machine"))
+    })
 }
 
 /// What the machine has or this process's control group allows, whichever is less, if the system tells.

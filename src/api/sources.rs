@@ -217,7 +217,7 @@ impl Environment {
     /// That of `T`, or for a `Row` what `infer` finds.
     pub(super) fn shape_to_read<T: Record>(&self, infer: &dyn Fn(&Job) -> Result<Shape>) -> Result<Shape> {
         match shape_of::<T>().is_row() {
-            true => Job::drive_alone(&self.engine()?.resources, infer),
+            true => Job::drive(&self.engine()?.resources, infer),
             false => closed_shape::<T>(),
         }
     }

@@ -1,12 +1,12 @@
-//! Lets the project's own tests run one query in many ways. Not part of the public interface.
+//! What the project's own tests and benchmarks reach into. Not part of the public interface.
 
-use std::sync::Arc;
+use arrow::array::ArrayRef;
 
-use super::engine::Tuning;
 use super::{Environment, EnvironmentBuilder};
+use crate::execute::Tuning;
+use crate::kernels::calendar::{DatePart, date_part};
 use crate::plan::JoinHint;
-use crate::runtime::Sizes;
-use crate::runtime::exchange::{Alone, InProcessRank};
+use crate::runtime::{Sizes, TaskRunner};
 
 /// One way to run a query.
 #[derive(Clone, Copy, Debug)]
@@ -17,24 +17,36 @@ pub struct Way {
     pub tiny: bool,
     /// Spills every row that waits, and cuts up all but the smallest buckets again.
     pub spills: bool,
-    /// The threads of each rank.
+    /// The threads of a job.
     pub threads: usize,
     /// Stands in for a missing hint on every join that it suits.
     pub hint: JoinHint,
-    /// With more than one, the ranks encode all that they exchange.
-    pub ranks: usize,
+    /// Who runs the tasks.
+    pub runner: TaskRunner,
 }
 
 impl Way {
-    /// An environment per rank. Each must run the same actions, on a thread of its own.
-    pub fn environments(self, builder: &EnvironmentBuilder) -> Vec<Environment> {
-        let transports = if self.ranks == 1 { vec![Arc::new(Alone) as _] } else { InProcessRank::connect(self.ranks) };
+    /// An environment that runs its jobs this way.
+    pub fn environment(self, builder: &EnvironmentBuilder) -> Environment {
         let sizes = if self.tiny { Sizes::TINY } else { Sizes::NORMAL };
         let sizes = if self.spills { sizes.always_spilling() } else { sizes };
-        let tuning = |transport| Tuning { optimize: self.optimize, sizes, default_hint: self.hint, transport };
-        transports
-            .into_iter()
-            .map(|transport| builder.clone().threads(self.threads).build_tuned(tuning(transport)))
-            .collect()
+        let tuning = Tuning { optimize: self.optimize, sizes, default_hint: self.hint, runner: self.runner };
+        builder.clone().threads(self.threads).build_tuned(tuning)
+    }
+}
+
+/// The years of days since 1970.
+pub fn years_of(days: &ArrayRef) -> ArrayRef {
+    date_part(DatePart::Year, days)
+}
+
+#[cfg(test)]
+impl Environment {
+    pub(crate) fn physical_plan_of<T: crate::Record>(
+        &self,
+        sets: &[crate::DataSet<T>],
+    ) -> crate::physical::PhysicalPlan {
+        let plans = Vec::from_iter(sets.iter().map(|set| set.plan().unwrap().clone()));
+        self.engine().unwrap().physical_plan_of(&plans).unwrap()
     }
 }

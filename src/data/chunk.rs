@@ -52,6 +52,11 @@ impl Chunk {
         (0..self.width()).map(|index| self.column(index))
     }
 
+    /// The arrays that the columns take their values from.
+    pub fn sources(&self) -> impl Iterator<Item = &arrow::array::ArrayRef> {
+        self.columns.iter().map(Column::source)
+    }
+
     /// The given rows, counted among those in play. They may repeat and come in any order.
     pub fn select(self, rows: Rows) -> Self {
         let len = rows.len();

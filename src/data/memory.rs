@@ -39,6 +39,20 @@ impl Memory {
             let (pages, len) = (bytes[before..].as_mut_ptr(), (bytes.len() - before) / page * page);
             // SAFETY: these whole pages lie inside `words`, which is owned here and not read again.
             let _only_a_hint = unsafe { rustix::mm::madvise(pages.cast(), len, rustix::mm::Advice::LinuxDontNeed) };
+            #[cfg(target_env = "gnu")]
+            trim_heap_after(bytes.len() - len);
         }
+    }
+}
+
+/// Small blocks share their pages, so only the allocator can give those back.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn trim_heap_after(freed_bytes: usize) {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    static UNTRIMMED: AtomicUsize = AtomicUsize::new(0);
+    if UNTRIMMED.fetch_add(freed_bytes, Relaxed) > 8 << 20 {
+        UNTRIMMED.store(0, Relaxed);
+        // SAFETY: it has no preconditions.
+        unsafe { libc::malloc_trim(0) };
     }
 }

@@ -5,7 +5,7 @@
 //!
 //! A thread allocates from the pool that it has [entered](BufferPool::enter), which lets kernels stay plain functions.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -23,16 +23,17 @@ const CLASSES: usize = 8 * usize::BITS as usize;
 
 thread_local! {
     static CURRENT: RefCell<Option<Arc<Shard>>> = const { RefCell::new(None) };
+    static ALLOCATED_BYTES: Cell<usize> = const { Cell::new(0) };
 }
 
 /// The memory of one environment.
 pub struct BufferPool {
     /// One per worker. Another takes its lock only to get a block that it has.
     shards: Vec<Arc<Shard>>,
-    ledger: Arc<Ledger>,
+    totals: Arc<Totals>,
 }
 
-struct Ledger {
+struct Totals {
     /// Bytes in use or idle. It changes only when the system is asked, so it is cheap to read often.
     held: AtomicUsize,
     peak_in_use: AtomicUsize,
@@ -43,7 +44,7 @@ struct Ledger {
 /// One worker's way into the pool, with a reference count of its own.
 #[repr(align(128))]
 struct Shard {
-    ledger: Arc<Ledger>,
+    totals: Arc<Totals>,
     index: usize,
 }
 
@@ -65,8 +66,8 @@ struct IdleBlocks {
 impl BufferPool {
     pub fn new(workers: usize, limit: usize) -> Self {
         let idle = (0..workers).map(|_| Idle::new()).collect();
-        let ledger = Arc::new(Ledger { held: 0.into(), peak_in_use: 0.into(), limit, idle });
-        Self { shards: (0..workers).map(|index| Arc::new(Shard { ledger: ledger.clone(), index })).collect(), ledger }
+        let totals = Arc::new(Totals { held: 0.into(), peak_in_use: 0.into(), limit, idle });
+        Self { shards: (0..workers).map(|index| Arc::new(Shard { totals: totals.clone(), index })).collect(), totals }
     }
 
     /// Makes this thread allocate from the pool until the guard is dropped.
@@ -80,50 +81,67 @@ impl BufferPool {
         Entered(CURRENT.replace(Some(self.shards[worker].clone())))
     }
 
+    /// Whether this thread is in any pool.
+    pub fn is_entered() -> bool {
+        CURRENT.with_borrow(Option::is_some)
+    }
+
     /// The number with which this thread entered its pool.
     pub fn worker() -> usize {
         CURRENT.with_borrow(|shard| shard.as_ref().map_or(0, |shard| shard.index))
     }
 
+    /// All the bytes that this thread has asked for. The count wraps around.
+    #[inline]
+    pub fn allocated_bytes() -> usize {
+        ALLOCATED_BYTES.get()
+    }
+
+    /// Counts memory that this thread has taken from elsewhere, whether or not there is room.
+    pub fn charge(bytes: usize) -> Option<Reservation> {
+        CURRENT.with_borrow(|shard| Some(Reservation::new(shard.as_ref()?.totals.clone(), bytes)))
+    }
+
+    /// What a cache or a queue on this thread may hold.
+    pub fn cache_bytes() -> usize {
+        CURRENT.with_borrow(|shard| shard.as_ref().map_or(usize::MAX, |shard| shard.totals.limit / 8))
+    }
+
     pub fn limit(&self) -> usize {
-        self.ledger.limit
+        self.totals.limit
     }
 
     /// Sets aside `least` bytes for memory that is not the pool's, or up to `preferred` if that leaves half the room.
     pub fn reserve(&self, least: usize, preferred: usize) -> Option<Reservation> {
-        let ledger = self.ledger.clone();
+        let totals = self.totals.clone();
         if least.max(preferred) == 0 {
-            return Some(Reservation { ledger, bytes: 0 });
+            return Some(Reservation { totals, bytes: 0 });
         }
-        let room = ledger.limit.saturating_sub(ledger.in_use());
+        let room = totals.limit.saturating_sub(totals.in_use());
         let bytes = least.max(preferred.min(room / 2));
-        (bytes <= room).then(|| {
-            let held = ledger.held.fetch_add(bytes, Relaxed) + bytes;
-            ledger.release_idle(0, held.saturating_sub(ledger.limit));
-            Reservation { ledger, bytes }
-        })
+        (bytes <= room).then(|| Reservation::new(totals, bytes))
     }
 
     /// The bytes of the blocks that are not idle, and of reservations.
     pub fn in_use(&self) -> usize {
-        self.ledger.in_use()
+        self.totals.in_use()
     }
 
     pub fn uses_more_than(&self, bytes: usize) -> bool {
-        self.ledger.uses_more_than(bytes)
+        self.totals.uses_more_than(bytes)
     }
 
     /// Whether this thread's pool is full enough that a copy is better than pinning a buffer.
     pub fn is_tight() -> bool {
         CURRENT.with_borrow(|shard| {
-            shard.as_ref().is_some_and(|shard| shard.ledger.uses_more_than(shard.ledger.limit / 2))
+            shard.as_ref().is_some_and(|shard| shard.totals.uses_more_than(shard.totals.limit / 2))
         })
     }
 }
 
 impl Drop for BufferPool {
     fn drop(&mut self) {
-        for idle in &self.ledger.idle {
+        for idle in &self.totals.idle {
             *idle.blocks.lock() = IdleBlocks { closed: true, ..IdleBlocks::default() };
         }
     }
@@ -131,11 +149,17 @@ impl Drop for BufferPool {
 
 /// Bytes that count as in use until this is dropped.
 pub struct Reservation {
-    ledger: Arc<Ledger>,
+    totals: Arc<Totals>,
     bytes: usize,
 }
 
 impl Reservation {
+    fn new(totals: Arc<Totals>, bytes: usize) -> Self {
+        let held = totals.held.fetch_add(bytes, Relaxed) + bytes;
+        totals.release_idle(0, held.saturating_sub(totals.limit));
+        Self { totals, bytes }
+    }
+
     pub fn bytes(&self) -> usize {
         self.bytes
     }
@@ -143,11 +167,11 @@ impl Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.ledger.held.fetch_sub(self.bytes, Relaxed);
+        self.totals.held.fetch_sub(self.bytes, Relaxed);
     }
 }
 
-impl Ledger {
+impl Totals {
     fn in_use(&self) -> usize {
         self.held.load(Relaxed).saturating_sub(self.idle.iter().map(|idle| idle.bytes.load(Relaxed)).sum())
     }
@@ -241,9 +265,10 @@ pub(super) struct Block {
 impl Block {
     /// At least `bytes` bytes.
     pub fn new(bytes: usize) -> Self {
+        ALLOCATED_BYTES.set(ALLOCATED_BYTES.get().wrapping_add(bytes));
         let shard = if bytes < SMALLEST_POOLED { None } else { CURRENT.with_borrow(Clone::clone) };
         let Some(shard) = shard else { return Self { memory: Memory::new(bytes), home: None, _charge: None } };
-        let (memory, class) = shard.ledger.acquire(shard.index, class_of(bytes));
+        let (memory, class) = shard.totals.acquire(shard.index, class_of(bytes));
         Self { memory, home: Some((shard, class)), _charge: Charge::new(class_size(class)) }
     }
 
@@ -259,7 +284,7 @@ impl Drop for Block {
     fn drop(&mut self) {
         if let Some((shard, class)) = self.home.take() {
             let memory = std::mem::replace(&mut self.memory, Memory::new(0));
-            shard.ledger.give_back(shard.index, class, memory);
+            shard.totals.give_back(shard.index, class, memory);
         }
     }
 }
@@ -284,7 +309,7 @@ mod tests {
             Block::new(50_000).bytes_mut().as_ptr()
         };
         assert_eq!(address_from(0), address_from(1));
-        assert_eq!(pool.ledger.held.load(Relaxed), class_size(class_of(50_000)));
+        assert_eq!(pool.totals.held.load(Relaxed), class_size(class_of(50_000)));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 //! Building an expression settles its type and inserts every cast, so evaluation only picks a kernel for each node.
 //! Nodes are shared and may nest to any depth: every walk visits a node once and grows the stack as it needs.
 
-mod aggregate;
+pub(crate) mod aggregate;
 mod bounds;
 mod build;
 mod bundle;
@@ -22,7 +22,7 @@ mod sort;
 mod walk;
 mod window;
 
-pub(crate) use aggregate::{Aggregate, AggregateFunction, Custom, CustomStates, Direction};
+pub(crate) use aggregate::{Aggregate, AggregateFunction};
 pub(crate) use bounds::{Bounds, ruled_out};
 pub(crate) use bundle::bundle_array;
 pub(crate) use evaluate::evaluate;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::{OpenTable, Table};
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
-use crate::operators::{FromFn, Stored};
+use crate::operators::FromFn;
+use crate::runtime::exchange::MaterializedRows;
 use crate::runtime::{Job, Source};
 
 #[derive(Clone)]
@@ -32,7 +33,7 @@ impl OpenTable for MemoryTable {
 
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
         let rows = job.sizes().morsel_rows_among(self.estimated_rows());
-        Ok(Arc::new(Stored::from_chunks(self.0.iter().map(|chunk| chunk.project(leaves)), rows)))
+        Ok(Arc::new(MaterializedRows::from_chunks(self.0.iter().map(|chunk| chunk.project(leaves)), rows).reread()))
     }
 }
 

@@ -1,18 +1,20 @@
 //! Reads and writes files and Arrow batches, and maps a record's leaves to their columns.
 
 mod batches;
+mod catalog;
 mod commit;
 mod csv;
 #[cfg(feature = "delta")]
 mod delta;
+mod file_sink;
+mod hive_output;
+mod hive_table;
 mod in_order;
 mod inference;
-mod keyed_output;
-mod keyed_table;
 mod keys;
 mod layout;
 mod memory;
-mod parquet;
+pub(crate) mod parquet;
 mod paths;
 mod selector;
 mod stored_file;
@@ -25,14 +27,16 @@ use std::io::Write;
 use std::sync::Arc;
 
 pub(crate) use batches::{BatchEncoder, BatchTable, infer_batches, recast};
+pub(crate) use catalog::Catalog;
 pub(crate) use commit::{FileName, PendingDirectory, PendingFile, WriteMode, pending_file};
 pub(crate) use csv::{CsvFormat, CsvTable, infer_csv};
 pub use csv::{CsvReadOptions, CsvWriteOptions};
 #[cfg(feature = "delta")]
 pub(crate) use delta::{DeltaTable, PendingCommit, infer_delta};
+pub(crate) use file_sink::{FileTarget, Format, PendingOutput, Split, check_paths_differ};
+pub(crate) use hive_output::{DEFAULT_FILE_BYTES, Files, KeyedOutput};
 pub(crate) use in_order::InOrder;
 pub(crate) use inference::widest;
-pub(crate) use keyed_output::{DEFAULT_FILE_BYTES, Files, KeyedOutput};
 pub(crate) use keys::is_partition;
 pub(crate) use layout::names::{find_name, no_columns};
 pub(crate) use layout::{FileColumn, Layout};
@@ -68,7 +72,7 @@ pub trait Table: Send + Sync {
 }
 
 pub trait OpenTable: Send + Sync {
-    /// Exact where that is free, and otherwise a guess. The same on every rank.
+    /// Exact where that is free, and otherwise a guess.
     fn estimated_rows(&self) -> u64;
 
     /// How many integers lie between the least and the greatest value of a leaf, if that is known without reading rows.
@@ -86,7 +90,7 @@ pub trait OpenTable: Send + Sync {
         false
     }
 
-    /// The given leaves of the record, which ascend and may be none. Every morsel can be read on any rank.
+    /// The given leaves of the record, which ascend and may be none. Any process can read any morsel.
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>>;
 
     /// The same, but it may leave out rows that fail one of `filters`, whose columns are positions in `leaves`.

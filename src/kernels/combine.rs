@@ -48,19 +48,19 @@ pub fn concat(parts: &[ArrayRef]) -> Result<ArrayRef> {
 /// The rows of at least one chunk, with the `i`th of them all at `places[i]`.
 ///
 /// Unlike a gather this reads in order, so it is fast when the places form a few rising runs, as those of buckets do.
-pub fn scatter_chunks(chunks: &[Chunk], places: &Places) -> Result<Chunk> {
+pub fn scatter_chunks(chunks: &[Chunk], places: &BucketOrder) -> Result<Chunk> {
     let arrays = (0..chunks[0].width()).map(|column| combine(&parts_of(chunks, column), Some(places), &ThisThread));
     Ok(Chunk::from_arrays(arrays.collect::<Result<Vec<_>>>()?, places.of_row.len()))
 }
 
 /// A permutation that brings the rows of each bucket together and keeps their order.
-pub struct Places {
+pub struct BucketOrder {
     of_row: PoolVec<u32>,
     /// Where each bucket starts, and then where the last one ends.
     starts: Vec<u32>,
 }
 
-impl Places {
+impl BucketOrder {
     pub fn new<B: Copy + Into<u32>>(bucket_of_row: &[B], buckets: usize) -> Self {
         let mut starts = vec![0_u32; buckets + 1];
         bucket_of_row.iter().for_each(|&bucket| starts[bucket.into() as usize + 1] += 1);
@@ -92,7 +92,7 @@ fn parts_of(chunks: &[Chunk], column: usize) -> Vec<ArrayRef> {
     chunks.iter().map(|chunk| flatten(&chunk.column(column))).collect()
 }
 
-fn combine(parts: &[ArrayRef], places: Option<&Places>, workers: &impl Workers) -> Result<ArrayRef> {
+fn combine(parts: &[ArrayRef], places: Option<&BucketOrder>, workers: &impl Workers) -> Result<ArrayRef> {
     if let ([only], None) = (parts, places) {
         return Ok(only.clone());
     }
@@ -123,7 +123,7 @@ fn combine(parts: &[ArrayRef], places: Option<&Places>, workers: &impl Workers) 
     ))
 }
 
-fn combine_lists(parts: &[ArrayRef], places: Option<&Places>, workers: &impl Workers) -> Result<ArrayRef> {
+fn combine_lists(parts: &[ArrayRef], places: Option<&BucketOrder>, workers: &impl Workers) -> Result<ArrayRef> {
     let nulls = combine_nulls(parts, None);
     let parts: Vec<_> = parts.iter().map(|part| ListParts::of(part)).collect();
     let mut offsets = PoolVec::filled(0, 1);
@@ -139,7 +139,7 @@ fn combine_lists(parts: &[ArrayRef], places: Option<&Places>, workers: &impl Wor
     Ok(gather_lists(&lists, &places.arrange(0..lists.len() as u32), None))
 }
 
-fn combine_nulls(parts: &[ArrayRef], places: Option<&Places>) -> Option<NullBuffer> {
+fn combine_nulls(parts: &[ArrayRef], places: Option<&BucketOrder>) -> Option<NullBuffer> {
     parts.iter().any(|part| part.null_count() > 0).then(|| {
         let validity = |part: &ArrayRef| part.nulls().cloned().unwrap_or_else(|| NullBuffer::new_valid(part.len()));
         combine_bits(parts.iter().map(|part| validity(part).into_inner()), places).into()
@@ -149,7 +149,7 @@ fn combine_nulls(parts: &[ArrayRef], places: Option<&Places>) -> Option<NullBuff
 /// Each part comes with a function that its values pass through.
 fn combine_values<T: Pod + Send + Sync>(
     parts: Vec<(&[T], impl Fn(T) -> T + Send)>,
-    places: Option<&Places>,
+    places: Option<&BucketOrder>,
     workers: &impl Workers,
 ) -> Result<PoolVec<T>> {
     let mut combined = PoolVec::scratch(parts.iter().map(|(part, _)| part.len()).sum());
@@ -174,7 +174,7 @@ fn combine_values<T: Pod + Send + Sync>(
     Ok(combined)
 }
 
-fn combine_bits(parts: impl Iterator<Item = BooleanBuffer>, places: Option<&Places>) -> BooleanBuffer {
+fn combine_bits(parts: impl Iterator<Item = BooleanBuffer>, places: Option<&BucketOrder>) -> BooleanBuffer {
     let mut builder = BooleanBufferBuilder::new(0);
     parts.for_each(|part| builder.append_buffer(&part));
     let bits = builder.finish();

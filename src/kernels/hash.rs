@@ -1,4 +1,4 @@
-//! Hashes keys by value, with a fixed seed, so that equal keys meet whatever their form, chunk or rank.
+//! Hashes keys by value, with a fixed seed, so that equal keys meet whatever their form, chunk or process.
 //!
 //! The top [`BUCKET_BITS`] of a hash choose a bucket, and tables take their slots from the bits below.
 
@@ -11,7 +11,7 @@ use super::list::{is_list, key_bytes};
 use super::word::{fill_nulls, words};
 use crate::data::{Chunk, PoolVec, View};
 
-pub const BUCKET_BITS: u32 = 8;
+pub const BUCKET_BITS: u32 = 12;
 
 const ODD: [u64; 3] = [0x9e37_79b9_7f4a_7c15, 0xd6e8_feb8_6659_fd93, 0xa076_1d64_78bd_642f];
 

@@ -3,15 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, LargeListArray, StructArray, UInt32Array};
+use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, LargeListArray, StructArray, UInt64Array};
 use arrow::buffer::{NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow::compute::SortOptions;
 use arrow::datatypes::DataType;
 use arrow::row::{RowConverter, Rows, SortField};
 
 use super::decimal_width::widen;
+use super::gather::flatten;
 use super::word::KeyWord;
-use crate::data::{PoolVec, Shape, item_field, item_fields, values};
+use crate::data::{Column, PoolVec, Shape, item_field, item_fields, values};
 
 /// Lists of `item`, where row `i` holds the rows `offsets[i]..offsets[i + 1]` of the item's flat `leaves`.
 pub fn list_array(
@@ -87,9 +88,34 @@ pub(super) fn without_hidden_items(array: &ArrayRef) -> ArrayRef {
     if is_list(array) { ListParts::of(array).map_leaves(without_hidden_items) } else { array.clone() }
 }
 
+/// Arrow's `take` would allocate outside the pool.
 pub(super) fn gather_lists(lists: &dyn Array, rows: &[u32], nulls: Option<NullBuffer>) -> ArrayRef {
-    let rows = UInt32Array::new(PoolVec::from_exact(rows.iter().copied()).into_scalars(), nulls);
-    arrow::compute::take(lists, &rows, None).expect("the rows are within the array")
+    let lists = lists.as_list::<i64>();
+    let nulls = NullBuffer::union(nulls.as_ref(), gathered_nulls(lists.nulls(), rows, nulls.as_ref()).as_ref());
+    let ranges = Vec::from_iter(rows.iter().enumerate().map(|(at, &row)| {
+        let bound = |row: u32| lists.offsets()[row as usize] as usize;
+        if nulls.as_ref().is_some_and(|nulls| nulls.is_null(at)) { 0..0 } else { bound(row)..bound(row + 1) }
+    }));
+    let mut offsets = PoolVec::filled(0, 1);
+    ranges.iter().for_each(|range| offsets.push(offsets[offsets.len() - 1] + range.len() as i64));
+    let items = || ranges.iter().cloned().flatten();
+    let gather = |leaf: &ArrayRef| match u32::try_from(leaf.len()) {
+        Ok(_) => {
+            let mut picked = PoolVec::with_capacity(offsets[rows.len()] as usize);
+            ranges.iter().for_each(|range| picked.extend(range.start as u32..range.end as u32));
+            flatten(&Column::Flat(leaf.clone()).select(&picked.into_scalars()))
+        }
+        Err(_) => arrow::compute::take(leaf, &UInt64Array::from_iter_values(items().map(|item| item as u64)), None)
+            .expect("the items are within the leaf"),
+    };
+    let leaves = lists.values().as_struct().columns().iter().map(gather).collect();
+    ListParts { offsets: offsets.into_scalars(), leaves, nulls }.into_array()
+}
+
+/// The nulls of some rows. One that is null in `skipped` is not looked up.
+fn gathered_nulls(nulls: Option<&NullBuffer>, rows: &[u32], skipped: Option<&NullBuffer>) -> Option<NullBuffer> {
+    let is_skipped = |at| skipped.is_some_and(|skipped| skipped.is_null(at));
+    nulls.map(|nulls| (0..rows.len()).map(|at| !is_skipped(at) && nulls.is_valid(rows[at] as usize)).collect())
 }
 
 /// Bytes that compare as the lists do as keys: item by item, `None` last. A null list gives no bytes.

@@ -1,6 +1,6 @@
 //! Estimates how much memory rows take, without counting the buffers that they merely share with others.
 
-use arrow::array::{Array, AsArray};
+use arrow::array::{Array, ArrayRef, AsArray};
 
 use super::list::{ListParts, is_list};
 use crate::data::{Chunk, View};
@@ -8,13 +8,23 @@ use crate::data::{Chunk, View};
 /// About what an array costs beside its values, which counts when a filter leaves a few rows of each chunk.
 pub const ARRAY_BYTES: usize = 256;
 
+/// Whether the arrays of a wide chunk cost more than its values.
+pub fn is_mostly_overhead(bytes: usize, width: usize) -> bool {
+    width > 32 && bytes < ARRAY_BYTES * width
+}
+
+/// What a batch aims to take, however wide its rows are.
+pub const BATCH_BYTES: usize = 2 << 20;
+
+/// The rows of a batch, from 1 to `most`.
+pub fn batch_rows_of(row_bytes: usize, most: usize) -> usize {
+    (BATCH_BYTES / row_bytes.max(1)).clamp(1, most)
+}
+
 /// What the values would take as flat columns of their own.
 pub fn bytes_of(chunk: &Chunk) -> usize {
-    let bytes = chunk.columns().map(|column| {
-        let source = column.source();
-        (bytes_of_array(source) as f64 * column.len() as f64 / source.len().max(1) as f64) as usize
-    });
-    bytes.sum()
+    let share = |source: &ArrayRef| bytes_of_array(source) as f64 * chunk.len() as f64 / source.len().max(1) as f64;
+    chunk.sources().map(|source| share(source) as usize).sum()
 }
 
 fn bytes_of_array(array: &dyn Array) -> usize {

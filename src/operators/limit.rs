@@ -1,30 +1,30 @@
 //! The first rows of a stream, found without reading all of it.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::Stored;
 use crate::data::Chunk;
 use crate::error::Result;
 use crate::kernels::gather::retain;
-use crate::runtime::exchange::{Parcel, gather};
+use crate::runtime::exchange::{MaterializedRows, ShuffleBlock};
 use crate::runtime::{Halt, Job, Pushed, Sink, Source, Stream};
 
 /// With `reads_all`, the rest of the stream still runs, and its rows are dropped.
-pub fn first_rows(job: &Job, input: &Stream, limit: usize, reads_all: bool) -> Result<Arc<dyn Source>> {
+pub fn first_rows(job: &Job, input: &Stream, limit: usize, reads_all: bool) -> Result<MaterializedRows> {
     let workers = job.run(input, &Limit { job, limit, reads_all, taken: 0.into() })?;
-    let (mut parcels, mut wanted) = (Vec::new(), limit);
-    for mut parcel in gather(job, workers.into_iter().flat_map(|worker| worker.parcels).collect())? {
+    let (mut blocks, mut wanted) = (Vec::new(), limit);
+    let mut taken = Vec::from_iter(workers.into_iter().flat_map(|worker| worker.blocks));
+    taken.sort_by_key(|block| block.morsel);
+    for mut block in taken {
         if wanted == 0 {
             break;
         }
-        if parcel.rows.len() > wanted {
-            parcel.rows = parcel.rows.load()?.slice(0, wanted).into();
+        if block.rows.len() > wanted {
+            block.rows = block.rows.load()?.slice(0, wanted).into();
         }
-        wanted -= parcel.rows.len();
-        parcels.push(parcel);
+        wanted -= block.rows.len();
+        blocks.push(block);
     }
-    Ok(Arc::new(Stored::from_parcels(parcels, input.morsels())))
+    MaterializedRows::by_morsel(job, blocks, vec![input.morsels()])
 }
 
 /// Morsels are taken in order, so once those taken hold enough rows, no later one matters.
@@ -37,8 +37,10 @@ struct Limit<'a> {
 
 #[derive(Default)]
 struct Taken {
-    parcels: Vec<Parcel>,
+    blocks: Vec<ShuffleBlock>,
     rows: usize,
+    /// Those of them that the other workers know of.
+    counted: usize,
 }
 
 impl Sink for Limit<'_> {
@@ -51,12 +53,16 @@ impl Sink for Limit<'_> {
     fn push(&self, taken: &mut Taken, morsel: usize, chunk: Chunk) -> Pushed {
         let chunk = retain(&chunk.slice(0, chunk.len().min(self.limit - taken.rows)));
         taken.rows += chunk.len();
-        self.taken.fetch_add(chunk.len(), Relaxed);
         if !chunk.is_empty() {
-            taken.parcels.push(Parcel { bucket: 0, morsel, rows: self.job.keep(chunk)? });
+            taken.blocks.push(ShuffleBlock { bucket: 0, morsel, rows: self.job.keep(chunk)? });
         }
         // Only this worker's own rows are sure to come before the rest of its morsel.
         if taken.rows == self.limit && !self.reads_all { Err(Halt::Enough) } else { Ok(()) }
+    }
+
+    fn end_morsel(&self, taken: &mut Taken, _: usize) -> Result<()> {
+        self.taken.fetch_add(taken.rows - std::mem::replace(&mut taken.counted, taken.rows), Relaxed);
+        Ok(())
     }
 
     fn is_satisfied(&self) -> bool {

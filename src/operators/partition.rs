@@ -1,30 +1,24 @@
 //! Operators that place rows in logical partitions, or that need a partition's rows in one place.
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use super::{FromFn, Stored};
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
 use crate::kernels::gather::retain;
 use crate::kernels::sort::SortColumn;
-use crate::runtime::exchange::{Buckets, Census, EqualKeys, Parcel, Ranges, collect, split_into_buckets};
-use crate::runtime::{Halt, Job, Pile, Source, Stream};
-
-/// A partition per bucket.
-pub fn from_buckets(job: &Job, buckets: Buckets) -> Stream {
-    let count = buckets.len();
-    job.stream(FromFn::source(count, move |bucket, output| buckets.take(bucket).push_to(output))).in_partitions(count)
-}
+use crate::runtime::exchange::{
+    EqualKeys, MaterializedRows, Ranges, ShuffleBlock, collect, rows_in, split_into_buckets,
+};
+use crate::runtime::{Halt, Job, Source, SpillableBatches, Stream};
 
 /// Partitions of about one size, in which keys ascend from each to the next. Equal keys share one.
-pub fn by_range(job: &Job, input: &Stream, order: &[SortColumn], count: usize) -> Result<Stream> {
-    let parcels = collect(job, input)?;
-    let ranges = Ranges::exactly(job, &[(&parcels, order)], count, EqualKeys::Together)?;
-    Ok(from_buckets(job, ranges.exchange(job, parcels, order)?))
+pub fn by_range(job: &Job, input: &Stream, order: &[SortColumn], count: usize) -> Result<MaterializedRows> {
+    let blocks = collect(job, input)?;
+    Ranges::exactly(job, &[(&blocks, order)], count, EqualKeys::Together)?.exchange(job, blocks, order)
 }
 
 /// Deals the rows out one by one.
-pub fn round_robin(job: &Job, input: &Stream, count: usize) -> Result<Stream> {
+pub fn round_robin(job: &Job, input: &Stream, count: usize) -> Result<MaterializedRows> {
     by_position(job, input, count, |position, _| position % count)
 }
 
@@ -33,7 +27,10 @@ pub fn in_runs(job: &Job, input: Stream, count: usize) -> Result<Stream> {
     match input.partitions().len() {
         already if already == count => Ok(input),
         _ if input.morsels() >= count => Ok(input.in_partitions(count)),
-        _ => by_position(job, &input, count, |position, rows| position * count / rows),
+        _ => {
+            Ok(std::sync::Arc::new(by_position(job, &input, count, |position, rows| position * count / rows)?)
+                .stream(job))
+        }
     }
 }
 
@@ -43,36 +40,25 @@ fn by_position(
     input: &Stream,
     count: usize,
     partition_of: impl Fn(usize, usize) -> usize + Sync,
-) -> Result<Stream> {
-    let parcels = collect(job, input)?;
-    let census = Census::take(job, &parcels, input.morsels())?;
-    let cut = job.map(census.positioned(parcels), |(first, Parcel { morsel, rows, .. })| {
+) -> Result<MaterializedRows> {
+    let blocks = collect(job, input)?;
+    let total = rows_in(&blocks);
+    let positioned = blocks
+        .into_iter()
+        .scan(0, |before, block| Some((std::mem::replace(before, *before + block.rows.len()), block)));
+    let cut = job.map(positioned.collect(), |(first, ShuffleBlock { morsel, rows, .. })| {
         let chunk = rows.load()?;
-        let partitions = PoolVec::from_exact(
-            (first..first + chunk.len()).map(|position| partition_of(position, census.total()) as u32),
-        );
+        let partitions =
+            PoolVec::from_exact((first..first + chunk.len()).map(|position| partition_of(position, total) as u32));
         split_into_buckets(job, morsel, &[chunk], &partitions, count)
     })?;
-    Ok(from_buckets(job, Buckets::exchange(job, cut.into_iter().flatten().collect(), count)?))
+    MaterializedRows::exchange(job, cut.into_iter().flatten().collect(), count)
 }
 
-/// The same rows in the same partitions, each now wholly on the rank that owns it.
-pub fn made_real(job: &Job, input: Stream) -> Result<Stream> {
-    if job.transport().peers() == 1 {
-        return Ok(input);
-    }
-    let partitions = input.partitions();
-    let mut parcels = collect(job, &input)?;
-    parcels
-        .iter_mut()
-        .for_each(|parcel| parcel.bucket = partitions.partition_point(|morsels| morsels.end <= parcel.morsel));
-    Ok(from_buckets(job, Buckets::exchange(job, parcels, partitions.len())?))
-}
-
-/// All the rows of one real partition. A closure that pulls its rows cannot pause, so they are read beforehand.
-pub fn rows_of(job: &Job, input: &Stream, partition: usize) -> Result<Pile, Halt> {
-    let mut rows = Pile::default();
-    for morsel in input.partitions()[partition].clone() {
+/// All the rows of some morsels, for an operator that cannot take them as they come.
+pub fn rows_of(job: &Job, input: &Stream, morsels: Range<usize>) -> Result<SpillableBatches, Halt> {
+    let mut rows = SpillableBatches::default();
+    for morsel in morsels {
         input.read(morsel, &mut |chunk| {
             rows.0.push(job.keep(retain(&chunk))?);
             Ok(())
@@ -82,16 +68,11 @@ pub fn rows_of(job: &Job, input: &Stream, partition: usize) -> Result<Pile, Halt
 }
 
 /// A row per partition: its index and its number of rows.
-pub fn count_per_partition(job: &Job, input: &Stream) -> Result<Arc<dyn Source>> {
-    let census = Census::take(job, &collect(job, input)?, input.morsels())?;
-    let row = |(index, morsels): (usize, &std::ops::Range<usize>)| {
-        let count = PoolVec::filled(census.rows_in(morsels.clone()) as i64, 1).into_array(None);
-        Parcel {
-            bucket: 0,
-            morsel: index,
-            rows: Chunk::from_arrays([PoolVec::filled(index as i32, 1).into_array(None), count], 1).into(),
-        }
+pub fn count_per_partition(input: &MaterializedRows) -> MaterializedRows {
+    let mut bucket_rows = input.bucket_rows();
+    let row = |(index, &buckets): (usize, &usize)| {
+        let count = PoolVec::filled(bucket_rows.by_ref().take(buckets).sum::<usize>() as i64, 1).into_array(None);
+        Chunk::from_arrays([PoolVec::filled(index as i32, 1).into_array(None), count], 1)
     };
-    let rows = input.partitions().iter().enumerate().map(row).filter(|_| job.transport().rank() == 0);
-    Ok(Arc::new(Stored::from_parcels(rows.collect(), input.partitions().len())))
+    MaterializedRows::from_chunks(input.partition_sizes().iter().enumerate().map(row), 1)
 }

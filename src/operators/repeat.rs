@@ -1,4 +1,4 @@
-//! Repeats each row a Poisson-distributed number of times, by the random label in its first column.
+//! Repeats each row a Poisson-distributed number of times, by the random id in its first column.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use crate::kernels::gather::flatten;
 use crate::runtime::{Operator, Output, Pushed};
 
 pub struct Repeat {
-    /// The labels from which a row appears once more.
+    /// The ids from which a row appears once more.
     thresholds: Vec<i64>,
 }
 
@@ -29,8 +29,8 @@ impl Repeat {
 impl Operator for Repeat {
     fn push(&self, chunk: Chunk, output: Output) -> Pushed {
         let mut rows = PoolVec::new();
-        for (row, label) in values::<i64>(&flatten(&chunk.column(0))).iter().enumerate() {
-            rows.resize(rows.len() + self.thresholds.partition_point(|threshold| threshold < label), row as u32);
+        for (row, id) in values::<i64>(&flatten(&chunk.column(0))).iter().enumerate() {
+            rows.resize(rows.len() + self.thresholds.partition_point(|threshold| threshold < id), row as u32);
         }
         output(chunk.select(rows.into_scalars()))
     }

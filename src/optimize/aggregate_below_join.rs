@@ -6,9 +6,11 @@
 use super::Statistics;
 use super::push_down_filters::can_move;
 use crate::data::ColumnType;
-use crate::expr::{Aggregate, AggregateFunction, Expr, Scalar};
+use crate::expr::aggregate::count::Count;
+use crate::expr::aggregate::sum::Sum;
+use crate::expr::{Aggregate, Expr, Scalar};
 use crate::operators::join::Side;
-use crate::plan::{JoinOp, Op, Plan, Varies};
+use crate::plan::{JoinOp, LoopDependency, Op, Plan};
 
 const LEAST_ROWS_PER_GROUP: f64 = 4.0;
 /// If the join drops more of the side than this leaves, it had better come first.
@@ -22,7 +24,7 @@ pub(super) fn rewrite(plan: &Plan, statistics: &mut Statistics) -> Plan {
 fn in_two_steps(plan: &Plan, side: Side, statistics: &mut Statistics) -> Option<Plan> {
     let (Op::Aggregate { keys, aggregates }, [joined]) = (&plan.op, &plan.inputs[..]) else { return None };
     let Op::Join(join) = &joined.op else { return None };
-    let is_plain = join.kind.yields_pairs() && join.condition.is_empty() && plan.varies == Varies::Never;
+    let is_plain = join.kind.yields_pairs() && join.condition.is_empty() && plan.varies == LoopDependency::Never;
     if !is_plain || keys.is_empty() || aggregates.is_empty() {
         return None;
     }
@@ -48,7 +50,7 @@ fn in_two_steps(plan: &Plan, side: Side, statistics: &mut Statistics) -> Option<
     }
 
     // A count of rows comes last. It is null just where the join pads this side.
-    let count = Aggregate { function: AggregateFunction::Count, argument: None };
+    let count = Aggregate::count_of_rows();
     let partials = firsts.iter().map(|first| first.map_exprs(&own)).chain([count]).collect();
     let partial = input.aggregate(first_keys, partials, plan.partitions);
     let among_kept = |column: usize| kept.iter().take_while(|&&own| own != column).count();
@@ -80,27 +82,25 @@ fn rejoin(joined: &Plan, join: &JoinOp, side: Side, partial: &Plan, position: &d
 }
 
 fn first_step(aggregate: &Aggregate) -> Option<Aggregate> {
-    use AggregateFunction::{Count, Max, Min, Sum};
-    match (&aggregate.function, aggregate.argument.as_ref().map(Expr::ty)) {
-        (Sum, Some(ty)) if ty.has_two_widths() => None,
+    aggregate.function.merged_by()?;
+    match aggregate.argument.as_ref().map(Expr::ty).filter(|_| aggregate.function.is::<Sum>()) {
         // A part of a sum may overflow 64 bits though the whole does not.
-        (Sum, Some(ColumnType::Int64 | ColumnType::UInt64)) => {
+        Some(ColumnType::Int64 | ColumnType::UInt64) => {
             Some(aggregate.map_exprs(&|argument| argument.cast(&ColumnType::Decimal(0))))
         }
-        (Sum, Some(ty)) if !ty.is_integer() && !ty.is_float() => None,
-        (Count | Sum | Min | Max, _) => Some(aggregate.clone()),
-        _ => None,
+        Some(ty) if !ty.is_integer() && !ty.is_float() => None,
+        _ => Some(aggregate.clone()),
     }
 }
 
 /// `first` is over the columns of `joined`, and `partial` is its result.
 fn second_step(first: &Aggregate, partial: Expr, is_padding: Option<&Expr>, joined: &Plan) -> Aggregate {
-    let is_count = first.function == AggregateFunction::Count;
+    let is_count = first.function.is::<Count>();
     let null = |column: usize| Expr::literal(Scalar::Null, &joined.fields[column].ty);
     let of_padding = first.argument.as_ref().map_or_else(|| Expr::boolean(true), |argument| argument.substitute(&null));
     let of_padding = if is_count { of_padding.is_null().not() } else { of_padding }.cast(partial.ty());
     let argument =
         is_padding.map_or_else(|| partial.clone(), |it| it.if_else(of_padding.simplified(), partial.clone()));
-    let function = if is_count { AggregateFunction::Sum } else { first.function.clone() };
+    let function = first.function.merged_by().expect("it has a first step");
     Aggregate { function, argument: Some(argument) }
 }

@@ -2,7 +2,10 @@
 //!
 //! That serves one column. So a summary of the whole set, which one thread would do, is first split by column.
 
-use crate::expr::{Aggregate, AggregateFunction, Expr};
+use crate::expr::aggregate::count::Count;
+use crate::expr::aggregate::count_distinct::CountDistinct;
+use crate::expr::aggregate::sum::Sum;
+use crate::expr::{Aggregate, Expr};
 use crate::operators::join::JoinKind;
 use crate::plan::{JoinOp, Op, Plan};
 
@@ -12,7 +15,7 @@ pub(super) fn rewrite(plan: &Plan) -> Plan {
 }
 
 fn counted_by(aggregate: &Aggregate) -> Option<&Expr> {
-    aggregate.argument.as_ref().filter(|_| aggregate.function == AggregateFunction::CountDistinct)
+    aggregate.argument.as_ref().filter(|_| aggregate.function.is::<CountDistinct>())
 }
 
 /// `None` unless the other aggregates can be made of their results for the groups by the counted column too.
@@ -22,17 +25,15 @@ fn grouped_twice(plan: &Plan) -> Option<Plan> {
     let (mut inner, mut outer) = (Vec::new(), Vec::new());
     for aggregate in aggregates {
         let argument = aggregate.argument.as_ref();
-        let function = match &aggregate.function {
-            AggregateFunction::CountDistinct if argument == Some(counted) => {
-                outer.push((AggregateFunction::Count, keys.len()));
-                continue;
-            }
-            // A part of a sum of wide integers may overflow where the whole does not.
-            AggregateFunction::Sum if argument?.ty().is_integer() && argument?.ty().width() == 8 => return None,
-            AggregateFunction::Count | AggregateFunction::Sum => AggregateFunction::Sum,
-            extreme @ (AggregateFunction::Min | AggregateFunction::Max) => extreme.clone(),
-            _ => return None,
-        };
+        if counted_by(aggregate) == Some(counted) {
+            outer.push((Count.into(), keys.len()));
+            continue;
+        }
+        // A part of a sum of wide integers may overflow where the whole does not.
+        if aggregate.function.is::<Sum>() && argument?.ty().is_integer() && argument?.ty().width() == 8 {
+            return None;
+        }
+        let function = aggregate.function.merged_by()?;
         inner.push(aggregate.clone());
         outer.push((function, keys.len() + inner.len()));
     }

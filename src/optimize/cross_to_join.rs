@@ -5,7 +5,7 @@
 
 use crate::expr::Expr;
 use crate::operators::join::{JoinKind, Side};
-use crate::plan::{JoinOp, Op, Plan, Varies};
+use crate::plan::{JoinOp, LoopDependency, Op, Plan};
 
 /// Keeps the work linear in a very long chain of filters.
 const SEARCHED_NODES: usize = 32;
@@ -36,7 +36,7 @@ fn gives_key(conjunct: &Expr, cross: &Plan) -> bool {
 
 fn as_cross(plan: &Plan) -> Option<&JoinOp> {
     let Op::Join(join) = &plan.op else { return None };
-    (join.takes_more_keys() && join.keys[0].is_empty() && plan.varies == Varies::Never).then_some(join)
+    (join.takes_more_keys() && join.keys[0].is_empty() && plan.varies == LoopDependency::Never).then_some(join)
 }
 
 fn as_join(filter: &Plan) -> Option<Plan> {

@@ -86,7 +86,7 @@ impl Pruner {
             }
 
             Op::Closure(_)
-            | Op::Cache(_)
+            | Op::Cache { .. }
             | Op::Reduce { .. }
             | Op::LoopState(_)
             | Op::SolutionSet { .. }
@@ -104,7 +104,7 @@ impl Pruner {
             Op::CountPerPartition => {
                 yielding(Op::CountPerPartition, vec![self.exactly(&plan.inputs[0], &[])], all_of(plan))
             }
-            Op::Label(_) => {
+            Op::RowId(_) => {
                 let read: Vec<_> = needed.iter().filter_map(|column| column.checked_sub(1)).collect();
                 let columns = [0].into_iter().chain(read.iter().map(|column| column + 1)).collect();
                 yielding(plan.op.clone(), vec![self.exactly(&plan.inputs[0], &read)], columns)

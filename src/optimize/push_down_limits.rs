@@ -2,13 +2,13 @@
 
 use crate::expr::SortExpr;
 use crate::operators::join::{JoinKind, Side};
-use crate::plan::{Op, Plan, Varies};
+use crate::plan::{LoopDependency, Op, Plan};
 
 pub(super) fn rewrite(plan: &Plan) -> Plan {
     let plan = plan.map_inputs(rewrite);
     let thinned = match &plan.op {
         // In a loop, an input that does not change is held whole anyway.
-        _ if plan.varies != Varies::Never => None,
+        _ if plan.varies != LoopDependency::Never => None,
         Op::First(limit) => Limit { order: Vec::new(), rows: *limit }.thin(&plan.inputs[0]),
         Op::TopK { order, limit } => Limit { order: order.clone(), rows: *limit }.thin(&plan.inputs[0]),
         _ => None,

@@ -5,7 +5,7 @@
 //! after `partition_by_hash(id).map(|row| (row.id + 1, ..))`, equal ids still meet, but not where a hash would send them.
 
 use crate::expr::{Expr, SortExpr};
-use crate::plan::{Body, ClosureOp, Op, Plan, Reach, Scheme};
+use crate::plan::{Body, ClosureOp, GroupScope, Op, Plan, Scheme};
 
 pub(super) fn rewrite(plan: &Plan) -> Plan {
     arrange(plan).0
@@ -71,21 +71,21 @@ fn arrange(plan: &Plan) -> (Plan, Arrangement) {
 fn through_closure(plan: &Plan, closure: &ClosureOp, known: Arrangement) -> (Plan, Arrangement) {
     let forwarded =
         |column| closure.forwarded.iter().find(|field| field.side == 0 && field.from == column).map(|field| field.to);
-    let Body::Groups { closure: function, groupings, reach } = &closure.body else {
+    let Body::Groups { closure: function, groupings, scope } = &closure.body else {
         return (plan.clone(), known.renumbered(forwarded));
     };
     let groups_are_whole = |hashed_by: &Vec<usize>| {
         let is_key = |&column: &usize| groupings[0].keys.iter().any(|key| key.as_column() == Some(column));
         groupings.len() == 1 && plan.partitions == plan.inputs[0].partitions && hashed_by.iter().all(is_key)
     };
-    let plan = match reach {
-        Reach::WholeSet(None) if known.hashed_by.as_ref().is_some_and(groups_are_whole) => {
+    let plan = match scope {
+        GroupScope::WholeSet(None) if known.hashed_by.as_ref().is_some_and(groups_are_whole) => {
             let body =
-                Body::Groups { closure: function.clone(), groupings: groupings.clone(), reach: Reach::Partition };
+                Body::Groups { closure: function.clone(), groupings: groupings.clone(), scope: GroupScope::Partition };
             plan.with_op(Op::Closure(ClosureOp { body, ..closure.clone() }))
         }
-        Reach::WholeSet(_) => return (plan.clone(), Arrangement::default()),
-        Reach::Partition | Reach::EveryPartition => plan.clone(),
+        GroupScope::WholeSet(_) => return (plan.clone(), Arrangement::default()),
+        GroupScope::Partition | GroupScope::EveryPartition => plan.clone(),
     };
     (plan, Arrangement { hashed_by: known.renumbered(forwarded).hashed_by, ..Arrangement::default() })
 }

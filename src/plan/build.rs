@@ -6,7 +6,7 @@ use super::{Grouping, Op, Plan};
 use crate::data::{ColumnType, Field};
 use crate::expr::{Aggregate, Expr, WindowCall};
 use crate::operators::group::Reducer;
-use crate::operators::label::Label;
+use crate::operators::row_id::RowId;
 
 impl Plan {
     /// For an operator that keeps its input's columns and partitions.
@@ -70,8 +70,8 @@ impl Plan {
     }
 
     /// Puts an `i64` in front of each row.
-    pub fn labelled(&self, label: Label) -> Self {
-        let fields = [&[Field::new("label", ColumnType::Int64, false)], &*self.fields].concat();
-        Self::new(Op::Label(label), vec![self.clone()], fields, self.partitions)
+    pub fn with_row_ids(&self, kind: RowId) -> Self {
+        let fields = [&[Field::new("row_id", ColumnType::Int64, false)], &*self.fields].concat();
+        Self::new(Op::RowId(kind), vec![self.clone()], fields, self.partitions)
     }
 }

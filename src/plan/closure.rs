@@ -34,11 +34,11 @@ pub(crate) enum Body {
     Groups {
         closure: Arc<dyn Closure<Groups>>,
         groupings: Vec<Grouping>,
-        reach: Reach,
+        scope: GroupScope,
     },
 }
 
-/// With no keys, all the rows within reach are one group.
+/// With no keys, all the rows in scope are one group.
 #[derive(Clone, Default)]
 pub(crate) struct Grouping {
     pub keys: Vec<Expr>,
@@ -47,7 +47,7 @@ pub(crate) struct Grouping {
 
 /// From how far the rows of a group are brought together.
 #[derive(Clone)]
-pub(crate) enum Reach {
+pub(crate) enum GroupScope {
     WholeSet(Option<Arc<dyn Partitioner>>),
     Partition,
     /// A partition with no rows is a group too.

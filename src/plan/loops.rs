@@ -16,14 +16,14 @@ impl LoopId {
 
 /// Which loop's rounds a plan changes with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Varies {
+pub(crate) enum LoopDependency {
     Never,
     With(LoopId),
     /// Always a fault of the program.
     WithSeveral,
 }
 
-impl Varies {
+impl LoopDependency {
     pub fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Never, one) | (one, Self::Never) => one,

@@ -13,20 +13,20 @@ use std::ops::Deref;
 use std::panic::Location;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use closure::{Body, ClosureOp, Grouping, Reach};
+pub(crate) use closure::{Body, ClosureOp, GroupScope, Grouping};
 pub use join::JoinHint;
 pub(crate) use join::JoinOp;
-pub(crate) use loops::{LoopId, LoopOp, Varies};
+pub(crate) use loops::{LoopDependency, LoopId, LoopOp};
 pub(crate) use notes::Notes;
-pub(crate) use print::{DEEPEST_INDENT, list, write_tree};
+pub(crate) use print::{DEEPEST_INDENT, list};
 pub(crate) use query::{Query, SharedSet};
 
 use crate::data::Field;
 use crate::expr::{Aggregate, Expr, SortExpr, WindowCall};
 use crate::io::Table;
-use crate::operators::Cache;
 use crate::operators::group::Reducer;
-use crate::operators::label::Label;
+use crate::operators::row_id::RowId;
+use crate::runtime::CacheId;
 use crate::runtime::exchange::Partitioner;
 
 /// An operator and everything below it. Plans are immutable and share their inputs.
@@ -39,7 +39,7 @@ pub(crate) struct Node {
     pub fields: Arc<[Field]>,
     /// The number of logical partitions of the result.
     pub partitions: usize,
-    pub varies: Varies,
+    pub varies: LoopDependency,
     /// Whether a closure here or below would show that rows were skipped.
     pub is_observed: bool,
     pub notes: Notes,
@@ -61,7 +61,7 @@ pub(crate) enum Op {
     Reuse {
         set: usize,
         columns: Vec<usize>,
-        varies: Varies,
+        varies: LoopDependency,
     },
     Project(Vec<Expr>),
     /// Conjuncts, each of which guards those after it.
@@ -101,14 +101,17 @@ pub(crate) enum Op {
     Join(JoinOp),
     Partition(Scheme),
     /// Puts a column in front of the input's.
-    Label(Label),
-    /// Repeats each row this many times on average, by the random label in front of it.
+    RowId(RowId),
+    /// Repeats each row this many times on average, by the random id in front of it.
     Repeat(f64),
     /// Replaces the last column, a list, by the leaves of its item, with a row for each item.
     Explode,
     CountPerPartition,
-    /// Once the cache is filled, a query leaves out the input.
-    Cache(Cache),
+    /// In a query that finds the cache filled, it has the number of its `rows` and no input.
+    Cache {
+        id: CacheId,
+        rows: Option<usize>,
+    },
     Iterate(LoopOp),
     /// The last round's result, or the workset.
     LoopState(LoopId),
@@ -141,14 +144,14 @@ impl Plan {
     }
 
     fn noted(op: Op, inputs: Vec<Plan>, fields: Arc<[Field]>, partitions: usize, notes: Notes) -> Self {
-        let of_inputs = inputs.iter().fold(Varies::Never, |varies, input| varies.and(input.varies));
+        let of_inputs = inputs.iter().fold(LoopDependency::Never, |varies, input| varies.and(input.varies));
         let varies = match op {
-            Op::Iterate(_) => Varies::Never,
+            Op::Iterate(_) => LoopDependency::Never,
             Op::Reuse { varies, .. } => varies,
             Op::LoopState(id)
             | Op::SolutionSet { id, .. }
             | Op::LookUp(id)
-            | Op::Closure(ClosureOp { in_loop: Some(id), .. }) => of_inputs.and(Varies::With(id)),
+            | Op::Closure(ClosureOp { in_loop: Some(id), .. }) => of_inputs.and(LoopDependency::With(id)),
             _ => of_inputs,
         };
         let is_observed = matches!(op, Op::Closure(ClosureOp { is_observed: true, .. }))

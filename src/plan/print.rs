@@ -6,7 +6,7 @@ use super::{Body, ClosureOp, Grouping, JoinHint, JoinOp, LoopOp, Op, Plan, Query
 use crate::data::Field;
 use crate::expr::Expr;
 use crate::operators::join::Side;
-use crate::operators::label::Label;
+use crate::operators::row_id::RowId;
 
 /// Keeps the text of a very long chain linear in size.
 pub(crate) const DEEPEST_INDENT: usize = 60;
@@ -15,23 +15,18 @@ impl Display for Query {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for (number, set) in self.shared.iter().enumerate() {
             writeln!(f, "  Shared set {}", number + 1)?;
-            write_tree(f, &set.plan, 2, |plan| &plan.inputs)?;
+            write_tree(f, &set.plan, 2)?;
         }
-        self.outputs.iter().try_for_each(|plan| write_tree(f, plan, 1, |plan| &plan.inputs))
+        self.outputs.iter().try_for_each(|plan| write_tree(f, plan, 1))
     }
 }
 
 /// Writes a line for `root` and each node below it.
-pub(crate) fn write_tree<N: Display>(
-    f: &mut Formatter<'_>,
-    root: &N,
-    depth: usize,
-    inputs: fn(&N) -> &[N],
-) -> fmt::Result {
+fn write_tree(f: &mut Formatter<'_>, root: &Plan, depth: usize) -> fmt::Result {
     let mut unwritten = vec![(root, depth)];
     while let Some((node, depth)) = unwritten.pop() {
         writeln!(f, "{}{node}", "  ".repeat(depth.min(DEEPEST_INDENT)))?;
-        unwritten.extend(inputs(node).iter().rev().map(|input| (input, depth + 1)));
+        unwritten.extend(node.inputs.iter().rev().map(|input| (input, depth + 1)));
     }
     Ok(())
 }
@@ -80,13 +75,13 @@ impl Plan {
             Op::FirstPerGroup { grouping, limit } => write!(f, "First {limit}{grouping}"),
             Op::Window { grouping, calls } => write!(f, "Window [{}]{grouping}", list(calls)),
             Op::Partition(scheme) => write!(f, "Partition into {} {scheme}", self.partitions),
-            Op::Label(Label::Index) => f.write_str("Label each row with its index"),
-            Op::Label(Label::Position) => f.write_str("Label each row with its position"),
-            Op::Label(Label::UniqueId) => f.write_str("Label each row with a unique id"),
-            Op::Label(Label::Random { seed }) => write!(f, "Label each row at random, seed {seed}"),
+            Op::RowId(RowId::Index) => f.write_str("RowId each row with its index"),
+            Op::RowId(RowId::Position) => f.write_str("RowId each row with its position"),
+            Op::RowId(RowId::UniqueId) => f.write_str("RowId each row with a unique id"),
+            Op::RowId(RowId::Random { seed }) => write!(f, "RowId each row at random, seed {seed}"),
             Op::Repeat(mean) => write!(f, "Repeat each row {mean} times on average"),
             Op::Explode => write!(f, "Explode {}", self.inputs[0].fields[self.inputs[0].width() - 1].name),
-            Op::Cache(_) => write!(f, "Cache [{}]", names()),
+            Op::Cache { .. } => write!(f, "Cache [{}]", names()),
             Op::CountPerPartition => f.write_str("Count each partition"),
             Op::Iterate(LoopOp { max_rounds, solution_keys: None, .. }) => {
                 let until = if self.inputs.len() > 2 { ", termination set" } else { "" };

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use super::{Node, Op, Plan};
 use crate::io::Table;
+use crate::runtime::Caches;
 
 /// Every plan here is a tree, so a rewrite never has to think of a second consumer.
 pub(crate) struct Query {
@@ -29,7 +30,7 @@ impl SharedSet {
 }
 
 impl Query {
-    pub fn new(outputs: &[Plan]) -> Self {
+    pub fn new(outputs: &[Plan], caches: &Caches) -> Self {
         let mut uses: HashMap<_, usize> = HashMap::new();
         let mut unvisited: Vec<_> = outputs.iter().collect();
         while let Some(plan) = unvisited.pop() {
@@ -39,7 +40,7 @@ impl Query {
                 unvisited.extend(&plan.inputs);
             }
         }
-        let mut splitter = Splitter { uses, reuses: HashMap::new(), shared: Vec::new() };
+        let mut splitter = Splitter { caches, uses, reuses: HashMap::new(), shared: Vec::new() };
         let outputs = outputs.iter().map(|plan| splitter.split(plan)).collect();
         Self { shared: splitter.shared, outputs }
     }
@@ -63,18 +64,21 @@ impl Query {
     }
 }
 
-struct Splitter {
+struct Splitter<'a> {
+    caches: &'a Caches,
     uses: HashMap<*const Node, usize>,
     reuses: HashMap<*const Node, Plan>,
     shared: Vec<SharedSet>,
 }
 
-impl Splitter {
+impl Splitter<'_> {
     fn split(&mut self, plan: &Plan) -> Plan {
         match &plan.op {
             _ if is_repeated(plan) => return plan.clone(),
             Op::LoopState(_) | Op::SolutionSet { .. } => return plan.clone(),
-            Op::Cache(cache) if cache.rows().is_some() => return plan.with_inputs(Vec::new()),
+            Op::Cache { id, .. } if let Some(cached) = self.caches.get(id) => {
+                return plan.with_op(Op::Cache { id: id.clone(), rows: Some(cached.rows()) }).with_inputs(Vec::new());
+            }
             _ => {}
         }
         if let Some(reuse) = self.reuses.get(&plan.address()) {

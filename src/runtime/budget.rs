@@ -3,20 +3,20 @@
 //! Rows that wait for a later stage may fill two thirds of it, and are spilled beyond that. The rest is for the tasks
 //! at work, each of which loads a bounded share. Only what can neither spill nor be cut up ever fails for lack of memory.
 
-use super::{Job, Kept};
+use super::{Job, SpillableBatch};
 use crate::data::Chunk;
 use crate::error::{Error, ErrorKind, Result};
 
 impl Job {
     /// Holds a flat chunk for later, in memory for as long as there is room.
-    pub fn keep(&self, chunk: Chunk) -> Result<Kept> {
-        let kept = Kept::from(chunk);
-        self.keep_together([&kept].into_iter())?;
-        Ok(kept)
+    pub fn keep(&self, chunk: Chunk) -> Result<SpillableBatch> {
+        let batch = SpillableBatch::from(chunk);
+        self.keep_together([&batch].into_iter())?;
+        Ok(batch)
     }
 
     /// Lets rows be spilled that share their buffers.
-    pub fn keep_together<'a>(&self, rows: impl Iterator<Item = &'a Kept> + Clone) -> Result<()> {
+    pub fn keep_together<'a>(&self, rows: impl Iterator<Item = &'a SpillableBatch> + Clone) -> Result<()> {
         self.resources.spiller.admit(rows);
         self.make_room(0)
     }
@@ -30,22 +30,29 @@ impl Job {
         Ok(())
     }
 
+    /// Whether so many rows are waiting that new ones must be in the pool, which gives memory back once they spill.
+    pub fn has_many_waiting_rows(&self) -> bool {
+        self.resources.spiller.resident_bytes() > self.memory().limit() / 16
+    }
+
     /// Whether `bytes` more may be held in a form that cannot spill, by an operator that has another way.
     pub fn can_pin(&self, bytes: usize) -> bool {
         let pinned = self.memory().in_use().saturating_sub(self.resources.spiller.resident_bytes());
         pinned.saturating_add(bytes) <= self.sizes().pinned_bytes
     }
 
-    /// Whether every rank can pin the `bytes` of all, and as much again while it makes a table of them.
-    pub fn can_pin_everywhere(&self, bytes: usize) -> Result<bool> {
-        let bytes = self.total(bytes)?;
-        let fits = bytes <= self.sizes().task_bytes / 4 || self.can_pin(2 * bytes);
-        Ok(self.total(usize::from(!fits))? == 0)
+    /// Whether there is room to make a table of rows of this many bytes, which takes as much again.
+    pub fn can_build_table(&self, bytes: usize) -> bool {
+        bytes <= self.sizes().task_bytes / 4 || self.can_pin(2 * bytes)
     }
 
-    /// For an operator that cannot spill, and that `holder` names. Fails unless `bytes` more fit within the limit.
-    pub fn check_memory(&self, holder: &str, bytes: usize) -> Result<()> {
+    /// For an operator that cannot spill, and that `holder` names. Fails unless `bytes` more fit beside those that it `holds`.
+    pub fn check_memory(&self, holder: &str, holds: usize, bytes: usize) -> Result<()> {
         self.make_room(bytes)?;
+        // So much is a task's own, whatever other jobs are using just now.
+        if holds.saturating_add(bytes) <= self.sizes().task_bytes {
+            return Ok(());
+        }
         match self.memory().limit().checked_sub(bytes) {
             Some(most) if !self.memory().uses_more_than(most) => Ok(()),
             _ => Err(self.out_of_memory(holder)),

@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+use std::thread::{self, Thread};
 
 use parking_lot::{Condvar, Mutex};
 
@@ -20,8 +21,14 @@ thread_local! {
 
 pub(super) struct Helpers(Option<rayon::ThreadPool>);
 
+/// Where helpers that run a job's pipelines offer work back to the thread that started it, which is in no pool.
+pub(super) struct Board {
+    offers: Mutex<Vec<Arc<Offer>>>,
+    driver: Thread,
+}
+
 #[derive(Default)]
-struct Offer {
+pub(super) struct Offer {
     state: Mutex<State>,
     all_left: Condvar,
 }
@@ -51,23 +58,67 @@ impl Helpers {
         (threads > 1).then(start).transpose().map(Self)
     }
 
-    /// Calls `work(0)` here. Until that returns, free helpers call it with the other numbers below `workers`.
-    pub fn spread(&self, workers: usize, work: Work) {
-        let Some(pool) = self.0.as_ref().filter(|_| workers > 1) else { return work(0) };
+    /// Calls `work(0)` here. Until that returns, free threads of the job call it too, up to about `workers` in all.
+    pub fn spread(&self, workers: usize, board: &Board, work: Work) {
+        if workers <= 1 || self.0.is_none() {
+            return work(0);
+        }
         let offer = Arc::new(Offer::default());
-        let withdrawn = Withdrawn(&offer);
+        Self::lend(&offer, work, || {
+            self.recruit(&offer, workers - 1);
+            let is_posted = board.post(&offer);
+            work(0);
+            if is_posted {
+                board.offers.lock().retain(|other| !Arc::ptr_eq(other, &offer));
+            }
+        });
+    }
+
+    /// While `own_work` runs, the helpers that are [recruited](Self::recruit) call `work`, each with its number from 1.
+    pub fn lend(offer: &Offer, work: Work, own_work: impl FnOnce()) {
+        let withdrawn = Withdrawn(offer);
         // SAFETY: only the lifetime changes. A helper copies the reference under the lock that also counts it as
         // working, and dropping `withdrawn`, on unwinding too, removes the reference and waits until none is working.
         offer.state.lock().work = Some(unsafe { std::mem::transmute::<Work, Work<'static>>(work) });
-        for index in 1..workers {
-            let offer = offer.clone();
-            pool.spawn(move || offer.accept(index));
-        }
-        work(0);
+        own_work();
         drop(withdrawn);
         if let Some(panic) = offer.state.lock().panic.take() {
             resume_unwind(panic);
         }
+    }
+
+    pub fn recruit(&self, offer: &Arc<Offer>, helpers: usize) {
+        let Some(pool) = &self.0 else { return };
+        for _ in 0..helpers.min(pool.current_num_threads()) {
+            let offer = offer.clone();
+            pool.spawn(move || offer.accept(rayon::current_thread_index().map_or(0, |index| index + 1)));
+        }
+    }
+}
+
+impl Board {
+    /// For the job that this thread starts.
+    pub fn new() -> Self {
+        Self { offers: Mutex::default(), driver: thread::current() }
+    }
+
+    /// Returns whether there was an offer to take.
+    pub fn help(&self) -> bool {
+        let offer = self.offers.lock().pop();
+        offer.map(|offer| offer.accept(0)).is_some()
+    }
+
+    pub fn wake_driver(&self) {
+        self.driver.unpark();
+    }
+
+    fn post(&self, offer: &Arc<Offer>) -> bool {
+        let is_helper = thread::current().id() != self.driver.id();
+        if is_helper {
+            self.offers.lock().push(offer.clone());
+            self.wake_driver();
+        }
+        is_helper
     }
 }
 

@@ -1,4 +1,4 @@
-//! The scheduler: every worker claims the next task from one counter until none is left.
+//! A job's share of the threads: every worker claims the next task of a pipeline from one counter until none is left.
 //!
 //! A worker waits only for one that is at work on an earlier morsel, so jobs can share a pool. A job of one task stays
 //! on its caller's thread.
@@ -12,56 +12,102 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::exchange::{Alone, Transport};
+use super::exchange::{ShuffleBlock, wire};
+use super::helpers::{Board, Helpers, Offer};
 use super::meter::{self, Assignment};
 use super::progress::Stage;
-use super::{Halt, Resources, Sink, Sizes, Source, Stop, Stream};
+use super::task_runner::Attempt;
+use super::{Halt, Resources, Sink, Sizes, Source, Stop, Stream, TaskRunner};
 use crate::data::BufferPool;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::workers::Workers;
 
 /// One run of one action.
 #[derive(Clone)]
 pub struct Job {
     pub(super) resources: Arc<Resources>,
+    shared: Arc<Shared>,
     threads: usize,
-    skipped_rows: Arc<Mutex<HashMap<FilePart, usize>>>,
-    is_by_itself: bool,
+    runner: TaskRunner,
+    /// The position among the job's pipelines of the one that this works for.
+    pipeline: usize,
     stop: Stop,
+}
+
+struct Shared {
+    board: Board,
+    /// Whether a closure of another job has started it.
+    is_nested: bool,
+    /// Later pipelines give up. Earlier ones finish, so that the job's error does not depend on timing.
+    first_failed_pipeline: AtomicUsize,
+    skipped_rows: Mutex<HashMap<FilePart, usize>>,
+    encoded_bytes: AtomicUsize,
 }
 
 /// A table, one of its files, and a morsel of that.
 type FilePart = (usize, PathBuf, usize);
 
+/// The pipelines of a job, as its threads see them.
+pub trait Agenda: Sync {
+    /// Runs a pipeline that is ready, and returns whether there was one. `recruit` first hears how many more are.
+    fn run_next(&self, recruit: &dyn Fn(usize)) -> bool;
+
+    /// Whether no pipeline is running or ready.
+    fn is_finished(&self) -> bool;
+}
+
 impl Job {
     /// Runs the steps of a job, with this thread in the buffer pool and a panic turned into an error.
     pub fn drive<T>(resources: &Arc<Resources>, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
-        let stop = resources.transport.begin()?.map_or_else(Stop::current, |signal| Stop::current().or(&signal));
-        let outcome = Self::new(resources, stop).take(steps);
-        resources.transport.conclude(outcome.as_ref().err())?;
-        outcome
-    }
-
-    /// The same, for steps that the other ranks know nothing of.
-    pub fn drive_alone<T>(resources: &Arc<Resources>, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
-        Self { is_by_itself: true, ..Self::new(resources, Stop::current()) }.take(steps)
-    }
-
-    fn new(resources: &Arc<Resources>, stop: Stop) -> Self {
-        Self {
-            resources: resources.clone(),
-            threads: resources.threads,
-            is_by_itself: false,
-            stop,
-            skipped_rows: Arc::default(),
-        }
-    }
-
-    fn take<T>(&self, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
-        let _entered = (self.memory().enter(0), meter::enter(None));
+        let shared = Shared {
+            board: Board::new(),
+            is_nested: BufferPool::is_entered(),
+            first_failed_pipeline: usize::MAX.into(),
+            skipped_rows: Mutex::default(),
+            encoded_bytes: 0.into(),
+        };
+        let (threads, runner, stop) = (resources.threads, TaskRunner::Threads, Stop::current());
+        let job = Self { resources: resources.clone(), shared: shared.into(), threads, runner, pipeline: 0, stop };
+        let _entered = (job.memory().enter(0), meter::enter(None), Attempt::suspend());
         // A closure that passes on the error of a cancelled job of its own has not failed.
-        without_panic(|| self.check_stop().and_then(|()| steps(self)))
-            .or_else(|error| self.check_stop().and(Err(error)))
+        without_panic(|| job.check_stop().and_then(|()| steps(&job))).or_else(|error| job.check_stop().and(Err(error)))
+    }
+
+    /// Runs pipelines on all threads until none is left. A job that `takes_turns` waits while others have the memory.
+    pub fn work_through(&self, agenda: &dyn Agenda, takes_turns: bool) {
+        let (Resources { helpers, admission, .. }, Shared { board, is_nested, .. }) = (&*self.resources, &*self.shared);
+        let (offer, assignment, span) = (Arc::new(Offer::default()), Assignment::current(), tracing::Span::current());
+        let recruit = |ready| helpers.recruit(&offer, ready);
+        let help = |index| {
+            let _helping =
+                (self.memory().enter(index), self.stop.enter(), span.enter(), assignment.enter(index, false));
+            while agenda.run_next(&recruit) {
+                board.wake_driver();
+            }
+        };
+        Helpers::lend(&offer, &help, || {
+            while !agenda.is_finished() {
+                let admitted = (takes_turns && !is_nested).then(|| admission.enter(&self.stop));
+                if !agenda.run_next(&recruit) && !board.help() && !agenda.is_finished() {
+                    drop(admitted);
+                    std::thread::park();
+                }
+            }
+        });
+    }
+
+    /// The same job, for one of its pipelines.
+    pub fn for_pipeline(&self, position: usize) -> Self {
+        Self { pipeline: position, runner: self.resources.runner, ..self.clone() }
+    }
+
+    pub fn abandon_later_pipelines(&self) {
+        self.shared.first_failed_pipeline.fetch_min(self.pipeline, Relaxed);
+    }
+
+    /// Whether a task may have no state but its inputs, and must leave those for another attempt.
+    pub fn isolates_tasks(&self) -> bool {
+        self.runner != TaskRunner::Threads
     }
 
     pub fn sizes(&self) -> Sizes {
@@ -72,59 +118,117 @@ impl Job {
         self.threads
     }
 
-    /// The same job, for work that is already one task among many.
-    pub fn on_this_thread(&self) -> Self {
-        Self { threads: 1, ..self.clone() }
+    /// The same job, for work that stays in this process and is done once.
+    pub fn local(&self) -> Self {
+        Self { runner: TaskRunner::Threads, ..self.clone() }
     }
 
-    /// The same job, for a task that exchanges rows with nobody but itself.
-    pub fn by_itself(&self) -> Self {
-        Self { is_by_itself: true, ..self.on_this_thread() }
+    /// The same job, for work of which the memory allows only so many tasks at once.
+    pub fn on_at_most(&self, threads: usize) -> Self {
+        Self { threads: threads.clamp(1, self.threads), ..self.clone() }
+    }
+
+    /// The same job, for work that is already one task among many.
+    pub fn on_this_thread(&self) -> Self {
+        Self { threads: 1, ..self.local() }
     }
 
     /// Fails if the job has been cancelled. A loop that may go on for long without pushing a chunk must ask.
     pub fn check_stop(&self) -> Result<()> {
-        self.stop.check()
+        self.stop.check()?;
+        match self.pipeline > self.shared.first_failed_pipeline.load(Relaxed) {
+            true => Err(Error::new(ErrorKind::Cancelled, "an earlier pipeline has failed")),
+            false => Ok(()),
+        }
     }
 
     pub fn memory(&self) -> &BufferPool {
         &self.resources.memory
     }
 
-    pub fn transport(&self) -> &dyn Transport {
-        if self.is_by_itself { &Alone } else { &*self.resources.transport }
-    }
-
     pub fn stream(&self, source: Arc<dyn Source>) -> Stream {
         Stream::new(source, self.sizes().batch_rows, self.stop.clone())
     }
 
-    /// Pushes every morsel of `stream` into `sink`, and returns the workers' states.
+    /// Pushes every morsel of `stream` into `sink`. Returns the state of each worker, or of each task if those are isolated.
     pub fn run<S: Sink>(&self, stream: &Stream, sink: &S) -> Result<Vec<S::Local>> {
         let (tasks, stage) = (Tasks::new(stream.morsels()), meter::begin_stage(stream.morsels()));
-        self.on_workers(&tasks, || {
-            let mut local = sink.start();
+        let workers = self.on_workers(&tasks, || {
+            let mut locals = Vec::from_iter((!self.isolates_tasks()).then(|| sink.start()));
             tasks.work(&|| sink.is_satisfied(), &mut |morsel| {
-                let wait = || self.wait_while(|| sink.is_too_far_ahead(morsel) && !tasks.has_failed());
-                wait()?;
-                let pushed = stream.read(morsel, &mut |chunk| {
-                    if tasks.is_abandoned(morsel) {
-                        return Err(Halt::Enough);
-                    }
-                    sink.push(&mut local, morsel, chunk)?;
-                    self.make_room(0)?;
-                    Ok(wait()?)
-                });
-                match pushed {
-                    Err(Halt::Failed(error)) => Err(error),
-                    _ if tasks.is_abandoned(morsel) => Ok(()),
-                    _ => {
-                        sink.end_morsel(&mut local, morsel).and_then(|()| stage.iter().try_for_each(Stage::end_morsel))
-                    }
+                match self.isolates_tasks() {
+                    true => locals.push(self.run_isolated(stream, sink, &tasks, morsel)?),
+                    false => self.run_task(stream, sink, &tasks, morsel, &mut locals[0], &mut |_| Ok(()))?,
                 }
+                self.resources.admission.note_progress();
+                stage.iter().try_for_each(Stage::end_morsel)
             });
-            local
-        })
+            locals
+        })?;
+        Ok(workers.into_iter().flatten().collect())
+    }
+
+    /// `survive` is asked after each chunk, and with `true` at the end.
+    fn run_task<S: Sink>(
+        &self,
+        stream: &Stream,
+        sink: &S,
+        tasks: &Tasks,
+        morsel: usize,
+        local: &mut S::Local,
+        survive: &mut dyn FnMut(bool) -> Result<()>,
+    ) -> Result<()> {
+        let wait = || self.wait_while(|| sink.is_too_far_ahead(morsel) && !tasks.has_failed());
+        wait()?;
+        let pushed = stream.read(morsel, &mut |chunk| {
+            if tasks.is_abandoned(morsel) {
+                return Err(Halt::Enough);
+            }
+            sink.push(local, morsel, chunk)?;
+            self.make_room(0)?;
+            Ok(survive(false).and_then(|()| wait())?)
+        });
+        match pushed {
+            Err(Halt::Failed(error)) => Err(error),
+            _ if tasks.is_abandoned(morsel) => Ok(()),
+            _ => survive(true).and_then(|()| sink.end_morsel(local, morsel)),
+        }
+    }
+
+    fn run_isolated<S: Sink>(&self, stream: &Stream, sink: &S, tasks: &Tasks, morsel: usize) -> Result<S::Local> {
+        loop {
+            let (attempt, mut local, mut is_lost) = (Attempt::begin(), sink.start(), false);
+            let mut chunks_left =
+                (self.runner == TaskRunner::Failing).then(|| self.resources.failures.next()).flatten();
+            let outcome = self.run_task(stream, sink, tasks, morsel, &mut local, &mut |is_end| {
+                is_lost |= chunks_left.is_some_and(|left| left == 0 || is_end);
+                chunks_left = chunks_left.map(|left| left.saturating_sub(1));
+                if is_lost { Err(Error::internal("a task was lost")) } else { Ok(()) }
+            });
+            if !is_lost {
+                return outcome
+                    .and_then(|()| sink.end_task(&mut local))
+                    .and_then(|()| attempt.accept())
+                    .map(|()| local);
+            }
+        }
+    }
+
+    /// Takes blocks from the tasks that made them to those that read them.
+    pub(super) fn transfer(&self, blocks: Vec<ShuffleBlock>) -> Result<Vec<ShuffleBlock>> {
+        if !self.isolates_tasks() {
+            return Ok(blocks);
+        }
+        let (mut blocks, mut received) = (blocks.into(), Vec::new());
+        while let Some(message) = wire::encode_some(&mut blocks, self.sizes().morsel_bytes.max(200))? {
+            self.shared.encoded_bytes.fetch_add(message.len(), Relaxed);
+            received.append(&mut wire::decode(self, message.into())?);
+        }
+        Ok(received)
+    }
+
+    pub fn encoded_bytes(&self) -> usize {
+        self.shared.encoded_bytes.load(Relaxed)
     }
 
     /// Applies `task` to the items in parallel. The results keep the items' order.
@@ -142,20 +246,13 @@ impl Job {
         Ok(slots.into_iter().filter_map(|slot| slot.into_inner().1).collect())
     }
 
-    /// The sum of every rank's `count`.
-    pub fn total(&self, count: usize) -> Result<usize> {
-        Ok(self.transport().all_gather(count as u64)?.iter().sum::<u64>() as usize)
-    }
-
     /// Notes how many rows of a morsel have been skipped so far. One that is read again counts once.
     pub fn note_skipped_rows(&self, part: FilePart, rows: usize) {
-        self.skipped_rows.lock().entry(part).and_modify(|known| *known = rows.max(*known)).or_insert(rows);
+        self.shared.skipped_rows.lock().entry(part).and_modify(|known| *known = rows.max(*known)).or_insert(rows);
     }
 
-    /// On all ranks.
-    pub fn skipped_rows(&self) -> Result<usize> {
-        let here = self.skipped_rows.lock().values().sum();
-        self.total(here)
+    pub fn skipped_rows(&self) -> usize {
+        self.shared.skipped_rows.lock().values().sum()
     }
 
     /// Polls, since a sink that moves on, a task that fails and a cancellation may each end the wait.
@@ -172,12 +269,14 @@ impl Job {
         let (results, assignment, span) = (Mutex::new(Vec::new()), Assignment::current(), tracing::Span::current());
         let work = |index| {
             let _helping = (index > 0).then(|| (self.memory().enter(index), self.stop.enter(), span.enter()));
-            let _metered = assignment.enter(index);
+            let _metered = assignment.enter(index, true);
             let result = worker();
             results.lock().push(result);
         };
         // Waiting for the last helper is no operator's work.
-        meter::charge_to(None, || self.resources.helpers.spread(tasks.count.min(self.threads()), &work));
+        meter::charge_to(None, || {
+            self.resources.helpers.spread(tasks.count.min(self.threads()), &self.shared.board, &work)
+        });
         tasks.failure.lock().take().map_or(Ok(results.into_inner()), Err)
     }
 }
@@ -229,6 +328,6 @@ impl Tasks {
     }
 }
 
-fn without_panic<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn without_panic<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|panic| Err(Error::internal(crate::error::panic_text(&*panic))))
 }

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::progress::{Reporter, Stage};
+use super::task_runner::once_task_succeeds;
 use crate::data::Account;
 
 /// Further workers share the tallies of these, which keeps a large plan's meters small.
@@ -37,6 +38,7 @@ struct Tally {
 }
 
 /// An operator's totals over all workers.
+#[derive(Default)]
 pub struct Reading {
     pub rows: u64,
     pub time: Duration,
@@ -107,7 +109,11 @@ pub fn charge_to<T>(operator: Option<OperatorId>, work: impl FnOnce() -> T) -> T
 }
 
 pub fn count_rows(operator: OperatorId, rows: usize) {
-    CLOCK.with_borrow(|clock| clock.as_ref().map(|clock| clock.tally(operator).rows.fetch_add(rows as u64, Relaxed)));
+    let count = move || {
+        CLOCK.with_borrow(|clock| clock.as_ref().map(|own| own.tally(operator).rows.fetch_add(rows as u64, Relaxed)));
+        Ok(())
+    };
+    let _never_fails = once_task_succeeds(count);
 }
 
 /// `None` unless somebody follows the job's progress.
@@ -159,8 +165,9 @@ impl Assignment {
         Self(CLOCK.with_borrow(|clock| clock.as_ref().map(|clock| (clock.meters.clone(), clock.shard, clock.operator))))
     }
 
-    pub fn enter(&self, worker: usize) -> Entered {
-        let place = self.0.as_ref().map(|(meters, shard, _)| (meters, shard + worker, true));
+    /// A thread that is `in_task` begins no stage.
+    pub fn enter(&self, worker: usize, in_task: bool) -> Entered {
+        let place = self.0.as_ref().map(|(meters, shard, _)| (meters, shard + worker, in_task));
         Entered::new(place, self.0.as_ref().and_then(|(.., operator)| *operator))
     }
 }

@@ -10,6 +10,7 @@ use super::Stop;
 use super::meter::{self, OperatorId};
 use crate::data::Chunk;
 use crate::error::{Error, Result};
+use crate::kernels::size::{BATCH_BYTES, batch_rows_of, bytes_of};
 
 /// Why a morsel ends early.
 #[derive(Debug)]
@@ -39,10 +40,9 @@ pub type Pushed = Result<(), Halt>;
 pub type Output<'a> = &'a mut dyn FnMut(Chunk) -> Pushed;
 
 pub trait Source: Send + Sync {
-    /// The same number on every rank. A morsel that another rank owns is empty here.
     fn morsels(&self) -> usize;
 
-    /// Pushes a morsel's rows in order. Calls overlap, and each morsel is read at most once.
+    /// Pushes a morsel's rows in order. Calls overlap. A morsel is read again only where tasks are isolated.
     fn read(&self, morsel: usize, output: Output) -> Pushed;
 }
 
@@ -64,6 +64,11 @@ pub trait Sink: Sync {
     fn push(&self, local: &mut Self::Local, morsel: usize, chunk: Chunk) -> Pushed;
 
     fn end_morsel(&self, _local: &mut Self::Local, _morsel: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// Leaves nothing in the state of an isolated task but the blocks that it sends on.
+    fn end_task(&self, _local: &mut Self::Local) -> Result<()> {
         Ok(())
     }
 
@@ -114,9 +119,9 @@ impl Stream {
         self
     }
 
-    /// Counts the rows so far as the result of the operator that is being set up, if the job is metered.
-    pub fn counted(mut self) -> Self {
-        self.links.extend(meter::current().map(Link::Count));
+    /// Counts the rows so far as the result of an operator, if the job is metered.
+    pub fn counted(mut self, operator: OperatorId) -> Self {
+        self.links.extend(meter::current().map(|_| Link::Count(operator)));
         self
     }
 
@@ -143,14 +148,23 @@ impl Stream {
         self
     }
 
-    fn feed(&self, mut links: &[Link], chunk: Chunk, output: Output) -> Pushed {
-        self.stop.check()?;
-        if chunk.len() > self.batch_rows {
-            return chunk.batches(self.batch_rows).try_for_each(|batch| self.feed(links, batch, output));
-        }
+    /// Cuts a chunk by rows and by bytes, since the next operator may copy all of it.
+    fn feed(&self, links: &[Link], chunk: Chunk, output: Output) -> Pushed {
         if chunk.is_empty() {
-            return Ok(());
+            return Ok(self.stop.check()?);
         }
+        let rows = match bytes_of(&chunk) {
+            bytes if bytes > 2 * BATCH_BYTES => batch_rows_of(bytes / chunk.len(), self.batch_rows),
+            _ => self.batch_rows,
+        };
+        match chunk.len() > rows {
+            true => chunk.batches(rows).try_for_each(|batch| self.feed_batch(links, batch, output)),
+            false => self.feed_batch(links, chunk, output),
+        }
+    }
+
+    fn feed_batch(&self, mut links: &[Link], chunk: Chunk, output: Output) -> Pushed {
+        self.stop.check()?;
         while let Some(link) = links.split_off_first() {
             match link {
                 Link::Count(operator) => meter::count_rows(*operator, chunk.len()),

@@ -15,7 +15,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 /// How far a job has come, as [`on_progress`](crate::EnvironmentBuilder::on_progress) reports it.
 ///
 /// A job is a series of *stages*, each of which feeds one operator that needs all its input. How many there will be
-/// is not known in advance.
+/// is not known in advance. Where several run at once, the one that began last is reported.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -80,7 +80,9 @@ impl Stage {
     pub fn end_morsel(&self) -> Result<()> {
         self.done.fetch_add(1, Relaxed);
         let (reporter, elapsed) = (&self.reporter, self.reporter.started.elapsed());
-        let Some(mut next_report) = reporter.next_report.try_lock().filter(|due| **due <= elapsed) else {
+        // Of stages that overlap the latest is reported, so that the numbers only rise.
+        let is_due = |due: &Duration| *due <= elapsed && self.number == reporter.stages.load(Relaxed);
+        let Some(mut next_report) = reporter.next_report.try_lock().filter(|due| is_due(due)) else {
             return Ok(());
         };
         *next_report = elapsed + INTERVAL;

@@ -1,13 +1,15 @@
-//! What the jobs of one environment share: threads, memory and the way to the other ranks.
+//! What the jobs of one environment share: threads and memory.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use super::exchange::Transport;
+use super::TaskRunner;
+use super::admission::Admission;
 use super::helpers::Helpers;
 use super::spill::Spiller;
+use super::task_runner::Failures;
 use crate::data::BufferPool;
 use crate::error::Result;
+use crate::kernels::hash::BUCKET_BITS;
 
 /// The sizes at which work is cut. Tests shrink them so that a few rows cross every boundary.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +30,7 @@ pub struct Sizes {
     pub resident_bytes: usize,
     /// The most that is given to tables which cannot spill, where an operator could do without them.
     pub pinned_bytes: usize,
-    /// The tasks that keep all threads busy. It follows the parallelism, which unlike the threads is the same on all ranks.
+    /// The tasks that keep all threads busy. It follows the parallelism, so that the threads change no result.
     pub tasks: usize,
 }
 
@@ -68,6 +70,11 @@ impl Sizes {
         Self { tasks: self.tasks.max(4 * parallelism), ..self }
     }
 
+    /// The most buckets of an exchange, as a power of two. Beyond 256, copying into them slows down, so only many cores pay for it.
+    pub fn bucket_bits(self) -> u32 {
+        (4 * self.tasks).next_power_of_two().ilog2().clamp(8, BUCKET_BITS)
+    }
+
     /// The rows of a morsel of a collection. A small one is cut finer, since a closure may take long for each row.
     pub fn morsel_rows_among(self, rows: u64) -> usize {
         (rows / 64).max(256).min(self.morsel_rows as u64) as usize
@@ -90,7 +97,9 @@ pub struct Resources {
     pub(super) memory: BufferPool,
     pub(super) spiller: Spiller,
     pub(super) sizes: Sizes,
-    pub(super) transport: Arc<dyn Transport>,
+    pub(super) admission: Admission,
+    pub(super) runner: TaskRunner,
+    pub(super) failures: Failures,
 }
 
 impl Resources {
@@ -99,21 +108,26 @@ impl Resources {
         memory_limit: usize,
         temp_dir: PathBuf,
         sizes: Sizes,
-        transport: Arc<dyn Transport>,
+        runner: TaskRunner,
     ) -> Result<Self> {
+        let sizes = sizes.within(memory_limit, threads);
+        // The threads that help take their share first.
+        let jobs_at_once = (memory_limit / 4 / sizes.task_bytes).saturating_sub(threads - 1).max(1);
         Ok(Self {
             helpers: Helpers::new(threads)?,
             threads,
             memory: BufferPool::new(threads, memory_limit),
             spiller: Spiller::new(temp_dir, threads),
-            sizes: sizes.within(memory_limit, threads),
-            transport,
+            sizes,
+            admission: Admission::new(jobs_at_once),
+            runner,
+            failures: Failures::default(),
         })
     }
 
-    /// One rank and no memory limit.
+    /// No memory limit.
     #[cfg(test)]
-    pub fn for_test(threads: usize, sizes: Sizes) -> Arc<Self> {
-        Arc::new(Self::new(threads, usize::MAX, std::env::temp_dir(), sizes, Arc::new(super::exchange::Alone)).unwrap())
+    pub fn for_test(threads: usize, sizes: Sizes) -> std::sync::Arc<Self> {
+        Self::new(threads, usize::MAX, std::env::temp_dir(), sizes, TaskRunner::Threads).unwrap().into()
     }
 }

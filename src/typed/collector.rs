@@ -27,8 +27,8 @@ impl<U: Record> Collector<'_, U> {
     #[inline]
     pub fn collect(&mut self, row: impl IntoRecord<Record = U>) {
         self.rows.push(row);
-        if self.rows.len() == BATCH_ROWS {
-            self.flush(BATCH_ROWS);
+        if self.rows.len() == BATCH_ROWS || self.rows.is_large() {
+            self.flush(self.rows.len());
         }
     }
 
@@ -58,10 +58,12 @@ impl<U: Record> Collector<'_, U> {
 
     #[cold]
     fn flush(&mut self, next_capacity: usize) {
-        let rows = std::mem::replace(&mut self.rows, RowBuffer::with_capacity(next_capacity));
+        let rows = std::mem::replace(&mut self.rows, RowBuffer::with_capacity(0));
         if !self.is_closed() && rows.len() > 0 {
             self.status = push(self.output, rows.into_chunk());
         }
+        // Made last, so that what later operators have allocated does not count as its own.
+        self.rows = RowBuffer::with_capacity(next_capacity);
     }
 }
 

@@ -5,23 +5,33 @@ use arrow::array::ArrayRef;
 use super::guard::guard_closure;
 use super::record::{LeafSink, LeafSource, Reader, Writer};
 use super::{IntoRecord, Record};
-use crate::data::{Chunk, RowShapes};
+use crate::data::{BufferPool, Chunk, RowShapes};
 use crate::error::Result;
 use crate::kernels::gather::flatten;
+use crate::kernels::size::BATCH_BYTES;
 
 /// Rows on their way into columns.
 pub struct RowBuffer<T: Record> {
     writer: T::LeafWriter,
     len: usize,
+    /// What this thread had allocated before the first row.
+    allocated_before: usize,
 }
 
 impl<T: Record> RowBuffer<T> {
     pub fn with_capacity(rows: usize) -> Self {
-        Self { writer: Writer::with_capacity(rows), len: 0 }
+        Self { writer: Writer::with_capacity(rows), len: 0, allocated_before: BufferPool::allocated_bytes() }
     }
 
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Whether its strings and lists are worth a batch. Their buffers double, so they have allocated more than they hold.
+    #[inline]
+    pub fn is_large(&self) -> bool {
+        std::mem::needs_drop::<T>()
+            && BufferPool::allocated_bytes().wrapping_sub(self.allocated_before) > 4 * BATCH_BYTES
     }
 
     #[inline]

@@ -10,6 +10,13 @@ use super::trace::{Selected, select};
 use super::{Col, Columns, Record, SingleColumn, SummableColumn, opaque_debug, shape_of};
 use crate::data::Shape;
 use crate::error::{Error, Result};
+use crate::expr::aggregate::count::Count;
+use crate::expr::aggregate::count_distinct::CountDistinct;
+use crate::expr::aggregate::mean::Mean;
+use crate::expr::aggregate::min_max::Max;
+use crate::expr::aggregate::min_max::Min;
+use crate::expr::aggregate::sum::Sum;
+use crate::expr::aggregate::variance::Variance;
 use crate::expr::{AggregateFunction, Expr, SortExpr, WindowCall, WindowFunction};
 
 /// The rows of the current row's group, in order, as the closure of [`window`](crate::GroupedDataSet::window) sees them.
@@ -75,33 +82,33 @@ impl Window {
 impl Window {
     /// The number of rows.
     pub fn count(&self) -> Col<i64> {
-        self.one(WindowFunction::Whole(AggregateFunction::Count), Ok(Vec::new()))
+        self.one(WindowFunction::Whole(Count.into()), Ok(Vec::new()))
     }
 
     /// The number of different values.
     pub fn count_distinct<C: Columns>(&self, columns: C) -> Col<i64> {
         let value = record_of(columns).map(|(shape, leaves)| vec![as_one_value(leaves, &shape)]);
-        self.one(WindowFunction::Whole(AggregateFunction::CountDistinct), value)
+        self.one(WindowFunction::Whole(CountDistinct.into()), value)
     }
 
     /// The sum.
     pub fn sum<C: SummableColumn>(&self, column: C) -> Col<C::Sum> {
-        self.whole(AggregateFunction::Sum, column)
+        self.whole(Sum.into(), column)
     }
 
     /// The smallest value.
     pub fn min<C: SingleColumn>(&self, column: C) -> Col<C::Record> {
-        self.whole(AggregateFunction::Min, column)
+        self.whole(Min.into(), column)
     }
 
     /// The largest value.
     pub fn max<C: SingleColumn>(&self, column: C) -> Col<C::Record> {
-        self.whole(AggregateFunction::Max, column)
+        self.whole(Max.into(), column)
     }
 
     /// The arithmetic mean.
     pub fn mean<C: SummableColumn>(&self, column: C) -> Col<Nullable<C::Record, f64>> {
-        self.whole(AggregateFunction::Mean, column)
+        self.whole(Mean.into(), column)
     }
 
     /// The middle value.
@@ -116,7 +123,7 @@ impl Window {
 
     /// The sample variance.
     pub fn variance<C: SummableColumn>(&self, column: C) -> Col<Option<f64>> {
-        self.whole(AggregateFunction::Variance, column)
+        self.whole(Variance.into(), column)
     }
 
     /// The sample standard deviation.

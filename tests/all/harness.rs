@@ -1,12 +1,13 @@
 //! Runs one query in every way that must not change its rows.
 //!
-//! The ways are all combinations of: optimizer on and off, normal and tiny batches, one and three threads, one and
-//! three ranks, and, if the query has a join without one, every hint. Two more ways spill every row that waits.
+//! The ways are all combinations of: optimizer on and off, normal and tiny batches, one and three threads, tasks that
+//! share their threads' state and isolated ones that fail at random, and, if the query has a join without one, every hint.
+//! Two more ways spill every row that waits.
 
 use std::fmt::Debug;
 use std::path::Path;
 
-use arrowset::__private::Way;
+use arrowset::__private::{TaskRunner, Way};
 use arrowset::prelude::*;
 use arrowset::{EnvironmentBuilder, Error, ErrorKind};
 
@@ -56,7 +57,7 @@ pub fn assert_error(error: &Error, kind: ErrorKind, parts: &[&str]) {
 }
 
 /// The settings that all ways share.
-pub struct Harness(EnvironmentBuilder);
+pub struct Harness(EnvironmentBuilder, TaskRunner);
 
 impl Default for Harness {
     fn default() -> Self {
@@ -69,7 +70,12 @@ impl Harness {
     pub const WAYS: usize = 18;
 
     pub fn with_parallelism(partitions: usize) -> Self {
-        Self(Environment::builder().parallelism(partitions))
+        Self(Environment::builder().parallelism(partitions), TaskRunner::Failing)
+    }
+
+    /// For a test that counts what its closures do, which a task that is run again does twice.
+    pub fn without_failures(self) -> Self {
+        Self(self.0, TaskRunner::Isolated)
     }
 
     #[track_caller]
@@ -108,7 +114,7 @@ impl Harness {
         }
     }
 
-    /// What each rank of each way collects.
+    /// What each way collects.
     pub fn collect<T: Record>(
         &self,
         query: impl Fn(&Environment) -> DataSet<T> + Sync,
@@ -120,42 +126,21 @@ impl Harness {
         hints.iter().flat_map(|&hint| self.run_with(hint, |env, _| query(env).collect())).collect()
     }
 
-    /// What `program` returns on each rank of each way. It also gets a number that only the ranks of one way share.
+    /// What `program` returns in each way. It also gets the number of the way.
     pub fn run<R: Send>(&self, program: impl Fn(&Environment, usize) -> R + Sync) -> Vec<(Way, R)> {
         self.run_with(JoinHint::OptimizerChooses, program)
     }
 
-    /// A process of a cluster has its other ranks already, and takes only a few ways, since each connects anew.
-    pub fn ways() -> Vec<usize> {
-        if rank_in_cluster().is_some() { vec![0b0001, 16] } else { (0..Self::WAYS).collect() }
-    }
-
     fn run_with<R: Send>(&self, hint: JoinHint, program: impl Fn(&Environment, usize) -> R + Sync) -> Vec<(Way, R)> {
-        let mut results = Vec::new();
-        for number in Self::ways() {
+        let run = |number: usize| {
             let bits = [0b1_0111, 0b1_1001].get(number.wrapping_sub(16)).unwrap_or(&number);
-            let [optimize, tiny, many_threads, many_ranks, spills] = [0, 1, 2, 3, 4].map(|bit| bits >> bit & 1 == 1);
-            let way = Way {
-                optimize,
-                tiny,
-                spills,
-                threads: if many_threads { 3 } else { 1 },
-                hint,
-                ranks: if many_ranks { 3 } else { 1 },
-            };
-            let program = &program;
-            std::thread::scope(|scope| {
-                let ranks = way.environments(&self.0).into_iter().map(|env| scope.spawn(move || program(&env, number)));
-                results.extend(ranks.collect::<Vec<_>>().into_iter().map(|rank| (way, rank.join().unwrap())));
-            });
-        }
-        results
+            let [optimize, tiny, many_threads, is_isolated, spills] = [0, 1, 2, 3, 4].map(|bit| bits >> bit & 1 == 1);
+            let runner = if is_isolated { self.1 } else { TaskRunner::Threads };
+            let way = Way { optimize, tiny, spills, threads: if many_threads { 3 } else { 1 }, hint, runner };
+            (way, program(&way.environment(&self.0), number))
+        };
+        (0..Self::WAYS).map(run).collect()
     }
-}
-
-/// `None` unless a test of the cluster has started this process.
-pub fn rank_in_cluster() -> Option<usize> {
-    std::env::var("ARROWSET_RANK").ok()?.parse().ok()
 }
 
 #[track_caller]

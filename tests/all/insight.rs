@@ -21,14 +21,11 @@ fn rows_are_counted_once_however_the_job_runs() {
         let digits = even.group_by(|n| n % 10).select(|g| (g.key, g.count()));
         digits.union(&even.select(|n| (n, n))).collect_with_result().unwrap().1
     });
-    for ranks in results.chunk_by(|(a, _), (b, _)| format!("{a:?}") == format!("{b:?}")) {
-        let rows = |start| {
-            let shares = ranks.iter().map(|(_, job)| operator(job, start));
-            shares.fold((0, 0), |(rows_in, rows_out), share| (rows_in + share.rows_in, rows_out + share.rows_out))
-        };
+    for (way, job) in results {
+        let rows = |start| (operator(&job, start).rows_in, operator(&job, start).rows_out);
         let counts = ["Closure filter", "Aggregate", "Union", "Collect"].map(rows);
-        assert_eq!(counts, [(100, 50), (50, 5), (55, 55), (55, 55)], "{:?}", ranks[0].0);
-        assert_eq!(operator(&ranks[0].1, "Closure filter").name.as_deref(), Some("even"));
+        assert_eq!(counts, [(100, 50), (50, 5), (55, 55), (55, 55)], "{way:?}");
+        assert_eq!(operator(&job, "Closure filter").name.as_deref(), Some("even"));
     }
 }
 

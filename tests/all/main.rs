@@ -1,7 +1,6 @@
 //! The integration tests. They are one binary, because each binary links Arrow and Parquet again.
 
 mod aggregates;
-mod cluster;
 mod compile_errors;
 mod compiler;
 mod conformance;
@@ -42,4 +41,6 @@ mod stores;
 mod summaries;
 mod transforms;
 mod types;
+#[cfg(target_os = "linux")]
+mod wide_rows;
 mod windows;

@@ -167,3 +167,24 @@ fn what_cannot_spill_fails_by_name_and_the_next_job_runs() {
     assert_error(&lookup.collect().unwrap_err(), ErrorKind::Limit, &["broadcast set", "lookup", setting]);
     assert_eq!(skewed(&env).select(|r| r.1).sum(|n| n).collect().unwrap(), [ROWS * (ROWS - 1) / 2]);
 }
+
+#[test]
+fn many_jobs_at_once_all_finish() {
+    let env = &limited(&std::env::temp_dir());
+    std::thread::scope(|scope| {
+        for _ in 0..32 {
+            let sum = || env.generate_sequence(1, 50_000).distinct().sum(|n| n).collect().unwrap();
+            scope.spawn(move || assert_eq!(sum(), [25_000 * 50_001]));
+        }
+    });
+}
+
+#[test]
+fn keys_that_agree_in_a_long_start_are_sorted_and_grouped_beyond_the_limit() {
+    let key = |n: i64| format!("{}{:03}", "k".repeat(4000), n * 7 % 500);
+    let keys = |env: &Environment| env.generate_sequence(0, 1999).map(key);
+    let end = |key: String| key[4000..].parse::<i64>().unwrap();
+    let descending = Vec::from_iter((0..2000).rev().map(|n| n / 4));
+    assert_spills(|env| keys(env).sort_by(|key| key.desc()).map(end), &descending);
+    assert_spills(|env| keys(env).group_by(|key| key).reduce(|a, _| a).map(end).sum(|n| n).select(|n| n), &[499 * 250]);
+}

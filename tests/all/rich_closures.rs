@@ -39,7 +39,7 @@ fn each_partition_opens_and_closes_its_state_once() {
             *seen as u64
         })
     };
-    Harness::with_parallelism(3).assert_ordered(query, (1..=9).chain(1..=3_u64));
+    Harness::with_parallelism(3).without_failures().assert_ordered(query, (1..=9).chain(1..=3_u64));
     assert_eq!([opened.load(Relaxed), closed_after.load(Relaxed)], [3 * Harness::WAYS, 12 * Harness::WAYS]);
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::figures::{count, on_one_line, size, time};
 use super::graph::{Visit, visits};
 use crate::api::JobResult;
-use crate::lower::OperatorMetrics;
+use crate::execute::OperatorMetrics;
 use crate::plan::DEEPEST_INDENT;
 
 const HEADINGS: [&str; 5] = ["rows", "expected", "time", "memory", "spilled"];
@@ -53,8 +53,7 @@ impl OperatorMetrics {
     /// How it went about its work.
     pub(super) fn remarks(&self) -> Vec<String> {
         let rounds = self.rounds.as_ref().map(|log| log.spans.iter().map(|span| span.rounds as u64).sum());
-        let sifted = self.is_sifted.then(|| "thinned by a join's keys".to_owned());
         let rounds = rounds.map(|rounds| super::figures::counted(rounds, "round"));
-        self.strategy.clone().into_iter().chain(sifted).chain(rounds).collect()
+        self.strategy.clone().into_iter().chain(rounds).collect()
     }
 }

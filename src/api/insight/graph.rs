@@ -1,6 +1,6 @@
 //! The order and the places in which a job's operators are shown. A shared set goes below its first user.
 
-use crate::lower::OperatorMetrics;
+use crate::execute::OperatorMetrics;
 
 #[derive(Clone, Copy)]
 pub struct Visit {
@@ -29,7 +29,7 @@ pub fn visits(operators: &[OperatorMetrics]) -> Vec<Visit> {
 
 /// Where an operator is in a grid.
 #[derive(Clone, Copy, Default)]
-pub struct Place {
+pub struct GridCell {
     pub row: usize,
     pub column: usize,
     /// The operator that it hangs below.
@@ -37,11 +37,11 @@ pub struct Place {
 }
 
 /// By operator. Each takes the first free column that is not left of its consumer, so no edges of the tree cross.
-pub fn places(operators: &[OperatorMetrics]) -> Vec<Place> {
-    let (mut places, mut first_free) = (vec![Place::default(); operators.len()], vec![0; operators.len()]);
+pub fn places(operators: &[OperatorMetrics]) -> Vec<GridCell> {
+    let (mut places, mut first_free) = (vec![GridCell::default(); operators.len()], vec![0; operators.len()]);
     for Visit { operator, depth, consumer } in visits(operators) {
         let column = first_free[depth].max(consumer.map_or(0, |consumer| places[consumer].column));
-        places[operator] = Place { row: depth, column, consumer };
+        places[operator] = GridCell { row: depth, column, consumer };
         first_free[depth] = column + 1;
     }
     places

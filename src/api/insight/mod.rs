@@ -13,12 +13,12 @@ use std::path::Path;
 pub(super) use figures::on_one_line;
 
 use super::actions::run_and_gather;
-use super::engine::{Detail, Request};
 use super::{DataSet, JobResult};
 use crate::data::Chunk;
 use crate::error::{Result, cannot_print};
+use crate::execute::Detail;
+use crate::execute::sinks::Discard;
 use crate::io::{Stores, io_error, pending_file};
-use crate::runtime::{Pushed, Sink};
 use crate::typed::Record;
 
 impl<T: Record> DataSet<T> {
@@ -43,10 +43,12 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn explain_analyze(&self) -> Result<String> {
-        let (engine, request) = (self.env.engine()?, Request::of(self.plan()?, "Discard", Detail::Estimates));
-        let (_, result) =
-            engine.run(|job| engine.execute(job, &request, |execution| job.run(&execution.output(0)?, &Discard)))?;
-        Ok(analysis::of(&result))
+        let report = self.env.engine()?.run(
+            std::slice::from_ref(self.plan()?),
+            &[&Discard("Discard", None)],
+            Detail::Estimates,
+        )?;
+        Ok(analysis::of(&JobResult::new(report)))
     }
 
     /// Runs the job and prints its first `n` rows as a table. Long values are cut short.
@@ -60,10 +62,8 @@ impl<T: Record> DataSet<T> {
         // One more tells whether there are more.
         let first = self.first(n.saturating_add(1));
         let draw = |chunks: Vec<Chunk>| table::of(&self.layout(), &chunks, n);
-        let (table, _) =
-            run_and_gather(&self.env, first.plan()?, Detail::Nothing, |stream| stream, |_, chunks| Ok(draw(chunks)))?;
-        let printed = if self.env.rank() == 0 { std::io::stdout().write_all(table.as_bytes()) } else { Ok(()) };
-        printed.map_err(cannot_print)
+        let (table, _) = run_and_gather(&self.env, first.plan()?, Detail::Nothing, None, |_, chunks| Ok(draw(chunks)))?;
+        std::io::stdout().write_all(table.as_bytes()).map_err(cannot_print)
     }
 }
 
@@ -85,17 +85,5 @@ impl JobResult {
         let mut pending = pending_file(&Stores::default(), path, true)?;
         pending.write(&mut |file| file.write_all(page.as_bytes()).map_err(|cause| io_error("write", path, cause)))?;
         pending.publish()
-    }
-}
-
-struct Discard;
-
-impl Sink for Discard {
-    type Local = ();
-
-    fn start(&self) {}
-
-    fn push(&self, (): &mut (), _: usize, _: Chunk) -> Pushed {
-        Ok(())
     }
 }

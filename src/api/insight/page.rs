@@ -5,9 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::figures::{count, counted, shortened, size, time};
-use super::graph::{Place, places};
+use super::graph::{GridCell, places};
 use crate::api::JobResult;
-use crate::lower::{OperatorMetrics, RoundLog};
+use crate::execute::{OperatorMetrics, RoundLog};
 
 /// In pixels. The style sheet fits a box's text into this.
 const BOX: [usize; 2] = [250, 70];
@@ -19,7 +19,7 @@ const LONGEST_TITLE: usize = 120;
 pub struct Page<'a> {
     job: &'a JobResult,
     operators: &'a [OperatorMetrics],
-    places: Vec<Place>,
+    places: Vec<GridCell>,
     total_time: Duration,
     longest_time: Duration,
 }

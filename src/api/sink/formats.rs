@@ -4,10 +4,9 @@ use std::marker::PhantomData;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::file::{FileTarget, Format};
 use super::{Sink, Target};
 use crate::api::DataSet;
-use crate::io::{CsvFormat, CsvWriteOptions, ParquetFormat, ParquetWriteOptions, TextFormat};
+use crate::io::{CsvFormat, CsvWriteOptions, FileTarget, Format, ParquetFormat, ParquetWriteOptions, TextFormat};
 use crate::typed::closures::RowsFormat;
 use crate::typed::{FileOutputFormat, Record};
 

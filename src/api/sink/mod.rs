@@ -2,7 +2,6 @@
 
 #[cfg(feature = "delta")]
 mod delta;
-mod file;
 mod formats;
 mod options;
 mod print;
@@ -11,17 +10,12 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
-use file::FileTarget;
-use print::PrintTarget;
-
-use super::engine::{Detail, Request};
 use super::{DataSet, Environment, JobResult};
 use crate::error::{BoxError, Error, Result};
-use crate::lower::Destination;
-use crate::operators::Collected;
+use crate::execute::Detail;
+use crate::execute::sinks::{Discard, Files, Print, ResultSink};
+use crate::io::{FileTarget, check_paths_differ};
 use crate::plan::Plan;
-use crate::runtime::exchange::{collect, gather};
-use crate::runtime::{Job, Stream};
 use crate::typed::{Collector, OutputFormat, Record, closures};
 
 /// Something to write, once [`run`](Self::run) or [`Environment::execute`] is called.
@@ -37,7 +31,7 @@ pub struct Sink {
 
 enum Target {
     File(FileTarget),
-    Print(PrintTarget),
+    Print(Print),
     /// The plan ends in a closure that takes the rows.
     Closure,
 }
@@ -110,13 +104,12 @@ impl Sink {
         Self { plan: self.plan.and_then(|plan| changed.map(|()| plan)), ..self }
     }
 
-    fn destination(&self) -> Destination {
-        let description = match &self.target {
-            Target::File(file) => format!("Write {}", file.path.display()),
-            Target::Print(_) => "Print".to_owned(),
-            Target::Closure => "Finish".to_owned(),
-        };
-        Destination { description, origin: Some(self.location) }
+    fn result_sink(&self) -> Box<dyn ResultSink + '_> {
+        match &self.target {
+            Target::File(file) => Box::new(Files::new(file, self.env.stores(), Some(self.location))),
+            Target::Print(print) => Box::new(print.clone()),
+            Target::Closure => Box::new(Discard("Finish", Some(self.location))),
+        }
     }
 
     fn file(&self) -> Option<&FileTarget> {
@@ -125,7 +118,7 @@ impl Sink {
 }
 
 impl Environment {
-    /// Writes several sinks, in order, in one job that computes what they share once.
+    /// Writes several sinks in one job that computes what they share once. All but files are written in their order.
     ///
     /// No file appears until all have been written.
     ///
@@ -145,40 +138,12 @@ impl Environment {
     fn execute_all(&self, sinks: &[Sink]) -> Result<JobResult> {
         let plans =
             sinks.iter().map(|sink| self.check_is(&sink.env).and(sink.plan.clone())).collect::<Result<Vec<_>>>()?;
-        file::check_paths_differ(sinks.iter().filter_map(Sink::file))?;
-        let destinations = sinks.iter().map(Sink::destination).collect();
-        let (engine, request) = (self.engine()?, Request { plans, destinations, detail: Detail::Metrics });
-        let ((), result) = engine.run(|job| {
-            let is_writer = job.transport().rank() == 0;
-            let drafts =
-                sinks.iter().map(|sink| sink.file().filter(|_| is_writer).map(|file| file.start(self)).transpose());
-            let mut drafts = drafts.collect::<Result<Vec<_>>>()?;
-            let finished = engine.execute(job, &request, |execution| {
-                for (index, (sink, draft)) in sinks.iter().zip(&mut drafts).enumerate() {
-                    let stream = on_first_rank(job, execution.output(index)?)?;
-                    match (&sink.target, draft) {
-                        (Target::File(file), Some(draft)) => file.write(job, stream, draft)?,
-                        (Target::Print(printer), _) => printer.write(job, &stream)?,
-                        _ => drop(collect(job, &stream)?),
-                    }
-                }
-                Ok(())
-            })?;
-            // Every rank has come this far once this returns.
-            job.total(0)?;
-            job.check_stop()?;
-            drafts.into_iter().flatten().try_for_each(file::Draft::publish)?;
-            Ok(finished)
-        })?;
-        Ok(result)
+        check_paths_differ(sinks.iter().filter_map(Sink::file))?;
+        let sinks = Vec::from_iter(sinks.iter().map(Sink::result_sink));
+        self.engine()?
+            .run(&plans, &Vec::from_iter(sinks.iter().map(|sink| &**sink)), Detail::Metrics)
+            .map(JobResult::new)
     }
-}
-
-fn on_first_rank(job: &Job, stream: Stream) -> Result<Stream> {
-    if job.transport().peers() == 1 {
-        return Ok(stream);
-    }
-    Ok(Collected::new(job, stream)?.routed(|parcels| gather(job, parcels))?.replay(job))
 }
 
 impl fmt::Debug for Sink {

@@ -1,9 +1,8 @@
 //! What a sink does with what is at its path, and how it splits its rows into files.
 
 use super::Sink;
-use super::file::{Format, Split};
 use crate::error::Error;
-use crate::io::WriteMode;
+use crate::io::{Format, Split, WriteMode};
 
 impl Sink {
     /// Replaces what is already at the path. Without this or another of the three calls below, that is an error.

@@ -1,20 +1,11 @@
 //! Prints rows to the standard streams.
 
-use std::io::{Write, stderr, stdout};
-
 use super::{Sink, Target};
 use crate::api::DataSet;
-use crate::error::{Result, cannot_print};
+use crate::error::Result;
+use crate::execute::sinks::Print;
 use crate::io::RowPrinter;
-use crate::runtime::exchange::collect;
-use crate::runtime::{Job, Stream};
 use crate::typed::Record;
-
-pub(super) struct PrintTarget {
-    printer: RowPrinter,
-    prefix: Option<String>,
-    to_err: bool,
-}
 
 impl<T: Record> DataSet<T> {
     /// Runs the job and prints a line per row to standard output, such as `(1,a)` or `Student(16,Ada)`.
@@ -69,27 +60,11 @@ impl<T: Record> DataSet<T> {
 
     #[track_caller]
     fn print_sink(&self, prefix: Option<String>, to_err: bool) -> Sink {
-        self.sink(Target::Print(PrintTarget { printer: RowPrinter::new(&self.shape()), prefix, to_err }))
-    }
-}
-
-impl PrintTarget {
-    pub fn write(&self, job: &Job, stream: &Stream) -> Result<()> {
-        let mut lines = Vec::new();
-        for parcel in collect(job, stream)? {
-            job.check_stop()?;
-            let prefix = match (&self.prefix, stream.partitions()) {
-                (None, _) => String::new(),
-                (Some(prefix), [_]) => format!("{prefix}> "),
-                (Some(prefix), partitions) => {
-                    format!("{prefix}:{}> ", partitions.partition_point(|morsels| morsels.end <= parcel.morsel) + 1)
-                }
-            };
-            lines.clear();
-            self.printer.print(&parcel.rows.load()?, &prefix, &mut lines);
-            let written = if self.to_err { stderr().write_all(&lines) } else { stdout().write_all(&lines) };
-            written.map_err(cannot_print)?;
-        }
-        Ok(())
+        self.sink(Target::Print(Print {
+            printer: RowPrinter::new(&self.shape()).into(),
+            prefix,
+            to_err,
+            origin: Some(std::panic::Location::caller()),
+        }))
     }
 }

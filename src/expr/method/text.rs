@@ -8,14 +8,14 @@ use super::Method;
 use crate::data::{ColumnType, Shape};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::kernels::text::{self, LikePattern, Place, Separator};
+use crate::kernels::text::{self, Anchor, LikePattern, Separator};
 
 impl Expr {
-    pub fn search(&self, place: Place, needle: &Self) -> Self {
+    pub fn search(&self, place: Anchor, needle: &Self) -> Self {
         let name = match place {
-            Place::Start => "starts_with",
-            Place::End => "ends_with",
-            Place::Anywhere => "contains",
+            Anchor::Start => "starts_with",
+            Anchor::End => "ends_with",
+            Anchor::Anywhere => "contains",
         };
         Method::new(name, move |args| text::search(place, args[0], args[1])).on(&[self, needle], ColumnType::Bool)
     }

@@ -20,28 +20,28 @@ use crate::kernels::list::ListParts;
 
 pub struct BatchEncoder {
     schema: SchemaRef,
-    parts: Vec<Part>,
+    parts: Vec<ArraySource>,
     layout: Layout,
 }
 
 /// Gives the Arrow type of a column that is no list.
-type Label = fn(&ColumnType, &Storage) -> DataType;
+type ArrowTypeOf = fn(&ColumnType, &Storage) -> DataType;
 
 /// Where the array of a field comes from.
-enum Part {
+enum ArraySource {
     Leaf(usize, ColumnType),
     List(usize, Box<BatchEncoder>),
-    Group { presence: Option<usize>, fields: Fields, parts: Vec<Part> },
+    Group { presence: Option<usize>, fields: Fields, parts: Vec<ArraySource> },
 }
 
 impl BatchEncoder {
     pub fn new(layout: &Layout) -> Result<Self> {
-        Self::with_labels(layout, public_type)
+        Self::with_types(layout, public_type)
     }
 
     /// Parquet has no type for times or timestamps in seconds.
     pub fn for_parquet(layout: &Layout) -> Result<Self> {
-        Self::with_labels(layout, |ty, storage| {
+        Self::with_types(layout, |ty, storage| {
             let finest = if *ty == ColumnType::Duration { TimeUnit::Second } else { TimeUnit::Millisecond };
             public_type(ty, &Storage { unit: storage.unit.map(|unit| unit.max(finest)), ..storage.clone() })
         })
@@ -49,15 +49,15 @@ impl BatchEncoder {
 
     /// For arrays that come straight back, whose times stay nanoseconds of 128 bits. Every value fits them.
     pub(super) fn lossless(layout: &Layout) -> Result<Self> {
-        Self::with_labels(layout, |ty, _| match ty.is_time() {
+        Self::with_types(layout, |ty, _| match ty.is_time() {
             true => DataType::Decimal128(MAX_DECIMAL_DIGITS, 0),
             false => public_type(ty, &Storage::default()),
         })
     }
 
-    fn with_labels(layout: &Layout, label: Label) -> Result<Self> {
+    fn with_types(layout: &Layout, arrow_type_of: ArrowTypeOf) -> Result<Self> {
         layout.check_names_differ()?;
-        let (fields, parts) = describe(layout, &layout.columns, 0, label)?;
+        let (fields, parts) = describe(layout, &layout.columns, 0, arrow_type_of)?;
         Ok(Self { schema: Arc::new(Schema::new(fields)), parts, layout: layout.clone() })
     }
 
@@ -85,7 +85,12 @@ impl BatchEncoder {
 }
 
 /// The fields of `columns`, whose paths agree before `depth`.
-fn describe(layout: &Layout, columns: &[FileColumn], depth: usize, label: Label) -> Result<(Fields, Vec<Part>)> {
+fn describe(
+    layout: &Layout,
+    columns: &[FileColumn],
+    depth: usize,
+    arrow_type_of: ArrowTypeOf,
+) -> Result<(Fields, Vec<ArraySource>)> {
     let describe_one = |columns: &[FileColumn]| {
         let (first, records) = (&columns[0], &layout.optional_records);
         let name = &first.path[depth];
@@ -94,30 +99,31 @@ fn describe(layout: &Layout, columns: &[FileColumn], depth: usize, label: Label)
             let flattened =
                 records.iter().any(|record| Some(record.leaves.start) == first.within && record.group.is_none());
             let (ty, part) = match &first.ty {
-                ColumnType::List(list) if !list.is_bytes() => describe_list(list, first, label)?,
-                ty => (label(ty, &first.storage), Part::Leaf(first.leaf, ty.clone())),
+                ColumnType::List(list) if !list.is_bytes() => describe_list(list, first, arrow_type_of)?,
+                ty => (arrow_type_of(ty, &first.storage), ArraySource::Leaf(first.leaf, ty.clone())),
             };
             let field = Field::new(name, ty, first.optional || flattened);
             return Ok((if first.ty == ColumnType::Uuid { labelled_as_uuid(field) } else { field }, part));
         }
         let record = records.iter().find(|record| record.group.as_deref() == Some(&first.path[..=depth]));
-        let (fields, parts) = describe(layout, columns, depth + 1, label)?;
+        let (fields, parts) = describe(layout, columns, depth + 1, arrow_type_of)?;
         let field = Field::new(name, DataType::Struct(fields.clone()), record.is_some());
-        Ok((field, Part::Group { presence: record.map(|record| record.leaves.start), fields, parts }))
+        Ok((field, ArraySource::Group { presence: record.map(|record| record.leaves.start), fields, parts }))
     };
     let described = columns.chunk_by(|a, b| a.path[depth] == b.path[depth]).map(describe_one);
     described.collect::<Result<(Vec<_>, _)>>().map(|(fields, parts)| (fields.into(), parts))
 }
 
-fn describe_list(list: &ListType, column: &FileColumn, label: Label) -> Result<(DataType, Part)> {
-    let items = BatchEncoder::with_labels(&Layout::of_items(&list.item, list.kind.is_map(), &column.storage), label)?;
+fn describe_list(list: &ListType, column: &FileColumn, arrow_type_of: ArrowTypeOf) -> Result<(DataType, ArraySource)> {
+    let items =
+        BatchEncoder::with_types(&Layout::of_items(&list.item, list.kind.is_map(), &column.storage), arrow_type_of)?;
     let item = items.schema.fields()[0].clone();
     let ty = match item.data_type() {
         // A map whose keys are optional is a list of pairs, since Arrow's and Parquet's maps have no null keys.
         DataType::Struct(pair) if list.kind.is_map() && !pair[0].is_nullable() => DataType::Map(item, false),
         _ => DataType::List(item),
     };
-    Ok((ty, Part::List(column.leaf, items.into())))
+    Ok((ty, ArraySource::List(column.leaf, items.into())))
 }
 
 fn public_type(ty: &ColumnType, storage: &Storage) -> DataType {
@@ -140,16 +146,23 @@ fn public_type(ty: &ColumnType, storage: &Storage) -> DataType {
 }
 
 /// `enclosing` are the nulls of the group around the fields.
-fn arrays(fields: &Fields, parts: &[Part], chunk: &Chunk, enclosing: Option<&NullBuffer>) -> Result<Vec<ArrayRef>> {
+fn arrays(
+    fields: &Fields,
+    parts: &[ArraySource],
+    chunk: &Chunk,
+    enclosing: Option<&NullBuffer>,
+) -> Result<Vec<ArrayRef>> {
     fields.iter().zip(parts).map(|(field, part)| array(field, part, chunk, enclosing)).collect()
 }
 
-fn array(field: &Field, part: &Part, chunk: &Chunk, enclosing: Option<&NullBuffer>) -> Result<ArrayRef> {
+fn array(field: &Field, part: &ArraySource, chunk: &Chunk, enclosing: Option<&NullBuffer>) -> Result<ArrayRef> {
     let located = |error: Error| error.at(format!("column `{}`", field.name()));
     match part {
-        Part::Leaf(leaf, ty) => labelled(flatten(&chunk.column(*leaf)), ty, field.data_type()).map_err(located),
-        Part::List(leaf, items) => lists(ListParts::of(&flatten(&chunk.column(*leaf))), items, field).map_err(located),
-        Part::Group { presence, fields, parts } => {
+        ArraySource::Leaf(leaf, ty) => labelled(flatten(&chunk.column(*leaf)), ty, field.data_type()).map_err(located),
+        ArraySource::List(leaf, items) => {
+            lists(ListParts::of(&flatten(&chunk.column(*leaf))), items, field).map_err(located)
+        }
+        ArraySource::Group { presence, fields, parts } => {
             let nulls = presence.map_or_else(|| enclosing.cloned(), |leaf| chunk.column(leaf).validity());
             let inner = arrays(fields, parts, chunk, nulls.as_ref())?;
             Ok(Arc::new(StructArray::try_new(fields.clone(), inner, nulls).map_err(Error::internal)?))
@@ -175,11 +188,11 @@ fn lists(parts: ListParts, encoder: &BatchEncoder, field: &Field) -> Result<Arra
     })
 }
 
-fn labelled(array: ArrayRef, ty: &ColumnType, label: &DataType) -> Result<ArrayRef> {
-    let array = stored_values(array, ty, label)?;
+fn labelled(array: ArrayRef, ty: &ColumnType, arrow_type_of: &DataType) -> Result<ArrayRef> {
+    let array = stored_values(array, ty, arrow_type_of)?;
     Ok(match ty {
-        _ if matches!(label, DataType::Decimal128(..)) => {
-            Arc::new(widen(&array).as_primitive::<Decimal128Type>().clone().with_data_type(label.clone()))
+        _ if matches!(arrow_type_of, DataType::Decimal128(..)) => {
+            Arc::new(widen(&array).as_primitive::<Decimal128Type>().clone().with_data_type(arrow_type_of.clone()))
         }
         ColumnType::Char | ColumnType::Enum(_) => texts_of(&array, ty),
         ColumnType::Uuid => uuids_as_bytes(&array),
@@ -188,7 +201,7 @@ fn labelled(array: ArrayRef, ty: &ColumnType, label: &DataType) -> Result<ArrayR
             let bytes = leaves[0].as_primitive::<UInt8Type>().values().inner().clone();
             Arc::new(LargeBinaryArray::new(OffsetBuffer::new(offsets), bytes, nulls))
         }
-        _ if label.is_temporal() => arrow::compute::cast(&array, label).map_err(Error::internal)?,
+        _ if arrow_type_of.is_temporal() => arrow::compute::cast(&array, arrow_type_of).map_err(Error::internal)?,
         _ => array,
     })
 }

@@ -25,11 +25,11 @@ struct OpenBatches {
     /// One per distinct schema.
     bindings: Vec<Binding>,
     /// One per batch.
-    places: Vec<Place>,
+    places: Vec<BatchRange>,
     rows: usize,
 }
 
-struct Place {
+struct BatchRange {
     /// The batch's rows among those of the table.
     rows: Range<usize>,
     binding: usize,
@@ -76,7 +76,7 @@ impl Table for BatchTable {
                     .push(Binding::for_scan(&self.layout, fields).map_err(|error| error.at(format!("batch {index}")))?);
             }
             previous = Some((fields, binding));
-            places.push(Place { rows: rows..rows + batch.num_rows(), binding });
+            places.push(BatchRange { rows: rows..rows + batch.num_rows(), binding });
             rows += batch.num_rows();
         }
         Ok(Arc::new(OpenBatches { batches: self.batches.clone(), layout: self.layout.clone(), bindings, places, rows }))

@@ -29,7 +29,7 @@ const APPEND: &str = "append";
 const REQUESTS_IN_FLIGHT: usize = 8;
 
 /// The directory in which a job keeps its markers.
-struct Place {
+struct MarkerDirectory {
     store: Arc<dyn Store>,
     /// It ends in `/`.
     url: String,
@@ -37,7 +37,7 @@ struct Place {
 }
 
 pub struct RemoteFile {
-    place: Place,
+    place: MarkerDirectory,
     url: String,
     overwrite: bool,
     upload: Box<dyn Upload>,
@@ -46,14 +46,14 @@ pub struct RemoteFile {
 pub struct RemoteDirectory {
     /// By their paths. They come first, so that they are dropped while their owner lives.
     uploads: Mutex<HashMap<String, Box<dyn Upload>>>,
-    place: Place,
+    place: MarkerDirectory,
     /// Whether the user wrote the final `/`. A policy may allow nothing outside that prefix.
     is_prefix: bool,
     listing: Mutex<Listing>,
     count: AtomicUsize,
 }
 
-impl Place {
+impl MarkerDirectory {
     fn at(&self, path: &str) -> String {
         format!("{}{path}", self.url)
     }
@@ -113,7 +113,7 @@ impl RemoteFile {
     pub fn create(store: Arc<dyn Store>, path: &Path, overwrite: bool) -> Result<Self> {
         let (url, failed) = (path.to_string_lossy().into_owned(), |cause| io_error("write", path, cause));
         let directory = url.rfind('/').filter(|&end| end + 1 < url.len()).ok_or_else(|| is_a_directory(path))?;
-        let place = Place { store, url: url[..=directory].to_owned(), owner: Owner::new(&new_token()) };
+        let place = MarkerDirectory { store, url: url[..=directory].to_owned(), owner: Owner::new(&new_token()) };
         // A file would hide a table of the same name.
         let below = unless_denied(place.store.entries(&format!("{url}/"))).map_err(failed)?;
         if below.files.len() + below.directories.len() > 0 {
@@ -155,7 +155,8 @@ impl PendingFile for RemoteFile {
 impl RemoteDirectory {
     pub fn open(store: Arc<dyn Store>, path: &Path, token: &str, mode: WriteMode) -> Result<Self> {
         let (given, listing) = (path.to_string_lossy(), Listing::new(store.clone()).into());
-        let place = Place { store, url: format!("{}/", given.trim_end_matches('/')), owner: Owner::new(token) };
+        let place =
+            MarkerDirectory { store, url: format!("{}/", given.trim_end_matches('/')), owner: Owner::new(token) };
         let directory =
             Self { uploads: Mutex::default(), place, is_prefix: given.ends_with('/'), listing, count: 0.into() };
         if mode != WriteMode::Create && directory.is_a_file()? {
@@ -183,7 +184,7 @@ impl RemoteDirectory {
 
     /// Takes back what dead jobs had published of their output.
     fn recover(&self) -> Result<()> {
-        let Place { store, .. } = &self.place;
+        let MarkerDirectory { store, .. } = &self.place;
         let markers = self.place.markers().map_err(|cause| self.failed(cause))?;
         self.place.remove_dead_drafts(&markers);
         for (name, is_dead) in &markers {
@@ -240,7 +241,8 @@ impl RemoteDirectory {
     }
 
     fn apply(&self, change: &Change) -> Result<()> {
-        let (Place { store, owner, .. }, old) = (&self.place, HashSet::<&String>::from_iter(&change.obsolete));
+        let (MarkerDirectory { store, owner, .. }, old) =
+            (&self.place, HashSet::<&String>::from_iter(&change.obsolete));
         let new = change
             .partitions
             .iter()
@@ -324,7 +326,7 @@ impl Destination for RemoteDirectory {
 
     fn publish(&self, change: &dyn Fn() -> Result<Change>) -> Result<()> {
         self.forget_listing();
-        let (change, Place { store, owner, url }) = (change()?, &self.place);
+        let (change, MarkerDirectory { store, owner, url }) = (change()?, &self.place);
         let unchanged = |cause| self.interrupted(cause, "it is as it was");
         let mark = |kind| store.create_empty(&self.place.at(&owner.marker(kind))).map_err(unchanged);
         match change.scope {

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::net::Ipv4Addr;
 
 use super::dates::WrittenDate;
-use super::digits::Digits;
+use super::digits::NumberRange;
 use super::kinds::{is_bool, is_placeholder};
 use super::notation::{AskConvention, Notation};
 use super::numbers::{NumberForm, Respelt, group_mark};
@@ -34,7 +34,7 @@ pub struct Candidates {
     seen: u8,
     pub has_nulls: bool,
     has_nanoseconds: bool,
-    digits: Digits,
+    digits: NumberRange,
     /// One value such as `555 123 456`, and its mark. Unless there are small numbers or fractions too, it may be a code.
     grouped: Option<(Vec<u8>, char)>,
     has_other_numbers: bool,
@@ -154,5 +154,5 @@ fn is_in_doubt(text: &[u8], form: NumberForm) -> bool {
     let decimal = if form == NumberForm::Comma { ',' } else { '.' };
     let respelt = Respelt::with_any_groups(text, decimal);
     matches!(form, NumberForm::Ambiguous(_))
-        || respelt.is_some_and(|number| Digits::default().add(number.text()).is_some())
+        || respelt.is_some_and(|number| NumberRange::default().add(number.text()).is_some())
 }

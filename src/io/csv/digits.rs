@@ -8,7 +8,7 @@ const FLOAT_WORDS: [&[u8]; 8] = [b"NaN", b"nan", b"inf", b"-inf", b"Inf", b"-Inf
 
 /// What the numbers so far need.
 #[derive(Clone, Default)]
-pub struct Digits {
+pub struct NumberRange {
     exceeds_i64: bool,
     /// Whether one has a point, an exponent or no digits.
     has_fraction: bool,
@@ -26,7 +26,7 @@ pub struct Digits {
     scales: u64,
 }
 
-impl Digits {
+impl NumberRange {
     /// Takes a number as Rust spells it. `None` for anything else, and for a code such as `007`, `+4930123` or `12E3`.
     pub fn add(&mut self, number: &[u8]) -> Option<()> {
         let unsigned = number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number);

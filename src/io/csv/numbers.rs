@@ -50,7 +50,7 @@ impl NumberForm {
 }
 
 impl Respelt {
-    /// Digits must be grouped properly, so `1,5` is never 15.
+    /// NumberRange must be grouped properly, so `1,5` is never 15.
     pub fn new(text: &[u8], decimal: char, thousands: Option<char>) -> Option<Self> {
         let (text, mut buffer) = (std::str::from_utf8(text).ok()?, [0; MAX_NUMBER_BYTES]);
         let mut out = &mut buffer[..];

@@ -14,7 +14,7 @@ use super::windows::Morsels;
 use super::{CsvReadOptions, faults};
 use crate::data::PoolVec;
 use crate::error::{Error, Result};
-use crate::io::keyed_table::open_paths;
+use crate::io::hive_table::open_paths;
 use crate::io::text::input::LineEnds;
 use crate::io::{Layout, OpenTable, Paths, Table};
 use crate::runtime::{Job, Output, Pushed, Sizes, Source};

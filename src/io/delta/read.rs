@@ -18,8 +18,8 @@ use crate::data::Shape;
 use crate::error::Result;
 use crate::expr::{Expr, ruled_out};
 use crate::io::batches::{Binding, columns_of};
+use crate::io::hive_table::HiveTable;
 use crate::io::inference::{row_of, union_of};
-use crate::io::keyed_table::KeyedTable;
 use crate::io::keys::Key;
 use crate::io::parquet::{TableLog, open_files};
 use crate::io::stored_file::StoredFile;
@@ -155,7 +155,7 @@ impl OpenTable for OpenDelta {
         let open = move |files: Vec<StoredFile>, layout, job: &Job| {
             open_files(job.map(files, |file| table.log.open(file.path))?, layout, Some(&*table), job)
         };
-        Arc::new(KeyedTable::new(files, &self.layout, true, open)).scan_where(leaves, filters, job)
+        Arc::new(HiveTable::new(files, &self.layout, true, open)).scan_where(leaves, filters, job)
     }
 }
 

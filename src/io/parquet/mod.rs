@@ -8,7 +8,7 @@
 mod read;
 mod runs;
 mod schema;
-mod snappy;
+pub(crate) mod snappy;
 #[cfg(test)]
 mod tests;
 mod thrift;

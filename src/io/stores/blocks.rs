@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use parking_lot::Mutex;
 
+use crate::data::{BufferPool, PoolVec};
 use crate::error::Result;
 
 pub const BLOCK_BYTES: u64 = 2 << 20;
@@ -36,11 +37,14 @@ impl Blocks {
         let mut held = self.held.lock();
         let known = held.iter().rposition(|(id, _)| id.1 == number && id.0 == *file).and_then(|at| held.remove(at));
         let (id, block) = known.unwrap_or_else(|| ((file.clone(), number), Block::default()));
-        if held.len() == self.capacity {
+        let capacity = self.capacity.min(BufferPool::cache_bytes() / BLOCK_BYTES as usize).max(2);
+        while held.len() >= capacity {
             held.pop_front();
         }
         held.push_back((id, block.clone()));
         drop(held);
-        block.get_or_init(fetch).clone()
+        // Copied into the pool, so that the memory limit counts it.
+        let pooled = |bytes: Bytes| Bytes::from_owner(PoolVec::from_exact(bytes.iter().copied()).into_buffer());
+        block.get_or_init(|| fetch().map(pooled)).clone()
     }
 }

@@ -10,6 +10,7 @@ use tokio::task::JoinHandle;
 
 use super::Upload;
 use super::remote::{runtime, wait};
+use crate::data::BufferPool;
 
 /// S3 takes at most 10,000 parts, all but the last of at least 5 MiB. Ours grow, so that 5 TiB fit.
 const FIRST_PART_BYTES: usize = 5 << 20;
@@ -45,7 +46,8 @@ pub struct Multipart {
 impl Throttle {
     fn enter(self: &Arc<Self>, bytes: usize) -> Slot {
         let mut state = self.state.lock();
-        self.freed.wait_while(&mut state, |(in_flight, further)| *in_flight > *further);
+        let further_that_fit = (BufferPool::cache_bytes() / bytes.max(1)).saturating_sub(1);
+        self.freed.wait_while(&mut state, |(in_flight, further)| *in_flight > further_that_fit.min(*further));
         state.0 += 1;
         Slot { throttle: self.clone(), bytes, start: Instant::now() }
     }

@@ -17,11 +17,11 @@ const PIECE_BYTES: usize = 512 << 10;
 
 /// The text that a worker has formatted and not yet handed over.
 #[derive(Default)]
-pub struct Draft {
+pub struct TextBuffer {
     bytes: PoolVec<u8>,
 }
 
-impl Draft {
+impl TextBuffer {
     pub fn append_bytes(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
     }
@@ -43,7 +43,7 @@ pub fn write_text_in_order(
     file: &mut (dyn Write + Send),
     path: &Path,
     head: &[u8],
-    format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,
+    format: impl Fn(&Chunk, &mut TextBuffer) -> Result<()> + Sync,
 ) -> Result<()> {
     let compression = Compression::of_name(path);
     let written = match compression {
@@ -60,7 +60,7 @@ pub fn write_bytes_in_order(
     stream: &Stream,
     file: &mut (dyn Write + Send),
     path: &Path,
-    format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,
+    format: impl Fn(&Chunk, &mut TextBuffer) -> Result<()> + Sync,
 ) -> Result<()> {
     write_pieces(job, stream, file, path, None, format)
 }
@@ -71,54 +71,57 @@ fn write_pieces(
     file: &mut (dyn Write + Send),
     path: &Path,
     compression: Option<Compression>,
-    format: impl Fn(&Chunk, &mut Draft) -> Result<()> + Sync,
+    format: impl Fn(&Chunk, &mut TextBuffer) -> Result<()> + Sync,
 ) -> Result<()> {
-    let pieces =
-        InOrder::new(job, |piece: Draft| file.write_all(&piece.bytes).map_err(|cause| io_error("write", path, cause)));
+    let pieces = InOrder::new(job, |piece: TextBuffer| {
+        file.write_all(&piece.bytes).map_err(|cause| io_error("write", path, cause))
+    });
     job.run(stream, &TextSink { format, compression, pieces }).map(drop)
 }
 
 struct TextSink<F, C> {
     format: F,
     compression: Option<Compression>,
-    pieces: InOrder<Draft, C>,
+    pieces: InOrder<TextBuffer, C>,
 }
 
-impl<F, C: FnMut(Draft) -> Result<()>> TextSink<F, C> {
-    fn hand_over(&self, draft: &mut Draft, morsel: usize) -> Result<()> {
-        if draft.bytes.is_empty() {
+impl<F, C: FnMut(TextBuffer) -> Result<()>> TextSink<F, C> {
+    fn hand_over(&self, buffer: &mut TextBuffer, morsel: usize) -> Result<()> {
+        if buffer.bytes.is_empty() {
             return Ok(());
         }
         if let Some(compression) = self.compression {
-            let compressed = compression.compress(&draft.bytes).map_err(Error::internal)?;
-            draft.bytes.clear();
-            draft.append_bytes(&compressed);
+            let compressed = compression.compress(&buffer.bytes).map_err(Error::internal)?;
+            buffer.bytes.clear();
+            buffer.append_bytes(&compressed);
         }
-        let fresh = PoolVec::with_capacity(draft.bytes.len().min(2 * PIECE_BYTES));
-        let bytes = std::mem::replace(&mut draft.bytes, fresh);
-        self.pieces.add(morsel, bytes.len(), Draft { bytes })
+        let fresh = PoolVec::with_capacity(buffer.bytes.len().min(2 * PIECE_BYTES));
+        let bytes = std::mem::replace(&mut buffer.bytes, fresh);
+        self.pieces.add(morsel, bytes.len(), TextBuffer { bytes })
     }
 }
 
-impl<F: Fn(&Chunk, &mut Draft) -> Result<()> + Sync, C: FnMut(Draft) -> Result<()> + Send> Sink for TextSink<F, C> {
-    type Local = Draft;
+impl<F: Fn(&Chunk, &mut TextBuffer) -> Result<()> + Sync, C: FnMut(TextBuffer) -> Result<()> + Send> Sink
+    for TextSink<F, C>
+{
+    type Local = TextBuffer;
 
-    fn start(&self) -> Draft {
-        Draft::default()
+    fn start(&self) -> TextBuffer {
+        TextBuffer::default()
     }
 
-    fn push(&self, draft: &mut Draft, morsel: usize, chunk: Chunk) -> Pushed {
+    fn push(&self, buffer: &mut TextBuffer, morsel: usize, chunk: Chunk) -> Pushed {
         for batch in chunk.batches(FORMAT_ROWS) {
-            (self.format)(&batch, draft)?;
-            if draft.bytes.len() >= PIECE_BYTES {
-                self.hand_over(draft, morsel)?;
+            (self.format)(&batch, buffer)?;
+            if buffer.bytes.len() >= PIECE_BYTES {
+                self.hand_over(buffer, morsel)?;
             }
         }
         Ok(())
     }
 
-    fn end_morsel(&self, draft: &mut Draft, morsel: usize) -> Result<()> {
-        self.hand_over(draft, morsel)?;
+    fn end_morsel(&self, buffer: &mut TextBuffer, morsel: usize) -> Result<()> {
+        self.hand_over(buffer, morsel)?;
         self.pieces.end_morsel(morsel)
     }
 

@@ -19,21 +19,21 @@ use crate::kernels::word::{KeyWord, fill_nulls, from_wide_words, wide_words, wor
 const LENGTH_SHIFT: u32 = 56;
 
 pub(super) struct KeyWords {
-    parts: Vec<Part>,
+    parts: Vec<PackedKey>,
     width: usize,
     long_texts: Interner,
 }
 
-struct Part {
+struct PackedKey {
     field: Field,
     has_two_words: bool,
-    value: Place,
-    null_flag: Option<Place>,
+    value: BitOffset,
+    null_flag: Option<BitOffset>,
     lists: ListNumbers,
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct BitOffset {
     word: usize,
     shift: u32,
 }
@@ -60,9 +60,9 @@ impl KeyWords {
             used_bits.resize(used_bits.len().max(word + bits.div_ceil(u64::BITS) as usize), 0);
             let shift = used_bits[word];
             used_bits[word..][..bits.div_ceil(u64::BITS) as usize].iter_mut().for_each(|used| *used += bits.min(64));
-            Place { word, shift }
+            BitOffset { word, shift }
         };
-        let parts = keys.map(|(field, has_two_words)| Part {
+        let parts = keys.map(|(field, has_two_words)| PackedKey {
             value: place(if has_two_words { u128::BITS } else { u64::BITS.min(8 * field.ty.width() as u32) }),
             null_flag: field.nullable.then(|| place(1)),
             field: field.clone(),
@@ -84,7 +84,7 @@ impl KeyWords {
         }
         for (position, (part, array)) in self.parts.iter_mut().zip(keys).enumerate() {
             let is_all = keys.len() == 1 && part.null_flag.is_none();
-            let Place { word, .. } = part.value;
+            let BitOffset { word, .. } = part.value;
             match (&part.field.ty, part.has_two_words) {
                 (ColumnType::String, true) => {
                     let halves = ScalarBuffer::<u64>::from(self.long_texts.views(array.as_string_view()).into_inner());
@@ -96,9 +96,9 @@ impl KeyWords {
                         .zip(halves.as_chunks::<2>().0)
                         .for_each(|(row, view)| row[word..word + 2].copy_from_slice(view));
                 }
-                (_, true) => {
-                    (word..).zip(wide_words(array)).for_each(|(word, half)| packed.put(Place { word, shift: 0 }, &half))
-                }
+                (_, true) => (word..)
+                    .zip(wide_words(array))
+                    .for_each(|(word, half)| packed.put(BitOffset { word, shift: 0 }, &half)),
                 (ty, false) => {
                     let values = match ty {
                         ColumnType::String => short_texts(array.as_string_view()).ok_or(Outgrown(position))?,
@@ -127,11 +127,11 @@ impl KeyWords {
     /// `packed` must be rows that [`encode`](Self::encode) gave for this very value, since strings are not checked.
     pub unsafe fn decode(self, packed: &[u64]) -> Vec<ArrayRef> {
         let rows = || packed.chunks_exact(self.width);
-        let bits = |Place { word, shift }| BooleanBuffer::from_iter(rows().map(|row| row[word] >> shift & 1 == 1));
+        let bits = |BitOffset { word, shift }| BooleanBuffer::from_iter(rows().map(|row| row[word] >> shift & 1 == 1));
         let buffers = self.long_texts.into_buffers();
-        let decode_part = |part: &Part| {
+        let decode_part = |part: &PackedKey| {
             let nulls = part.null_flag.map(|flag| NullBuffer::new(!&bits(flag))).filter(|nulls| nulls.null_count() > 0);
-            let Place { word, shift } = part.value;
+            let BitOffset { word, shift } = part.value;
             match (&part.field.ty, part.has_two_words) {
                 (ColumnType::String, has_two_words) => {
                     let (views, buffers) = match has_two_words {
@@ -173,7 +173,7 @@ impl Packed {
     }
 
     /// The lowest part of a word is put first, and clears the rest.
-    fn put(&mut self, Place { word, shift }: Place, values: &[u64]) {
+    fn put(&mut self, BitOffset { word, shift }: BitOffset, values: &[u64]) {
         match shift {
             0 => self.rows().zip(values).for_each(|(row, value)| row[word] = *value),
             _ => self.rows().zip(values).for_each(|(row, value)| row[word] |= value << shift),

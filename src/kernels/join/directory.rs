@@ -9,7 +9,7 @@ use bytemuck::Pod;
 
 use crate::data::PoolVec;
 use crate::error::Result;
-use crate::kernels::combine::Places;
+use crate::kernels::combine::BucketOrder;
 use crate::kernels::workers::{Workers, split_mut};
 
 /// Arbitrary entries after the last, so that a probe may read ahead without looking at a slot's length.
@@ -84,6 +84,6 @@ fn group_by_range<I: Pod>(
         let whole = std::iter::once(0..items.len()).collect();
         return (items, whole);
     }
-    let places = Places::new(&PoolVec::from_exact(items.iter().map(range_of)), 1 << range_bits);
+    let places = BucketOrder::new(&PoolVec::from_exact(items.iter().map(range_of)), 1 << range_bits);
     (places.arrange(items.iter().copied()), places.ranges().collect())
 }

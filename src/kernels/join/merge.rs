@@ -6,12 +6,12 @@ use arrow::buffer::NullBuffer;
 
 use super::pairs::{Matches, PairBuffer, PairSink};
 use crate::data::PoolVec;
-use crate::kernels::sort::Digits;
+use crate::kernels::sort::NormalizedKeys;
 
 /// Gives the pairs of equal keys, about `batch` at a time. Both sides ascend; `matchable` is about the probe side.
 pub fn merge_pairs<E>(
-    probe: &Digits,
-    build: &Digits,
+    probe: &NormalizedKeys,
+    build: &NormalizedKeys,
     matchable: Option<&NullBuffer>,
     matches: Matches,
     batch: usize,

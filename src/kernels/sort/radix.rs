@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::digits::{Digit, Digits};
+use super::normalized_keys::{Digit, MOST_TEXT_DIGITS, NormalizedKeys};
 use crate::data::{PoolVec, Rows};
 use crate::kernels::word::bounds;
 
@@ -14,7 +14,7 @@ const RADIX_BITS: u32 = 11;
 const SHORTEST_RADIX_RUN: usize = 512;
 
 /// The rows in order, or `None` if that is the order they have.
-pub fn sorted_rows(digits: &Digits) -> Option<Rows> {
+pub fn sorted_rows(digits: &NormalizedKeys) -> Option<Rows> {
     if digits.is_sorted() {
         return None;
     }
@@ -36,8 +36,18 @@ struct Run {
     depth: usize,
 }
 
-fn refine(digits: &Digits, run: &Run, rows: &mut [u32], items: &mut [u64], spare: &mut [u64], runs: &mut Vec<Run>) {
+fn refine(
+    digits: &NormalizedKeys,
+    run: &Run,
+    rows: &mut [u32],
+    items: &mut [u64],
+    spare: &mut [u64],
+    runs: &mut Vec<Run>,
+) {
     let key = &digits.keys[run.key];
+    if run.depth == MOST_TEXT_DIGITS {
+        return rows.sort_by(|&a, &b| digits.compare(a as usize, digits, b as usize));
+    }
     let slots = items.iter_mut().zip(&*rows);
     match key {
         Digit::Word(words) => slots.for_each(|(item, &row)| *item = words[row as usize]),

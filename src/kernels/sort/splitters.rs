@@ -1,6 +1,6 @@
 //! Places rows among a few sorted ones, a digit at a time, so that each loop handles one type.
 
-use super::digits::{Digit, Digits, TextDigits};
+use super::normalized_keys::{Digit, MOST_TEXT_DIGITS, NormalizedKeys, TextKeys};
 use super::signposts::Signposts;
 use crate::data::PoolVec;
 use crate::kernels::bits::test_each;
@@ -9,23 +9,23 @@ use crate::kernels::bits::test_each;
 const LANES: usize = 8;
 
 /// Some rows in order, which cut all others into ranges.
-pub struct Splitters(Digits);
+pub struct Splitters(NormalizedKeys);
 
 /// How many splitters are less than a row, and how many are less than or equal to it.
 pub type Standing = [u16; 2];
 
 impl Splitters {
-    pub fn new(sorted: Digits) -> Self {
+    pub fn new(sorted: NormalizedKeys) -> Self {
         assert!(sorted.rows() <= usize::from(u16::MAX));
         Self(sorted)
     }
 
-    pub fn standings(&self, rows: &Digits) -> PoolVec<Standing> {
+    pub fn standings(&self, rows: &NormalizedKeys) -> PoolVec<Standing> {
         self.standings_of(rows, PoolVec::from_exact(0..rows.rows() as u32))
     }
 
     /// The rows that are less than the first splitter. Quick when they are few.
-    pub fn rows_before_all(&self, rows: &Digits) -> PoolVec<u32> {
+    pub fn rows_before_all(&self, rows: &NormalizedKeys) -> PoolVec<u32> {
         let mut candidates = PoolVec::from_exact(0..rows.rows() as u32);
         if let (Some(Digit::Word(first)), Some(Digit::Word(words))) = (self.0.keys.first(), rows.keys.first()) {
             let least = first[0];
@@ -37,7 +37,7 @@ impl Splitters {
     }
 
     /// Settles the `tied` rows: those that equal some splitters in every digit so far.
-    fn standings_of(&self, rows: &Digits, mut tied: PoolVec<u32>) -> PoolVec<Standing> {
+    fn standings_of(&self, rows: &NormalizedKeys, mut tied: PoolVec<u32>) -> PoolVec<Standing> {
         let mut standings = PoolVec::filled([0, self.0.rows() as u16], rows.rows());
         for pair in self.0.keys.iter().zip(&rows.keys) {
             tied = match pair {
@@ -55,14 +55,14 @@ impl Splitters {
 
     fn narrow_by_text(
         &self,
-        splitters: &TextDigits,
-        texts: &TextDigits,
+        splitters: &TextKeys,
+        texts: &TextKeys,
         mut tied: PoolVec<u32>,
         standings: &mut [Standing],
     ) -> PoolVec<u32> {
         let mut equal = PoolVec::new();
         let mut digits: Vec<u64> = (0..self.0.rows()).map(|row| splitters.digit(row, 0)).collect();
-        for depth in 0.. {
+        for depth in 0..MOST_TEXT_DIGITS {
             tied = narrow(&digits, |row| texts.digit(row, depth), tied, standings);
             let mut going_on = 0;
             for position in 0..tied.len() {
@@ -82,6 +82,15 @@ impl Splitters {
             for (row, digit) in digits.iter_mut().enumerate().filter(|(_, digit)| splitters.goes_on_after(**digit)) {
                 *digit = splitters.digit(row, depth + 1);
             }
+        }
+        for &row in &*tied {
+            let standing = &mut standings[row as usize];
+            let candidates = Vec::from_iter(standing[0]..standing[1]);
+            let order = |splitter: &u16| splitters.compare(usize::from(*splitter), texts, row as usize);
+            let less = candidates.partition_point(|splitter| order(splitter).is_lt());
+            let not_more = candidates.partition_point(|splitter| order(splitter).is_le());
+            *standing = [standing[0] + less as u16, standing[0] + not_more as u16];
+            equal.extend((less < not_more).then_some(row));
         }
         equal
     }

@@ -6,7 +6,7 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use memchr::memmem::Finder;
 
-use super::search::{Place, search_constant, test_texts};
+use super::search::{Anchor, search_constant, test_texts};
 use crate::data::bool_array;
 
 pub struct LikePattern {
@@ -41,8 +41,8 @@ impl LikePattern {
     pub fn test(&self, array: &ArrayRef) -> ArrayRef {
         let texts = array.as_string_view();
         let matches = match (self.first.plain(), &self.rest.iter().map(Segment::plain).collect::<Vec<_>>()[..]) {
-            (Some(prefix), [Some([])]) => search_constant(Place::Start, texts, prefix),
-            (Some([]), [Some(suffix)]) => search_constant(Place::End, texts, suffix),
+            (Some(prefix), [Some([])]) => search_constant(Anchor::Start, texts, prefix),
+            (Some([]), [Some(suffix)]) => search_constant(Anchor::End, texts, suffix),
             _ => test_texts(texts, |text| self.matches(text).is_some()),
         };
         bool_array(matches, array.nulls().cloned())

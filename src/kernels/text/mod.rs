@@ -12,6 +12,6 @@ pub use like::LikePattern;
 #[cfg(feature = "regex")]
 pub use rewrite::rewrite_each;
 pub use rewrite::{Separator, concat, replace, split_each, to_lowercase, to_uppercase};
-pub use search::{Place, search};
+pub use search::{Anchor, search};
 pub use slice::{char_counts, slice_each, substring};
 pub use time_format::TimeFormat;

@@ -10,13 +10,13 @@ use crate::kernels::elementwise::{both_valid, broadcast_len};
 
 /// Where in a string the other must stand.
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum Anchor {
     Start,
     End,
     Anywhere,
 }
 
-pub fn search(place: Place, texts: &ArrayRef, needles: &ArrayRef) -> ArrayRef {
+pub fn search(place: Anchor, texts: &ArrayRef, needles: &ArrayRef) -> ArrayRef {
     let nulls = both_valid(texts, needles);
     let (texts, needles) = (texts.as_string_view(), needles.as_string_view());
     if needles.len() == 1 {
@@ -25,21 +25,21 @@ pub fn search(place: Place, texts: &ArrayRef, needles: &ArrayRef) -> ArrayRef {
     let found = BooleanBuffer::collect_bool(broadcast_len(texts.len(), needles.len()), |row| {
         let (text, needle) = (texts.value(row.min(texts.len() - 1)), needles.value(row));
         match place {
-            Place::Start => text.starts_with(needle),
-            Place::End => text.ends_with(needle),
-            Place::Anywhere => memmem::find(text.as_bytes(), needle.as_bytes()).is_some(),
+            Anchor::Start => text.starts_with(needle),
+            Anchor::End => text.ends_with(needle),
+            Anchor::Anywhere => memmem::find(text.as_bytes(), needle.as_bytes()).is_some(),
         }
     });
     bool_array(found, nulls)
 }
 
-pub(super) fn search_constant(place: Place, texts: &StringViewArray, needle: &[u8]) -> BooleanBuffer {
+pub(super) fn search_constant(place: Anchor, texts: &StringViewArray, needle: &[u8]) -> BooleanBuffer {
     match place {
-        Place::Start => starts_with(texts, needle),
-        Place::End => {
+        Anchor::Start => starts_with(texts, needle),
+        Anchor::End => {
             test_texts(texts, |text| text.last() == needle.last() && text.ends_with(needle) || needle.is_empty())
         }
-        Place::Anywhere => {
+        Anchor::Anywhere => {
             let finder = Finder::new(needle);
             test_texts(texts, |text| finder.find(text).is_some())
         }

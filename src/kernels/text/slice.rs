@@ -11,6 +11,7 @@ use crate::kernels::bits::test_each;
 pub fn slice_each(array: &ArrayRef, mut part_of: impl FnMut(&str) -> Option<&str>) -> ArrayRef {
     let texts = array.as_string_view();
     let (mut found, mut any_long) = (PoolVec::filled(1_u8, texts.len()), false);
+    let mut further_buffers = Vec::new();
     let views = PoolVec::from_exact(texts.views().iter().enumerate().map(|(row, view)| {
         let text = texts.value(row);
         let part = part_of(text).unwrap_or_else(|| {
@@ -23,10 +24,20 @@ pub fn slice_each(array: &ArrayRef, mut part_of: impl FnMut(&str) -> Option<&str
         let start = part.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
         assert!(start < text.len() && part.len() <= text.len() - start, "a part lies within its string");
         any_long = true;
-        make_view(part.as_bytes(), (view >> 64) as u32, (view >> 96) as u32 + start as u32)
+        let (buffer, offset) = ((view >> 64) as u32, (view >> 96) as usize + start);
+        let Ok(offset) = u32::try_from(offset) else {
+            // A string may begin below 4 GiB and end above.
+            further_buffers.push(texts.data_buffers()[buffer as usize].slice(offset));
+            return make_view(part.as_bytes(), (texts.data_buffers().len() + further_buffers.len() - 1) as u32, 0);
+        };
+        make_view(part.as_bytes(), buffer, offset)
     }));
     let missing = found.contains(&0).then(|| NullBuffer::new(test_each(&found, |&flag| flag != 0)));
-    let buffers = if any_long { texts.data_buffers().clone() } else { Default::default() };
+    let buffers = match any_long {
+        true if further_buffers.is_empty() => texts.data_buffers().clone(),
+        true => texts.data_buffers().iter().cloned().chain(further_buffers).collect(),
+        false => Default::default(),
+    };
     // SAFETY: each view holds a whole `str`, or names the place of one within the string that the old view named.
     unsafe { text_array(views.into_scalars(), buffers, NullBuffer::union(array.nulls(), missing.as_ref())) }
 }
@@ -49,5 +60,25 @@ fn bytes_of_chars(text: &str, count: usize) -> usize {
         None => text.len(),
         Some(head) if head.is_ascii() => count,
         Some(_) => text.char_indices().nth(count).map_or(text.len(), |(position, _)| position),
+    }
+}
+
+#[cfg(all(test, target_pointer_width = "64"))]
+mod tests {
+    use arrow::buffer::Buffer;
+
+    use super::*;
+
+    #[test]
+    fn a_part_may_start_past_4_gib_of_its_buffer() {
+        let (text, start) = ("the first part, and then the second part", u32::MAX as usize - 4);
+        // Pages that are never touched take no memory.
+        let mut bytes = vec![0_u8; start + text.len()];
+        bytes[start..].copy_from_slice(text.as_bytes());
+        let views = vec![make_view(text.as_bytes(), 0, start as u32)];
+        // SAFETY: the one view names the string that was just copied there.
+        let array = unsafe { text_array(views.into(), [Buffer::from_vec(bytes)].into(), None) };
+        let parts = slice_each(&array, |text| text.get(16..));
+        assert_eq!(parts.as_string_view().value(0), "and then the second part");
     }
 }

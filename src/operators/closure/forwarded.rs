@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::kernels::gather::flatten;
 use crate::kernels::hash::hash_rows;
 use crate::operators::group::Groups;
-use crate::runtime::{Output, Pile, Pushed};
+use crate::runtime::{Output, Pushed, SpillableBatches};
 
 const CALLS_ONE_BY_ONE: usize = 256;
 
@@ -45,7 +45,7 @@ pub trait Calls: Sized {
 
     fn one_by_one(self) -> impl Iterator<Item = Self>;
 
-    fn rows(&self, side: usize) -> Pile;
+    fn rows(&self, side: usize) -> SpillableBatches;
 }
 
 impl Calls for Chunk {
@@ -59,8 +59,8 @@ impl Calls for Chunk {
         (0..self.len()).map(move |row| self.slice(row, 1))
     }
 
-    fn rows(&self, _: usize) -> Pile {
-        Pile::from_iter([self.clone()])
+    fn rows(&self, _: usize) -> SpillableBatches {
+        SpillableBatches::from_iter([self.clone()])
     }
 }
 
@@ -75,8 +75,8 @@ impl Calls for Groups {
         self.split()
     }
 
-    fn rows(&self, side: usize) -> Pile {
-        self.sides[side].pile()
+    fn rows(&self, side: usize) -> SpillableBatches {
+        self.sides[side].batches()
     }
 }
 

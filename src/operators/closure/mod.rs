@@ -4,22 +4,21 @@
 //! for its partition's index or for state, the partitions are real, and there is one task for each.
 
 mod forwarded;
-mod ledger;
+mod tallies;
 
 use std::sync::Arc;
 
 pub use forwarded::{Calls, Checked, Forwarded};
-pub use ledger::{Ledger, Tally};
+pub use tallies::{Tallies, Tally};
 
 use super::FromFn;
 use crate::data::{Chunk, Reservation, Shape};
 use crate::error::Result;
-use crate::runtime::exchange::owner;
 use crate::runtime::{Halt, Job, Output, Pushed, Stream};
 
 /// A user's closure over inputs of type `I`: chunks of rows, or [`Groups`](super::group::Groups).
 pub trait Closure<I>: Send + Sync {
-    fn prepare(self: Arc<Self>, scene: Scene) -> Result<Arc<dyn Prepared<I>>>;
+    fn prepare(self: Arc<Self>, context: ClosureContext) -> Result<Arc<dyn Prepared<I>>>;
 }
 
 pub trait Prepared<I>: Send + Sync {
@@ -35,7 +34,7 @@ pub trait Task<I> {
 }
 
 /// What a closure can be lent in one run.
-pub struct Scene<'a> {
+pub struct ClosureContext<'a> {
     /// What to call the operator in an error.
     pub name: Arc<str>,
     pub partitions: usize,
@@ -47,8 +46,8 @@ pub struct Scene<'a> {
     pub superstep: usize,
     /// For the closure's own use, for as long as it is prepared.
     pub memory: Reservation,
-    pub accumulators: &'a Ledger,
-    pub aggregators: &'a Ledger,
+    pub accumulators: &'a Tallies,
+    pub aggregators: &'a Tallies,
 }
 
 /// Hands a morsel's inputs to a task.
@@ -74,10 +73,8 @@ pub fn run<I: 'static>(
         let source = FromFn::source(morsels, move |morsel, output| run_task(0, morsel..morsel + 1, output));
         return job.stream(source).with_partition_sizes(partitions.iter().map(ExactSizeIterator::len));
     }
-    let (count, runner) = (partitions.len(), job.clone());
-    let source = FromFn::source(count, move |partition, output| {
-        let is_ours = owner(&runner, partition, count) == runner.transport().rank();
-        if is_ours { run_task(partition, partitions[partition].clone(), output) } else { Ok(()) }
-    });
+    let count = partitions.len();
+    let source =
+        FromFn::source(count, move |partition, output| run_task(partition, partitions[partition].clone(), output));
     job.stream(source).in_partitions(count)
 }

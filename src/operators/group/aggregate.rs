@@ -11,10 +11,11 @@ use super::by_range;
 use super::pre_aggregate::PreAggregate;
 use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
-use crate::kernels::group::GroupTable;
-use crate::operators::{FromFn, Stored};
-use crate::runtime::exchange::{BucketKeys, HashPartitioner, Part, partition_by_hash};
-use crate::runtime::{Job, Pile, Source, Stream};
+use crate::kernels::gather::retain;
+use crate::kernels::group::{GroupTable, KeySpan};
+use crate::operators::FromFn;
+use crate::runtime::exchange::{BucketKeys, HashShuffle, MaterializedRows, SubPartition, partition_by_hash};
+use crate::runtime::{Job, Output, Pushed, Source, SpillableBatches, Stream};
 
 /// What is computed for each group: built-in aggregates, or a user's `reduce`.
 pub trait Combiner: Send + Sync {
@@ -41,7 +42,7 @@ pub trait States: Send {
     fn update(&mut self, groups: &[u32], rows: &Chunk) -> Result<()>;
 
     /// Adds all the rows of the only group, which need not fit in memory.
-    fn update_large_group(&mut self, _job: &Job, rows: Pile) -> Result<()> {
+    fn update_large_group(&mut self, _job: &Job, rows: SpillableBatches) -> Result<()> {
         rows.into_chunks()
             .try_for_each(|chunk| chunk.and_then(|chunk| self.update(&PoolVec::filled(0, chunk.len()), &chunk)))
     }
@@ -54,57 +55,110 @@ pub trait States: Send {
     fn finish(self: Box<Self>) -> Result<Vec<ArrayRef>>;
 }
 
-/// `input` has the keys and then what the combiner reads. The result has the keys and then what it makes.
-///
-/// `on_range` hears if the groups are merged by ranges of their keys, and not by hash.
-pub fn aggregate(
-    job: &Job,
-    input: &Stream,
-    keys: &[Field],
-    combiner: &Arc<dyn Combiner>,
-    on_range: impl FnOnce(),
-) -> Result<Arc<dyn Source>> {
-    let first_phase = PreAggregate { job, keys, combiner: &**combiner };
+/// What the first phase has sent to the buckets.
+pub enum PartialGroups {
+    /// Partial states, and rows as they came.
+    ByHash([HashShuffle; 2]),
+    /// Partial states, in pieces of a range that their keys fill.
+    ByRange(KeySpan, Arc<MaterializedRows>),
+}
+
+/// The first phase. `input` has the keys and then what the combiner reads.
+pub fn pre_aggregate(job: &Job, input: &Stream, keys: &[Field], combiner: &dyn Combiner) -> Result<PartialGroups> {
+    let first_phase = PreAggregate { job, keys, combiner };
     let workers = job.run(input, &first_phase)?;
     if let Some(span) = first_phase.common_span(&workers) {
-        on_range();
-        let parcels = job.map(workers, |worker| {
-            worker.into_ascending(&**combiner)?.map_or(Ok(Vec::new()), |groups| by_range::cut(job, &span, &groups))
+        let blocks = job.map(workers, |worker| {
+            worker.into_ascending(combiner)?.map_or(Ok(Vec::new()), |groups| by_range::cut(job, &span, &groups))
         })?;
-        return by_range::merge(job, &span, parcels.concat(), combiner.clone());
+        let buckets = MaterializedRows::exchange(job, blocks.concat(), by_range::pieces(job, &span).len())?;
+        return Ok(PartialGroups::ByRange(span, buckets.into()));
     }
     let workers = job.map(workers, |mut worker| Ok((worker.take_groups()?, (worker.raw, worker.partial))))?;
     let (last_groups, (raw, mut partial)): (Vec<_>, (Vec<_>, Vec<_>)) = workers.into_iter().unzip();
     // One worker may be left with far more groups than another, so all share the cutting.
-    let last_groups = Stored::from_chunks(last_groups.into_iter().flatten(), job.sizes().bucket_rows).once();
-    partial.extend(partition_by_hash(job, &job.stream(last_groups), &Vec::from_iter(0..keys.len()), false)?);
-    let rows = HashPartitioner::total_rows(job, &raw)? + HashPartitioner::total_rows(job, &partial)?;
-    let raw = HashPartitioner::exchange(job, raw, rows)?;
-    let partial = HashPartitioner::exchange(job, partial, rows)?;
+    let last_groups =
+        job.stream(Arc::new(MaterializedRows::from_chunks(last_groups.into_iter().flatten(), job.sizes().bucket_rows)));
+    partial.extend(partition_by_hash(job, &last_groups, &Vec::from_iter(0..keys.len()), false)?);
+    Ok(PartialGroups::ByHash([HashShuffle::new(job, partial, false)?, HashShuffle::new(job, raw, false)?]))
+}
 
-    let by_key = BucketKeys::new(keys.to_vec(), vec![(0..keys.len()).collect(); 2], 2);
+/// The second phase. The result has the keys and then what the combiner makes.
+pub fn merge_groups(
+    job: &Job,
+    groups: &PartialGroups,
+    keys: &[Field],
+    combiner: &Arc<dyn Combiner>,
+) -> Result<Arc<dyn Source>> {
     let (job, keys, combiner) = (job.clone(), keys.to_vec(), combiner.clone());
-    Ok(FromFn::source(raw.len(), move |bucket, output| {
-        by_key.in_parts(&job, vec![partial.take(bucket), raw.take(bucket)], &mut |Part { mut piles, is_oversized }| {
-            let mut groups = GroupStates {
-                table: GroupTable::for_bucket(&keys),
-                key_columns: keys.len(),
-                states: combiner.states(),
-            };
-            if is_oversized && !combiner.has_partial_form() && !job.can_pin(2 * piles[1].weight()) {
-                let raw = piles.remove(1);
-                groups.assign(&raw.0[0].load()?.slice(0, 1));
-                groups.states.update_large_group(&job, raw)?;
-            }
-            for (pile, add) in piles.into_iter().zip([GroupStates::merge, GroupStates::update]) {
-                for chunk in pile.into_chunks() {
-                    job.check_stop()?;
-                    chunk?.batches(job.sizes().batch_rows).try_for_each(|batch| add(&mut groups, &batch))?;
-                }
-            }
-            if groups.table.len() == 0 { Ok(()) } else { output(groups.into_chunk(States::finish)?) }
-        })
+    let sides = match groups {
+        PartialGroups::ByRange(span, buckets) => return Ok(by_range::merge(&job, span, buckets.clone(), combiner)),
+        PartialGroups::ByHash([partial, raw]) => {
+            HashShuffle::co_partitioned(&job, &[partial, raw], partial.rows() + raw.rows())?
+        }
+    };
+    Ok(FromFn::source(sides[0].len(), move |bucket, output| {
+        finish_bucket(&job, sides[0].take(bucket), sides[1].take(bucket), &keys, &*combiner, output)
     }))
+}
+
+/// Both phases at once, for an input that has all the rows of a key in one morsel.
+pub fn aggregate_morsels(job: &Job, input: Stream, keys: &[Field], combiner: &Arc<dyn Combiner>) -> Arc<dyn Source> {
+    let (job, keys, combiner) = (job.clone(), keys.to_vec(), combiner.clone());
+    FromFn::source(input.morsels(), move |morsel, output| {
+        let (mut partial, mut raw, mut groups) = (SpillableBatches::default(), SpillableBatches::default(), None);
+        let set_aside = |groups: Option<GroupStates>| {
+            groups.map(|groups| job.keep(groups.into_chunk(States::into_partial)?)).transpose()
+        };
+        input.read(morsel, &mut |chunk| {
+            if !combiner.has_partial_form() {
+                raw.0.push(job.keep(retain(&chunk))?);
+                return Ok(());
+            }
+            let so_far = groups.get_or_insert_with(|| GroupStates::for_bucket(&keys, &*combiner));
+            so_far.update(&chunk)?;
+            let len = so_far.table.len();
+            if len >= job.sizes().local_groups
+                || len > chunk.len() && job.memory().uses_more_than(job.memory().limit() / 8 * 7)
+            {
+                partial.0.extend(set_aside(groups.take())?);
+            }
+            Ok(())
+        })?;
+        match groups {
+            Some(groups) if partial.is_empty() => output(groups.into_chunk(States::finish)?),
+            groups => {
+                partial.0.extend(set_aside(groups)?);
+                finish_bucket(&job, partial, raw, &keys, &*combiner, output)
+            }
+        }
+    })
+}
+
+fn finish_bucket(
+    job: &Job,
+    partial: SpillableBatches,
+    raw: SpillableBatches,
+    keys: &[Field],
+    combiner: &dyn Combiner,
+    output: Output,
+) -> Pushed {
+    let by_key = BucketKeys::new(keys.to_vec(), vec![(0..keys.len()).collect(); 2], 2);
+    by_key.in_parts(job, vec![partial, raw], &mut |SubPartition { mut inputs, is_oversized }| {
+        let mut groups = GroupStates::for_bucket(keys, combiner);
+        if is_oversized && !combiner.has_partial_form() && !job.can_pin(2 * inputs[1].weight()) {
+            let raw = inputs.remove(1);
+            groups.assign(&raw.0[0].load()?.slice(0, 1));
+            groups.states.update_large_group(job, raw)?;
+        }
+        for (batches, add) in inputs.into_iter().zip([GroupStates::merge, GroupStates::update]) {
+            for chunk in batches.into_chunks() {
+                job.check_stop()?;
+                chunk?.batches(job.sizes().batch_rows).try_for_each(|batch| add(&mut groups, &batch))?;
+            }
+        }
+        if groups.table.len() == 0 { Ok(()) } else { output(groups.into_chunk(States::finish)?) }
+    })
 }
 
 pub(super) struct GroupStates<'a> {
@@ -114,6 +168,10 @@ pub(super) struct GroupStates<'a> {
 }
 
 impl<'a> GroupStates<'a> {
+    fn for_bucket(keys: &[Field], combiner: &'a dyn Combiner) -> Self {
+        Self { table: GroupTable::for_bucket(keys), key_columns: keys.len(), states: combiner.states() }
+    }
+
     pub fn update(&mut self, chunk: &Chunk) -> Result<()> {
         let groups = self.assign(chunk);
         self.states.update(&groups, chunk)

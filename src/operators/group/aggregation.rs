@@ -6,13 +6,14 @@
 use arrow::array::ArrayRef;
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 
-use super::accumulators::{Accumulator, accumulator, has_partial_form, mean, narrow_sum, partial_columns};
 use super::{Combiner, States};
-use crate::data::{Chunk, Column, ColumnType, PoolVec, values};
+use crate::data::{Chunk, Column, PoolVec, values};
 use crate::error::Result;
+use crate::expr::aggregate::count::Count;
+use crate::expr::aggregate::{Accumulator, Nulls};
 use crate::expr::{Aggregate, AggregateFunction, Expr};
 use crate::kernels::gather::{flatten, gather_values};
-use crate::runtime::{Job, Pile};
+use crate::runtime::{Job, SpillableBatches};
 
 pub struct Aggregation {
     /// The keys, then each distinct argument.
@@ -39,23 +40,11 @@ impl Aggregation {
     pub fn new(keys: &[Expr], aggregates: &[Aggregate]) -> Self {
         let mut this = Self { inputs: keys.to_vec(), key_columns: keys.len(), states: Vec::new(), results: Vec::new() };
         for aggregate in aggregates {
-            let argument = aggregate.argument.clone();
-            let as_float = || aggregate.argument.as_ref().map(|argument| argument.cast(&ColumnType::Float64));
-            let counted = argument.clone().filter(Expr::nullable);
-            let state = match &aggregate.function {
-                AggregateFunction::Count => this.state(AggregateFunction::Count, counted.clone()),
-                AggregateFunction::Mean => this.state(AggregateFunction::Sum, argument),
-                function @ (AggregateFunction::Quantile(_) | AggregateFunction::Variance) => {
-                    this.state(function.clone(), as_float())
-                }
-                function => this.state(function.clone(), argument),
-            };
-            let needs_count = match aggregate.function {
-                AggregateFunction::Mean => true,
-                AggregateFunction::Any | AggregateFunction::Variance | AggregateFunction::Pick { .. } => false,
-                _ => aggregate.nullable(),
-            };
-            let count = needs_count.then(|| this.state(AggregateFunction::Count, counted));
+            let (function, argument, base) =
+                (&aggregate.function, aggregate.argument.as_ref(), aggregate.function.derived_from());
+            let needs_count = base.is_some() || function.nulls() == Nulls::WithoutValues && aggregate.nullable();
+            let state = this.state(base.unwrap_or_else(|| function.clone()), argument);
+            let count = needs_count.then(|| this.state(Count.into(), argument));
             this.results.push(Outcome { aggregate: aggregate.clone(), state, count });
         }
         this
@@ -77,7 +66,7 @@ impl Aggregation {
         for (position, state) in self.states.iter().enumerate() {
             let input =
                 state.input.map(|input| flattened[input].get_or_insert_with(|| flatten(&chunk.column(input))).clone());
-            match input.as_ref().filter(|input| input.null_count() > 0 && state.function != AggregateFunction::Any) {
+            match input.as_ref().filter(|input| input.null_count() > 0 && state.function.nulls() != Nulls::Seen) {
                 None => visit(position, groups, input.as_slice())?,
                 Some(input) => {
                     let valid: PoolVec<u32> =
@@ -90,8 +79,15 @@ impl Aggregation {
         Ok(())
     }
 
-    fn state(&mut self, function: AggregateFunction, argument: Option<Expr>) -> usize {
-        let input = argument.map(|argument| position_or_push(&mut self.inputs, argument));
+    /// A state without one counts rows, as it would the values of a constant.
+    fn input_of(&self, state: &State) -> Expr {
+        state.input.map_or_else(|| Expr::boolean(true), |input| self.inputs[input].clone())
+    }
+
+    fn state(&mut self, function: AggregateFunction, argument: Option<&Expr>) -> usize {
+        let input = argument
+            .and_then(|argument| function.input(argument))
+            .map(|argument| position_or_push(&mut self.inputs, argument));
         position_or_push(&mut self.states, State { function, input })
     }
 }
@@ -105,20 +101,16 @@ fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
 
 impl Combiner for Aggregation {
     fn states(&self) -> Box<dyn States + '_> {
-        let accumulator = |state: &State| accumulator(&state.function, state.input.map(|input| &self.inputs[input]));
+        let accumulator = |state: &State| state.function.accumulator(&self.input_of(state));
         Box::new(Accumulators { aggregation: self, accumulators: self.states.iter().map(accumulator).collect() })
     }
 
     fn has_partial_form(&self) -> bool {
-        self.states.iter().all(|state| has_partial_form(&state.function))
+        self.states.iter().all(|state| state.function.partial_columns().is_some())
     }
 
     fn allows_empty_groups(&self) -> bool {
-        use AggregateFunction::{Count, Max, Min, Sum};
-        let is_number = |input: usize| !matches!(self.inputs[input].ty(), ColumnType::String | ColumnType::List(_));
-        self.states
-            .iter()
-            .all(|state| matches!(state.function, Count | Sum | Min | Max) && state.input.is_none_or(is_number))
+        self.states.iter().all(|state| state.function.allows_empty_groups(self.input_of(state).ty()))
     }
 }
 
@@ -137,13 +129,13 @@ impl States for Accumulators<'_> {
             .for_each_input(groups, chunk, |state, groups, input| self.accumulators[state].update(groups, input))
     }
 
-    fn update_large_group(&mut self, job: &Job, rows: Pile) -> Result<()> {
-        let mut kept = vec![Pile::default(); self.accumulators.len()];
+    fn update_large_group(&mut self, job: &Job, rows: SpillableBatches) -> Result<()> {
+        let mut kept = vec![SpillableBatches::default(); self.accumulators.len()];
         for chunk in rows.into_chunks() {
             job.check_stop()?;
             let chunk = chunk?;
             self.aggregation.for_each_input(&PoolVec::filled(0, chunk.len()), &chunk, |state, groups, input| {
-                if has_partial_form(&self.aggregation.states[state].function) {
+                if self.aggregation.states[state].function.partial_columns().is_some() {
                     return self.accumulators[state].update(groups, input);
                 }
                 if !groups.is_empty() {
@@ -159,7 +151,10 @@ impl States for Accumulators<'_> {
     fn merge(&mut self, groups: &[u32], chunk: &Chunk) -> Result<()> {
         let mut columns = chunk.columns().skip(self.aggregation.key_columns).map(|column| flatten(&column));
         for (state, accumulator) in self.aggregation.states.iter().zip(&mut self.accumulators) {
-            accumulator.merge(groups, &columns.by_ref().take(partial_columns(&state.function)).collect::<Vec<_>>())?;
+            accumulator.merge(
+                groups,
+                &columns.by_ref().take(state.function.partial_columns().unwrap_or(0)).collect::<Vec<_>>(),
+            )?;
         }
         Ok(())
     }
@@ -173,11 +168,7 @@ impl States for Accumulators<'_> {
         let mut arrays = Vec::new();
         for Outcome { aggregate, state, count } in &self.aggregation.results {
             let counts = count.map(|count| values::<i64>(&states[count]));
-            let result = match (&aggregate.function, &aggregate.argument, counts) {
-                (AggregateFunction::Sum, ..) => narrow_sum(&states[*state], aggregate)?,
-                (AggregateFunction::Mean, Some(argument), Some(counts)) => mean(&states[*state], counts, argument.ty()),
-                _ => states[*state].clone(),
-            };
+            let result = aggregate.function.finish(aggregate, &states[*state], counts)?;
             arrays.push(match counts.filter(|counts| counts.contains(&0)) {
                 Some(counts) => {
                     let has_values =

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::kernels::gather::{flatten, retain};
 use crate::kernels::group::{KeyRange, KeySpan};
 use crate::operators::FromFn;
-use crate::runtime::exchange::{Buckets, Parcel};
+use crate::runtime::exchange::{MaterializedRows, ShuffleBlock};
 use crate::runtime::{Job, Source};
 
 /// The groups of `range` that have rows: their keys, and their rows of `states`.
@@ -24,25 +24,28 @@ pub(super) fn groups_with_rows(range: KeyRange, states: Vec<ArrayRef>) -> Chunk 
 }
 
 /// Cuts one worker's partial groups, whose keys ascend, at the same places as every other worker's.
-pub(super) fn cut(job: &Job, span: &KeySpan, partial: &Chunk) -> Result<Vec<Parcel>> {
+pub(super) fn cut(job: &Job, span: &KeySpan, partial: &Chunk) -> Result<Vec<ShuffleBlock>> {
     let (keys, mut start) = (flatten(&partial.column(0)), 0);
-    let parcel = |(bucket, piece): (usize, KeySpan)| {
+    let block = |(bucket, piece): (usize, KeySpan)| {
         let end = piece.rows_up_to_end(&keys);
         let rows = partial.slice(start, end - std::mem::replace(&mut start, end));
-        (!rows.is_empty()).then(|| Ok(Parcel { bucket, morsel: 0, rows: job.keep(retain(&rows))? }))
+        (!rows.is_empty()).then(|| Ok(ShuffleBlock { bucket, morsel: 0, rows: job.keep(retain(&rows))? }))
     };
-    span.pieces(job.sizes().bucket_rows_among(span.len())).enumerate().filter_map(parcel).collect()
+    pieces(job, span).into_iter().enumerate().filter_map(block).collect()
+}
+
+pub(super) fn pieces(job: &Job, span: &KeySpan) -> Vec<KeySpan> {
+    span.pieces(job.sizes().bucket_rows_among(span.len())).collect()
 }
 
 pub(super) fn merge(
     job: &Job,
     span: &KeySpan,
-    parcels: Vec<Parcel>,
+    buckets: Arc<MaterializedRows>,
     combiner: Arc<dyn Combiner>,
-) -> Result<Arc<dyn Source>> {
-    let pieces = Vec::from_iter(span.pieces(job.sizes().bucket_rows_among(span.len())));
-    let buckets = Buckets::exchange(job, parcels, pieces.len())?;
-    Ok(FromFn::source(pieces.len(), move |bucket, output| {
+) -> Arc<dyn Source> {
+    let pieces = pieces(job, span);
+    FromFn::source(pieces.len(), move |bucket, output| {
         let (mut range, mut states) = (KeyRange::new(pieces[bucket].clone()), combiner.states());
         states.grow(range.span().len());
         for partial in buckets.take(bucket).into_chunks() {
@@ -51,5 +54,5 @@ pub(super) fn merge(
         }
         let groups = groups_with_rows(range, states.finish()?);
         if groups.is_empty() { Ok(()) } else { output(retain(&groups)) }
-    }))
+    })
 }

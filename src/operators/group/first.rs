@@ -4,12 +4,11 @@
 
 use std::sync::Arc;
 
-use super::sorted_groups::exchange_partitioned;
-use super::{GroupInput, GroupedRows, in_groups};
+use super::{GroupBuckets, GroupInput, GroupedRows, in_groups};
 use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::group::GroupTable;
-use crate::kernels::sort::Digits;
+use crate::kernels::sort::NormalizedKeys;
 use crate::operators::FromFn;
 use crate::runtime::exchange::HashPartitioner;
 use crate::runtime::{Job, Pushed, Sink, Source, Stream};
@@ -17,15 +16,21 @@ use crate::runtime::{Job, Pushed, Sink, Source, Stream};
 /// Beyond this, keeping each group's best in order costs more than it saves.
 const LARGEST_TRACKED_LIMIT: usize = 16;
 
-/// The first `limit` rows of each group.
-pub fn first_per_group(job: &Job, stream: Stream, input: &GroupInput, limit: usize) -> Result<Arc<dyn Source>> {
-    let workers = job.run(&stream, &Thinning { job, input, limit })?;
-    let partitioners: Vec<_> = workers.into_iter().map(|(_, partitioner)| partitioner).collect();
-    let buckets = exchange_partitioned(job, vec![partitioners], &input.keys)?.remove(0);
+/// Partitions the rows that may be among the first `limit` of their groups.
+pub fn partition_candidates(
+    job: &Job,
+    stream: &Stream,
+    input: &GroupInput,
+    limit: usize,
+) -> Result<Vec<HashPartitioner>> {
+    Ok(job.run(stream, &Thinning { job, input, limit })?.into_iter().map(|(_, partitioner)| partitioner).collect())
+}
 
+/// The first `limit` rows of each group.
+pub fn first_per_group(job: &Job, buckets: GroupBuckets, input: &GroupInput, limit: usize) -> Arc<dyn Source> {
     let (job, inputs, payload) = (job.clone(), [input.clone()], Vec::from_iter(0..input.payload));
-    Ok(FromFn::source(buckets.len(), move |bucket, output| {
-        in_groups(&job, vec![buckets.take(bucket)], &inputs, &mut |mut groups| match groups.sides.remove(0) {
+    FromFn::source(buckets.len(), move |bucket, output| {
+        in_groups(&job, buckets.take(&job, bucket)?, &inputs, &mut |mut groups| match groups.sides.remove(0) {
             GroupedRows::Loaded { rows, sizes } => {
                 let mut kept = PoolVec::new();
                 sizes.iter().fold(0, |start, &size| {
@@ -34,8 +39,8 @@ pub fn first_per_group(job: &Job, stream: Stream, input: &GroupInput, limit: usi
                 });
                 output(rows.select(kept.into_scalars()))
             }
-            GroupedRows::Streamed(pile) => {
-                let (mut chunks, mut wanted) = (pile.into_chunks(), limit);
+            GroupedRows::Streamed(batches) => {
+                let (mut chunks, mut wanted) = (batches.into_chunks(), limit);
                 while wanted > 0
                     && let Some(chunk) = chunks.next().transpose()?
                 {
@@ -46,7 +51,7 @@ pub fn first_per_group(job: &Job, stream: Stream, input: &GroupInput, limit: usi
                 Ok(())
             }
         })
-    }))
+    })
 }
 
 struct Thinning<'a> {
@@ -69,7 +74,7 @@ impl Leaders {
     fn admit(&mut self, chunk: &Chunk, input: &GroupInput, limit: usize) -> PoolVec<u32> {
         let groups = self.groups.assign(&Vec::from_iter(chunk.project(&input.keys).columns()), chunk.len());
         match input.order.first() {
-            Some(key) => self.admit_best(&groups, &Digits::leading(chunk, key), limit),
+            Some(key) => self.admit_best(&groups, &NormalizedKeys::leading(chunk, key), limit),
             None => self.admit_earliest(&groups, limit),
         }
     }
@@ -117,6 +122,11 @@ impl Sink for Thinning<'_> {
             Leaders { groups, digits: PoolVec::new(), counts: PoolVec::new() }
         });
         (leaders, HashPartitioner::new(self.job, keys.clone(), true))
+    }
+
+    fn end_task(&self, (leaders, partitioner): &mut Self::Local) -> Result<()> {
+        *leaders = None;
+        partitioner.flush()
     }
 
     fn push(&self, (leaders, partitioner): &mut Self::Local, morsel: usize, mut chunk: Chunk) -> Pushed {

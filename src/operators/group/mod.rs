@@ -1,6 +1,5 @@
 //! Operators over groups of rows with equal keys.
 
-mod accumulators;
 mod aggregate;
 mod aggregation;
 mod by_range;
@@ -9,8 +8,8 @@ mod pre_aggregate;
 mod sorted_groups;
 mod window;
 
-pub use aggregate::{Combiner, Reducer, States, aggregate};
+pub use aggregate::{Combiner, PartialGroups, Reducer, States, aggregate_morsels, merge_groups, pre_aggregate};
 pub use aggregation::Aggregation;
-pub use first::first_per_group;
-pub use sorted_groups::{GroupInput, GroupedRows, Groups, exchange_groups, in_groups};
+pub use first::{first_per_group, partition_candidates};
+pub use sorted_groups::{GroupBuckets, GroupInput, GroupedRows, Groups, in_groups};
 pub use window::window;

@@ -78,8 +78,7 @@ impl PreAggregate<'_> {
     /// Where all the keys lie, if they fill a range and no rows have gone to the buckets of their hash.
     pub fn common_span(&self, workers: &[Worker]) -> Option<KeySpan> {
         let holds_all = |worker: &Worker| worker.raw.is_empty() && worker.partial.is_empty();
-        let is_alone = self.job.transport().peers() == 1;
-        if !(is_alone && workers.iter().all(holds_all) && workers.iter().any(|worker| worker.range.is_some())) {
+        if !(workers.iter().all(holds_all) && workers.iter().any(|worker| worker.range.is_some())) {
             return None;
         }
         let busy = workers.iter().filter(|worker| worker.range.is_some() || worker.groups.is_some());
@@ -107,6 +106,10 @@ impl<'a> Sink for PreAggregate<'a> {
             raw: partitioner(),
             partial: partitioner(),
         }
+    }
+
+    fn end_task(&self, worker: &mut Worker<'a>) -> Result<()> {
+        worker.hand_over().and_then(|()| worker.partial.flush()).and_then(|()| worker.raw.flush())
     }
 
     fn push(&self, worker: &mut Worker<'a>, morsel: usize, chunk: Chunk) -> Pushed {

@@ -1,6 +1,7 @@
 //! Groups whose rows are brought together and put in order, for operators that need the rows themselves.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use crate::data::{Chunk, Column, ColumnType, Field, PoolVec, values};
 use crate::error::Result;
@@ -9,11 +10,10 @@ use crate::kernels::gather::retain;
 use crate::kernels::group::GroupTable;
 use crate::kernels::sort::{SortColumn, sort_chunk};
 use crate::kernels::workers::ThisThread;
-use crate::operators::sort::sort_pile;
-use crate::runtime::exchange::{
-    BucketKeys, Buckets, HashPartitioner, Part, Partitioner, exchange_by, partition_by_hash,
-};
-use crate::runtime::{Halt, Job, Pile, Pushed, Stream};
+use crate::operators::partition::rows_of;
+use crate::runtime::exchange::{BucketKeys, MaterializedRows, SubPartition};
+use crate::runtime::external_sort;
+use crate::runtime::{Halt, Job, Pushed, Source, SpillableBatches, Stream};
 
 /// One input of a grouping. Several inputs have keys of the same types, and are grouped together.
 #[derive(Clone)]
@@ -37,41 +37,43 @@ pub enum GroupedRows {
         sizes: Vec<usize>,
     },
     /// A single group, which need not fit in memory.
-    Streamed(Pile),
+    Streamed(SpillableBatches),
 }
 
-/// Exchanges each input so that equal keys share a bucket, in stream order. A partitioner comes with its bucket count.
-pub fn exchange_groups(
-    job: &Job,
-    streams: &[Stream],
-    inputs: &[GroupInput],
-    partitioner: Option<(&dyn Partitioner, usize)>,
-) -> Result<Vec<Buckets>> {
-    let sides = streams.iter().zip(inputs);
-    if let Some((partitioner, count)) = partitioner {
-        return sides.map(|(stream, input)| exchange_by(job, stream, &input.keys, partitioner, count)).collect();
+/// The inputs of a grouping, in buckets that each have all the rows of some keys.
+pub enum GroupBuckets {
+    Exchanged(Vec<Arc<MaterializedRows>>),
+    /// One input, whose morsels are such buckets already.
+    Morsels(Stream),
+    /// One input, whose partitions are grouped each by itself.
+    Partitions(Stream),
+}
+
+impl GroupBuckets {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Exchanged(sides) => sides[0].len(),
+            Self::Morsels(input) => input.morsels(),
+            Self::Partitions(input) => input.partitions().len(),
+        }
     }
-    let sides = sides.map(|(stream, input)| partition_by_hash(job, stream, &input.keys, true));
-    exchange_partitioned(job, sides.collect::<Result<_>>()?, &inputs[0].keys)
+
+    /// The rows of each input.
+    pub fn take(&self, job: &Job, bucket: usize) -> Result<Vec<SpillableBatches>, Halt> {
+        Ok(match self {
+            Self::Exchanged(sides) => sides.iter().map(|side| side.take(bucket)).collect(),
+            Self::Morsels(input) => vec![rows_of(job, input, bucket..bucket + 1)?],
+            Self::Partitions(input) => vec![rows_of(job, input, input.partitions()[bucket].clone())?],
+        })
+    }
 }
 
-/// Gives all sides the same number of buckets, which is one if there are no `keys`.
-pub(super) fn exchange_partitioned(
-    job: &Job,
-    sides: Vec<Vec<HashPartitioner>>,
-    keys: &[usize],
-) -> Result<Vec<Buckets>> {
-    let rows = sides.iter().map(|side| HashPartitioner::total_rows(job, side)).sum::<Result<usize>>()?;
-    let planned_rows = if keys.is_empty() { 0 } else { rows };
-    sides.into_iter().map(|side| HashPartitioner::exchange(job, side, planned_rows)).collect()
-}
-
-/// Groups the pile of each input, and orders each group by its input's order and then as it came.
+/// Groups the batches of each input, and orders each group by its input's order and then as it came.
 ///
 /// `visit` gets as many groups at a time as fit in memory, and a larger one by itself.
 pub fn in_groups(
     job: &Job,
-    piles: Vec<Pile>,
+    rows: Vec<SpillableBatches>,
     inputs: &[GroupInput],
     visit: &mut dyn FnMut(Groups) -> Pushed,
 ) -> Pushed {
@@ -82,15 +84,15 @@ pub fn in_groups(
     let keys: Vec<_> = (0..inputs[0].keys.len()).map(key_field).collect();
     let by_key = BucketKeys::new(keys.clone(), inputs.iter().map(|input| input.keys.clone()).collect(), inputs.len());
     let is_as_it_came = keys.is_empty() && inputs.iter().all(|input| input.order.is_empty());
-    by_key.in_parts(job, piles, &mut |Part { piles, is_oversized }| {
+    by_key.in_parts(job, rows, &mut |SubPartition { inputs: rows, is_oversized }| {
         let mut sides = Vec::new();
         if is_oversized || is_as_it_came {
-            for (pile, input) in piles.into_iter().zip(inputs) {
-                sides.push(GroupedRows::Streamed(sort_group(job, pile, input)?));
+            for (batches, input) in rows.into_iter().zip(inputs) {
+                sides.push(GroupedRows::Streamed(sort_group(job, batches, input)?));
             }
         } else {
             let mut table = GroupTable::for_bucket(&keys);
-            let sorted = piles.into_iter().zip(inputs).map(|(pile, input)| sort_by_group(pile, input, &mut table));
+            let sorted = rows.into_iter().zip(inputs).map(|(batches, input)| sort_by_group(batches, input, &mut table));
             for (rows, mut sizes) in sorted.collect::<Result<Vec<_>>>()? {
                 sizes.resize(table.len(), 0);
                 sides.push(GroupedRows::Loaded { rows, sizes });
@@ -111,7 +113,7 @@ impl Groups {
                     *start += size;
                     GroupedRows::Loaded { rows: rows.slice(*start - size, size), sizes: vec![size] }
                 }
-                GroupedRows::Streamed(pile) => GroupedRows::Streamed(pile.clone()),
+                GroupedRows::Streamed(batches) => GroupedRows::Streamed(batches.clone()),
             };
             Self { sides: self.sides.iter().zip(&mut starts).map(next_of).collect() }
         })
@@ -123,25 +125,25 @@ impl GroupedRows {
     pub fn sizes(&self) -> Cow<'_, [usize]> {
         match self {
             Self::Loaded { sizes, .. } => sizes.into(),
-            Self::Streamed(pile) => vec![pile.len()].into(),
+            Self::Streamed(batches) => vec![batches.len()].into(),
         }
     }
 
     /// The rows of all groups. Computed keys may follow their columns.
-    pub fn pile(&self) -> Pile {
+    pub fn batches(&self) -> SpillableBatches {
         match self {
-            Self::Loaded { rows, .. } => Pile::from_iter([rows.clone()]),
-            Self::Streamed(pile) => pile.clone(),
+            Self::Loaded { rows, .. } => SpillableBatches::from_iter([rows.clone()]),
+            Self::Streamed(batches) => batches.clone(),
         }
     }
 }
 
-fn sort_group(job: &Job, rows: Pile, input: &GroupInput) -> Result<Pile, Halt> {
+fn sort_group(job: &Job, rows: SpillableBatches, input: &GroupInput) -> Result<SpillableBatches, Halt> {
     if input.order.is_empty() {
         return Ok(rows);
     }
-    let mut sorted = Pile::default();
-    sort_pile(job, rows, &input.fields, &input.order, &mut |chunk| {
+    let mut sorted = SpillableBatches::default();
+    external_sort(job, rows, &input.fields, &input.order, &mut |chunk| {
         for batch in chunk.project(&Vec::from_iter(0..input.payload)).batches(job.sizes().batch_rows) {
             sorted.0.push(job.keep(retain(&batch))?);
         }
@@ -151,7 +153,7 @@ fn sort_group(job: &Job, rows: Pile, input: &GroupInput) -> Result<Pile, Halt> {
 }
 
 /// The rows, and the size of each group.
-fn sort_by_group(rows: Pile, input: &GroupInput, table: &mut GroupTable) -> Result<(Chunk, Vec<usize>)> {
+fn sort_by_group(rows: SpillableBatches, input: &GroupInput, table: &mut GroupTable) -> Result<(Chunk, Vec<usize>)> {
     const BATCH_ROWS: usize = 1 << 12;
     let chunk = concat_chunks(&rows.load()?, &input.fields, &ThisThread)?;
     let mut groups = PoolVec::with_capacity(chunk.len());

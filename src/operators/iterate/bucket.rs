@@ -4,8 +4,8 @@ use super::keyed_rows::KeyedRows;
 use crate::data::{Chunk, Field};
 use crate::error::Result;
 use crate::kernels::gather::retain;
-use crate::runtime::exchange::{BucketKeys, Part};
-use crate::runtime::{Halt, Job, Output, Pile, Pushed};
+use crate::runtime::exchange::{BucketKeys, SubPartition};
+use crate::runtime::{Halt, Job, Output, Pushed, SpillableBatches};
 
 /// The columns of a solution set.
 pub(super) struct Columns {
@@ -21,13 +21,13 @@ pub(super) enum Bucket {
 /// Each row has its keys after its fields, and replaces the earlier rows with those keys.
 #[derive(Clone, Default)]
 pub(super) struct Log {
-    rows: Pile,
+    rows: SpillableBatches,
     /// The number of rows when the replaced ones were last dropped.
     compacted_len: usize,
 }
 
 impl Bucket {
-    pub fn insert(&mut self, job: &Job, columns: &Columns, rows: Pile, keys: &[usize]) -> Result<()> {
+    pub fn insert(&mut self, job: &Job, columns: &Columns, rows: SpillableBatches, keys: &[usize]) -> Result<()> {
         let mut log = match self {
             Self::Indexed(indexed) if job.can_pin(3 * rows.weight()) => return indexed.insert(&rows.load()?, keys),
             _ => std::mem::replace(self, Self::Logged(Log::default())).into_log(job)?,
@@ -37,8 +37,8 @@ impl Bucket {
             log.rows.0.push(job.keep(chunk?.project(&logged))?);
         }
         if log.rows.len() > 2 * log.compacted_len {
-            let mut live = Pile::default();
-            let compacted = log.replay(job, columns, Pile::default(), &mut |indexed, _| {
+            let mut live = SpillableBatches::default();
+            let compacted = log.replay(job, columns, SpillableBatches::default(), &mut |indexed, _| {
                 live.0.extend(keep_all(job, indexed)?.0);
                 Ok(())
             });
@@ -50,7 +50,7 @@ impl Bucket {
     }
 
     /// The rows with any of the given keys, once each.
-    pub fn find(&mut self, job: &Job, columns: &Columns, keys: Pile, output: Output) -> Pushed {
+    pub fn find(&mut self, job: &Job, columns: &Columns, keys: SpillableBatches, output: Output) -> Pushed {
         let mut find = |indexed: &mut KeyedRows, keys| indexed.find(keys)?.into_iter().try_for_each(&mut *output);
         match self {
             Self::Indexed(indexed) => find(indexed, keys),
@@ -64,7 +64,9 @@ impl Bucket {
         let mut push = |indexed: &KeyedRows| indexed.all().into_iter().try_for_each(&mut *output);
         match self {
             Self::Indexed(indexed) => push(indexed),
-            Self::Logged(log) => log.clone().replay(job, columns, Pile::default(), &mut |indexed, _| push(&indexed)),
+            Self::Logged(log) => {
+                log.clone().replay(job, columns, SpillableBatches::default(), &mut |indexed, _| push(&indexed))
+            }
         }
     }
 
@@ -82,14 +84,14 @@ impl Log {
         self,
         job: &Job,
         columns: &Columns,
-        wanted: Pile,
-        visit: &mut dyn FnMut(KeyedRows, Pile) -> Pushed,
+        wanted: SpillableBatches,
+        visit: &mut dyn FnMut(KeyedRows, SpillableBatches) -> Pushed,
     ) -> Pushed {
         let Columns { fields, key_fields } = columns;
         let keys = Vec::from_iter(fields.len()..fields.len() + key_fields.len());
         let by_key = BucketKeys::new(key_fields.clone(), vec![keys.clone(), (0..keys.len()).collect()], 1);
-        by_key.in_parts(job, vec![self.rows, wanted], &mut |Part { mut piles, is_oversized }| {
-            let (wanted, mut rows) = (piles.remove(1), piles.remove(0));
+        by_key.in_parts(job, vec![self.rows, wanted], &mut |SubPartition { mut inputs, is_oversized }| {
+            let (wanted, mut rows) = (inputs.remove(1), inputs.remove(0));
             if is_oversized {
                 rows.0.drain(..rows.0.len() - 1);
             }
@@ -100,7 +102,7 @@ impl Log {
     }
 }
 
-fn keep_all(job: &Job, indexed: KeyedRows) -> Result<Pile> {
+fn keep_all(job: &Job, indexed: KeyedRows) -> Result<SpillableBatches> {
     let chunks = indexed.into_rows_and_keys();
     let batches = chunks.iter().flat_map(|chunk: &Chunk| chunk.batches(job.sizes().batch_rows));
     batches.map(|batch| job.keep(retain(&batch))).collect()

@@ -13,7 +13,7 @@ use crate::kernels::combine::concat_chunks;
 use crate::kernels::gather::{copy_of, gather_values};
 use crate::kernels::group::GroupTable;
 use crate::kernels::workers::ThisThread;
-use crate::runtime::Pile;
+use crate::runtime::SpillableBatches;
 
 pub(super) struct KeyedRows {
     fields: Vec<Field>,
@@ -70,7 +70,7 @@ impl KeyedRows {
     }
 
     /// The rows with any of the given keys, once each.
-    pub fn find(&mut self, keys: Pile) -> Result<Vec<Chunk>> {
+    pub fn find(&mut self, keys: SpillableBatches) -> Result<Vec<Chunk>> {
         let mut places = Vec::new();
         for chunk in keys.into_chunks() {
             let chunk = chunk?;

@@ -11,14 +11,20 @@ use crate::kernels::combine::concat_chunks;
 use crate::kernels::gather::retain;
 use crate::kernels::join::{JoinTable, Matches, matchable_rows};
 use crate::kernels::workers::{ThisThread, Workers};
-use crate::runtime::exchange::{BucketKeys, Part};
-use crate::runtime::{Job, Output, Pile, Pushed};
+use crate::runtime::exchange::{BucketKeys, SubPartition};
+use crate::runtime::{Job, Output, Pushed, SpillableBatches};
 
-pub(super) fn join_bucket(job: &Job, join: &Join, build: Pile, probe: Pile, output: Output) -> Pushed {
+pub(super) fn join_bucket(
+    job: &Job,
+    join: &Join,
+    build: SpillableBatches,
+    probe: SpillableBatches,
+    output: Output,
+) -> Pushed {
     let fields = join.build.keys.iter().map(|&key| join.build.fields[key].clone());
     let keys = BucketKeys::new(fields, vec![join.build.keys.clone(), join.probe.keys.clone()], 1);
-    keys.in_parts(job, vec![build, probe], &mut |Part { mut piles, is_oversized }| {
-        let (probe, build) = (piles.remove(1), piles.remove(0));
+    keys.in_parts(job, vec![build, probe], &mut |SubPartition { mut inputs, is_oversized }| {
+        let (probe, build) = (inputs.remove(1), inputs.remove(0));
         if is_oversized {
             return join_one_key(job, join, build, probe, output);
         }
@@ -27,11 +33,17 @@ pub(super) fn join_bucket(job: &Job, join: &Join, build: Pile, probe: Pile, outp
 }
 
 /// Takes the short cuts without which a join that yields few rows would still take quadratic time.
-fn join_one_key(job: &Job, join: &Join, mut build: Pile, mut probe: Pile, output: Output) -> Pushed {
+fn join_one_key(
+    job: &Job,
+    join: &Join,
+    mut build: SpillableBatches,
+    mut probe: SpillableBatches,
+    output: Output,
+) -> Pushed {
     let matchable = matchable_rows(&join.build.key_arrays(&build.0[0].load()?), join.nulls_equal);
     if matchable.is_some_and(|rows| rows.null_count() > 0) {
-        join_in_blocks(job, join, build, Pile::default(), output)?;
-        return join_in_blocks(job, join, Pile::default(), probe, output);
+        join_in_blocks(job, join, build, SpillableBatches::default(), output)?;
+        return join_in_blocks(job, join, SpillableBatches::default(), probe, output);
     }
     if !join.kind.yields_pairs() && join.condition.is_empty() {
         if join.build_side == Side::Right { &mut build } else { &mut probe }.0.truncate(1);
@@ -39,11 +51,11 @@ fn join_one_key(job: &Job, join: &Join, mut build: Pile, mut probe: Pile, output
     join_in_blocks(job, join, build, probe, output)
 }
 
-fn join_in_blocks(job: &Job, join: &Join, build: Pile, probe: Pile, output: Output) -> Pushed {
+fn join_in_blocks(job: &Job, join: &Join, build: SpillableBatches, probe: SpillableBatches, output: Output) -> Pushed {
     if probe.is_empty() && !join.kind.preserves(join.build_side) {
         return Ok(());
     }
-    let mut blocks = build.into_blocks(job.sizes().task_bytes);
+    let mut blocks = build.into_runs(job.sizes().task_bytes);
     let last = blocks.pop().unwrap_or_default();
     let needs_flags = !blocks.is_empty() && join.kind.preserves(join.build_side.other());
     let mut matched = PoolVec::filled(0, if needs_flags { probe.len() } else { 0 });
@@ -61,7 +73,7 @@ pub(super) struct Built {
 }
 
 impl Built {
-    pub fn new(job: &Job, join: &Join, rows: Pile, workers: &impl Workers) -> Result<Self> {
+    pub fn new(job: &Job, join: &Join, rows: SpillableBatches, workers: &impl Workers) -> Result<Self> {
         let rows = concat_chunks(&rows.load()?, &join.build.fields, workers)?;
         let types = join.build.keys.iter().map(|&key| join.build.fields[key].ty.clone()).collect();
         let table = JoinTable::build(join.build.key_arrays(&rows), types, rows.len(), join.nulls_equal, workers)?;
@@ -108,7 +120,7 @@ impl Built {
         &self,
         job: &Job,
         join: &Join,
-        probe: Pile,
+        probe: SpillableBatches,
         mut carried: &mut [u8],
         is_last: bool,
         output: Output,

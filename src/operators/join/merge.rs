@@ -7,31 +7,41 @@ use std::sync::Arc;
 
 use super::assemble::Assembler;
 use super::bucket::join_bucket;
-use super::{Join, JoinInput, Side};
+use super::{Join, JoinInput};
 use crate::data::{Chunk, Field};
 use crate::error::{Error, Result};
 use crate::kernels::combine::concat_chunks;
 use crate::kernels::gather::flatten;
 use crate::kernels::join::{matchable_rows, merge_pairs, widest_dense_span};
-use crate::kernels::sort::{Digits, SortColumn, sorted_rows};
+use crate::kernels::sort::{NormalizedKeys, SortColumn, sorted_rows};
 use crate::kernels::word::{bounds, words};
 use crate::kernels::workers::ThisThread;
 use crate::operators::FromFn;
-use crate::runtime::exchange::{EqualKeys, Parcel, Ranges, rows_in};
-use crate::runtime::{Job, Pile, Source};
+use crate::runtime::exchange::{EqualKeys, MaterializedRows, Ranges, ShuffleBlock, rows_in};
+use crate::runtime::{Job, Source, SpillableBatches};
 
-pub fn sort_merge(job: &Job, join: &Join, build: Vec<Parcel>, probe: Vec<Parcel>) -> Result<Arc<dyn Source>> {
-    // A merge treats both sides alike, except that it can stop at a probe row's first match, as a semi join wants.
-    if join.build_side == Side::Left {
-        return sort_merge(job, &join.clone().building(Side::Right), probe, build);
-    }
+/// Cuts the build side and the probe side at the same keys.
+pub fn exchange_ranges(
+    job: &Job,
+    join: &Join,
+    build: Vec<ShuffleBlock>,
+    probe: Vec<ShuffleBlock>,
+) -> Result<[MaterializedRows; 2]> {
     let (build_order, probe_order) = (key_order(join, &join.build), key_order(join, &join.probe));
     let ranges = Ranges::fitting(job, &[(&build, &build_order), (&probe, &probe_order)], EqualKeys::Together)?;
-    let build = ranges.exchange(job, build, &build_order)?;
-    let probe = ranges.exchange(job, probe, &probe_order)?;
+    Ok([ranges.exchange(job, build, &build_order)?, ranges.exchange(job, probe, &probe_order)?])
+}
 
+/// A merge can stop at a probe row's first match, as a semi join wants, so the build side must be the right one.
+pub fn merge_ranges(
+    job: &Job,
+    join: &Arc<Join>,
+    build: Arc<MaterializedRows>,
+    probe: Arc<MaterializedRows>,
+) -> Arc<dyn Source> {
+    let (build_order, probe_order) = (key_order(join, &join.build), key_order(join, &join.probe));
     let (job, join, batch_rows) = (job.clone(), join.clone(), job.sizes().batch_rows);
-    Ok(FromFn::source(build.len(), move |bucket, output| {
+    FromFn::source(build.len(), move |bucket, output| {
         let (build, probe) = (build.take(bucket), probe.take(bucket));
         if build.weight() + probe.weight() > job.sizes().task_bytes {
             return join_bucket(&job, &join, build, probe, output);
@@ -46,33 +56,32 @@ pub fn sort_merge(job: &Job, join: &Join, build: Vec<Parcel>, probe: Vec<Parcel>
         })?;
         assembler.settle(&probe, &matched, output)?;
         assembler.finish(output)
-    }))
+    })
 }
 
-/// Whether a side looks sorted on every rank. Only some rows are tested, since a merge is right either way.
-pub fn are_sorted(job: &Job, join: &Join, input: &JoinInput, parcels: &[Parcel]) -> Result<bool> {
+/// Whether a side looks sorted. Only some rows are tested, since a merge is right either way.
+pub fn are_sorted(join: &Join, input: &JoinInput, blocks: &[ShuffleBlock]) -> Result<bool> {
     const TESTED_CHUNKS: usize = 16;
     let order = key_order(join, input);
-    let tested = parcels.iter().step_by(parcels.len().div_ceil(TESTED_CHUNKS).max(1));
+    let tested = blocks.iter().step_by(blocks.len().div_ceil(TESTED_CHUNKS).max(1));
     let mut is_sorted = true;
-    for parcel in tested {
-        is_sorted = is_sorted && Digits::new(&parcel.rows.load()?, &order).is_sorted();
+    for block in tested {
+        is_sorted = is_sorted && NormalizedKeys::new(&block.rows.load()?, &order).is_sorted();
     }
-    Ok(job.total(usize::from(!is_sorted))? == 0)
+    Ok(is_sorted)
 }
 
 /// Whether a table would have to hash these sorted keys.
-pub fn are_sparse(job: &Job, input: &JoinInput, parcels: &[Parcel]) -> Result<bool> {
+pub fn are_sparse(input: &JoinInput, blocks: &[ShuffleBlock]) -> Result<bool> {
     let [key] = input.keys[..] else { return Ok(!input.keys.is_empty()) };
     let bounds_of =
-        |parcel: &Parcel| Ok::<_, Error>(bounds(&words(&flatten(&parcel.rows.load_column(key)?.column(0)))));
-    let span = match (parcels.first(), parcels.last()) {
+        |block: &ShuffleBlock| Ok::<_, Error>(bounds(&words(&flatten(&block.rows.load_column(key)?.column(0)))));
+    let span = match (blocks.first(), blocks.last()) {
         _ if input.fields[key].ty.width() > 8 => u64::MAX,
         (Some(first), Some(last)) => bounds_of(last)?.1.saturating_sub(bounds_of(first)?.0),
         _ => 0,
     };
-    let widest = widest_dense_span(job.total(rows_in(parcels))?);
-    Ok(job.total(usize::from(span > widest))? > 0)
+    Ok(span > widest_dense_span(rows_in(blocks)))
 }
 
 /// Both sides need the same digits, so a key counts as nullable if it is on either.
@@ -84,11 +93,11 @@ fn key_order(join: &Join, input: &JoinInput) -> Vec<SortColumn> {
     input.keys.iter().enumerate().map(key_at).collect()
 }
 
-fn in_order(rows: Pile, input: &JoinInput, order: &[SortColumn]) -> Result<(Chunk, Digits)> {
+fn in_order(rows: SpillableBatches, input: &JoinInput, order: &[SortColumn]) -> Result<(Chunk, NormalizedKeys)> {
     let rows = concat_chunks(&rows.load()?, &input.fields, &ThisThread)?;
-    let keys = Digits::new(&rows, order);
+    let keys = NormalizedKeys::new(&rows, order);
     let Some(sorted) = sorted_rows(&keys) else { return Ok((rows, keys)) };
     let rows = rows.select(sorted);
-    let keys = Digits::new(&rows, order);
+    let keys = NormalizedKeys::new(&rows, order);
     Ok((rows, keys))
 }

@@ -3,9 +3,9 @@
 //!
 //! | Strategy | Exchange | Matching | Holds |
 //! |---|---|---|---|
-//! | [`broadcast`] | the build side to everyone | one table, probed as the other side streams by | the build side |
-//! | [`Repartitioned`] | both sides by hash | a table per bucket, in cache | both sides |
-//! | [`sort_merge`] | both sides by range | merging each bucket, sorted unless it already is | both sides |
+//! | [`build_table`] | the build side to everyone | one table, probed as the other side streams by | the build side |
+//! | [`join_buckets`] | both sides by hash | a table per bucket, in cache | both sides |
+//! | [`merge_ranges`] | both sides by range | merging each bucket, sorted unless it already is | both sides |
 //!
 //! The last two spill, and are cut finer where a bucket does not fit. The first needs its build side in memory.
 
@@ -13,21 +13,19 @@ mod assemble;
 mod bucket;
 mod hash;
 mod merge;
-mod sieve;
+mod runtime_filter;
 
-pub use hash::{Repartitioned, broadcast, can_broadcast};
-pub use merge::{are_sorted, are_sparse, sort_merge};
-pub use sieve::Sieve;
+pub use hash::{BucketTables, build_table, join_buckets};
+pub use merge::{are_sorted, are_sparse, exchange_ranges, merge_ranges};
+pub use runtime_filter::RuntimeFilter;
 
 use std::fmt;
-use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 
 use crate::data::{Chunk, Field};
 use crate::expr::Expr;
 use crate::kernels::gather::flatten;
-use crate::runtime::exchange::Partitioner;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum JoinKind {
@@ -103,9 +101,6 @@ pub struct Join {
     pub nulls_equal: bool,
     /// What a pair must meet besides equal keys, over the left's payload and then the right's.
     pub condition: Vec<Expr>,
-    /// Replaces the hash in a repartitioning, which then has a bucket per partition.
-    pub partitioner: Option<Arc<dyn Partitioner>>,
-    pub partitions: usize,
 }
 
 #[derive(Clone)]

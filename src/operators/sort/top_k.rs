@@ -2,18 +2,17 @@
 //!
 //! Each worker keeps its best rows so far, and the last of them turns away almost every row that follows.
 
-use std::sync::Arc;
-
-use super::sort_partitions;
+use super::{exchange_ranges, sort_ranges};
 use crate::data::{Chunk, Column, ColumnType, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::combine::concat_chunks;
 use crate::kernels::gather::{compact, copy_of, flatten};
-use crate::kernels::sort::{Digits, SortColumn, Splitters, sort_chunk};
+use crate::kernels::size::bytes_of;
+use crate::kernels::sort::{NormalizedKeys, SortColumn, Splitters, sort_chunk};
 use crate::kernels::workers::ThisThread;
-use crate::operators::{FromFn, first_rows};
-use crate::runtime::exchange::{Parcel, gather};
-use crate::runtime::{Job, Pile, Pushed, Sink, Source, Stream};
+use crate::operators::first_rows;
+use crate::runtime::exchange::{MaterializedRows, ShuffleBlock};
+use crate::runtime::{Job, Pushed, Sink, Stream};
 
 /// `limit` must be at least 1. If that many rows would not fit a task's memory, all are sorted.
 pub fn top_k(
@@ -22,10 +21,11 @@ pub fn top_k(
     fields: &[Field],
     order: &[SortColumn],
     limit: usize,
-) -> Result<Arc<dyn Source>> {
+) -> Result<MaterializedRows> {
     let row_bytes: usize = fields.iter().map(|field| field.ty.width()).sum();
     if limit.saturating_mul(2 * row_bytes) > job.sizes().task_bytes {
-        return first_rows(job, &sort_partitions(job, &input.in_partitions(1), fields, order)?, limit, false);
+        let ranges = exchange_ranges(job, input.in_partitions(1), order)?;
+        return first_rows(job, &sort_ranges(job, ranges.into(), fields, order), limit, false);
     }
     // Kept rows note their morsel, so that ties between workers fall as in a stable sort.
     let morsel = Field::new("morsel", ColumnType::UInt64, false);
@@ -33,10 +33,10 @@ pub fn top_k(
     let sink = TopK { job, fields: [fields, &[morsel]].concat(), order, stable_order, limit };
 
     let kept = job.run(&input, &sink)?.into_iter().flat_map(|best| best.chunks);
-    let kept = gather(job, kept.map(Parcel::from).collect())?;
-    let best = sink.best_of(&Pile::from_iter(kept).load()?)?;
+    let kept = MaterializedRows::exchange(job, kept.map(ShuffleBlock::from).collect(), 1)?;
+    let best = sink.best_of(&kept.take(0).load()?)?;
     let best = best.project(&(0..fields.len()).collect::<Vec<_>>());
-    Ok(FromFn::source(1, move |_, output| output(best.clone())))
+    Ok(MaterializedRows::from_batches([best].into_iter().collect(), usize::MAX).reread())
 }
 
 struct TopK<'a> {
@@ -71,7 +71,7 @@ impl Sink for TopK<'_> {
 
     fn push(&self, best: &mut Best, morsel: usize, mut chunk: Chunk) -> Pushed {
         if let Some(to_beat) = &best.to_beat {
-            let better = to_beat.rows_before_all(&Digits::new(&chunk, self.order));
+            let better = to_beat.rows_before_all(&NormalizedKeys::new(&chunk, self.order));
             if better.is_empty() {
                 return Ok(());
             }
@@ -83,9 +83,10 @@ impl Sink for TopK<'_> {
         best.rows += chunk.len();
         if best.rows >= 2 * self.limit {
             let kept = self.best_of(&best.chunks)?;
-            let to_beat = Some(Splitters::new(Digits::new(&kept.slice(self.limit - 1, 1), self.order)));
+            let to_beat = Some(Splitters::new(NormalizedKeys::new(&kept.slice(self.limit - 1, 1), self.order)));
+            let bytes = bytes_of(&kept);
             *best = Best { rows: kept.len(), chunks: vec![kept], to_beat };
-            self.job.check_memory("a sort that is followed by `first`", 0)?;
+            self.job.check_memory("a sort that is followed by `first`", 2 * bytes, 0)?;
         }
         Ok(())
     }

@@ -5,44 +5,46 @@ use super::graph::Graph;
 use super::search::Tree;
 use crate::expr::Expr;
 use crate::operators::join::JoinKind;
-use crate::plan::{JoinOp, Origin, Plan};
+use crate::plan::{JoinOp, Plan};
 
 /// It has the same columns as the `written` plan.
 pub(super) fn plan_of(graph: &Graph, tree: &Tree, written: &Plan) -> Plan {
-    let whole = Part::of(graph, tree, written.partitions);
+    let whole = Subplan::of(graph, tree, written.partitions, &mut graph.written_joins.clone());
     whole.plan.project(whole.own(&graph.outputs), written.fields.clone()).made_at(written.origin())
 }
 
-struct Part {
+struct Subplan {
     plan: Plan,
     set: Set,
     /// The graph's number for each of the plan's columns.
     columns: Vec<usize>,
 }
 
-impl Part {
-    fn of(graph: &Graph, tree: &Tree, partitions: usize) -> Self {
+impl Subplan {
+    /// `unplaced` are the written inner joins that no new one has taken the name and the line of.
+    fn of(graph: &Graph, tree: &Tree, partitions: usize, unplaced: &mut Vec<(Set, Plan)>) -> Self {
         let sides = match tree {
             Tree::Join(sides) => sides,
             Tree::Relation(number) => {
                 let relation = &graph.relations[*number];
                 let columns = (relation.first_column..).take(relation.plan.width()).collect();
                 let part = Self { plan: relation.plan.clone(), set: 1 << number, columns };
-                return if relation.attachment.is_some() { part } else { part.filtered(graph, &[]) };
+                return if relation.dependent.is_some() { part } else { part.filtered(graph, &[]) };
             }
         };
-        let [left, right] = sides.each_ref().map(|side| Self::of(graph, side, partitions));
+        let [left, right] = sides.each_ref().map(|side| Self::of(graph, side, partitions, unplaced));
         let columns = [&left.columns[..], &right.columns].concat();
-        let attachment = match sides[1] {
-            Tree::Relation(number) => graph.relations[number].attachment.as_ref(),
+        let dependent = match sides[1] {
+            Tree::Relation(number) => graph.relations[number].dependent.as_ref(),
             Tree::Join(_) => None,
         };
-        let (join, filtered) = match attachment {
-            Some(attachment) => (attached(&attachment.join, &left, &right, &columns), vec![left.set]),
+        let (join, filtered) = match dependent {
+            Some(dependent) => (dependent_join(&dependent.join, &left, &right, &columns), vec![left.set]),
             None => (inner(graph, &left, &right), vec![left.set, right.set]),
         };
-        let origin = attachment.map_or_else(|| origin_of(graph, [left.set, right.set]), |own| own.written.origin());
-        let plan = join.over(left.plan, right.plan, partitions).made_at(origin);
+        let written =
+            dependent.map_or_else(|| take_closest(unplaced, [left.set, right.set]), |own| own.written.clone());
+        let plan = join.over(left.plan, right.plan, partitions).in_place_of(&written);
         Self { columns: columns[..plan.width()].to_vec(), plan, set: left.set | right.set }.filtered(graph, &filtered)
     }
 
@@ -69,13 +71,13 @@ impl Part {
     }
 }
 
-/// That of the written join whose keys have most to do with both sides.
-fn origin_of(graph: &Graph, sides: [Set; 2]) -> Origin {
-    let shared_sides = |read: Set| sides.iter().filter(|&side| side & read != 0).count();
-    graph.written_joins.iter().max_by_key(|(read, _)| shared_sides(*read))?.1
+/// The written join whose keys have most to do with both sides. There are as many of those as there are new ones.
+fn take_closest(unplaced: &mut Vec<(Set, Plan)>, sides: [Set; 2]) -> Plan {
+    let shared_sides = |&position: &usize| sides.iter().filter(|&side| side & unplaced[position].0 != 0).count();
+    unplaced.remove((0..unplaced.len()).max_by_key(shared_sides).unwrap_or(0)).1
 }
 
-fn inner(graph: &Graph, left: &Part, right: &Part) -> JoinOp {
+fn inner(graph: &Graph, left: &Subplan, right: &Subplan) -> JoinOp {
     let mut pairs = Vec::new();
     for class in &graph.classes {
         let (of_left, of_right) = (left.keys_in(class), right.keys_in(class));
@@ -88,7 +90,7 @@ fn inner(graph: &Graph, left: &Part, right: &Part) -> JoinOp {
     JoinOp { keys: [left, right], ..JoinOp::new(JoinKind::Inner) }
 }
 
-fn attached(join: &JoinOp, left: &Part, right: &Part, columns: &[usize]) -> JoinOp {
+fn dependent_join(join: &JoinOp, left: &Subplan, right: &Subplan, columns: &[usize]) -> JoinOp {
     let pair = [&*left.plan.fields, &*right.plan.fields].concat();
     let in_pair = |column| Expr::column(position(columns, column), &pair[position(columns, column)]);
     let condition = join.condition.iter().map(|conjunct| conjunct.substitute(&in_pair)).collect();

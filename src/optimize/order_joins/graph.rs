@@ -6,7 +6,7 @@ use super::Set;
 use crate::expr::Expr;
 use crate::operators::join::{JoinKind, Side};
 use crate::optimize::push_down_filters::can_move;
-use crate::plan::{JoinHint, JoinOp, Op, Origin, Plan, Varies};
+use crate::plan::{JoinHint, JoinOp, LoopDependency, Op, Origin, Plan};
 
 /// Joins further down make a graph of their own.
 const MOST_RELATIONS: usize = 24;
@@ -22,7 +22,7 @@ pub(super) struct Graph {
     /// The columns of the result.
     pub outputs: Vec<Expr>,
     /// The inner joins as written, each with the relations that its keys read.
-    pub written_joins: Vec<(Set, Origin)>,
+    pub written_joins: Vec<(Set, Plan)>,
     /// The relation of each column.
     owners: Vec<usize>,
     equalities: Vec<[Expr; 2]>,
@@ -32,11 +32,11 @@ pub(super) struct Graph {
 pub(super) struct Relation {
     pub plan: Plan,
     pub first_column: usize,
-    pub attachment: Option<Attachment>,
+    pub dependent: Option<DependentJoin>,
 }
 
 /// The right side of a semi, anti or left outer join. It can follow any set that has the relations which it reads.
-pub(super) struct Attachment {
+pub(super) struct DependentJoin {
     pub join: JoinOp,
     pub needs: Set,
     pub written: Plan,
@@ -112,13 +112,13 @@ impl Graph {
         let mut pair = [left, right].concat();
         if join.kind == JoinKind::Inner {
             self.equalities.extend(keys[0].iter().zip(&keys[1]).map(|(a, b)| [a.clone(), b.clone()]));
-            self.written_joins.push((self.read_by(keys.iter().flatten()), plan.origin()));
+            self.written_joins.push((self.read_by(keys.iter().flatten()), plan.clone()));
             return pair;
         }
         let (condition, own) = (over(&join.condition, &pair), self.relations.len() - 1);
         let needs = self.read_by(keys[0].iter().chain(&condition)) & !(1 << own);
         let join = JoinOp { keys, condition, ..join.clone() };
-        self.relations[own].attachment = Some(Attachment { join, needs, written: plan.clone() });
+        self.relations[own].dependent = Some(DependentJoin { join, needs, written: plan.clone() });
         // The join's own fields say which columns it pads.
         let first = self.relations[own].first_column;
         pair.truncate(plan.inputs[0].width());
@@ -130,7 +130,7 @@ impl Graph {
     fn add(&mut self, plan: &Plan) -> Vec<Expr> {
         let first_column = self.owners.len();
         self.owners.resize(first_column + plan.width(), self.relations.len());
-        self.relations.push(Relation { plan: plan.clone(), first_column, attachment: None });
+        self.relations.push(Relation { plan: plan.clone(), first_column, dependent: None });
         plan.fields.iter().enumerate().map(|(column, field)| Expr::column(first_column + column, field)).collect()
     }
 
@@ -140,7 +140,7 @@ impl Graph {
         for key in keys {
             let read = self.read_by([&key]);
             let relation = read.is_power_of_two().then(|| read.ilog2() as usize)?;
-            let member = self.relations[relation].attachment.is_none().then_some((relation, key))?;
+            let member = self.relations[relation].dependent.is_none().then_some((relation, key))?;
             match self.classes.iter().position(|class| class.contains(&member)) {
                 Some(class) => merged.extend(self.classes.remove(class)),
                 None if merged.contains(&member) => {}
@@ -169,8 +169,9 @@ impl Relation {
 fn leads_to_join(mut plan: &Plan, partitions: usize) -> bool {
     for _ in 0..=LONGEST_GAP {
         match &plan.op {
-            _ if !plan.notes.are_empty() || plan.varies != Varies::Never || plan.partitions != partitions => break,
+            _ if plan.varies != LoopDependency::Never || plan.partitions != partitions => break,
             Op::Join(join) => return is_movable(join),
+            _ if !plan.notes.are_empty() => break,
             Op::Filter(conjuncts) if conjuncts.iter().all(can_move) => plan = &plan.inputs[0],
             // It moves to the top, where it sees no row that it would not have seen.
             Op::Project(exprs) if !exprs.iter().any(Expr::calls_closure) => plan = &plan.inputs[0],

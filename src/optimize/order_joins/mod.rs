@@ -1,7 +1,7 @@
 //! Reorders joins so that the least work is done between the scans and the result.
 //!
 //! A [`Graph`] takes apart as many adjacent joins as may be moved. [`search`] finds the cheapest tree over its
-//! relations, and [`assemble`] makes a plan of that. A join with a hint, a partitioner or a name stays as written.
+//! relations, and [`assemble`] makes a plan of that. A join with a hint or a partitioner stays as written.
 
 mod assemble;
 mod graph;

@@ -17,7 +17,7 @@ const CROSS_RESULT_COST: f64 = 10.0;
 #[derive(Clone)]
 pub(super) enum Tree {
     Relation(usize),
-    /// An attachment is always on the right, alone.
+    /// A dependent join is always on the right, alone.
     Join(Box<[Tree; 2]>),
 }
 
@@ -29,7 +29,7 @@ pub(super) fn cheapest(graph: &Graph, statistics: &mut Statistics) -> Tree {
 /// The graph in numbers.
 struct Model<'a> {
     graph: &'a Graph,
-    /// The rows of each relation. For an attachment, also the factor by which it changes the rows that it follows.
+    /// The rows of each relation. For a dependent join, also the factor by which it changes the rows that it follows.
     rows: Vec<(f64, f64)>,
     /// For each class, its relations and the distinct values of each.
     classes: Vec<Vec<(usize, f64)>>,
@@ -54,9 +54,10 @@ impl<'a> Model<'a> {
         let mut rows = Vec::new();
         for relation in relations {
             let own = statistics.rows(&relation.plan);
-            let factor = relation.attachment.as_ref().map(|attachment| {
-                statistics.rows(&attachment.written) / statistics.rows(&attachment.written.inputs[0])
-            });
+            let factor = relation
+                .dependent
+                .as_ref()
+                .map(|dependent| statistics.rows(&dependent.written) / statistics.rows(&dependent.written.inputs[0]));
             rows.push((own, factor.unwrap_or(own)));
         }
         let key_in = |class: &[(usize, Expr)], relation: usize| {
@@ -105,10 +106,10 @@ impl<'a> Model<'a> {
         Joined { set, rows, build_cost: rows * (BUILD_COST + BUILD_COST_PER_COLUMN * columns as f64), neighbours }
     }
 
-    /// The relations that `set` needs, if it is an attachment.
+    /// The relations that `set` needs, if it is a dependent join.
     fn lone_attachment(&self, set: Set) -> Option<Set> {
         let relation = set.is_power_of_two().then(|| &self.graph.relations[set.ilog2() as usize])?;
-        relation.attachment.as_ref().map(|attachment| attachment.needs)
+        relation.dependent.as_ref().map(|dependent| dependent.needs)
     }
 
     /// The cost of one join, and whether `b` has to be on its left. `None` if the two cannot be joined.

@@ -1,23 +1,19 @@
 //! Estimates of sizes, worked out only when a choice needs them.
 //!
 //! Filters are taken to be independent of each other and of keys, and of two keys that are joined, the one with fewer
-//! values is taken to have no value that the other lacks. Every rank arrives at the same numbers.
+//! values is taken to have no value that the other lacks.
 
 mod sample;
 mod tables;
-
-use std::sync::Arc;
 
 use hashbrown::HashMap;
 use tables::Tables;
 
 use crate::data::ColumnType;
-use crate::error::Result;
 use crate::expr::Expr;
-use crate::io::{OpenTable, Table};
+use crate::io::Catalog;
 use crate::operators::join::JoinKind;
 use crate::plan::{JoinOp, LoopId, Node, Op, Plan, Query, SharedSet};
-use crate::runtime::Job;
 
 /// The share of rows that a condition is taken to keep where it cannot be tried.
 const GUESSED_SHARE: f64 = 0.3;
@@ -43,18 +39,13 @@ pub(super) struct KeyDomain {
 }
 
 impl<'a> Statistics<'a> {
-    pub fn new(job: &'a Job) -> Self {
-        Self { tables: Tables::new(job), shared: Vec::new(), loops: HashMap::new(), known: HashMap::new() }
-    }
-
-    /// Opens a table once for the job, however often it is scanned.
-    pub fn open(&mut self, table: &Arc<dyn Table>) -> Result<Arc<dyn OpenTable>> {
-        self.tables.open(table)
+    pub fn new(catalog: &'a Catalog) -> Self {
+        Self { tables: Tables::new(catalog), shared: Vec::new(), loops: HashMap::new(), known: HashMap::new() }
     }
 
     /// Takes note of the sets that the plans of `query` reuse, and of the tables that they scan.
     pub fn follow(&mut self, query: &Query) {
-        self.tables.open_all(query.tables());
+        self.tables.catalog.open_all(query.tables());
         self.shared.clone_from(&query.shared);
     }
 
@@ -157,7 +148,7 @@ impl<'a> Statistics<'a> {
             Op::Closure(closure) => total(&inputs[..closure.given.len()]),
             Op::Iterate(op) => self.rows(&inputs[if op.solution_keys.is_some() { 2 } else { 0 }]),
             Op::LoopState(id) => self.loops.get(id).cloned().map_or(1.0, |first| self.rows(&first)),
-            Op::Cache(cache) => cache.rows().map_or_else(|| total(inputs), |rows| rows as f64),
+            Op::Cache { rows, .. } => rows.map_or_else(|| total(inputs), |rows| rows as f64),
             Op::Repeat(mean) => total(inputs) * mean,
             Op::CountPerPartition => plan.partitions as f64,
             _ => total(inputs),

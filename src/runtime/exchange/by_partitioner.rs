@@ -1,6 +1,6 @@
 //! An exchange into exactly as many buckets as there are logical partitions, by a rule on each row's key.
 
-use super::{Buckets, Parcel, split_into_buckets};
+use super::{MaterializedRows, ShuffleBlock, split_into_buckets};
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
 use crate::kernels::gather::retain;
@@ -30,9 +30,9 @@ pub fn exchange_by(
     keys: &[usize],
     partitioner: &dyn Partitioner,
     count: usize,
-) -> Result<Buckets> {
+) -> Result<MaterializedRows> {
     let workers = job.run(stream, &Partitioning { job, keys, partitioner, count })?;
-    Buckets::exchange(job, workers.into_iter().flat_map(|worker| worker.parcels).collect(), count)
+    MaterializedRows::exchange(job, workers.into_iter().flat_map(|worker| worker.blocks).collect(), count)
 }
 
 struct Partitioning<'a> {
@@ -47,7 +47,7 @@ struct Worker {
     waiting: Vec<Chunk>,
     partition_of_waiting: PoolVec<u32>,
     waiting_bytes: usize,
-    parcels: Vec<Parcel>,
+    blocks: Vec<ShuffleBlock>,
 }
 
 impl Sink for Partitioning<'_> {
@@ -72,7 +72,7 @@ impl Sink for Partitioning<'_> {
     }
 
     fn end_morsel(&self, worker: &mut Worker, morsel: usize) -> Result<()> {
-        worker.parcels.extend(split_into_buckets(
+        worker.blocks.extend(split_into_buckets(
             self.job,
             morsel,
             &worker.waiting,

@@ -1,21 +1,20 @@
 //! Range partitioning: rows go to buckets by where their keys stand among a sorted sample.
 
-use super::{Buckets, Parcel, broadcast, rows_in, split_into_buckets};
-use crate::data::{Chunk, Field, PoolVec, Rows};
+use super::{MaterializedRows, ShuffleBlock, rows_in, split_into_buckets};
+use crate::data::{Chunk, ColumnType, Field, PoolVec, Rows};
 use crate::error::Result;
 use crate::kernels::combine::concat_chunks;
 use crate::kernels::gather::copy_of;
 use crate::kernels::hash::mix;
-use crate::kernels::sort::{Digits, SortColumn, Splitters, sort_chunk};
+use crate::kernels::size::BATCH_BYTES;
+use crate::kernels::sort::{NormalizedKeys, SortColumn, Splitters, sort_chunk};
 use crate::kernels::workers::ThisThread;
-use crate::runtime::{Job, Pile, Sizes};
+use crate::runtime::{Job, Sizes, SpillableBatches};
 
 /// Enough that buckets come out within about a fifth of one size.
 const SAMPLES_PER_BUCKET: usize = 24;
 /// A few buckets that the user asked for come out much closer.
 const FEWEST_EXACT_SAMPLES: usize = 4096;
-/// More streams than this would slow the copying into buckets by more than smaller buckets gain.
-const MOST_CACHE_BUCKETS: usize = 256;
 
 /// What becomes of rows whose key is so common that it spans several buckets.
 #[derive(Clone, Copy)]
@@ -26,27 +25,27 @@ pub enum EqualKeys {
     Spread { morsels: usize },
 }
 
-/// The bounds between buckets, the same on every rank.
+/// The bounds between buckets.
 pub struct Ranges {
     splitters: Splitters,
     buckets: usize,
     equal_keys: EqualKeys,
 }
 
-/// The rows that this rank holds of one input, and their keys.
-pub type Sortable<'a> = (&'a [Parcel], &'a [SortColumn]);
+/// The rows of one input, and their keys.
+pub type Sortable<'a> = (&'a [ShuffleBlock], &'a [SortColumn]);
 
 impl Ranges {
     /// Bounds that cut the rows of all `inputs` into buckets that fit the cache.
     pub fn fitting(job: &Job, inputs: &[Sortable], equal_keys: EqualKeys) -> Result<Self> {
-        let rows = total_rows(job, inputs)?;
-        let buckets = rows.div_ceil(job.sizes().bucket_rows_among(rows)).clamp(1, MOST_CACHE_BUCKETS);
+        let rows = total_rows(inputs);
+        let buckets = rows.div_ceil(job.sizes().bucket_rows_among(rows)).clamp(1, 1 << job.sizes().bucket_bits());
         Self::from_sample(job, inputs, rows / (buckets * SAMPLES_PER_BUCKET), buckets, equal_keys)
     }
 
     /// The last buckets stay empty if there are too few different keys.
     pub fn exactly(job: &Job, inputs: &[Sortable], buckets: usize, equal_keys: EqualKeys) -> Result<Self> {
-        let stride = total_rows(job, inputs)? / FEWEST_EXACT_SAMPLES.max(buckets * SAMPLES_PER_BUCKET);
+        let stride = total_rows(inputs) / FEWEST_EXACT_SAMPLES.max(buckets * SAMPLES_PER_BUCKET);
         Self::from_sample(job, inputs, stride, buckets, equal_keys)
     }
 
@@ -57,29 +56,43 @@ impl Ranges {
         buckets: usize,
         equal_keys: EqualKeys,
     ) -> Result<Self> {
-        let stride = stride.max(1);
-        let sampled = inputs.iter().filter(|_| buckets > 1).map(|(parcels, order)| sample(job, parcels, order, stride));
-        let samples = Pile::from_iter(broadcast(job, sampled.collect::<Result<Vec<_>>>()?.concat())?).load()?;
+        let bytes = inputs.iter().flat_map(|(blocks, order)| blocks.iter().map(|block| key_bytes(block, order)));
+        // The sample cannot spill, so of long keys it has fewer.
+        let sample_bytes = job.sizes().task_bytes.max(BATCH_BYTES);
+        let stride = stride.max((bytes.sum::<usize>() / sample_bytes).min(total_rows(inputs) / 16)).max(1);
+        let sampled = inputs.iter().filter(|_| buckets > 1).map(|(blocks, order)| sample(job, blocks, order, stride));
+        let samples = SpillableBatches::from_iter(
+            job.transfer(sampled.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())?,
+        )
+        .load()?;
 
         let order = inputs[0].1.iter().enumerate().map(|(column, key)| SortColumn { column, ..key.clone() });
         let order: Vec<_> = order.collect();
         let fields: Vec<Field> = order.iter().map(|key| key.field.clone()).collect();
         let sorted = sort_chunk(concat_chunks(&samples, &fields, &ThisThread)?, &order);
-        let last_rows = last_of_each_bucket(&Digits::new(&sorted, &order), buckets, equal_keys);
-        Ok(Self { splitters: Splitters::new(Digits::new(&sorted.select(last_rows), &order)), buckets, equal_keys })
+        let last_rows = last_of_each_bucket(&NormalizedKeys::new(&sorted, &order), buckets, equal_keys);
+        Ok(Self {
+            splitters: Splitters::new(NormalizedKeys::new(&sorted.select(last_rows), &order)),
+            buckets,
+            equal_keys,
+        })
     }
 
-    /// Exchanges `parcels`, which are in order. Runs that are sorted already are not copied.
-    pub fn exchange(&self, job: &Job, parcels: Vec<Parcel>, order: &[SortColumn]) -> Result<Buckets> {
-        let cut = job.map(runs_of(parcels, job.sizes()), |run| {
+    /// Exchanges `blocks`, which are in order. Runs that are sorted already are not copied.
+    pub fn exchange(&self, job: &Job, blocks: Vec<ShuffleBlock>, order: &[SortColumn]) -> Result<MaterializedRows> {
+        let cut = job.map(runs_of(blocks, job.sizes()), |run| {
             let (morsel, mut buckets) = (run[0].morsel, PoolVec::with_capacity(rows_in(&run)));
-            let load = |parcel: Parcel| {
-                parcel.rows.load().inspect(|chunk| self.classify(chunk, parcel.morsel, order, &mut buckets))
-            };
-            let chunks = run.into_iter().map(load).collect::<Result<Vec<_>>>()?;
+            let mut chunks = Vec::new();
+            for blocks in run.chunk_by(|a, b| a.morsel == b.morsel) {
+                for chunk in SpillableBatches::from_iter(blocks.iter().cloned()).load()? {
+                    self.classify(&chunk, blocks[0].morsel, order, &mut buckets);
+                    chunks.push(chunk);
+                }
+            }
+            drop(run);
             split_into_buckets(job, morsel, &chunks, &buckets, self.buckets)
         })?;
-        Buckets::exchange(job, cut.into_iter().flatten().collect(), self.buckets)
+        MaterializedRows::exchange(job, cut.into_iter().flatten().collect(), self.buckets)
     }
 
     fn classify(&self, chunk: &Chunk, morsel: usize, order: &[SortColumn], buckets: &mut PoolVec<u16>) {
@@ -91,13 +104,14 @@ impl Ranges {
             EqualKeys::Together => 0,
             EqualKeys::Spread { morsels } => (256 * morsel / morsels) as u32,
         };
-        let buckets_of = |digits: &Digits| {
+        let buckets_of = |digits: &NormalizedKeys| {
             let bucket = |&[less, not_more]: &[u16; 2]| less + ((u32::from(not_more - less) + 1) * share / 256) as u16;
             PoolVec::from_exact(self.splitters.standings(digits).iter().map(bucket))
         };
-        let digits = Digits::new(chunk, order);
+        let digits = NormalizedKeys::new(chunk, order);
         if digits.is_sorted() {
-            let ends = buckets_of(&Digits::new(&chunk.clone().select(vec![0, chunk.len() as u32 - 1].into()), order));
+            let ends =
+                buckets_of(&NormalizedKeys::new(&chunk.clone().select(vec![0, chunk.len() as u32 - 1].into()), order));
             if ends[0] == ends[1] {
                 return buckets.resize(filled + chunk.len(), ends[0]);
             }
@@ -106,12 +120,20 @@ impl Ranges {
     }
 }
 
-fn total_rows(job: &Job, inputs: &[Sortable]) -> Result<usize> {
-    job.total(inputs.iter().map(|(parcels, _)| rows_in(parcels)).sum())
+/// At most what the keys of a block take.
+fn key_bytes(block: &ShuffleBlock, order: &[SortColumn]) -> usize {
+    match order.iter().any(|key| matches!(key.field.ty, ColumnType::String | ColumnType::List(_))) {
+        true => block.rows.bytes(),
+        false => block.rows.len() * order.iter().map(|key| key.field.ty.width()).sum::<usize>(),
+    }
+}
+
+fn total_rows(inputs: &[Sortable]) -> usize {
+    inputs.iter().map(|(blocks, _)| rows_in(blocks)).sum()
 }
 
 /// Gives each bucket an even share of the sorted samples that are left, so that a heavy key does not starve the next.
-fn last_of_each_bucket(sorted: &Digits, buckets: usize, equal_keys: EqualKeys) -> Rows {
+fn last_of_each_bucket(sorted: &NormalizedKeys, buckets: usize, equal_keys: EqualKeys) -> Rows {
     let is_tie = |row: usize| {
         matches!(equal_keys, EqualKeys::Together) && row < sorted.rows() && sorted.compare(row - 1, sorted, row).is_eq()
     };
@@ -128,39 +150,38 @@ fn last_of_each_bucket(sorted: &Digits, buckets: usize, equal_keys: EqualKeys) -
 }
 
 /// The keys of one row in every `stride`, at a varying offset so that periodic data does not fool it.
-fn sample(job: &Job, parcels: &[Parcel], order: &[SortColumn], stride: usize) -> Result<Vec<Parcel>> {
+fn sample(job: &Job, blocks: &[ShuffleBlock], order: &[SortColumn], stride: usize) -> Result<Vec<ShuffleBlock>> {
     let keys: Vec<_> = order.iter().map(|key| key.column).collect();
     let mut picks = (0..).map(|nth| nth * stride + (mix(nth as u64) >> 32) as usize % stride).peekable();
     let mut first = 0;
     let mut samples = Vec::new();
-    for parcel in parcels {
-        let end = first + parcel.rows.len();
+    for block in blocks {
+        let end = first + block.rows.len();
         let rows: Vec<u32> =
             std::iter::from_fn(|| picks.next_if(|&row| row < end)).map(|row| (row - first) as u32).collect();
         if !rows.is_empty() {
-            samples.push((parcel, rows));
+            samples.push((block, rows));
         }
         first = end;
     }
-    job.map(samples, |(parcel, rows)| {
-        let picked = parcel.rows.load()?.project(&keys).select(rows.into());
-        Ok(Parcel { rows: copy_of(&picked).into(), ..*parcel })
+    job.map(samples, |(block, rows)| {
+        let picked = block.rows.load()?.project(&keys).select(rows.into());
+        Ok(ShuffleBlock { rows: copy_of(&picked).into(), ..*block })
     })
 }
 
-/// Runs that are worth a task, with no morsel of another rank in between, so that one morsel number orders each.
-fn runs_of(parcels: Vec<Parcel>, sizes: Sizes) -> Vec<Vec<Parcel>> {
-    let most_rows = rows_in(&parcels).div_ceil(sizes.tasks).max(sizes.batch_rows).min(2 * sizes.morsel_rows);
-    let mut runs: Vec<Vec<Parcel>> = Vec::new();
-    let (mut run_rows, mut run_bytes, mut last_morsel) = (0, 0, 0);
-    for parcel in parcels {
-        let follows = parcel.morsel <= std::mem::replace(&mut last_morsel, parcel.morsel) + 1;
+/// Runs that are worth a task, each of which is ordered by its first morsel.
+fn runs_of(blocks: Vec<ShuffleBlock>, sizes: Sizes) -> Vec<Vec<ShuffleBlock>> {
+    let most_rows = rows_in(&blocks).div_ceil(sizes.tasks).max(sizes.batch_rows).min(2 * sizes.morsel_rows);
+    let mut runs: Vec<Vec<ShuffleBlock>> = Vec::new();
+    let (mut run_rows, mut run_bytes) = (0, 0);
+    for block in blocks {
         let has_room = run_rows < most_rows && run_bytes < sizes.task_bytes / 2;
-        let (len, bytes) = (parcel.rows.len(), parcel.rows.bytes());
+        let (len, bytes) = (block.rows.len(), block.rows.bytes());
         match runs.last_mut() {
-            Some(run) if follows && has_room => run.push(parcel),
+            Some(run) if has_room => run.push(block),
             _ => {
-                runs.push(vec![parcel]);
+                runs.push(vec![block]);
                 (run_rows, run_bytes) = (0, 0);
             }
         }

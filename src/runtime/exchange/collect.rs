@@ -2,44 +2,49 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Parcel, broadcast};
+use super::{MaterializedRows, ShuffleBlock};
 use crate::data::Chunk;
 use crate::error::Result;
 use crate::kernels::combine::join_chunks;
 use crate::kernels::gather::retain;
 use crate::kernels::size::bytes_of;
-use crate::runtime::{Job, Kept, Pile, Pushed, Sink, Sizes, Stream};
+use crate::runtime::{Job, Pushed, Sink, Sizes, SpillableBatch, SpillableBatches, Stream};
 
-/// This rank's rows in order, as flat chunks that may be spilled.
-pub fn collect(job: &Job, stream: &Stream) -> Result<Vec<Parcel>> {
+/// The rows in order, as flat chunks that may be spilled.
+pub fn collect(job: &Job, stream: &Stream) -> Result<Vec<ShuffleBlock>> {
     collect_with(job, stream, &|chunk| job.keep(chunk))
 }
 
-/// The rows of all ranks in order, in memory. `holder` names who wants them, for when they do not fit.
-pub fn collect_everywhere(job: &Job, stream: &Stream, holder: &str) -> Result<Vec<Chunk>> {
+/// The rows with the morsels and the partitions that they had.
+pub fn materialize(job: &Job, stream: &Stream) -> Result<MaterializedRows> {
+    MaterializedRows::by_morsel(job, collect(job, stream)?, stream.partition_sizes())
+}
+
+/// The rows in order, in memory. `holder` names who wants them, for when they do not fit.
+pub fn collect_in_memory(job: &Job, stream: &Stream, holder: &str) -> Result<Vec<Chunk>> {
     // Not every buffer comes from the pool, so the rows are also counted for themselves.
     let bytes = AtomicUsize::new(0);
-    let own = collect_with(job, stream, &|chunk| {
-        let kept = Kept::from(chunk);
-        if bytes.fetch_add(kept.bytes(), Relaxed) > job.memory().limit() {
-            return Err(job.out_of_memory(holder));
+    let blocks = collect_with(job, stream, &|chunk| {
+        let batch = SpillableBatch::from(chunk);
+        match bytes.fetch_add(batch.bytes(), Relaxed) {
+            before if before > job.memory().limit() => Err(job.out_of_memory(holder)),
+            before => job.check_memory(holder, before + batch.bytes(), 0).map(|()| batch),
         }
-        job.check_memory(holder, 0).map(|()| kept)
     })?;
-    Pile::from_iter(broadcast(job, own)?).load()
+    SpillableBatches::from_iter(job.transfer(blocks)?).load()
 }
 
-pub fn rows_in(parcels: &[Parcel]) -> usize {
-    parcels.iter().map(|parcel| parcel.rows.len()).sum()
+pub fn rows_in(blocks: &[ShuffleBlock]) -> usize {
+    blocks.iter().map(|block| block.rows.len()).sum()
 }
 
-type Keep<'a> = &'a (dyn Fn(Chunk) -> Result<Kept> + Sync);
+type Keep<'a> = &'a (dyn Fn(Chunk) -> Result<SpillableBatch> + Sync);
 
-fn collect_with(job: &Job, stream: &Stream, keep: Keep) -> Result<Vec<Parcel>> {
+fn collect_with(job: &Job, stream: &Stream, keep: Keep) -> Result<Vec<ShuffleBlock>> {
     let workers = job.run(stream, &Collect { keep, sizes: job.sizes() })?;
-    let mut parcels: Vec<_> = workers.into_iter().flat_map(|worker| worker.parcels).collect();
-    parcels.sort_by_key(|parcel| parcel.morsel);
-    Ok(parcels)
+    let mut blocks: Vec<_> = workers.into_iter().flat_map(|worker| worker.blocks).collect();
+    blocks.sort_by_key(|block| block.morsel);
+    Ok(blocks)
 }
 
 /// Joins the small chunks that a filter leaves, since whatever one thread does between two stages costs by the chunk.
@@ -50,7 +55,7 @@ struct Collect<'a> {
 
 #[derive(Default)]
 struct Worker {
-    parcels: Vec<Parcel>,
+    blocks: Vec<ShuffleBlock>,
     small: Vec<Chunk>,
     small_rows: usize,
     small_bytes: usize,
@@ -79,11 +84,11 @@ impl Sink for Collect<'_> {
     }
 
     fn end_morsel(&self, worker: &mut Worker, morsel: usize) -> Result<()> {
-        let Worker { parcels, mut small, .. } = std::mem::take(worker);
-        worker.parcels = parcels;
+        let Worker { blocks, mut small, .. } = std::mem::take(worker);
+        worker.blocks = blocks;
         let joined = if small.len() > 1 { Some(join_chunks(&small)?) } else { small.pop() };
         if let Some(chunk) = joined {
-            worker.parcels.push(Parcel { bucket: 0, morsel, rows: (self.keep)(chunk)? });
+            worker.blocks.push(ShuffleBlock { bucket: 0, morsel, rows: (self.keep)(chunk)? });
         }
         Ok(())
     }

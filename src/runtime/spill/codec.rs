@@ -38,6 +38,15 @@ pub(super) unsafe fn decode(mut bytes: Buffer, types: &[DataType], rows: usize) 
     Chunk::from_arrays(types.iter().map(|ty| unsafe { take_array(&mut bytes, ty, rows) }), rows)
 }
 
+/// Encodes arrays of one length and decodes them again, for a benchmark.
+pub fn spill_round_trip(arrays: &[ArrayRef]) -> Vec<ArrayRef> {
+    let chunk = Chunk::from_arrays(arrays.iter().cloned(), arrays[0].len());
+    let mut bytes = PoolVec::with_capacity(crate::kernels::size::bytes_of(&chunk) / 8 * 9);
+    let types = encode(&chunk, &mut bytes);
+    // SAFETY: they were just encoded.
+    unsafe { decode(bytes.into_buffer(), &types, chunk.len()) }.sources().cloned().collect()
+}
+
 fn put_array(array: &ArrayRef, bytes: &mut PoolVec<u8>) {
     let validity = array.nulls().filter(|nulls| nulls.null_count() > 0).map(|nulls| nulls.inner().sliced());
     put(validity.as_deref().unwrap_or_default(), bytes);

@@ -9,10 +9,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use arrow::buffer::Buffer;
-use parking_lot::Mutex;
 
 use crate::data::PoolVec;
 use crate::error::{Error, ErrorKind, Result};
+use crate::sync::Mutex;
 
 /// Writes to one file wait for each other, but each file takes a descriptor.
 const MOST_FILES: usize = 8;

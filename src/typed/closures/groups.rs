@@ -140,7 +140,7 @@ impl<'a> Side<'a> {
     fn streamed<T: Record>(&self) -> impl Iterator<Item = T> {
         /// Few enough that the rows are still in cache when the closure gets them.
         const BUILT_AT_ONCE: usize = 256;
-        let chunks = self.rows.pile().into_chunks().map_while(|chunk| self.unless_failed(chunk));
+        let chunks = self.rows.batches().into_chunks().map_while(|chunk| self.unless_failed(chunk));
         let batches = chunks.flat_map(|chunk| Vec::from_iter(chunk.batches(BUILT_AT_ONCE)));
         batches.map_while(|batch| self.unless_failed(rows_of(&[batch], self.shapes))).fuse().flatten()
     }

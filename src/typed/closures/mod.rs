@@ -21,7 +21,7 @@ pub(crate) use rows::{emit, filter, map};
 use super::{Lender, Loan, Partition};
 use crate::data::{Reservation, RowShapes};
 use crate::error::Result;
-use crate::operators::closure::{Closure, Prepared, Scene, Task};
+use crate::operators::closure::{Closure, ClosureContext, Prepared, Task};
 use crate::runtime::{Output, Pushed};
 
 /// Makes a closure of a loop over one input, which is a chunk of rows or some groups.
@@ -69,15 +69,15 @@ impl<L: Lender> Loans<'_, L> {
 }
 
 impl<I: 'static, L: Lender> Closure<I> for Lending<I, L> {
-    fn prepare(self: Arc<Self>, mut scene: Scene) -> Result<Arc<dyn Prepared<I>>> {
-        let shared = self.lenders.prepare(&mut scene)?;
+    fn prepare(self: Arc<Self>, mut context: ClosureContext) -> Result<Arc<dyn Prepared<I>>> {
+        let shared = self.lenders.prepare(&mut context)?;
         Ok(Arc::new(Ready {
             closure: self,
             shared,
-            name: scene.name,
-            partitions: scene.partitions,
-            given: scene.given.iter().map(RowShapes::of).collect(),
-            _memory: scene.memory,
+            name: context.name,
+            partitions: context.partitions,
+            given: context.given.iter().map(RowShapes::of).collect(),
+            _memory: context.memory,
         }))
     }
 }

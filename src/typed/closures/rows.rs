@@ -6,6 +6,7 @@ use super::closure;
 use crate::data::{Chunk, PoolVec};
 use crate::error::BoxError;
 use crate::operators::closure::Closure;
+use crate::runtime::Stop;
 use crate::typed::guard::{guard_closure, guard_each_row};
 use crate::typed::record::Reader;
 use crate::typed::rows::{RowBuffer, flat_leaves, reader_of};
@@ -17,12 +18,23 @@ pub fn map<T: Record, U: IntoRecord, L: Lender, E: Into<BoxError>>(
 ) -> Arc<dyn Closure<Chunk>> {
     closure(lenders, move |chunk: Chunk, name, loans, output| {
         let leaves = flat_leaves(&chunk);
-        let (reader, mut results) = (reader_of::<T>(&leaves, &loans.given[0])?, RowBuffer::with_capacity(chunk.len()));
-        guard_each_row(name, chunk.len(), |row| {
-            results.push(function(reader.read(row), loans.lend()).map_err(Into::into)?);
-            Ok(())
-        })?;
-        output(results.into_chunk())
+        let (reader, stop, mut start) = (reader_of::<T>(&leaves, &loans.given[0])?, Stop::current(), 0);
+        while start < chunk.len() {
+            let mut results = RowBuffer::with_capacity(chunk.len() - start);
+            guard_closure(name, || {
+                for row in start..chunk.len() {
+                    results.push(function(reader.read(row), loans.lend()).map_err(Into::into)?);
+                    if results.is_large() || stop.is_set() {
+                        break;
+                    }
+                }
+                Ok(())
+            })?;
+            stop.check()?;
+            start += results.len();
+            output(results.into_chunk())?;
+        }
+        Ok(())
     })
 }
 

@@ -7,7 +7,7 @@ use super::time::Formatted;
 use super::value::{EitherNullable, Plain};
 use super::{Col, Nullable, Value};
 use crate::kernels::elementwise::OnFailure;
-use crate::kernels::text::{self, Place};
+use crate::kernels::text::{self, Anchor};
 
 #[diagnostic::on_unimplemented(message = "this method needs a column of `String`, not of `{Self}`")]
 pub trait Text {}
@@ -18,17 +18,17 @@ impl Text for String {}
 impl<T: Value<Plain: Text>> Col<T> {
     /// Whether `part`, a string or a column of them, occurs in the string.
     pub fn contains<R: Comparand<T>>(self, part: R) -> Col<R::Output> {
-        self.combine(part.into_term(), &|text, part| Ok(text.search(Place::Anywhere, part)))
+        self.combine(part.into_term(), &|text, part| Ok(text.search(Anchor::Anywhere, part)))
     }
 
     /// Whether the string begins with `prefix`.
     pub fn starts_with<R: Comparand<T>>(self, prefix: R) -> Col<R::Output> {
-        self.combine(prefix.into_term(), &|text, prefix| Ok(text.search(Place::Start, prefix)))
+        self.combine(prefix.into_term(), &|text, prefix| Ok(text.search(Anchor::Start, prefix)))
     }
 
     /// Whether the string ends with `suffix`.
     pub fn ends_with<R: Comparand<T>>(self, suffix: R) -> Col<R::Output> {
-        self.combine(suffix.into_term(), &|text, suffix| Ok(text.search(Place::End, suffix)))
+        self.combine(suffix.into_term(), &|text, suffix| Ok(text.search(Anchor::End, suffix)))
     }
 
     /// Whether the whole string matches a pattern as in SQL.

@@ -8,7 +8,9 @@ use arrow::array::ArrayRef;
 use super::Group;
 use crate::data::{ColumnType, RowShapes, Shape};
 use crate::error::Result;
-use crate::expr::{AggregateFunction, Custom, CustomStates, Expr, Scalar, bundle_array};
+use crate::expr::aggregate::custom::Custom;
+use crate::expr::aggregate::custom::CustomStates;
+use crate::expr::{Expr, Scalar, bundle_array};
 use crate::typed::arena;
 use crate::typed::col::Nullness;
 use crate::typed::guard::guard_closure;
@@ -55,7 +57,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
                 input: PhantomData::<fn(C::Record)>,
             }) as _
         };
-        let function = AggregateFunction::Custom(Custom::new(literal, Arc::new(states)));
+        let function = Custom { initial: literal, states: Arc::new(states) }.into();
         let state = self.over(function, input.map(|input| Expr::bundle(input.exprs)));
         Columns::take_handles(&mut arena::add_all(arena::expr(state).map(|state| state.unbundle())))
     }

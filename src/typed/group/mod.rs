@@ -10,6 +10,14 @@ use super::col::{Nullable, Nullness, Optional, Required};
 use super::{Col, Cols, Columns, Condition, Record, Selected, SingleColumn, SummableColumn, shape_of, trace_record};
 use crate::data::Shape;
 use crate::error::{Error, Result};
+use crate::expr::aggregate::count::Count;
+use crate::expr::aggregate::count_distinct::CountDistinct;
+use crate::expr::aggregate::mean::Mean;
+use crate::expr::aggregate::min_max::Max;
+use crate::expr::aggregate::min_max::Min;
+use crate::expr::aggregate::quantile::Quantile;
+use crate::expr::aggregate::sum::Sum;
+use crate::expr::aggregate::variance::Variance;
 use crate::expr::{Aggregate, AggregateFunction, Expr};
 use crate::typed::opaque_debug;
 
@@ -59,32 +67,32 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
     /// The number of rows.
     pub fn count(&self) -> Col<i64> {
         Col::new(match self.condition {
-            None => self.add(Ok(Aggregate { function: AggregateFunction::Count, argument: None })),
-            Some(_) => self.over(AggregateFunction::Count, Ok(Expr::boolean(true))),
+            None => self.add(Ok(Aggregate::count_of_rows())),
+            Some(_) => self.over(Count.into(), Ok(Expr::boolean(true))),
         })
     }
 
     /// The number of different values of a column or a tuple of columns. `None` does not count.
     pub fn count_distinct<C: Columns>(&self, columns: impl FnOnce(Cols<T>) -> C) -> Col<i64> {
         let value = self.trace(columns).map(|value| as_one_value(value.exprs, &value.shape));
-        Col::new(self.over(AggregateFunction::CountDistinct, value))
+        Col::new(self.over(CountDistinct.into(), value))
     }
 
     /// The sum, as an `i64`, a `u64`, an `f64` or a decimal of the same scale. Overflow is an error.
     pub fn sum<C: SummableColumn>(&self, column: impl FnOnce(Cols<T>) -> C) -> Col<C::Sum> {
-        let sum = self.over(AggregateFunction::Sum, self.column(column));
+        let sum = self.over(Sum.into(), self.column(column));
         let is_optional = matches!(shape_of::<C::Sum>(), Shape::Optional(_));
         Col::new(if N::IS_OPTIONAL && !is_optional { or_else(sum, |sum| Expr::zero(sum.ty())) } else { sum })
     }
 
     /// The smallest value. NaN counts as the largest float.
     pub fn min<C: SingleColumn>(&self, column: impl FnOnce(Cols<T>) -> C) -> Col<N::Value<C::Record>> {
-        Col::new(self.over(AggregateFunction::Min, self.column(column)))
+        Col::new(self.over(Min.into(), self.column(column)))
     }
 
     /// The largest value. NaN counts as the largest float.
     pub fn max<C: SingleColumn>(&self, column: impl FnOnce(Cols<T>) -> C) -> Col<N::Value<C::Record>> {
-        Col::new(self.over(AggregateFunction::Max, self.column(column)))
+        Col::new(self.over(Max.into(), self.column(column)))
     }
 
     /// The arithmetic mean, as an `f64`.
@@ -92,7 +100,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
         &self,
         column: impl FnOnce(Cols<T>) -> C,
     ) -> Col<N::Value<Nullable<C::Record, f64>>> {
-        Col::new(self.over(AggregateFunction::Mean, self.column(column)))
+        Col::new(self.over(Mean.into(), self.column(column)))
     }
 
     /// The middle value, or the mean of the two middle values, as an `f64`.
@@ -117,7 +125,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
 
     /// The sample variance, which is `None` for fewer than two values.
     pub fn variance<C: SummableColumn>(&self, column: impl FnOnce(Cols<T>) -> C) -> Col<Option<f64>> {
-        Col::new(self.over(AggregateFunction::Variance, self.column(column)))
+        Col::new(self.over(Variance.into(), self.column(column)))
     }
 
     /// The sample standard deviation, which is `None` for fewer than two values.
@@ -127,12 +135,12 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
 
     /// Whether a condition is true for some row.
     pub fn any<C: Condition>(&self, condition: impl FnOnce(Cols<T>) -> C) -> Col<bool> {
-        Col::new(or_else(self.over(AggregateFunction::Max, self.column(condition)), |_| Expr::boolean(false)))
+        Col::new(or_else(self.over(Max.into(), self.column(condition)), |_| Expr::boolean(false)))
     }
 
     /// Whether a condition is false for no row.
     pub fn all<C: Condition>(&self, condition: impl FnOnce(Cols<T>) -> C) -> Col<bool> {
-        Col::new(or_else(self.over(AggregateFunction::Min, self.column(condition)), |_| Expr::boolean(true)))
+        Col::new(or_else(self.over(Min.into(), self.column(condition)), |_| Expr::boolean(true)))
     }
 
     fn column<C: SingleColumn>(&self, column: impl FnOnce(Cols<T>) -> C) -> Result<Expr> {
@@ -185,7 +193,7 @@ pub(super) fn quantile_at(fraction: f64) -> Result<AggregateFunction> {
         return Err(Error::plan(format!("`quantile` needs a fraction from 0 to 1, not {fraction}"))
             .with_help("the 95th percentile is 0.95"));
     }
-    Ok(AggregateFunction::Quantile(fraction.to_bits()))
+    Ok(Quantile(fraction).into())
 }
 
 impl<T, K: Copy, N> Clone for Group<T, K, N> {

@@ -2,7 +2,10 @@
 
 use super::Group;
 use crate::error::Result;
-use crate::expr::{AggregateFunction, Direction, Expr, SortExpr};
+use crate::expr::aggregate::ordered::Collect;
+use crate::expr::aggregate::ordered::Direction;
+use crate::expr::aggregate::ordered::Pick;
+use crate::expr::{Expr, SortExpr};
 use crate::typed::arena::{self, Handle};
 use crate::typed::col::Nullness;
 use crate::typed::{Col, Cols, Columns, Record, SingleColumn, Value, closed_shape, shape_of};
@@ -56,7 +59,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
     /// The values of all the rows, in order.
     pub fn collect<C: Columns>(&self, value: impl FnOnce(Cols<T>) -> C) -> Col<Vec<C::Record>> {
         let order = arena::order();
-        let function = AggregateFunction::Collect { item: shape_of::<C::Record>(), order: directions(&order) };
+        let function = Collect { item: shape_of::<C::Record>(), order: directions(&order) }.into();
         Col::new(
             self.over(
                 function,
@@ -89,7 +92,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
             let value = self.trace(value)?;
             let bundle = keyed(&order, value.exprs);
             let bundle = condition.iter().fold(bundle, |bundle, condition| bundle.only_where(condition));
-            let picked = self.over(AggregateFunction::Pick { name, order: directions(&order) }, Ok(bundle));
+            let picked = self.over(Pick { name, order: directions(&order) }.into(), Ok(bundle));
             Ok((value.shape, presence_and_parts(picked, order.len())?))
         });
         M::cols::<C::Record>(arena::add_after_presence(picked))

@@ -9,14 +9,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::{Lender, Partition};
-use crate::data::RowShapes;
 use crate::error::Result;
-use crate::operators::closure::{Ledger, Scene, Tally};
-use crate::runtime::exchange::{Parcel, broadcast};
-use crate::runtime::{Job, Pile};
+use crate::operators::closure::{ClosureContext, Tallies, Tally};
+use crate::runtime::once_task_succeeds;
+use crate::typed::Record;
 use crate::typed::guard::guard_closure;
-use crate::typed::rows::{chunks_of, rows_of};
-use crate::typed::{Record, closed_shape};
 
 /// A total that is built in pieces and then added up, in no particular order. Each piece starts as the default.
 ///
@@ -128,8 +125,8 @@ impl<A: Accumulate> Accumulator<A> {
         Self { id: next_id(), total: PhantomData }
     }
 
-    pub(crate) fn total_in(&self, ledger: &Ledger) -> Option<A> {
-        ledger.get::<Total<A>>(self.id)?.settled.lock().as_deref().cloned()
+    pub(crate) fn total_in(&self, tallies: &Tallies) -> Option<A> {
+        tallies.get::<Total<A>>(self.id)?.settled.lock().as_deref().cloned()
     }
 }
 
@@ -154,33 +151,25 @@ pub struct Total<A> {
 const NAME: &str = "an accumulator or aggregator";
 
 impl<A: Accumulate> Total<A> {
-    fn in_ledger(ledger: &Ledger, id: u64, criterion: Option<Criterion<A>>) -> Arc<Self> {
-        ledger.get_or_insert(id, || Self { running: Mutex::default(), settled: Mutex::default(), criterion })
+    fn among(tallies: &Tallies, id: u64, criterion: Option<Criterion<A>>) -> Arc<Self> {
+        tallies.get_or_insert(id, || Self { running: Mutex::default(), settled: Mutex::default(), criterion })
     }
 
-    fn add(&self, piece: A) -> Result<()> {
-        let mut running = self.running.lock();
-        guard_closure(NAME, || {
-            piece.into_parts().for_each(|part| running.add_part(part));
-            Ok(())
+    fn add(self: &Arc<Self>, piece: A) -> Result<()> {
+        let total = self.clone();
+        once_task_succeeds(move || {
+            let mut running = total.running.lock();
+            guard_closure(NAME, || {
+                piece.into_parts().for_each(|part| running.add_part(part));
+                Ok(())
+            })
         })
     }
 }
 
 impl<A: Accumulate> Tally for Total<A> {
-    fn settle(&self, job: &Job, superstep: usize) -> Result<bool> {
-        let mut total = std::mem::take(&mut *self.running.lock());
-        if job.transport().peers() > 1 {
-            closed_shape::<A::Part>().map_err(|error| error.at(NAME))?;
-            let own = guard_closure(NAME, || Ok(chunks_of(total.into_parts(), job.sizes().batch_rows)))?;
-            let all = broadcast(job, own.into_iter().map(Parcel::from).collect())?;
-            let parts = rows_of(&Pile::from_iter(all).load()?, RowShapes::NONE)?;
-            total = A::default();
-            guard_closure(NAME, || {
-                parts.into_iter().for_each(|part| total.add_part(part));
-                Ok(())
-            })?;
-        }
+    fn settle(&self, superstep: usize) -> Result<bool> {
+        let total = std::mem::take(&mut *self.running.lock());
         let total = self.settled.lock().insert(Arc::new(total)).clone();
         let has_converged = || Ok(self.criterion.as_ref().is_some_and(|criterion| criterion(superstep, &total)));
         guard_closure("a convergence criterion", has_converged)
@@ -192,8 +181,8 @@ impl<A: Accumulate> Lender for Accumulator<A> {
     type Shared = Arc<Total<A>>;
     type Local = A;
 
-    fn prepare(&self, scene: &mut Scene) -> Result<Self::Shared> {
-        Ok(Total::in_ledger(scene.accumulators, self.id, None))
+    fn prepare(&self, context: &mut ClosureContext) -> Result<Self::Shared> {
+        Ok(Total::among(context.accumulators, self.id, None))
     }
 
     fn open(_: &Self::Shared, _: Partition) -> Result<A> {
@@ -215,8 +204,8 @@ impl<A: Accumulate> Lender for Aggregator<A> {
     type Shared = (Arc<Total<A>>, Option<Arc<A>>);
     type Local = A;
 
-    fn prepare(&self, scene: &mut Scene) -> Result<Self::Shared> {
-        let total = Total::in_ledger(scene.aggregators, self.id, self.criterion.clone());
+    fn prepare(&self, context: &mut ClosureContext) -> Result<Self::Shared> {
+        let total = Total::among(context.aggregators, self.id, self.criterion.clone());
         let previous = total.settled.lock().clone();
         Ok((total, previous))
     }

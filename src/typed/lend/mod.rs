@@ -9,7 +9,7 @@ pub use accumulators::{Accumulate, Accumulator, Aggregated, Aggregator};
 pub use simple::{Broadcast, CurrentPartition, GrantedMemory, Parameters, Partition, State, Superstep};
 
 use crate::error::Result;
-use crate::operators::closure::Scene;
+use crate::operators::closure::ClosureContext;
 
 /// What a [`Rich`](crate::Rich) operator lends its closure: one thing, or a tuple of up to eight in the order of their calls.
 ///
@@ -25,7 +25,7 @@ pub trait Lender: Clone + Send + Sync + 'static {
     type Local: 'static;
 
     #[doc(hidden)]
-    fn prepare(&self, scene: &mut Scene) -> Result<Self::Shared>;
+    fn prepare(&self, context: &mut ClosureContext) -> Result<Self::Shared>;
 
     #[doc(hidden)]
     fn open(shared: &Self::Shared, partition: Partition) -> Result<Self::Local>;
@@ -64,8 +64,8 @@ macro_rules! tuples {
             type Shared = ($($L::Shared,)*);
             type Local = ($($L::Local,)*);
 
-            fn prepare(&self, scene: &mut Scene) -> Result<Self::Shared> {
-                Ok(($(self.$index.prepare(scene)?,)*))
+            fn prepare(&self, context: &mut ClosureContext) -> Result<Self::Shared> {
+                Ok(($(self.$index.prepare(context)?,)*))
             }
 
             fn open(shared: &Self::Shared, partition: Partition) -> Result<Self::Local> {

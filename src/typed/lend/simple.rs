@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Lender;
 use crate::data::{Chunk, RowShapes};
 use crate::error::{BoxError, Error, Result};
-use crate::operators::closure::Scene;
+use crate::operators::closure::ClosureContext;
 use crate::typed::guard::guard_closure;
 use crate::typed::rows::rows_of;
 use crate::typed::{Record, opaque_debug};
@@ -58,9 +58,9 @@ impl<V: ?Sized + Send + Sync + 'static> Lender for Broadcast<V> {
     type Loan<'a> = &'a V;
     type Shared = Box<V>;
 
-    fn prepare(&self, scene: &mut Scene) -> Result<Box<V>> {
-        let chunks = scene.broadcast_sets.next().ok_or_else(|| Error::internal("a broadcast set is missing"))?;
-        self.0(&chunks, &scene.name)
+    fn prepare(&self, context: &mut ClosureContext) -> Result<Box<V>> {
+        let chunks = context.broadcast_sets.next().ok_or_else(|| Error::internal("a broadcast set is missing"))?;
+        self.0(&chunks, &context.name)
     }
 
     lend_shared!(|value| value);
@@ -79,7 +79,7 @@ impl<P: Send + Sync + 'static> Lender for Parameters<P> {
     type Loan<'a> = &'a P;
     type Shared = Arc<P>;
 
-    fn prepare(&self, _: &mut Scene) -> Result<Arc<P>> {
+    fn prepare(&self, _: &mut ClosureContext) -> Result<Arc<P>> {
         Ok(self.0.clone())
     }
 
@@ -101,8 +101,8 @@ impl Lender for Superstep {
     type Loan<'a> = usize;
     type Shared = usize;
 
-    fn prepare(&self, scene: &mut Scene) -> Result<usize> {
-        Ok(scene.superstep)
+    fn prepare(&self, context: &mut ClosureContext) -> Result<usize> {
+        Ok(context.superstep)
     }
 
     lend_shared!(|superstep| *superstep);
@@ -117,8 +117,8 @@ impl Lender for GrantedMemory {
     type Loan<'a> = usize;
     type Shared = usize;
 
-    fn prepare(&self, scene: &mut Scene) -> Result<usize> {
-        Ok(scene.memory.bytes())
+    fn prepare(&self, context: &mut ClosureContext) -> Result<usize> {
+        Ok(context.memory.bytes())
     }
 
     lend_shared!(|bytes| *bytes);
@@ -134,7 +134,7 @@ impl Lender for CurrentPartition {
     type Shared = ();
     type Local = Partition;
 
-    fn prepare(&self, _: &mut Scene) -> Result<()> {
+    fn prepare(&self, _: &mut ClosureContext) -> Result<()> {
         Ok(())
     }
 
@@ -159,8 +159,8 @@ impl<S: 'static> Lender for State<S> {
     type Shared = (Self, Arc<str>);
     type Local = S;
 
-    fn prepare(&self, scene: &mut Scene) -> Result<Self::Shared> {
-        Ok((self.clone(), scene.name.clone()))
+    fn prepare(&self, context: &mut ClosureContext) -> Result<Self::Shared> {
+        Ok((self.clone(), context.name.clone()))
     }
 
     fn open((this, operator): &Self::Shared, partition: Partition) -> Result<S> {

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::path::Path;
 
 use arrowset::ErrorKind;
 use arrowset::prelude::*;
@@ -12,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::harness::{Harness, assert_error, rank_in_cluster, succeeded};
+use crate::harness::{Harness, assert_error, succeeded};
 
 #[derive(Deserialize)]
 pub struct Case {
@@ -49,8 +48,8 @@ impl Case {
     }
 
     /// A folder with the case's input files.
-    pub fn folder(&self) -> Folder {
-        let folder = Folder::new();
+    pub fn folder(&self) -> TempDir {
+        let folder = tempfile::tempdir().unwrap();
         for (name, text) in self.input_files() {
             let path = folder.path().join(name);
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -184,26 +183,8 @@ impl Case {
                     None => drop(succeeded(way, result)),
                 }
             }
-            Harness::ways().into_iter().for_each(|way| assert_eq!(&files_in(folders[way].path(), ""), expected));
+            (0..Harness::WAYS).for_each(|way| assert_eq!(&files_in(folders[way].path(), ""), expected));
         }
-    }
-}
-
-/// A new folder. The processes of a cluster, which run the same tests in turn, get the same one.
-pub struct Folder(PathBuf, #[expect(dead_code, reason = "dropping it removes the folder")] Option<TempDir>);
-
-impl Folder {
-    fn new() -> Self {
-        static MADE: AtomicUsize = AtomicUsize::new(0);
-        let own = rank_in_cluster().is_none().then(|| tempfile::tempdir().unwrap());
-        let shared = || std::env::temp_dir().join(MADE.fetch_add(1, Relaxed).to_string());
-        let path = own.as_ref().map_or_else(shared, |own| own.path().to_owned());
-        std::fs::create_dir_all(&path).unwrap();
-        Self(path, own)
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.0
     }
 }
 

@@ -7,7 +7,7 @@ use arrowset::{BoxError, FileOutputFormat};
 use serde::de::DeserializeOwned;
 
 use super::{Case, Entry, modulo};
-use crate::harness::{Harness, rank_in_cluster, succeeded};
+use crate::harness::{Harness, succeeded};
 
 cases! { case;
     write_text_formats => case.check_written_differs(
@@ -115,8 +115,7 @@ fn check_printed(case: &Case, program: impl Fn(DataSet<Entry>) -> arrowset::Resu
     let arguments = ["--exact", &format!("conformance::io::{}", case.id), "--nocapture"];
     let output = Command::new(std::env::current_exe().unwrap()).args(arguments).env(IN_CHILD, "1").output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    let prints = if rank_in_cluster().unwrap_or(0) == 0 { Harness::ways().len() } else { 0 };
-    let expected = |stream: &str| case.expected_text()[stream].repeat(prints);
+    let expected = |stream: &str| case.expected_text()[stream].repeat(Harness::WAYS);
     assert_eq!(stderr, expected("stderr"));
     assert_eq!(stdout.split(MARK).nth(1).unwrap().trim_start(), expected("stdout"));
 }

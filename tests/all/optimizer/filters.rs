@@ -16,14 +16,21 @@ fn filters_and_pruning_reach_both_scans_of_an_inner_join() {
     assert_plan(
         query,
         "
-        Select [id]
-          Filter amount < id
-            Join (inner) on id == order
-              Select [id]
-                Filter total > 100
-                  Scan collection [id, total]
-              Filter amount >= 0
+        Before
+          Select [value = id]
+            Filter total > 100 and amount < id and amount >= 0
+              Join (inner) on id == order
+                Scan collection [id, total, note]
                 Scan collection [order, amount]
+        After
+          Select [id]
+            Filter amount < id
+              Join (inner) on id == order
+                Select [id]
+                  Filter total > 100
+                    Scan collection [id, total]
+                Filter amount >= 0
+                  Scan collection [order, amount]
     ",
     );
 }
@@ -69,11 +76,18 @@ fn a_filter_on_a_key_passes_a_grouping_and_one_on_an_aggregate_does_not() {
     assert_plan(
         query,
         "
-        Select [id]
-          Filter max(total) < 300
-            Aggregate [max(total)] per id
-              Filter id > 1
-                Scan collection [id, total]
+        Before
+          Select [value = _0]
+            Filter _0 > 1 and _1 < 300
+              Select [_0 = id, _1 = max(total), _2 = count()]
+                Aggregate [max(total), count()] per id
+                  Scan collection [id, total, note]
+        After
+          Select [id]
+            Filter max(total) < 300
+              Aggregate [max(total)] per id
+                Filter id > 1
+                  Scan collection [id, total]
     ",
     );
 }

@@ -3,9 +3,12 @@
 mod depth;
 mod filters;
 mod joins;
+mod rules;
 mod skipping;
+mod stages;
 mod work;
 
+use arrowset::__private::{TaskRunner, Way};
 use arrowset::prelude::*;
 
 #[derive(Record, Debug)]
@@ -29,17 +32,24 @@ fn refunds(env: &Environment) -> DataSet<Refund> {
     env.from_elements([(1, 5), (2, 0)].map(|(order, amount)| Refund { order, amount }))
 }
 
+/// The logical plan as it is written, and as the rules leave it.
 #[track_caller]
 fn assert_plan<T: Record>(query: impl Fn(&Environment) -> DataSet<T>, expected: &str) {
-    let logical = plan_of(query);
+    let (hint, runner) = (JoinHint::OptimizerChooses, TaskRunner::Threads);
+    let as_written = Way { optimize: false, tiny: false, spills: false, threads: 1, hint, runner };
+    let before = plan_of(|_| query(&as_written.environment(&Environment::builder())));
+    assert_lines(&format!("Before{before}After{}", plan_of(query)), expected);
+}
+
+/// Ignores the indent of the first line.
+#[track_caller]
+fn assert_lines(actual: &str, expected: &str) {
     let lines = |text: &str| {
         let indent = text.trim_start_matches('\n').len() - text.trim_start().len();
-        text.lines()
-            .filter_map(|line| line.get(indent..).filter(|line| !line.trim().is_empty()))
-            .collect::<Vec<_>>()
+        Vec::from_iter(text.trim_end().lines().filter_map(|line| line.get(indent..)).filter(|line| !line.is_empty()))
             .join("\n")
     };
-    assert!(lines(&logical) == lines(expected), "{logical}");
+    assert!(lines(actual) == lines(expected), "the plan is:\n{actual}.");
 }
 
 fn plan_of<T: Record>(query: impl Fn(&Environment) -> DataSet<T>) -> String {

@@ -55,17 +55,18 @@ fn a_join_s_keys_wait_for_a_selective_comparison_and_still_skip_pages() {
     let path = write(directory.path(), &[RecordBatch::try_from_iter([("key", keys), ("tag", tags)]).unwrap()]);
     let env = Environment::new();
     let (rows, wanted) = (env.read_parquet::<(i64, i64)>(&path), env.from_elements([50_i64, 52, 70]));
-    let thinned_operator = |kept: DataSet<(i64, i64)>, expected: &[(i64, i64)]| {
+    let filtered_operator = |kept: DataSet<(i64, i64)>, expected: &[(i64, i64)]| {
         let joined = kept.semi_join(&wanted).where_(|row| row.0).equal_to(|key| key);
         assert_eq!(joined.sort_by(|row| row.0).collect().unwrap(), expected);
         let analysis = joined.explain_analyze().unwrap();
         let line_with = |part| analysis.lines().find(|line| line.contains(part)).unwrap().to_owned();
         let rows_read: u32 = line_with("rows.parquet").split_whitespace().next().unwrap().parse().unwrap();
         assert!(rows_read <= 24, "{analysis}");
-        line_with("thinned by a join's keys")
+        let mut below = analysis.lines().skip_while(|line| !line.contains("Runtime filter on"));
+        below.nth(1).unwrap().to_owned()
     };
-    assert!(thinned_operator(rows.filter_by(|row| row.1.eq(10)), &[(50, 10), (70, 10)]).contains("Filter"));
-    assert!(thinned_operator(rows.filter_by(|row| row.1.ne(10)), &[(52, 12)]).contains("Scan"));
+    assert!(filtered_operator(rows.filter_by(|row| row.1.eq(10)), &[(50, 10), (70, 10)]).contains("Filter"));
+    assert!(filtered_operator(rows.filter_by(|row| row.1.ne(10)), &[(52, 12)]).contains("Scan"));
 }
 
 #[test]

@@ -12,9 +12,15 @@ fn first_after_a_sort_is_a_top_k() {
     assert_plan(
         query,
         "
-        Select [id]
-          Top 2 by total desc
-            Scan collection [id, total]
+        Before
+          First 2
+            Select [value = id]
+              Sort by total desc
+                Scan collection [id, total, note]
+        After
+          Select [id]
+            Top 2 by total desc
+              Scan collection [id, total]
     ",
     );
 }

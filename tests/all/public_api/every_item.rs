@@ -65,8 +65,6 @@ fn environments(builder: EnvironmentBuilder) -> [Environment; 3] {
         let _: (Duration, f64, bool) = (progress.elapsed, progress.fraction, progress.is_over);
         let _: (&String, usize) = (&progress.operator, progress.stage);
     });
-    #[cfg(feature = "cluster")]
-    let builder = builder.cluster(["127.0.0.1:7070"], 0).cluster_secret("secret").cluster_timeout(Duration::MAX);
     #[cfg(feature = "object-store")]
     let builder = builder.object_store("memory://", Arc::new(arrowset::object_store::memory::InMemory::new()));
     #[cfg(feature = "progress-bar")]

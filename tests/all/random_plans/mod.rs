@@ -13,7 +13,7 @@ mod step;
 
 use std::ops::Range;
 
-use arrowset::__private::Way;
+use arrowset::__private::{TaskRunner, Way};
 use arrowset::prelude::*;
 
 use self::interpreter::{Set, interpret};
@@ -132,28 +132,26 @@ impl Plan {
         let Set { rows, is_ordered } = self.sets.last().unwrap();
         let expected = comparable(rows, *is_ordered);
         let random = &mut self.random;
-        let plain =
-            Way { optimize: true, tiny: false, threads: 1, hint: JoinHint::OptimizerChooses, ranks: 1, spills: false };
+        let plain = Way {
+            optimize: true,
+            tiny: false,
+            threads: 1,
+            hint: JoinHint::OptimizerChooses,
+            runner: TaskRunner::Threads,
+            spills: false,
+        };
         let mut varied = |optimize| Way {
             optimize,
             tiny: random.0.bool(),
             threads: random.one_of(&[1, 3]),
             hint: if random.0.bool() { plain.hint } else { random.one_of(&HINTS) },
-            ranks: random.one_of(&[1, 1, 3]),
+            runner: random.one_of(&[TaskRunner::Threads, TaskRunner::Threads, TaskRunner::Failing]),
             spills: random.0.u8(..4) == 0,
         };
         for way in [varied(false), plain, varied(true)] {
-            let run = |env: Environment| {
-                let set = query(&env, &self.steps, directory.path());
-                set.collect().map(|rows| comparable(&rows, *is_ordered))
-            };
-            let results = std::thread::scope(|scope| {
-                let environments = way.environments(&Environment::builder().parallelism(2));
-                let ranks: Vec<_> = environments.into_iter().map(|env| scope.spawn(|| run(env))).collect();
-                Vec::from_iter(ranks.into_iter().map(|rank| rank.join().unwrap()))
-            });
-            for result in results {
-                let fault = match result {
+            let env = way.environment(&Environment::builder().parallelism(2));
+            let fault =
+                match query(&env, &self.steps, directory.path()).collect().map(|rows| comparable(&rows, *is_ordered)) {
                     Ok(rows) if rows == expected => continue,
                     Ok(rows) => {
                         let first = rows.iter().zip(&expected).find(|(found, expected)| found != expected);
@@ -161,10 +159,9 @@ impl Plan {
                     }
                     Err(error) => error.to_string(),
                 };
-                let steps: Vec<_> = self.steps.iter().enumerate().map(|(at, step)| format!("{at}: {step:?}")).collect();
-                let plan = query(&Environment::new(), &self.steps, directory.path()).explain();
-                panic!("seed {seed}, {way:?}: {fault}\n{}\n{}", steps.join("\n"), plan.unwrap_or_default());
-            }
+            let steps: Vec<_> = self.steps.iter().enumerate().map(|(at, step)| format!("{at}: {step:?}")).collect();
+            let plan = query(&Environment::new(), &self.steps, directory.path()).explain();
+            panic!("seed {seed}, {way:?}: {fault}\n{}\n{}", steps.join("\n"), plan.unwrap_or_default());
         }
     }
 }

@@ -3,7 +3,6 @@
 //! However the cuts fall, each page is decoded once, and is dropped when the last morsel that needs it has moved on.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use arrow::array::ArrayRef;
 use parking_lot::Mutex;
@@ -15,6 +14,7 @@ use super::input::Input;
 use super::page::{Page, PageDecoder};
 use crate::error::Result;
 use crate::io::parquet::corrupt;
+use crate::kernels::size::BATCH_BYTES;
 
 /// A page may be this large even if the footer says that its whole chunk is smaller, as some writers leave that size out.
 const ALWAYS_BELIEVED_BYTES: i64 = 128 << 20;
@@ -43,7 +43,13 @@ struct SharedPage {
 pub struct FlatChunk {
     pages: PageList,
     decoder: PageDecoder,
-    dictionary: OnceLock<Result<ArrayRef>>,
+    dictionary: Mutex<Dictionary>,
+}
+
+/// It is dropped after its last use, since a writer that gives up on it goes on with plain pages.
+struct Dictionary {
+    unread_rows: usize,
+    decoded: Option<ArrayRef>,
 }
 
 impl PageList {
@@ -89,6 +95,12 @@ impl PageList {
         Ok(list)
     }
 
+    /// What a reader holds at once: the dictionary and a page.
+    pub fn resident_bytes(&self) -> usize {
+        let largest = self.data.iter().map(|page| page.header.decompressed_bytes).max();
+        largest.unwrap_or(0) + self.dictionary.map_or(0, |header| header.decompressed_bytes)
+    }
+
     pub fn suits(&self, decoder: &PageDecoder) -> bool {
         self.dictionary.iter().chain(self.data.iter().map(|page| &page.header)).all(|header| decoder.can_decode(header))
     }
@@ -96,16 +108,32 @@ impl PageList {
 
 impl FlatChunk {
     pub fn new(pages: PageList, decoder: PageDecoder) -> Self {
-        Self { pages, decoder, dictionary: OnceLock::new() }
+        let coded = pages.data.iter().filter(|page| page.header.encoding == Encoding::Dictionary);
+        let dictionary = Dictionary { unread_rows: coded.map(|page| page.rows.len()).sum(), decoded: None };
+        Self { pages, decoder, dictionary: dictionary.into() }
     }
 
-    /// The same array every time, so that operators can cache on its identity.
-    pub fn dictionary(&self, input: &Input) -> Result<ArrayRef> {
-        let decode = || match &self.pages.dictionary {
-            Some(header) => self.decoder.dictionary(input, header),
-            None => Err(corrupt("a column has dictionary codes but no dictionary")),
-        };
-        self.dictionary.get_or_init(decode).clone()
+    /// For the codes of this many rows. The same array every time, so that operators can cache on its identity.
+    pub fn dictionary(&self, input: &Input, rows: usize) -> Result<ArrayRef> {
+        let header = self.pages.dictionary.as_ref();
+        let header = header.ok_or_else(|| corrupt("a column has dictionary codes but no dictionary"))?;
+        let mut shared = self.dictionary.lock();
+        let values = shared.decoded.take().map_or_else(|| self.decoder.dictionary(input, header), Ok)?;
+        shared.unread_rows = shared.unread_rows.saturating_sub(rows);
+        shared.decoded = (shared.unread_rows > 0).then(|| values.clone());
+        Ok(values)
+    }
+
+    /// Where a batch of the `wanted` rows should end, since it keeps all the pages that it spans.
+    pub fn batch_end(&self, wanted: &Range<usize>) -> usize {
+        let data = &self.pages.data;
+        let later = &data[data.partition_point(|page| page.rows.start <= wanted.start)..];
+        let mut bytes = 0;
+        let too_much = later.iter().take_while(|page| page.rows.start < wanted.end).find(|page| {
+            bytes += page.header.decompressed_bytes;
+            bytes > 2 * BATCH_BYTES
+        });
+        too_much.map_or(wanted.end, |page| page.rows.start)
     }
 
     /// The page that holds the first of the `wanted` rows, and which of its own rows are among them.

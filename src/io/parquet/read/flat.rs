@@ -9,11 +9,11 @@ use arrow::buffer::NullBuffer;
 use super::chunk::FlatChunk;
 use super::input::Input;
 use super::page::{Page, Values};
-use crate::data::{Column, PoolVec, Rows};
+use crate::data::{BufferPool, Column, PoolVec, Rows};
 use crate::error::Result;
 use crate::io::parquet::corrupt;
 use crate::kernels::combine::concat;
-use crate::kernels::gather::flatten;
+use crate::kernels::gather::{flatten, retain_column};
 use crate::kernels::simd::vectorized;
 
 pub struct FlatReader<'a> {
@@ -45,7 +45,8 @@ impl<'a> FlatReader<'a> {
             let part = cursor.read(len.min(cursor.rows.len()), self.chunk, self.input)?;
             self.current = (!cursor.rows.is_empty()).then_some(cursor);
             len -= part.len();
-            parts.push(part);
+            // There may be no room for the next page beside this one.
+            parts.push(if len > 0 && BufferPool::is_tight() { Column::Flat(retain_column(&part)) } else { part });
         }
         join(parts)
     }
@@ -76,7 +77,7 @@ impl Cursor {
                 Column::Flat(flatten(&Column::Indexed { values: values.clone(), rows, nulls: Some(nulls) }))
             }
             (Values::Codes(runs), nulls) => {
-                let (values, mut codes) = (chunk.dictionary(input)?, PoolVec::scratch(count));
+                let (values, mut codes) = (chunk.dictionary(input, len)?, PoolVec::scratch(count));
                 runs.read(&mut codes)?;
                 check_codes(&codes, values.len())?;
                 let rows = match &nulls {

@@ -119,7 +119,7 @@ impl Footer {
         })
     }
 
-    fn stored(&self, row_group: usize, column: usize) -> &[ColumnChunkMetaData] {
+    pub fn stored(&self, row_group: usize, column: usize) -> &[ColumnChunkMetaData] {
         &self.metadata.metadata().row_group(row_group).columns()[self.stored_at[column].clone()]
     }
 }

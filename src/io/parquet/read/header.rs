@@ -67,10 +67,18 @@ impl PageHeader {
     /// The page as it is stored.
     pub fn read_page(&self, input: &Input) -> Result<Buffer> {
         let bytes = input.read(self.position, self.stored_bytes)?;
-        if self.checksum.is_some_and(|checksum| checksum != crc32fast::hash(&bytes)) {
-            return Err(damaged(format!("the page at byte {} fails its checksum", self.position)));
-        }
+        self.verify(|| Ok(crc32fast::hash(&bytes)))?;
         Ok(bytes)
+    }
+
+    /// Compares the page's checksum, if it has one.
+    pub fn verify(&self, found: impl FnOnce() -> Result<u32>) -> Result<()> {
+        match self.checksum {
+            Some(checksum) if checksum != found()? => {
+                Err(damaged(format!("the page at byte {} fails its checksum", self.position)))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The numbers below are the field ids and enum values of the format's Thrift definition.

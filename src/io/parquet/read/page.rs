@@ -5,9 +5,10 @@ use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
 use parquet::basic::Compression;
 
 use super::header::{Encoding, PageHeader, PageKind};
+use super::huge_page;
 use super::input::Input;
 use super::plain::Plain;
-use crate::data::{PoolVec, bool_array};
+use crate::data::{BufferPool, PoolVec, bool_array};
 use crate::error::Result;
 use crate::io::batches::Conversion;
 use crate::io::parquet::runs::RunDecoder;
@@ -53,12 +54,12 @@ impl PageDecoder {
     }
 
     pub fn dictionary(&self, input: &Input, header: &PageHeader) -> Result<ArrayRef> {
-        let bytes = self.codec.decompress(header.read_page(input)?, header.decompressed_bytes)?;
+        let bytes = self.codec.read_whole(input, header)?;
         self.conversion.array(&self.plain.decode(bytes, header.values)?)
     }
 
     pub fn data(&self, input: &Input, header: &PageHeader) -> Result<Page> {
-        let (levels, bytes) = self.levels_and_values(header.read_page(input)?, header)?;
+        let (levels, bytes) = self.levels_and_values(input, header)?;
         let valid = if self.is_optional { RunDecoder::bits(levels, header.values)? } else { None };
         let nulls = valid.map(NullBuffer::new).filter(|nulls| nulls.null_count() > 0);
         let count = header.values - nulls.as_ref().map_or(0, NullBuffer::null_count);
@@ -76,16 +77,16 @@ impl PageDecoder {
         Ok(Page { nulls, values })
     }
 
-    fn levels_and_values(&self, stored: Buffer, header: &PageHeader) -> Result<(Buffer, Buffer)> {
+    fn levels_and_values(&self, input: &Input, header: &PageHeader) -> Result<(Buffer, Buffer)> {
         let PageKind::DataV2 { repetition_bytes, definition_bytes, is_compressed } = header.kind else {
-            let bytes = self.codec.decompress(stored, header.decompressed_bytes)?;
+            let bytes = self.codec.read_whole(input, header)?;
             return if self.is_optional {
                 split_after_length(&bytes)
             } else {
                 Ok((bytes.slice_with_length(0, 0), bytes))
             };
         };
-        let (levels, values) = split(&stored, repetition_bytes + definition_bytes)?;
+        let (levels, values) = split(&header.read_page(input)?, repetition_bytes + definition_bytes)?;
         let codec = if is_compressed { self.codec } else { Codec::Uncompressed };
         let values = codec.decompress(values, header.decompressed_bytes.saturating_sub(levels.len()))?;
         Ok((levels.slice(repetition_bytes), values))
@@ -100,6 +101,16 @@ impl Codec {
             Compression::SNAPPY => Some(Self::Snappy),
             Compression::ZSTD(_) => Some(Self::Zstd),
             _ => None,
+        }
+    }
+
+    /// Of a page whose bytes are all compressed together.
+    fn read_whole(self, input: &Input, header: &PageHeader) -> Result<Buffer> {
+        let is_huge = header.stored_bytes > BufferPool::cache_bytes().max(8 << 20);
+        match self {
+            Self::Snappy if is_huge => huge_page::read(input, header, huge_page::snappy),
+            Self::Zstd if is_huge => huge_page::read(input, header, huge_page::zstd),
+            _ => self.decompress(header.read_page(input)?, header.decompressed_bytes),
         }
     }
 

@@ -1,20 +1,19 @@
-//! The table of some Parquet files, and the source that cuts them into morsels and assembles their batches.
+//! The table of some Parquet files, and the source that cuts them into morsels.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::flat::FlatReader;
-use super::footer::{ColumnChunk, Footer, TableLog};
+use super::footer::{Footer, TableLog};
+use super::row_group::{LazyChunk, RowGroupReader};
+use super::sizing::Sizing;
 use super::skip::unskipped_rows;
 use super::statistics::ColumnStatistics;
-use super::stock::StockReader;
 use crate::data::ColumnType;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::expr::{Bounds, Expr};
-use crate::io::batches::missing_value;
-use crate::io::keyed_table::open_paths;
+use crate::io::hive_table::open_paths;
 use crate::io::stored_file::StoredFile;
 use crate::io::{Layout, OpenTable, Paths, Table};
 use crate::kernels::word::{bounds, words};
@@ -38,12 +37,11 @@ struct OpenParquet {
 struct ParquetScan {
     table: Arc<OpenParquet>,
     leaves: Vec<usize>,
-    /// Positions in the layout's columns.
-    columns: Vec<usize>,
-    morsels: Vec<Morsel>,
-    batch_rows: usize,
+    job: Job,
+    /// A morsel has one split, or all those in a row whose pages are huge.
+    morsels: Vec<Vec<Split>>,
     /// Morsels are taken in rising order, so only the latest row group can have some still to come.
-    latest: Mutex<Option<(RowGroupId, Chunks)>>,
+    latest: Mutex<Option<(RowGroupId, Arc<[LazyChunk]>)>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,17 +50,10 @@ struct RowGroupId {
     index: usize,
 }
 
-struct Morsel {
+struct Split {
     row_group: RowGroupId,
     rows: Range<usize>,
-}
-
-/// The scanned columns of a row group, each listed by the first morsel that gets to it.
-type Chunks = Arc<[OnceLock<Result<ColumnChunk>>]>;
-
-enum ColumnReader<'a> {
-    Flat(FlatReader<'a>),
-    Stock(StockReader),
+    sizing: Arc<Sizing>,
 }
 
 impl ParquetTable {
@@ -125,31 +116,40 @@ impl OpenTable for OpenParquet {
     }
 
     fn scan_where(self: Arc<Self>, leaves: &[usize], filters: &[Expr], job: &Job) -> Result<Arc<dyn Source>> {
-        let (columns, batch_rows) = (self.layout.columns_for(leaves), job.sizes().batch_rows);
+        let columns = self.layout.columns_for(leaves);
         for footer in &self.footers {
             footer.binding.check(&columns).map_err(|error| error.at(footer.file.path.display()))?;
         }
-        let unskipped = job
-            .map(self.footers.iter().collect(), |footer| unskipped_rows(job, footer, &self.layout, leaves, filters))?;
-        let (flat_rows, mut morsels) = (job.sizes().task_rows_among(self.estimated_rows() as usize), Vec::new());
-        for (file, (footer, row_groups)) in self.footers.iter().zip(unskipped).enumerate() {
-            for (index, ranges) in row_groups.into_iter().enumerate() {
-                let all_flat = footer.binding.present(&columns).all(|column| footer.decoder(index, column).is_some());
-                let pieces = if all_flat {
+        let flat_rows = job.sizes().task_rows_among(self.estimated_rows() as usize);
+        let splits = job.map(self.footers.iter().enumerate().collect(), |(file, footer): (usize, &Footer)| {
+            let (present, mut splits) = (Vec::from_iter(footer.binding.present(&columns)), Vec::new());
+            let unskipped = unskipped_rows(job, footer, &self.layout, leaves, filters)?;
+            for (index, ranges) in unskipped.into_iter().enumerate().filter(|(_, ranges)| !ranges.is_empty()) {
+                let sizing = Arc::new(Sizing::of(job, footer, index, present.clone())?);
+                let pieces = if sizing.passes.len() > 1 || sizing.has_huge_pages {
+                    cut(ranges, flat_rows, 1)
+                } else if present.iter().all(|&column| footer.decoder(index, column).is_some()) {
                     cut(ranges, flat_rows, MAX_MORSELS_PER_ROW_GROUP)
                 } else {
                     cut(ranges, job.sizes().morsel_rows, MAX_STOCK_MORSELS_PER_ROW_GROUP)
                 };
-                morsels.extend(pieces.into_iter().map(|rows| Morsel { row_group: RowGroupId { file, index }, rows }));
+                let row_group = RowGroupId { file, index };
+                splits.extend(pieces.into_iter().map(|rows| Split { row_group, rows, sizing: sizing.clone() }));
+            }
+            Ok(splits)
+        })?;
+        let mut morsels: Vec<Vec<Split>> = Vec::new();
+        for split in splits.into_iter().flatten() {
+            match morsels.last_mut() {
+                Some(last) if last[0].sizing.has_huge_pages && split.sizing.has_huge_pages => last.push(split),
+                _ => morsels.push(vec![split]),
             }
         }
-
         Ok(Arc::new(ParquetScan {
             table: self,
             leaves: leaves.to_vec(),
-            columns,
+            job: job.clone(),
             morsels,
-            batch_rows,
             latest: None.into(),
         }))
     }
@@ -175,56 +175,25 @@ impl Source for ParquetScan {
     }
 
     fn read(&self, morsel: usize, output: Output) -> Pushed {
-        let Morsel { row_group, rows } = &self.morsels[morsel];
-        let (layout, footer) = (&self.table.layout, &self.table.footers[row_group.file]);
-        let locate = |error: Error, column: usize, row: Option<usize>| {
-            let (file, name) = (footer.file.path.display(), &footer.binding[column].name);
-            let row = row.map(|row| format!(", row {row}")).unwrap_or_default();
-            error.at(format!("{file}, row group {}{row}, column `{name}`", row_group.index))
-        };
-        let (chunks, input) = (self.chunks_of(*row_group), footer.reopen()?);
-        let mut readers = Vec::with_capacity(self.columns.len());
-        for (column, chunk) in footer.binding.present(&self.columns).zip(&*chunks) {
-            let reader = match chunk.get_or_init(|| footer.chunk(&input, row_group.index, column)) {
-                Ok(ColumnChunk::Flat(chunk)) => Ok(ColumnReader::Flat(FlatReader::new(chunk, &input, rows.clone()))),
-                Ok(ColumnChunk::Stock(chunk)) => {
-                    StockReader::new(&input, chunk, &footer.binding[column], rows.clone(), self.batch_rows)
-                        .map(ColumnReader::Stock)
-                }
-                Err(error) => Err(error.clone()),
+        self.morsels[morsel].iter().try_for_each(|Split { row_group, rows, sizing }| {
+            let (layout, footer) = (&self.table.layout, &self.table.footers[row_group.file]);
+            let reader = RowGroupReader {
+                job: &self.job,
+                layout,
+                leaves: &self.leaves,
+                footer,
+                row_group: row_group.index,
+                rows: rows.clone(),
+                sizing,
             };
-            readers.push(reader.map_err(|error| locate(error, column, None))?);
-        }
-        for start in rows.clone().step_by(self.batch_rows) {
-            let len = self.batch_rows.min(rows.end - start);
-            let mut slots = vec![None; layout.leaf_count];
-            for (reader, column) in readers.iter_mut().zip(footer.binding.present(&self.columns)) {
-                let outcome = match reader {
-                    ColumnReader::Flat(reader) => {
-                        reader.read(len).map(|read| slots[layout.columns[column].leaf] = Some(read))
-                    }
-                    ColumnReader::Stock(reader) => reader.read(len, &mut slots),
-                };
-                outcome.map_err(|error| locate(error, column, None))?;
-            }
-            let kept = footer.kept_rows(row_group.index, start..start + len);
-            if let Some(kept) = &kept {
-                slots.iter_mut().flatten().for_each(|column| *column = column.select(kept));
-            }
-            output(layout.assemble(&self.leaves, slots, kept.as_ref().map_or(len, |kept| kept.len())).map_err(
-                |missing| {
-                    let row = start + kept.as_ref().map_or(missing.row, |kept| kept[missing.row] as usize);
-                    locate(missing_value(&layout.columns[missing.column]), missing.column, Some(row))
-                },
-            )?)?;
-        }
-        Ok(())
+            reader.read(&self.chunks_of(*row_group, sizing.passes[0].len()), output)
+        })
     }
 }
 
 impl ParquetScan {
-    fn chunks_of(&self, row_group: RowGroupId) -> Chunks {
-        let unlisted = || self.columns.iter().map(|_| OnceLock::new()).collect();
+    fn chunks_of(&self, row_group: RowGroupId, columns: usize) -> Arc<[LazyChunk]> {
+        let unlisted = || (0..columns).map(|_| LazyChunk::new()).collect();
         match &mut *self.latest.lock() {
             Some((latest, chunks)) if *latest == row_group => chunks.clone(),
             Some((latest, _)) if *latest > row_group => unlisted(),

@@ -13,10 +13,11 @@ use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData, ParquetMetaData
 
 use super::chunk::PageList;
 use super::input::Input;
-use crate::data::Column;
+use crate::data::{Column, PoolVec};
 use crate::error::{Error, Result, panic_text};
 use crate::io::batches::{BoundColumn, Dictionaries};
 use crate::io::parquet::{corrupt, damaged};
+use crate::kernels::gather::{compact, flatten};
 
 pub struct StockReader {
     batches: ParquetRecordBatchReader,
@@ -90,13 +91,21 @@ impl StockReader {
     }
 
     /// Fills the column's slots with the next batch, which must have `len` rows.
-    pub fn read(&mut self, len: usize, slots: &mut [Option<Column>]) -> Result<()> {
+    pub fn read(&mut self, len: usize, into_pool: bool, slots: &mut [Option<Column>]) -> Result<()> {
         let batch = guarded(|| self.batches.next().transpose())?.filter(|batch| batch.num_rows() == len);
         let batch = batch.ok_or_else(|| corrupt("a column ends before its row group does"))?;
         if self.is_unchecked_text {
             batch.column(0).to_data().validate_full().map_err(corrupt)?;
         }
-        self.column.read(batch.column(0), &Dictionaries::default(), slots)
+        if !into_pool {
+            return self.column.read(batch.column(0), &Dictionaries::default(), slots);
+        }
+        let (mut own, rows) = (vec![None; slots.len()], PoolVec::from_exact(0..len as u32).into_scalars());
+        self.column.read(batch.column(0), &Dictionaries::default(), &mut own)?;
+        for (slot, column) in slots.iter_mut().zip(own).filter_map(|(slot, column)| Some((slot, column?))) {
+            *slot = Some(Column::Flat(compact(&flatten(&column.select(&rows)))));
+        }
+        Ok(())
     }
 }
 

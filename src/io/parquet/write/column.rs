@@ -12,7 +12,7 @@ use parquet::schema::types::ColumnDescPtr;
 use super::ParquetCompression;
 use super::dictionary::Dictionary;
 use super::pages::{EncodedChunk, PageSequence};
-use super::stored::{Decimals, Flags, Numbers, Stored, Summary, Texts};
+use super::stored::{Decimals, Flags, Numbers, PhysicalEncoding, Summary, Texts};
 use crate::data::{Chunk, Column, ColumnType, PoolVec, values};
 use crate::error::{Error, Result};
 use crate::io::Layout;
@@ -135,13 +135,13 @@ impl ColumnEncoder {
         Ok(Dense { array, rows, levels: Some(levels), highest_level })
     }
 
-    fn write<V: Pod>(&self, stored: &impl Stored<V>, values: &[V], dense: &Dense) -> Result<EncodedChunk> {
+    fn write<V: Pod>(&self, stored: &impl PhysicalEncoding<V>, values: &[V], dense: &Dense) -> Result<EncodedChunk> {
         self.write_pages(stored, values, Dictionary::build(stored, &dense.array, values), dense)
     }
 
     fn write_pages<V: Pod>(
         &self,
-        stored: &impl Stored<V>,
+        stored: &impl PhysicalEncoding<V>,
         values: &[V],
         dictionary: Option<Dictionary<V>>,
         dense: &Dense,
@@ -183,7 +183,7 @@ impl ColumnEncoder {
 }
 
 /// How many of `values` a plain page takes. The one that fills it is the last.
-fn fitting<V: Pod>(stored: &impl Stored<V>, values: &[V]) -> usize {
+fn fitting<V: Pod>(stored: &impl PhysicalEncoding<V>, values: &[V]) -> usize {
     let mut bytes = 0;
     let filling = values.iter().position(|value| {
         bytes += stored.extra_bytes(value);

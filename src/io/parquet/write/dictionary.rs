@@ -3,7 +3,7 @@
 use arrow::array::ArrayRef;
 use bytemuck::Pod;
 
-use super::stored::Stored;
+use super::stored::PhysicalEncoding;
 use crate::data::PoolVec;
 use crate::kernels::hash::{BUCKET_BITS, hash_rows};
 
@@ -23,7 +23,7 @@ pub struct Dictionary<V> {
 
 impl<V: Pod> Dictionary<V> {
     /// `values` are those of `array`, which has no nulls.
-    pub fn build(stored: &impl Stored<V>, array: &ArrayRef, values: &[V]) -> Option<Self> {
+    pub fn build(stored: &impl PhysicalEncoding<V>, array: &ArrayRef, values: &[V]) -> Option<Self> {
         let most = Some((values.len() / ROWS_PER_ENTRY).min(MAX_ENTRIES)).filter(|&most| most > 0)?;
         let mut table = PoolVec::filled(VACANT, (4 * most).next_power_of_two());
         let (mut entries, mut codes) = (PoolVec::scratch(most), PoolVec::scratch(values.len()));

@@ -15,10 +15,13 @@ use super::ParquetCompression;
 use super::checksums::with_checksums;
 use super::column::ColumnEncoder;
 use super::pages::EncodedChunk;
-use crate::data::{Chunk, ColumnType};
+use crate::data::{BufferPool, Chunk, ColumnType, Reservation};
 use crate::error::{Error, Result};
 use crate::io::parquet::schema::leaves_in;
 use crate::io::{BatchEncoder, Layout};
+
+/// In a wider file a column chunk is a page or two, so a page index would only repeat its statistics.
+const MOST_INDEXED_COLUMNS: usize = 500;
 
 pub struct RowGroupEncoder {
     batches: BatchEncoder,
@@ -32,7 +35,10 @@ enum Encoder {
     Stock(usize, TypePtr, ArrowRowGroupWriterFactory),
 }
 
-pub struct RowGroup(Vec<EncodedChunk>);
+pub struct RowGroup {
+    columns: Vec<EncodedChunk>,
+    _memory: Vec<Reservation>,
+}
 
 impl RowGroupEncoder {
     pub fn new(
@@ -61,10 +67,15 @@ impl RowGroupEncoder {
         Ok(Self { batches, encoders, properties: properties.clone() })
     }
 
+    pub fn width(&self) -> usize {
+        self.encoders.len()
+    }
+
     pub fn encode(&self, chunks: &[Chunk]) -> Result<RowGroup> {
-        let (schema, mut columns) = (self.batches.schema(), Vec::new());
+        let (schema, mut columns, mut memory) = (self.batches.schema(), Vec::<EncodedChunk>::new(), Vec::new());
         chunks.iter().try_for_each(|chunk| self.batches.check_options(chunk))?;
         for encoder in &self.encoders {
+            let before = columns.len();
             match encoder {
                 Encoder::Own(encoder) => columns.push(encoder.encode(chunks)?),
                 Encoder::Stock(position, root, factory) => {
@@ -81,8 +92,14 @@ impl RowGroupEncoder {
                     columns.append(&mut self.chunks_of(writers, root)?);
                 }
             }
+            memory.extend(BufferPool::charge(columns[before..].iter().map(|column| column.bytes.len()).sum()));
         }
-        Ok(RowGroup(columns))
+        if columns.len() > MOST_INDEXED_COLUMNS {
+            for EncodedChunk { description, .. } in &mut columns {
+                (description.column_index, description.offset_index) = (None, None);
+            }
+        }
+        Ok(RowGroup { columns, _memory: memory })
     }
 
     /// The stock writer gives up its pages only to a file.
@@ -114,11 +131,17 @@ impl RowGroupEncoder {
 
 impl RowGroup {
     pub fn bytes(&self) -> usize {
-        self.0.iter().map(|chunk| chunk.bytes.len()).sum()
+        self.columns.iter().map(|chunk| chunk.bytes.len()).sum()
+    }
+
+    /// About what its description takes in memory until the footer is written, and then once more in the footer.
+    pub fn footer_bytes(&self) -> usize {
+        let is_indexed = self.columns.len() <= MOST_INDEXED_COLUMNS;
+        self.columns.len() * if is_indexed { 1800 } else { 900 }
     }
 
     pub fn append_to<W: Write + Send>(self, mut writer: SerializedRowGroupWriter<W>) -> Result<(), ParquetError> {
-        self.0.into_iter().try_for_each(|chunk| writer.append_column(&chunk.bytes, chunk.description))?;
+        self.columns.into_iter().try_for_each(|chunk| writer.append_column(&chunk.bytes, chunk.description))?;
         writer.close().map(|_| ())
     }
 }

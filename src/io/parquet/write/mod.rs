@@ -28,6 +28,7 @@ use self::fields::{RowGroup, RowGroupEncoder};
 use self::footer::FooterHolder;
 pub use self::options::{ParquetCompression, ParquetWriteOptions};
 use super::schema::{leaves_in, with_leaves, with_stored_leaves};
+use crate::data::BufferPool;
 use crate::error::{Error, Result};
 use crate::io::paths::io_error;
 use crate::io::{BatchEncoder, FileFormat, Layout};
@@ -70,7 +71,9 @@ impl FileFormat for ParquetFormat {
 
         let file = FooterHolder::new(BufWriter::with_capacity(FILE_BUFFER_BYTES, file));
         let mut writer = SerializedFileWriter::new(file, stored.root_schema_ptr(), properties).map_err(failed)?;
+        let mut footer_memory = Vec::new();
         let mut append = |row_group: RowGroup| {
+            footer_memory.extend(BufferPool::charge(row_group.footer_bytes()));
             writer.next_row_group().and_then(|writer| row_group.append_to(writer)).map_err(failed)
         };
         row_groups::write_all(job, stream, &encoder, row_group_rows, &mut append)?;

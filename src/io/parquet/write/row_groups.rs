@@ -18,6 +18,8 @@ use crate::runtime::{Job, Pushed, Sink, Source, Stream};
 
 /// The most that a row group aims to take in memory before it is encoded.
 const ROW_GROUP_BYTES: usize = 64 << 20;
+/// Wide rows get larger row groups where they can, since the footer describes each column of each.
+const LEAST_CHUNK_BYTES: usize = 16 << 10;
 
 type Consumer<'a, P> = &'a mut (dyn FnMut(P) -> Result<()> + Send);
 
@@ -29,7 +31,9 @@ pub fn write_all(
     exact_rows: Option<usize>,
     append: Consumer<RowGroup>,
 ) -> Result<()> {
-    let share = (job.memory().limit() / job.threads() / 8).max(1 << 20);
+    let per_thread = job.memory().limit() / job.threads();
+    let share = (per_thread / 8).max((encoder.width() * LEAST_CHUNK_BYTES).min(per_thread / 5)).max(1 << 20);
+    let job = &job.on_at_most(job.memory().limit() / 4 / (encoder.width() * LEAST_CHUNK_BYTES));
     let target = Target { rows: job.sizes().morsel_rows, bytes: ROW_GROUP_BYTES.min(share) };
     let (append, unwritten, numbered) = (Mutex::new(append), AtomicUsize::new(0), Mutex::new(VecDeque::new()));
     let mut gatherer = Gatherer { rows: Buffered::default(), target, exact_rows, next_number: 0, numbered: &numbered };
@@ -47,6 +51,7 @@ pub fn write_all(
         Ok(())
     };
     let sink = RowGroupSink {
+        job,
         encoder,
         target,
         is_exact: exact_rows.is_some(),
@@ -77,6 +82,7 @@ enum Piece {
 }
 
 struct RowGroupSink<'a> {
+    job: &'a Job,
     encoder: &'a RowGroupEncoder,
     target: Target,
     is_exact: bool,
@@ -137,6 +143,7 @@ impl RowGroupSink<'_> {
 
     fn encode(&self, rows: Buffered) -> Result<RowGroup> {
         (self.wait_for_disk)();
+        self.job.make_room(rows.bytes)?;
         let chunks: Vec<_> = rows.chunks.into_iter().map(|(_, chunk)| chunk).collect();
         let row_group = self.encoder.encode(&chunks)?;
         self.unwritten.fetch_add(1, Relaxed);

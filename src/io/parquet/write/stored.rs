@@ -11,7 +11,7 @@ use crate::data::{PoolVec, View};
 const MAX_BOUND_BYTES: usize = 64;
 
 /// A way to store values of type `V`.
-pub trait Stored<V: Pod> {
+pub trait PhysicalEncoding<V: Pod> {
     /// Whether two values are stored alike, which the two zeros of a float are not.
     #[inline]
     fn same(&self, a: &V, b: &V) -> bool {
@@ -60,7 +60,7 @@ pub struct Decimals(pub usize);
 /// String views, with the buffers that they point into.
 pub struct Texts<'a>(pub &'a [Buffer]);
 
-impl Stored<u8> for Flags {
+impl PhysicalEncoding<u8> for Flags {
     fn write_plain(&self, values: &[u8], out: &mut PoolVec<u8>) {
         let bits = BooleanBuffer::collect_bool(values.len(), |index| values[index] != 0);
         out.extend_from_slice(&bits.values()[..values.len().div_ceil(8)]);
@@ -77,7 +77,7 @@ impl Stored<u8> for Flags {
 
 macro_rules! integers {
     ($($integer:ty => $stored:ty),*) => {$(
-        impl Stored<$integer> for Numbers {
+        impl PhysicalEncoding<$integer> for Numbers {
             fn write_plain(&self, values: &[$integer], out: &mut PoolVec<u8>) {
                 write_each(values, out, |value| (value as $stored).to_le_bytes());
             }
@@ -97,7 +97,7 @@ integers!(i8 => i32, i16 => i32, i32 => i32, i64 => i64, u8 => i32, u16 => i32, 
 
 macro_rules! floats {
     ($($float:ty),*) => {$(
-        impl Stored<$float> for Numbers {
+        impl PhysicalEncoding<$float> for Numbers {
             fn write_plain(&self, values: &[$float], out: &mut PoolVec<u8>) {
                 write_each(values, out, <$float>::to_le_bytes);
             }
@@ -122,7 +122,7 @@ macro_rules! floats {
 
 floats!(f32, f64);
 
-impl<V: Pod + Ord + Into<i128>> Stored<V> for Decimals {
+impl<V: Pod + Ord + Into<i128>> PhysicalEncoding<V> for Decimals {
     fn write_plain(&self, values: &[V], out: &mut PoolVec<u8>) {
         match self.0 {
             16 => write_each(values, out, |value| value.into().to_be_bytes()),
@@ -141,7 +141,7 @@ impl<V: Pod + Ord + Into<i128>> Stored<V> for Decimals {
     }
 }
 
-impl Stored<u128> for Texts<'_> {
+impl PhysicalEncoding<u128> for Texts<'_> {
     #[inline]
     fn same(&self, a: &u128, b: &u128) -> bool {
         a == b || (!a.is_inline() && *a as u64 == *b as u64 && a.text(self.0) == b.text(self.0))

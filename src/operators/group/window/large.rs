@@ -10,16 +10,21 @@ use crate::kernels::combine::{concat, concat_chunks};
 use crate::kernels::gather::{flatten, retain};
 use crate::kernels::workers::ThisThread;
 use crate::operators::group::{Aggregation, Combiner};
-use crate::runtime::{Job, Pile};
+use crate::runtime::{Job, SpillableBatches};
 
 /// `rows` are in order, and there is at least one.
-pub(super) fn with_call(job: &Job, rows: Pile, width: usize, call: &WindowCall) -> Result<Pile> {
+pub(super) fn with_call(
+    job: &Job,
+    rows: SpillableBatches,
+    width: usize,
+    call: &WindowCall,
+) -> Result<SpillableBatches> {
     let evaluated = |exprs: &[Expr]| {
         let keep = |chunk: Chunk| job.keep(retain(&Chunk::new(evaluate(exprs, &chunk)?, chunk.len())));
-        rows.clone().into_chunks().map(|chunk| keep(chunk?)).collect::<Result<Pile>>()
+        rows.clone().into_chunks().map(|chunk| keep(chunk?)).collect::<Result<SpillableBatches>>()
     };
     let add = |column: &mut dyn FnMut(usize, &Chunk) -> Result<Column>| {
-        let (mut result, mut position) = (Pile::default(), 0);
+        let (mut result, mut position) = (SpillableBatches::default(), 0);
         for chunk in rows.clone().into_chunks() {
             job.check_stop()?;
             let chunk = chunk?;
@@ -98,7 +103,7 @@ struct Shifted {
 }
 
 impl Shifted {
-    fn new(column: Pile, field: Field, nulls: usize, skipped: usize) -> Self {
+    fn new(column: SpillableBatches, field: Field, nulls: usize, skipped: usize) -> Self {
         Self { field, nulls, skipped, current: None, rest: Box::new(column.into_chunks()) }
     }
 

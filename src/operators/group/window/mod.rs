@@ -8,7 +8,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef};
 use arrow::buffer::NullBuffer;
 
-use super::{Aggregation, Combiner, GroupInput, GroupedRows, exchange_groups, in_groups};
+use super::{Aggregation, Combiner, GroupBuckets, GroupInput, GroupedRows, in_groups};
 use crate::data::{Chunk, Column, ColumnType, Native, PoolVec, unscaled, values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Aggregate, Expr, WindowCall, WindowFunction, evaluate};
@@ -16,17 +16,16 @@ use crate::kernels::bits::test_each;
 use crate::kernels::combine::concat_chunks;
 use crate::kernels::decimal_width::{narrow, widen};
 use crate::kernels::gather::flatten;
-use crate::kernels::sort::{Digits, SortColumn};
+use crate::kernels::sort::{NormalizedKeys, SortColumn};
 use crate::kernels::workers::ThisThread;
 use crate::operators::FromFn;
-use crate::runtime::{Job, Source, Stream};
+use crate::runtime::{Job, Source};
 
 /// Each row, followed by a column for each call.
-pub fn window(job: &Job, stream: Stream, input: &GroupInput, calls: &[WindowCall]) -> Result<Arc<dyn Source>> {
+pub fn window(job: &Job, buckets: GroupBuckets, input: &GroupInput, calls: &[WindowCall]) -> Arc<dyn Source> {
     let (job, inputs, calls) = (job.clone(), [input.clone()], calls.to_vec());
-    let buckets = exchange_groups(&job, &[stream], &inputs, None)?.remove(0);
-    Ok(FromFn::source(buckets.len(), move |bucket, output| {
-        let rows = buckets.take(bucket);
+    FromFn::source(buckets.len(), move |bucket, output| {
+        let rows = buckets.take(&job, bucket)?.remove(0);
         if rows.is_empty() {
             return Ok(());
         }
@@ -40,14 +39,14 @@ pub fn window(job: &Job, stream: Stream, input: &GroupInput, calls: &[WindowCall
                 return calls.iter().zip(inputs[0].payload..).try_fold(rows.clone(), add)?.push_to(output);
             }
             let fields = &inputs[0].fields[..inputs[0].payload];
-            let mut rows = concat_chunks(&groups.pile().load()?, fields, &ThisThread)?;
+            let mut rows = concat_chunks(&groups.batches().load()?, fields, &ThisThread)?;
             let runs = Runs { sizes: groups.sizes().into_owned(), len: rows.len() };
             for call in &calls {
                 rows = Chunk::new(rows.columns().chain([runs.call(call, &rows)?]).collect(), rows.len());
             }
             output(rows)
         })
-    }))
+    })
 }
 
 /// Groups whose rows follow one another.
@@ -103,7 +102,7 @@ impl Runs {
     fn ranks(&self, call: &WindowCall, keys: Vec<Column>) -> ArrayRef {
         let order = call.arguments.iter().map(Expr::field).enumerate();
         let order: Vec<_> = order.map(|(column, field)| SortColumn::ascending(column, field)).collect();
-        let keys = Digits::new(&Chunk::new(keys, self.len), &order);
+        let keys = NormalizedKeys::new(&Chunk::new(keys, self.len), &order);
         let (is_dense, mut rank) = (call.function == WindowFunction::DenseRank, 0);
         let ranks = self.for_each_row(|row, run| {
             if row == run.start || keys.compare(row - 1, &keys, row).is_ne() {

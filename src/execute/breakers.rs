@@ -1,0 +1,127 @@
+//! Runs a stage: its pipeline into the breaker at its top.
+
+use std::sync::Arc;
+
+use super::loops;
+use super::output::{Outcome, StageOutput};
+use super::pipeline::Pipeline;
+use super::sinks::ResultSink;
+use crate::error::{Error, Result};
+use crate::operators::join::{self, RuntimeFilter, Side};
+use crate::operators::{Project, first_rows, group, partition, sort};
+use crate::physical::{Decision, Exchange, Node, NodeId, Op};
+use crate::plan::{self, LoopDependency};
+use crate::runtime::SpillableBatches;
+use crate::runtime::exchange::{
+    HashShuffle, MaterializedRows, collect_in_memory, exchange_by, materialize, partition_by_hash,
+};
+
+/// A shared set with more morsels has its small ones joined.
+const MOST_SMALL_MORSELS: usize = 256;
+
+pub(super) fn run(pipeline: Pipeline, id: NodeId, sinks: &[&dyn ResultSink]) -> Result<Outcome> {
+    let (job, execution) = (&pipeline.job.clone(), pipeline.execution.clone());
+    let node = &execution.plan[id];
+    job.check_stop()?;
+    let output = match &node.op {
+        Op::ChooseJoin { planner, sides, tables } => {
+            let buffered = sides.map(|side| pipeline.rows(side).ok().map(|rows| rows.peek_blocks()));
+            let has_table = tables.map(|table| table.is_some_and(|table| pipeline.inputs.contains_key(&table)));
+            return Ok(match planner.decide(job, buffered.each_ref().map(Option::as_deref), has_table)? {
+                Decision::Use(strategy) => Outcome::Done(StageOutput::Strategy(strategy)),
+                Decision::Buffer(side) => Outcome::Needs(sides[side as usize]),
+            });
+        }
+        Op::BuildFilter { column, most_rows } => {
+            let side = pipeline.rows(node.inputs[0])?.peek_blocks();
+            match RuntimeFilter::build(job, &side, *column, &node.fields[*column].ty, *most_rows)? {
+                Some(filter) => StageOutput::Filter(Some(filter.into())),
+                None => return Ok(Outcome::Done(StageOutput::Filter(None))),
+            }
+        }
+        Op::Iterate { op, solution_keys } => {
+            drop(pipeline.reserve_memory(node)?);
+            execution.note(id, |_| ());
+            return loops::step(&pipeline, id, op, solution_keys.as_ref());
+        }
+        Op::Exchange(exchange) => run_exchange(pipeline, node, exchange)?,
+        Op::Buffer { .. } => {
+            let rows = materialize(job, &pipeline.into_stream(node.inputs[0])?)?;
+            let has_many = node.readers > 1 && rows.len() > MOST_SMALL_MORSELS;
+            StageOutput::Rows(reread_by(
+                node,
+                if has_many { rows.compacted(rows.partition_sizes().len(), job.sizes().batch_rows) } else { rows },
+            ))
+        }
+        Op::BuildTable(join) => {
+            let rows = SpillableBatches::from_iter(pipeline.rows(node.inputs[0])?.take_blocks());
+            drop(pipeline);
+            StageOutput::Table(join::build_table(
+                job,
+                join,
+                rows,
+                node.varies == LoopDependency::Never && node.readers > 1,
+            )?)
+        }
+        Op::Cache(cache) => StageOutput::Rows(match execution.caches.get(cache) {
+            Some(rows) => rows,
+            None => execution.caches.fill(cache, materialize(job, &pipeline.into_stream(node.inputs[0])?)?),
+        }),
+        Op::Sink { position, .. } => {
+            let mut rows = pipeline.into_stream(node.inputs[0])?;
+            // What a sink does cannot be taken back, so it gets only the rows of tasks that have succeeded.
+            if job.isolates_tasks() {
+                rows = Arc::new(materialize(job, &rows)?).stream(job);
+            }
+            sinks[*position].write(&job.local(), rows).map(|()| StageOutput::Written)?
+        }
+        _ => return Err(Error::internal("a stage ends in a node that streams")),
+    };
+    execution.note(id, |_| ());
+    Ok(Outcome::Done(output))
+}
+
+fn run_exchange(pipeline: Pipeline, node: &Node, exchange: &Exchange) -> Result<StageOutput> {
+    let (job, partitions) = (&pipeline.job.clone(), node.logical.partitions);
+    drop(pipeline.reserve_memory(node)?);
+    if let Exchange::JoinRanges(join) = exchange {
+        let take = |side: Side| pipeline.rows(node.inputs[side as usize]).map(|rows| rows.take_blocks());
+        let (build, probe) = (take(join.build_side)?, take(join.build_side.other())?);
+        return Ok(StageOutput::Ranges(join::exchange_ranges(job, join, build, probe)?.map(Arc::new)));
+    }
+    let (fields, input) = (pipeline.node(node.inputs[0]).fields.clone(), pipeline.into_stream(node.inputs[0])?);
+    let hashed = |partitioners| Ok(StageOutput::Hashed(HashShuffle::new(job, partitioners, node.readers > 1)?.into()));
+    let rows = match exchange {
+        Exchange::Hash { keys, keeps_order } => return hashed(partition_by_hash(job, &input, keys, *keeps_order)?),
+        Exchange::FirstOfGroups { input: grouped, limit } => {
+            return hashed(group::partition_candidates(job, &input, grouped, *limit)?);
+        }
+        Exchange::PreAggregate(aggregate) => {
+            let input = input.then(Project::operator(aggregate.inputs.clone()));
+            return Ok(StageOutput::PartialGroups(
+                group::pre_aggregate(job, &input, &aggregate.keys, &*aggregate.combiner)?.into(),
+            ));
+        }
+        Exchange::Broadcast => {
+            let method = if let plan::Op::Closure(closure) = &node.logical.op { closure.method } else { "" };
+            let holder = format!("a broadcast set of {}", node.logical.notes.title(method));
+            return Ok(StageOutput::BroadcastSet(collect_in_memory(job, &input, &holder)?.into()));
+        }
+        Exchange::Runs(count) => return Ok(StageOutput::Stream(partition::in_runs(job, input, *count)?.into())),
+        Exchange::SortRanges { order, per_partition: true } => sort::exchange_ranges(job, input, order)?,
+        Exchange::SortRanges { order, per_partition: false } => {
+            sort::exchange_ranges(job, input.in_partitions(1), order)?
+        }
+        Exchange::Gather { limit, order: None } => first_rows(job, &input, *limit, node.logical.is_observed)?,
+        Exchange::Gather { limit, order: Some(order) } => sort::top_k(job, input, &fields, order, *limit)?,
+        Exchange::Keyed { keys, partitioner } => exchange_by(job, &input, keys, &**partitioner, partitions)?,
+        Exchange::Range(order) => partition::by_range(job, &input, order, partitions)?,
+        Exchange::RoundRobin => partition::round_robin(job, &input, partitions)?,
+        Exchange::JoinRanges(_) => unreachable!("it has two inputs"),
+    };
+    Ok(StageOutput::Rows(reread_by(node, rows)))
+}
+
+fn reread_by(node: &Node, rows: MaterializedRows) -> Arc<MaterializedRows> {
+    Arc::new(rows.reread_if(node.readers > 1))
+}

@@ -1,0 +1,16 @@
+//! Runs a physical plan. The [`schedule`] says which stages are ready, and each runs as a [`pipeline`] on the job's threads.
+
+mod breakers;
+mod engine;
+mod loops;
+mod metrics;
+mod output;
+mod pipeline;
+mod schedule;
+mod scheduler;
+pub(crate) mod sinks;
+
+pub(crate) use engine::{Detail, Engine, Report, Tuning};
+pub use loops::IterationResult;
+pub use metrics::OperatorMetrics;
+pub(crate) use metrics::RoundLog;

@@ -1,0 +1,175 @@
+//! Sums.
+//!
+//! A running sum is wider than its result, so whether a sum overflows does not depend on the order of its rows.
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::DataType;
+
+use super::{Accumulator, Aggregate, AggregateFunction, Definition, offer};
+use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, values};
+use crate::error::{Error, ErrorKind, Result};
+use crate::expr::Expr;
+
+#[derive(Debug, PartialEq)]
+pub struct Sum;
+
+impl Definition for Sum {
+    fn name(&self) -> &'static str {
+        "sum"
+    }
+
+    fn result_type(&self, argument: &ColumnType) -> ColumnType {
+        argument.of_sum()
+    }
+
+    fn accumulator(&self, input: &Expr) -> Box<dyn Accumulator> {
+        totals_of(input)
+    }
+
+    fn allows_empty_groups(&self, _: &ColumnType) -> bool {
+        true
+    }
+
+    fn merged_by(&self) -> Option<AggregateFunction> {
+        Some(Self.into())
+    }
+
+    fn finish(&self, aggregate: &Aggregate, totals: &ArrayRef, _: Option<&[i64]>) -> Result<ArrayRef> {
+        narrow_sum(totals, aggregate)
+    }
+}
+
+fn totals_of(argument: &Expr) -> Box<dyn Accumulator> {
+    let argument = argument.clone();
+    match argument.ty() {
+        ty if ty.is_float() => Box::new(Totals::<f64> { totals: PoolVec::new(), argument }),
+        ty if ty.width() < 8 => Box::new(Totals::<i64> { totals: PoolVec::new(), argument }),
+        _ => Box::new(WideTotals { recent: PoolVec::new(), carried: Totals { totals: PoolVec::new(), argument } }),
+    }
+}
+
+struct Totals<S> {
+    totals: PoolVec<S>,
+    argument: Expr,
+}
+
+pub(super) trait Total: Native {
+    /// The sum, and whether it overflowed.
+    fn plus(self, other: Self) -> (Self, bool);
+
+    /// Adds an array of any type that is summed in this one, and tells whether that overflowed.
+    fn add_array(totals: &mut [Self], groups: &[u32], array: &ArrayRef) -> bool;
+}
+
+macro_rules! totals {
+    ($($total:ty: $plus:expr, $($data_type:ident => $input:ty),*;)*) => {$(
+        impl Total for $total {
+            #[inline]
+            fn plus(self, other: Self) -> (Self, bool) {
+                $plus(self, other)
+            }
+
+            fn add_array(totals: &mut [Self], groups: &[u32], array: &ArrayRef) -> bool {
+                match array.data_type() {
+                    $(DataType::$data_type => add::<$input, Self>(totals, groups, array),)*
+                    _ => add::<Self, Self>(totals, groups, array),
+                }
+            }
+        }
+    )*};
+}
+
+totals! {
+    i64: i64::overflowing_add, Int8 => i8, Int16 => i16, Int32 => i32, UInt8 => u8, UInt16 => u16, UInt32 => u32;
+    i128: i128::overflowing_add, Int64 => i64, UInt64 => u64;
+    f64: |a, b| (a + b, false), Float32 => f32;
+}
+
+pub(super) fn add<T: Native, S: Total + From<T>>(totals: &mut [S], groups: &[u32], array: &ArrayRef) -> bool {
+    let mut overflowed = false;
+    offer(totals, groups, values::<T>(array), |total, value| {
+        let (sum, overflow) = total.plus(value.into());
+        *total = sum;
+        overflowed |= overflow;
+        true
+    });
+    overflowed
+}
+
+impl<S: Total> Accumulator for Totals<S> {
+    fn grow(&mut self, groups: usize) {
+        self.totals.resize(groups, S::default());
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        match S::add_array(&mut self.totals, groups, &input[0]) {
+            true => Err(overflow(format_args!("sum({})", self.argument), "the running total")),
+            false => Ok(()),
+        }
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        Ok(self.totals.into_array(None))
+    }
+}
+
+/// Sums in 64 bits, which takes half the cache, and carries into 128 only what does not fit.
+struct WideTotals {
+    recent: PoolVec<i64>,
+    /// Empty until it is needed.
+    carried: Totals<i128>,
+}
+
+impl Accumulator for WideTotals {
+    fn grow(&mut self, groups: usize) {
+        self.recent.resize(groups, 0);
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        let add_if_it_fits = |total: &mut i64, value| total.checked_add(value).map(|sum| *total = sum).is_some();
+        let added = match input[0].data_type() {
+            DataType::Int64 => offer(&mut self.recent, groups, values(&input[0]), add_if_it_fits),
+            _ => 0,
+        };
+        if added == groups.len() {
+            return Ok(());
+        }
+        self.carried.grow(self.recent.len());
+        self.carried.update(&groups[added..], &[input[0].slice(added, groups.len() - added)])
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<ArrayRef> {
+        let (groups, recent) = (self.recent.len(), self.recent.into_array(None));
+        if self.carried.totals.is_empty() {
+            return Ok(recent);
+        }
+        self.carried.grow(groups);
+        self.carried.update(&PoolVec::from_exact(0..groups as u32), &[recent])?;
+        Ok(self.carried.totals.into_array(None))
+    }
+}
+
+/// Running totals as the type of their aggregate.
+fn narrow_sum(totals: &ArrayRef, aggregate: &Aggregate) -> Result<ArrayRef> {
+    fn narrow<S: Native, T: Native + TryFrom<S>>(totals: &ArrayRef) -> Option<ArrayRef> {
+        let narrowed = values::<S>(totals).iter().map(|&total| T::try_from(total).ok());
+        Some(narrowed.collect::<Option<PoolVec<T>>>()?.into_array(None))
+    }
+    let ty = aggregate.ty();
+    let narrowed = match (totals.data_type(), &ty) {
+        (DataType::Int64, ColumnType::UInt64) => narrow::<i64, u64>(totals),
+        (DataType::Int64 | DataType::Float64, _) => Some(totals.clone()),
+        (_, ColumnType::UInt64) => narrow::<i128, u64>(totals),
+        (_, ColumnType::Int64) => narrow::<i128, i64>(totals),
+        _ => narrow::<i128, i64>(totals).or_else(|| {
+            let fits = |total: &i128| total.unsigned_abs() < 10_u128.pow(MAX_DECIMAL_DIGITS.into());
+            values::<i128>(totals).iter().all(fits).then(|| totals.clone())
+        }),
+    };
+    narrowed.ok_or_else(|| overflow(aggregate, &ty))
+}
+
+fn overflow(aggregate: impl std::fmt::Display, room: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Arithmetic, format!("overflow in `{aggregate}`: the sum of a group does not fit {room}"))
+        .with_help("cast the column to a wider type first, such as `Decimal<0>` or `f64`")
+}

@@ -1,0 +1,185 @@
+//! Chooses a join's strategy and build side, from estimates and then from true sizes.
+//!
+//! `benches/join_strategies.rs` is where the thresholds come from.
+
+use crate::error::Result;
+use crate::operators::join::{Join, JoinKind, Side, are_sorted, are_sparse};
+use crate::plan::{JoinHint, JoinOp, LoopDependency, Plan};
+use crate::runtime::exchange::{ShuffleBlock, rows_in};
+use crate::runtime::{Job, SpillableBatches};
+
+/// Up to here a shared table mostly stays in cache, and nothing beats streaming the other side past it.
+const LARGEST_CACHED_TABLE: f64 = 1e6;
+/// A table of this size is built in no time.
+const TINY_TABLE: f64 = 3e4;
+/// A probe side this many times larger is not worth holding and partitioning, whatever the table's size.
+const STREAMED_PROBE_RATIO: f64 = 4.0;
+/// From here on a hashed table misses the cache so often that merging is faster, if nothing has to be sorted.
+const SMALLEST_MERGED_TABLE: f64 = 5e5;
+/// A loop keeps a table of the side that does not change, unless the other is this many times smaller.
+const KEPT_TABLE_RATIO: f64 = 16.0;
+/// With fewer rows in its table, a cross takes less time than copying the probe side to share it out.
+const SMALLEST_SPREAD_TABLE: usize = 8;
+
+/// Each but the merge has its build side.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum JoinStrategy {
+    Broadcast(Side),
+    /// The same, with the probe side shared out first, since each of its rows meets the whole table.
+    BroadcastToRuns(Side),
+    Repartition(Side),
+    Merge,
+}
+
+/// All that the choice depends on, but for the sides' rows.
+pub struct JoinPlanner {
+    pub(super) sizing: Sizing,
+    pub(super) join: std::sync::Arc<Join>,
+}
+
+/// What is known before the sides are lowered.
+#[derive(Clone, Copy)]
+pub(super) struct Sizing {
+    kind: JoinKind,
+    has_keys: bool,
+    /// The estimates for the left side and the right.
+    rows: [f64; 2],
+    /// What a hint, a partitioner or a loop calls for.
+    pub required: Option<JoinStrategy>,
+}
+
+pub enum Decision {
+    Use(JoinStrategy),
+    /// It takes a look at this side too.
+    Buffer(Side),
+}
+
+impl JoinStrategy {
+    pub fn exchanges_both(self) -> bool {
+        matches!(self, Self::Repartition(_) | Self::Merge)
+    }
+
+    pub fn build_side(self) -> Side {
+        match self {
+            Self::Broadcast(side) | Self::BroadcastToRuns(side) | Self::Repartition(side) => side,
+            Self::Merge => Side::Right,
+        }
+    }
+}
+
+impl Sizing {
+    /// `default_hint` stands in for a missing one that it suits.
+    pub fn new(op: &JoinOp, inputs: &[Plan], rows: [f64; 2], default_hint: JoinHint, in_delta_loop: bool) -> Self {
+        let takes_default =
+            op.hint == JoinHint::OptimizerChooses && default_hint.suits(op.kind) && op.partitioner.is_none();
+        let required = match if takes_default { default_hint } else { op.hint } {
+            JoinHint::OptimizerChooses => by_circumstance(op, inputs, rows, in_delta_loop),
+            JoinHint::BroadcastHashFirst => Some(JoinStrategy::Broadcast(Side::Left)),
+            JoinHint::BroadcastHashSecond => Some(JoinStrategy::Broadcast(Side::Right)),
+            JoinHint::RepartitionHashFirst => Some(JoinStrategy::Repartition(Side::Left)),
+            JoinHint::RepartitionHashSecond => Some(JoinStrategy::Repartition(Side::Right)),
+            JoinHint::RepartitionSortMerge => Some(JoinStrategy::Merge),
+        };
+        Self { kind: op.kind, has_keys: !op.keys[0].is_empty(), rows, required }
+    }
+
+    /// The side that runs first. Its keys filter the other, and its true size may change the plan.
+    pub fn first_side(&self) -> Side {
+        self.required.map_or(smaller(self.rows), JoinStrategy::build_side)
+    }
+
+    pub fn planned(&self) -> JoinStrategy {
+        self.required.unwrap_or_else(|| self.by_size(self.rows))
+    }
+
+    /// Those that [`JoinPlanner::decide`] may choose.
+    pub fn alternatives(&self) -> Vec<JoinStrategy> {
+        let sides = match self.required {
+            Some(JoinStrategy::Broadcast(side)) => vec![side],
+            Some(only) => return vec![only],
+            None => Side::BOTH.into(),
+        };
+        let mut all = Vec::from_iter(sides.iter().map(|&side| JoinStrategy::Repartition(side)));
+        for side in sides.into_iter().filter(|&side| !self.kind.preserves(side)) {
+            all.push(JoinStrategy::Broadcast(side));
+            all.extend((!self.has_keys).then_some(JoinStrategy::BroadcastToRuns(side)));
+        }
+        all.extend((self.required.is_none() && self.has_keys).then_some(JoinStrategy::Merge));
+        all
+    }
+
+    fn by_size(&self, rows: [f64; 2]) -> JoinStrategy {
+        let is_worth_sharing = |side: &Side| {
+            let (own, other) = (rows[*side as usize], rows[side.other() as usize]);
+            let is_cached = own <= LARGEST_CACHED_TABLE.min(TINY_TABLE.max(other * STREAMED_PROBE_RATIO));
+            // With no key to partition by, sharing is the only way to use more than one thread.
+            (is_cached || own * STREAMED_PROBE_RATIO <= other || !self.has_keys) && !self.kind.preserves(*side)
+        };
+        let shared = [smaller(rows), smaller(rows).other()].into_iter().find(is_worth_sharing);
+        shared.map_or(JoinStrategy::Repartition(smaller(rows)), JoinStrategy::Broadcast)
+    }
+}
+
+impl JoinPlanner {
+    /// `buffered` has the rows of the sides that have run, and `has_table` says whose table a loop has kept.
+    pub fn decide(&self, job: &Job, buffered: [Option<&[ShuffleBlock]>; 2], has_table: [bool; 2]) -> Result<Decision> {
+        let (Self { sizing, join }, mut rows) = (self, self.sizing.rows);
+        let (first, is_free) = (sizing.first_side(), sizing.required.is_none());
+        for side in [first, first.other()] {
+            let Some(blocks) = buffered[side as usize] else { return Ok(Decision::Buffer(side)) };
+            rows[side as usize] = rows_in(blocks) as f64;
+            let looks_misjudged = rows_in(blocks) > job.sizes().morsel_rows && smaller(rows) != first;
+            if !(is_free && looks_misjudged) {
+                break;
+            }
+        }
+        let strategy = sizing.required.unwrap_or_else(|| sizing.by_size(rows));
+        let (side, other) = (strategy.build_side(), strategy.build_side().other());
+        let Some(build) = buffered[side as usize] else { return Ok(Decision::Buffer(side)) };
+        let (build_rows, probe_rows) = (rows[side as usize], rows[other as usize]);
+
+        // Seeing whether the probe side of a shared table is sorted means holding it, which pays only for a close call.
+        let is_close_call =
+            build_rows >= SMALLEST_MERGED_TABLE && probe_rows <= 2.0 * STREAMED_PROBE_RATIO * build_rows;
+        if is_free
+            && sizing.has_keys
+            && (strategy.exchanges_both() || is_close_call)
+            && are_sorted(join, join.input(side), build)?
+            && (strategy.exchanges_both() || are_sparse(join.input(side), build)?)
+        {
+            let Some(probe) = buffered[other as usize] else { return Ok(Decision::Buffer(other)) };
+            if are_sorted(join, join.input(other), probe)? {
+                return Ok(Decision::Use(JoinStrategy::Merge));
+            }
+        }
+        let fits =
+            || has_table[side as usize] || job.can_build_table(SpillableBatches::from_iter(build.to_vec()).weight());
+        let is_worth_spreading = rows_in(build) >= SMALLEST_SPREAD_TABLE
+            && rows_in(build) as f64 * probe_rows > job.sizes().morsel_rows as f64;
+        Ok(Decision::Use(match strategy {
+            JoinStrategy::Broadcast(_) if !fits() => JoinStrategy::Repartition(side),
+            JoinStrategy::Broadcast(_) if !sizing.has_keys && is_worth_spreading => JoinStrategy::BroadcastToRuns(side),
+            _ => strategy,
+        }))
+    }
+}
+
+fn smaller([left, right]: [f64; 2]) -> Side {
+    if left < right { Side::Left } else { Side::Right }
+}
+
+/// What a loop or a partitioner calls for.
+fn by_circumstance(op: &JoinOp, inputs: &[Plan], rows: [f64; 2], in_delta_loop: bool) -> Option<JoinStrategy> {
+    let changes = |side: Side| inputs[side as usize].varies != LoopDependency::Never;
+    // Its tables are built once. In a delta loop that also keeps a round's cost in proportion to its workset.
+    let unchanging = Side::BOTH.into_iter().find(|&side| {
+        let is_comparable = rows[side as usize] <= KEPT_TABLE_RATIO * rows[side.other() as usize];
+        let pays = in_delta_loop || side == smaller(rows) || is_comparable && !op.kind.preserves(side);
+        !changes(side) && changes(side.other()) && !op.keys[0].is_empty() && pays
+    });
+    match unchanging {
+        Some(side) if op.kind.preserves(side) || op.partitioner.is_some() => Some(JoinStrategy::Repartition(side)),
+        Some(side) => Some(JoinStrategy::Broadcast(side)),
+        None => op.partitioner.is_some().then_some(JoinStrategy::Repartition(smaller(rows))),
+    }
+}
