@@ -152,19 +152,17 @@ fn a_set_that_is_built_twice_is_shared() {
 
 #[test]
 fn an_order_that_is_there_already_is_used() {
-    let query = |env: &Environment| refunds(env).sort_by(|r| r.order).filter(|r| r.amount > 0).sort_by(|r| r.order);
+    let query = |env: &Environment| refunds(env).sort_by(|r| (r.order, r.amount)).sort_by(|r| r.order);
     assert_plan(
         query,
         "
         Before
           Sort by order
-            Closure filter [order, amount]
-              Sort by order
-                Scan collection [order, amount]
-        After
-          Closure filter [order, amount]
-            Sort by order
+            Sort by order, amount
               Scan collection [order, amount]
+        After
+          Sort by order, amount
+            Scan collection [order, amount]
     ",
     );
 }
