@@ -23,6 +23,7 @@ pub(super) fn run(pipeline: Pipeline, id: NodeId, sinks: &[&dyn ResultSink]) -> 
     let (job, execution) = (&pipeline.job.clone(), pipeline.execution.clone());
     let node = &execution.plan[id];
     job.check_stop()?;
+    let _small_arrays = job.reserve_for_columns(node.fields.len());
     let output = match &node.op {
         Op::ChooseJoin { planner, sides, tables } => {
             let buffered = sides.map(|side| pipeline.rows(side).ok().map(|rows| rows.peek_blocks()));

@@ -4,7 +4,7 @@
 //! at work, each of which loads a bounded share. Only what can neither spill nor be cut up ever fails for lack of memory.
 
 use super::{Job, SpillableBatch};
-use crate::data::Chunk;
+use crate::data::{BufferPool, Chunk, Reservation};
 use crate::error::{Error, ErrorKind, Result};
 
 impl Job {
@@ -28,6 +28,13 @@ impl Job {
             self.check_stop()?;
         }
         Ok(())
+    }
+
+    /// Wide rows make many small arrays. The system's allocator keeps their memory, which the pool therefore cannot use.
+    pub fn reserve_for_columns(&self, columns: usize) -> Option<Reservation> {
+        const BYTES_PER_COLUMN: usize = 16 << 10;
+        let bytes = (columns * BYTES_PER_COLUMN).min(self.memory().limit() / 4);
+        (bytes > 4 << 20).then(|| BufferPool::charge(bytes)).flatten()
     }
 
     /// Whether so many rows are waiting that new ones must be in the pool, which gives memory back once they spill.

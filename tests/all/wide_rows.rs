@@ -9,13 +9,14 @@ use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
 
 const LIMIT_MIB: usize = 16;
-/// For code and small allocations.
+/// For small allocations.
 const BESIDE_MIB: usize = 48;
 
+/// Without the pages of the code, of which a debug build has many.
 fn peak_mib() -> usize {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let kib = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
-    kib.parse::<usize>().unwrap() / 1024
+    let kib = |name| status.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse::<usize>().unwrap();
+    (kib("VmHWM:") - kib("RssFile:")) / 1024
 }
 
 fn assert_fits(write_input: impl Fn(&Path), job: impl Fn(&Environment, &Path)) {
