@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 /// The result of an action.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -65,6 +67,10 @@ impl Error {
         Self::new(ErrorKind::Plan, message)
     }
 
+    pub(crate) fn cluster(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Cluster, message)
+    }
+
     pub(crate) fn internal(cause: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Internal, format!("internal error: {cause}"))
             .with_help("this is a bug in arrowset; please report it with the query that caused it")
@@ -106,6 +112,45 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         self.0.source.as_deref().map(|source| source as _)
+    }
+}
+
+/// An error on its way to another process. Of its source only the text arrives.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SentError {
+    #[serde(with = "SentKind")]
+    kind: ErrorKind,
+    message: String,
+    help: Option<String>,
+    source: Option<String>,
+}
+
+/// Keeps serde out of the public interface.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ErrorKind")]
+enum SentKind {
+    Plan,
+    Io,
+    Schema,
+    Data,
+    Arithmetic,
+    Closure,
+    Limit,
+    Cancelled,
+    TimedOut,
+    Cluster,
+    Internal,
+}
+
+impl SentError {
+    pub fn of(error: &Error) -> Self {
+        let Details { kind, message, help, source } = Details::clone(&error.0);
+        Self { kind, message, help, source: source.map(|source| source.to_string()) }
+    }
+
+    pub fn into_error(self) -> Error {
+        let Self { kind, message, help, source } = self;
+        Error(Arc::new(Details { kind, message, help, source: source.map(|text| BoxError::from(text).into()) }))
     }
 }
 

@@ -96,7 +96,8 @@ pub mod prelude {
 pub mod __private {
     pub use crate::api::testing::{Way, years_of};
     pub use crate::data::time_text::write_date;
+    pub use crate::execute::cluster::TaskRunner;
     pub use crate::io::parquet::snappy::decompress as decompress_snappy;
-    pub use crate::runtime::{TaskRunner, spill_round_trip};
+    pub use crate::runtime::spill_round_trip;
     pub use crate::typed::private::*;
 }

@@ -9,6 +9,7 @@ mod sort;
 mod tables;
 mod tpch;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use runner::{Outcome, Runner};
@@ -28,14 +29,22 @@ fn run(arguments: &[String]) -> Outcome {
         return Err("usage: workloads WORKLOAD DATA RESULT RUNS".into());
     };
     let runs = runs.parse().map_err(|_| format!("RUNS: expected a whole number, found {runs:?}"))?;
-    let runner = Runner::new(data.into(), result.into(), runs);
+    if !workload.contains(',') {
+        return run_one(workload, &Runner::new(data.into(), result.into(), runs));
+    }
+    // Several share a process, and so one start of Spark. `RESULT` is then a directory.
+    let result_of = |workload: &str| Path::new(result).join(format!("{workload}.parquet"));
+    workload.split(',').try_for_each(|workload| run_one(workload, &Runner::new(data.into(), result_of(workload), runs)))
+}
+
+fn run_one(workload: &str, runner: &Runner) -> Outcome {
     match workload.split_once('/') {
-        Some(("files", name)) => files::run(name, &runner),
-        Some(("group", name)) => group::run(name, &runner),
-        Some(("join", name)) => join::run(name, &runner),
-        Some(("programs", name)) => programs::run(name, &runner),
-        Some(("sort", name)) => sort::run(name, &runner),
-        Some(("tpch", name)) => tpch::run(name, &runner).unwrap_or_else(|| runner::unknown(workload)),
+        Some(("files", name)) => files::run(name, runner),
+        Some(("group", name)) => group::run(name, runner),
+        Some(("join", name)) => join::run(name, runner),
+        Some(("programs", name)) => programs::run(name, runner),
+        Some(("sort", name)) => sort::run(name, runner),
+        Some(("tpch", name)) => tpch::run(name, runner).unwrap_or_else(|| runner::unknown(workload)),
         _ => runner::unknown(workload),
     }
 }

@@ -5,9 +5,11 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::cluster::SparkChoice;
 use super::progress::Follower;
 use super::settings;
 use crate::error::{Error, Result};
+use crate::execute::cluster::Membership;
 use crate::execute::{Engine, Tuning};
 use crate::io::Stores;
 use crate::runtime::{Caches, Resources};
@@ -43,6 +45,7 @@ pub struct EnvironmentBuilder {
     stores: Stores,
     temp_dir: Option<PathBuf>,
     pub(super) progress: Follower,
+    pub(super) spark: SparkChoice,
 }
 
 /// Far above any machine, and low enough that a slip of the keyboard does not exhaust one.
@@ -64,21 +67,6 @@ impl Environment {
     /// The number of logical partitions that files, joins and groupings have.
     pub fn parallelism(&self) -> usize {
         self.0.parallelism
-    }
-
-    /// This process's position among those that run the program. A job runs in one process, so it is 0.
-    ///
-    /// ```
-    /// # use arrowset::prelude::*;
-    /// let env = Environment::new();
-    /// let count = env.generate_sequence(1, 100).count()?;
-    /// if env.rank() == 0 {
-    ///     println!("{count} rows");
-    /// }
-    /// # Ok::<(), arrowset::Error>(())
-    /// ```
-    pub fn rank(&self) -> usize {
-        0
     }
 
     pub(super) fn stores(&self) -> &Stores {
@@ -126,7 +114,8 @@ impl EnvironmentBuilder {
         Self { threads: Some(threads), ..self }
     }
 
-    /// The number of logical partitions. By default the core count, whatever [`threads`](Self::threads) says.
+    /// The number of logical partitions. By default the cores of the machine or the cluster, whatever
+    /// [`threads`](Self::threads) says.
     ///
     /// Only operators that work per partition, such as [`sort_partition`](super::DataSet::sort_partition), show it.
     pub fn parallelism(self, partitions: usize) -> Self {
@@ -176,27 +165,33 @@ impl EnvironmentBuilder {
     }
 
     pub(super) fn build_tuned(self, tuning: Tuning) -> Environment {
-        let parallelism = self.parallelism.unwrap_or_else(cores);
-        Environment(Arc::new(Shared { engine: self.start(tuning, parallelism), stores: self.stores, parallelism }))
+        let cluster = tuning.runner.simulation().map_or_else(|| self.join_cluster(), |simulated| Ok(Some(simulated)));
+        let slots = cluster.as_ref().ok().and_then(|cluster| cluster.as_ref()?.slots);
+        let parallelism = self.parallelism.or(slots).unwrap_or_else(cores);
+        let engine = cluster.and_then(|cluster| self.start(tuning, parallelism, cluster));
+        Environment(Arc::new(Shared { engine, stores: self.stores, parallelism }))
     }
 
-    fn start(&self, tuning: Tuning, parallelism: usize) -> Result<Engine> {
-        settings::refuse_hosts()?;
+    fn start(&self, tuning: Tuning, parallelism: usize, cluster: Option<Membership>) -> Result<Engine> {
         let (limit, threads) = self.memory_limit_and_threads()?;
         check_count("parallelism", parallelism)?;
         let temp_dir = self.temp_dir.clone().unwrap_or_else(settings::temp_dir);
-        let resources =
-            Resources::new(threads, limit, temp_dir, tuning.sizes.for_parallelism(parallelism), tuning.runner)?;
+        let resources = Resources::new(threads, limit, temp_dir, tuning.sizes.for_parallelism(parallelism))?;
         Ok(Engine {
             resources: resources.into(),
             caches: Caches::default(),
             tuning,
             on_progress: self.progress.0.clone(),
+            cluster,
         })
     }
 
+    pub(super) fn given_memory_limit(&self) -> Result<Option<usize>> {
+        self.memory_limit.map_or_else(settings::memory_limit, |bytes| Ok(Some(bytes)))
+    }
+
     fn memory_limit_and_threads(&self) -> Result<(usize, usize)> {
-        let limit = self.memory_limit.map_or_else(settings::memory_limit, Ok)?;
+        let limit = self.given_memory_limit()?.unwrap_or_else(settings::half_the_memory);
         let threads = self.threads.map_or_else(settings::threads, |threads| Ok(Some(threads)))?;
         let threads = threads.unwrap_or_else(|| cores().min(limit / LEAST_BYTES_PER_THREAD).max(1));
         check_count("threads", threads).map(|()| (limit, threads))

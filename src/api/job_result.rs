@@ -28,7 +28,7 @@ impl JobResult {
         self.report.skipped_rows as u64
     }
 
-    /// The bytes of rows that were encoded to pass from one stage to the next. On one machine it is 0.
+    /// The bytes of rows that the tasks of a cluster handed to Spark. On one machine it is 0.
     pub fn exchanged_bytes(&self) -> u64 {
         self.report.exchanged_bytes as u64
     }

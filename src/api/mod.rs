@@ -3,6 +3,7 @@
 mod actions;
 mod aggregate;
 mod cancel;
+mod cluster;
 mod co_group;
 mod data_set;
 #[cfg(feature = "delta")]

@@ -9,8 +9,8 @@ use arrow::array::RecordBatch;
 use super::{DataSet, Environment};
 use crate::data::Chunk;
 use crate::error::{Error, ErrorKind, Result, panic_text};
-use crate::execute::Detail;
 use crate::execute::sinks::Channel;
+use crate::execute::{Detail, Engine};
 use crate::io::BatchEncoder;
 use crate::plan::Plan;
 use crate::runtime::{Signal, Stop};
@@ -21,7 +21,8 @@ const CHUNKS_READY: usize = 2;
 
 /// The rows or batches of a running job, in order. If the job fails, its error is the last item.
 ///
-/// The job pauses while nothing is taken. Dropping this cancels it, and waits until it has stopped.
+/// The job pauses while nothing is taken. Dropping this cancels it, and waits until it has stopped. On a cluster, the
+/// whole job has run before the stream is returned.
 #[must_use = "dropping a stream cancels its job"]
 pub struct ResultStream<T> {
     current: std::vec::IntoIter<T>,
@@ -81,16 +82,21 @@ impl<T: Send + 'static> ResultStream<T> {
         if_empty: Option<T>,
         convert: impl Fn(Chunk) -> Result<Vec<T>> + Send + Sync + 'static,
     ) -> Result<Self> {
+        let is_on_cluster = env.engine()?.cluster().is_some();
         let (env, plan, signal) = (env.clone(), plan.clone(), Signal::default());
         let ((sender, ready), stop) = (sync_channel(CHUNKS_READY), Stop::current().or(&signal));
         let run = move || {
             let (_entered, engine) = (stop.enter(), env.engine()?);
-            engine.run(&[plan], &[&Channel { sender, convert, if_empty: if_empty.into() }], Detail::Nothing).map(drop)
+            let (plans, sink) = ([plan], Channel { sender, convert, if_empty: if_empty.into() });
+            let run = if is_on_cluster { Engine::run } else { Engine::run_here };
+            run(engine, &plans, &[&sink], Detail::Nothing).map(drop)
         };
         let thread = std::thread::Builder::new().name("arrowset-stream".into()).stack_size(8 << 20).spawn(run);
         let thread =
             thread.map_err(|cause| Error::new(ErrorKind::Limit, format!("cannot start a stream's thread: {cause}")))?;
-        Ok(Self { current: Vec::new().into_iter(), running: Some(Running { ready, signal, thread }), unstarted: None })
+        // The program must not begin its next action before the cluster has ended this one.
+        let first = is_on_cluster.then(|| ready.recv().ok()).flatten().unwrap_or_default();
+        Ok(Self { current: first.into_iter(), running: Some(Running { ready, signal, thread }), unstarted: None })
     }
 
     fn failed(error: Error) -> Self {

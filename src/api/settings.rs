@@ -5,15 +5,31 @@ use std::sync::LazyLock;
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 pub(super) fn threads() -> Result<Option<usize>> {
     read("ARROWSET_THREADS", "a whole number above 0, such as 8", |text| text.parse().ok().filter(|&count| count > 0))
 }
 
-pub(super) fn memory_limit() -> Result<usize> {
+pub(super) fn memory_limit() -> Result<Option<usize>> {
+    read("ARROWSET_MEMORY_LIMIT", "a size above 0, such as 256MiB or 4GB", parse_size)
+}
+
+pub(super) fn half_the_memory() -> usize {
     static HALF: LazyLock<usize> = LazyLock::new(|| allowed_memory().map_or(usize::MAX, |bytes| bytes / 2));
-    Ok(read("ARROWSET_MEMORY_LIMIT", "a size above 0, such as 256MiB or 4GB", parse_size)?.unwrap_or_else(|| *HALF))
+    *HALF
+}
+
+pub(super) fn spark_master() -> Result<Option<String>> {
+    read("ARROWSET_SPARK_MASTER", "a master", |text| Some(text.to_owned()))
+}
+
+#[cfg(feature = "cluster")]
+pub(super) fn spark_options() -> Result<Vec<String>> {
+    // The message leaves the value out, since that may hold a secret.
+    shlex::split(&std::env::var_os("ARROWSET_SPARK_OPTIONS").unwrap_or_default().to_string_lossy()).ok_or_else(|| {
+        Error::plan("ARROWSET_SPARK_OPTIONS: a quote is not closed").with_help("write the options as for a shell")
+    })
 }
 
 pub(super) fn temp_dir() -> PathBuf {
@@ -23,8 +39,8 @@ pub(super) fn temp_dir() -> PathBuf {
 /// Several processes that were meant to share a job would each run all of it, and write over each other.
 pub(super) fn refuse_hosts() -> Result<()> {
     read("ARROWSET_HOSTS", "hosts", |_| Some(()))?.map_or(Ok(()), |()| {
-        Err(Error::new(ErrorKind::Cluster, "ARROWSET_HOSTS is set, but a job runs in one process")
-            .with_help("unset it, and start the program on one machine"))
+        Err(Error::cluster("ARROWSET_HOSTS is set, but jobs on several machines run on Spark")
+            .with_help("unset it, set ARROWSET_SPARK_MASTER, and start the program once"))
     })
 }
 

@@ -1,5 +1,6 @@
 //! Where data sets come from.
 
+use std::panic::Location;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -206,6 +207,7 @@ impl Environment {
         DataSet::shaped(self, shape.map(|shape| (scan(Arc::new(table(Layout::of(&shape))), &shape, partitions), shape)))
     }
 
+    #[track_caller]
     fn shape_of_csv<T: Record>(&self, paths: &Paths, options: &CsvReadOptions) -> Result<Shape> {
         if !options.infers_types && !shape_of::<T>().is_row() {
             return Err(Error::plan("`infer_types` is set for a record whose types are declared")
@@ -215,9 +217,14 @@ impl Environment {
     }
 
     /// That of `T`, or for a `Row` what `infer` finds.
+    #[track_caller]
     pub(super) fn shape_to_read<T: Record>(&self, infer: &dyn Fn(&Job) -> Result<Shape>) -> Result<Shape> {
+        let call = Location::caller();
         match shape_of::<T>().is_row() {
-            true => Job::drive(&self.engine()?.resources, infer),
+            true => self.as_on_driver(
+                || format!("the columns read at {call}"),
+                || Job::drive(&self.engine()?.resources, infer),
+            ),
             false => closed_shape::<T>(),
         }
     }

@@ -4,9 +4,10 @@ use arrow::array::ArrayRef;
 
 use super::{Environment, EnvironmentBuilder};
 use crate::execute::Tuning;
+use crate::execute::cluster::TaskRunner;
 use crate::kernels::calendar::{DatePart, date_part};
 use crate::plan::JoinHint;
-use crate::runtime::{Sizes, TaskRunner};
+use crate::runtime::Sizes;
 
 /// One way to run a query.
 #[derive(Clone, Copy, Debug)]

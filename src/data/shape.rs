@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::TimeUnit;
+use serde::{Deserialize, Serialize};
 
 use super::{ColumnType, Field, Storage, null_array};
 
@@ -14,16 +15,22 @@ use super::{ColumnType, Field, Storage, null_array};
 /// `Optional` of a `Leaf` is that leaf, nullable. `Optional` of anything else is a *presence* column, a `Bool` that is
 /// `true` or null, and then the inner leaves. In both cases the value is `None` where the first leaf is null, and
 /// there **every** leaf is null. So an outer join makes a record absent just by padding it with nulls.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+///
+/// Only that of a `Row` is ever sent to another process, so what comes from Rust types is skipped.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Shape {
     Leaf(ColumnType),
     Optional(Box<Shape>),
     Tuple(Vec<Shape>),
-    Struct { name: &'static str, members: Vec<Member> },
+    Struct {
+        #[serde(skip)]
+        name: &'static str,
+        members: Vec<Member>,
+    },
 }
 
 /// A field of a struct.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Member {
     pub name: Cow<'static, str>,
     pub shape: Shape,
@@ -36,11 +43,12 @@ pub struct Member {
 }
 
 /// The value of a field in a file that lacks it. It is no part of the field's type.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum DefaultValue {
-    /// Gives the leaves of one row.
-    Computed(fn() -> Vec<ArrayRef>),
     Null,
+    /// Gives the leaves of one row.
+    #[serde(skip)]
+    Computed(fn() -> Vec<ArrayRef>),
 }
 
 impl DefaultValue {

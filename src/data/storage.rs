@@ -4,11 +4,13 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use arrow::datatypes::TimeUnit;
+use serde::{Deserialize, Serialize};
 
 /// How the values of a field are stored, at any depth. It is no part of the field's type, so all are equal.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Storage {
     /// Of times. Without one they are stored in microseconds.
+    #[serde(with = "unit_by_position")]
     pub unit: Option<TimeUnit>,
     /// Of instants. Without one it is UTC.
     pub zone: Option<Arc<str>>,
@@ -55,4 +57,19 @@ impl Eq for Storage {}
 
 impl Hash for Storage {
     fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+mod unit_by_position {
+    use arrow::datatypes::TimeUnit::{self, Microsecond, Millisecond, Nanosecond, Second};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    const UNITS: [TimeUnit; 4] = [Second, Millisecond, Microsecond, Nanosecond];
+
+    pub fn serialize<S: Serializer>(unit: &Option<TimeUnit>, serializer: S) -> Result<S::Ok, S::Error> {
+        UNITS.iter().position(|own| Some(*own) == *unit).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<TimeUnit>, D::Error> {
+        Ok(Option::<usize>::deserialize(deserializer)?.map(|position| UNITS[position]))
+    }
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Shape;
 
 /// The most digits that a decimal holds, and so its largest scale.
@@ -12,7 +14,7 @@ pub const MAX_DECIMAL_DIGITS: u8 = 38;
 ///
 /// Arrays carry only a physical type: the integer or float of the same name, `Boolean`, or what a variant states.
 /// Arrow's own labels for dates and decimals go on at the public edge.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ColumnType {
     Bool,
     Int8,
@@ -41,12 +43,14 @@ pub enum ColumnType {
     Duration,
     /// A Unicode scalar value as `u32`.
     Char,
-    /// The position of a variant as `u32`, so that values order as they were declared.
-    Enum(&'static EnumType),
     /// The big-endian number with its top bit flipped, as `i128`, so that values order as their bytes.
     Uuid,
     /// `LargeList` of a `Struct` of the item's leaves, in which a type of two widths is always `i128`.
     List(Arc<ListType>),
+    /// The position of a variant as `u32`, so that values order as they were declared.
+    // What serde skips must come last, or the numbers of the others shift.
+    #[serde(skip)]
+    Enum(&'static EnumType),
 }
 
 /// The variants of an enum, as files spell them.
@@ -58,13 +62,13 @@ pub struct EnumType {
     pub variants: &'static [&'static str],
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ListType {
     pub item: Shape,
     pub kind: ListKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ListKind {
     Vec,
     /// Every list has this many items.

@@ -7,14 +7,14 @@ use super::output::{Outcome, StageOutput};
 use super::pipeline::Pipeline;
 use super::sinks::ResultSink;
 use crate::error::{Error, Result};
-use crate::operators::join::{self, RuntimeFilter, Side};
+use crate::operators::join::{self, Join, RuntimeFilter, Side};
 use crate::operators::{Project, first_rows, group, partition, sort};
-use crate::physical::{Decision, Exchange, Node, NodeId, Op};
+use crate::physical::{BufferedSide, Decision, Exchange, Node, NodeId, Op};
 use crate::plan::{self, LoopDependency};
-use crate::runtime::SpillableBatches;
 use crate::runtime::exchange::{
-    HashShuffle, MaterializedRows, collect_in_memory, exchange_by, materialize, partition_by_hash,
+    HashShuffle, MaterializedRows, ShuffleBlock, collect_in_memory, exchange_by, materialize, partition_by_hash,
 };
+use crate::runtime::{Job, SpillableBatches, Stream};
 
 /// A shared set with more morsels has its small ones joined.
 const MOST_SMALL_MORSELS: usize = 256;
@@ -26,9 +26,10 @@ pub(super) fn run(pipeline: Pipeline, id: NodeId, sinks: &[&dyn ResultSink]) -> 
     let _small_arrays = job.reserve_for_columns(node.fields.len());
     let output = match &node.op {
         Op::ChooseJoin { planner, sides, tables } => {
-            let buffered = sides.map(|side| pipeline.rows(side).ok().map(|rows| rows.peek_blocks()));
+            let buffered =
+                sides.map(|side| pipeline.rows(side).ok().map(|rows| BufferedSide::of(job, rows.peek_blocks())));
             let has_table = tables.map(|table| table.is_some_and(|table| pipeline.inputs.contains_key(&table)));
-            return Ok(match planner.decide(job, buffered.each_ref().map(Option::as_deref), has_table)? {
+            return Ok(match planner.decide(job, &buffered, has_table, 1)? {
                 Decision::Use(strategy) => Outcome::Done(StageOutput::Strategy(strategy)),
                 Decision::Buffer(side) => Outcome::Needs(sides[side as usize]),
             });
@@ -55,26 +56,16 @@ pub(super) fn run(pipeline: Pipeline, id: NodeId, sinks: &[&dyn ResultSink]) -> 
             ))
         }
         Op::BuildTable(join) => {
-            let rows = SpillableBatches::from_iter(pipeline.rows(node.inputs[0])?.take_blocks());
+            let rows = pipeline.rows(node.inputs[0])?.take_blocks();
             drop(pipeline);
-            StageOutput::Table(join::build_table(
-                job,
-                join,
-                rows,
-                node.varies == LoopDependency::Never && node.readers > 1,
-            )?)
+            table(job, node, join, rows)?
         }
         Op::Cache(cache) => StageOutput::Rows(match execution.caches.get(cache) {
             Some(rows) => rows,
             None => execution.caches.fill(cache, materialize(job, &pipeline.into_stream(node.inputs[0])?)?),
         }),
         Op::Sink { position, .. } => {
-            let mut rows = pipeline.into_stream(node.inputs[0])?;
-            // What a sink does cannot be taken back, so it gets only the rows of tasks that have succeeded.
-            if job.isolates_tasks() {
-                rows = Arc::new(materialize(job, &rows)?).stream(job);
-            }
-            sinks[*position].write(&job.local(), rows).map(|()| StageOutput::Written)?
+            sinks[*position].write(job, pipeline.into_stream(node.inputs[0])?).map(|()| StageOutput::Written)?
         }
         _ => return Err(Error::internal("a stage ends in a node that streams")),
     };
@@ -104,9 +95,7 @@ fn run_exchange(pipeline: Pipeline, node: &Node, exchange: &Exchange) -> Result<
             ));
         }
         Exchange::Broadcast => {
-            let method = if let plan::Op::Closure(closure) = &node.logical.op { closure.method } else { "" };
-            let holder = format!("a broadcast set of {}", node.logical.notes.title(method));
-            return Ok(StageOutput::BroadcastSet(collect_in_memory(job, &input, &holder)?.into()));
+            return broadcast_set(job, node, &input);
         }
         Exchange::Runs(count) => return Ok(StageOutput::Stream(partition::in_runs(job, input, *count)?.into())),
         Exchange::SortRanges { order, per_partition: true } => sort::exchange_ranges(job, input, order)?,
@@ -121,6 +110,17 @@ fn run_exchange(pipeline: Pipeline, node: &Node, exchange: &Exchange) -> Result<
         Exchange::JoinRanges(_) => unreachable!("it has two inputs"),
     };
     Ok(StageOutput::Rows(reread_by(node, rows)))
+}
+
+pub(super) fn broadcast_set(job: &Job, node: &Node, rows: &Stream) -> Result<StageOutput> {
+    let method = if let plan::Op::Closure(closure) = &node.logical.op { closure.method } else { "" };
+    let holder = format!("a broadcast set of {}", node.logical.notes.title(method));
+    Ok(StageOutput::BroadcastSet(collect_in_memory(job, rows, &holder)?.into()))
+}
+
+pub(super) fn table(job: &Job, node: &Node, join: &Arc<Join>, rows: Vec<ShuffleBlock>) -> Result<StageOutput> {
+    let is_reused = node.varies == LoopDependency::Never && node.readers > 1;
+    join::build_table(job, join, SpillableBatches::from_iter(rows), is_reused).map(StageOutput::Table)
 }
 
 fn reread_by(node: &Node, rows: MaterializedRows) -> Arc<MaterializedRows> {

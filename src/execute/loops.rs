@@ -12,9 +12,10 @@ use crate::error::{Error, Result};
 use crate::operators::closure::Tallies;
 use crate::operators::iterate::SolutionSet;
 use crate::operators::join::BucketTables;
-use crate::physical::NodeId;
+use crate::physical::{NodeId, PhysicalPlan};
 use crate::plan::LoopOp;
 use crate::runtime::exchange::MaterializedRows;
+use crate::runtime::{Job, Stream};
 
 /// What the stages of one round read.
 pub(super) struct Round {
@@ -30,8 +31,8 @@ pub(super) struct Round {
 struct Lasting {
     solution: Option<Arc<SolutionSet>>,
     aggregators: Tallies,
-    /// Those of each join whose build side does not change.
-    tables: Mutex<HashMap<NodeId, Arc<BucketTables>>>,
+    /// Those of each join whose build side does not change. A task of a cluster has none.
+    tables: Option<Mutex<HashMap<NodeId, Arc<BucketTables>>>>,
 }
 
 /// How a loop ended.
@@ -47,6 +48,21 @@ pub struct IterationResult {
 }
 
 impl Round {
+    /// The round as one task of a cluster sees it.
+    pub fn of_task(
+        superstep: usize,
+        state: Arc<MaterializedRows>,
+        solution: Option<Arc<SolutionSet>>,
+        aggregators: Tallies,
+    ) -> Self {
+        Self {
+            superstep,
+            state,
+            lasting: Lasting { solution, aggregators, tables: None }.into(),
+            started: Instant::now(),
+        }
+    }
+
     pub fn solution(&self) -> Result<&Arc<SolutionSet>> {
         self.lasting.solution.as_ref().ok_or_else(|| Error::internal("a look-up outside a delta loop"))
     }
@@ -55,8 +71,16 @@ impl Round {
         &self.lasting.aggregators
     }
 
-    pub fn tables_of(&self, join: NodeId, buckets: usize) -> Arc<BucketTables> {
-        self.lasting.tables.lock().entry(join).or_insert_with(|| BucketTables::new(buckets).into()).clone()
+    pub fn tables_of(&self, join: NodeId, buckets: usize) -> Option<Arc<BucketTables>> {
+        Some(
+            self.lasting
+                .tables
+                .as_ref()?
+                .lock()
+                .entry(join)
+                .or_insert_with(|| BucketTables::new(buckets).into())
+                .clone(),
+        )
     }
 }
 
@@ -67,40 +91,52 @@ pub(super) fn step(
     op: &LoopOp,
     solution_keys: Option<&[Vec<usize>; 2]>,
 ) -> Result<Outcome> {
-    let (job, node) = (&pipeline.job, pipeline.node(id));
+    let job = &pipeline.job;
     let (round, converged) = match pipeline.inputs.get(&id) {
         Some(StageOutput::Round(last)) => after(pipeline, id, last, solution_keys.map(|[_, keys]| &keys[..]))?,
         _ => (first_round(pipeline, id, solution_keys.map(|[keys, _]| &keys[..]))?, false),
     };
     if round.superstep <= op.max_rounds && !converged {
-        return Ok(Outcome::NextRound(round.into()));
+        return Ok(Outcome::NextRound(StageOutput::Round(round.into())));
     }
-    let name = node.logical.notes.name.as_deref().map(String::from);
-    pipeline.execution.loops.lock().push(IterationResult { name, rounds: round.superstep - 1, converged });
+    pipeline.execution.note_end_of_loop(id, round.superstep - 1, converged);
     let result = round
         .lasting
         .solution
         .clone()
         .map_or_else(|| round.state.stream(job), |solution| job.stream(solution.rows(job)));
-    let partitions = node.logical.partitions;
-    Ok(Outcome::Done(StageOutput::Stream(Arc::new(if result.partitions().len() == partitions {
-        result
+    Ok(Outcome::Done(as_result(&pipeline.execution.plan, id, result)))
+}
+
+/// The last state or the solution set, in the loop's partitions.
+pub(super) fn as_result(plan: &PhysicalPlan, id: NodeId, rows: Stream) -> StageOutput {
+    let partitions = plan[id].logical.partitions;
+    StageOutput::Stream(Arc::new(if rows.partitions().len() == partitions {
+        rows
     } else {
-        result.in_partitions(partitions)
-    }))))
+        rows.in_partitions(partitions)
+    }))
+}
+
+/// That of the delta loop `id`, before it gets its `first_rows`, whose key columns are `keys`.
+pub(super) fn empty_solution(
+    job: &Job,
+    plan: &PhysicalPlan,
+    id: NodeId,
+    keys: &[usize],
+    first_rows: usize,
+) -> SolutionSet {
+    let key_fields = keys.iter().map(|&key| plan[plan[id].inputs[2]].fields[key].clone());
+    SolutionSet::new(job, first_rows, &plan[id].logical.fields, key_fields.collect())
 }
 
 fn first_round(pipeline: &Pipeline, id: NodeId, solution_keys: Option<&[usize]>) -> Result<Round> {
-    let (node, mut lasting) = (pipeline.node(id), Lasting::default());
+    let (node, mut lasting) = (pipeline.node(id), Lasting { tables: Some(Mutex::default()), ..Lasting::default() });
     if let Some(keys) = solution_keys {
-        let key_fields = Vec::from_iter(keys.iter().map(|&key| pipeline.node(node.inputs[2]).fields[key].clone()));
-        lasting.solution = Some(SolutionSet::new(
-            &pipeline.job,
-            pipeline.hashed(node.inputs[2])?,
-            &node.logical.fields,
-            keys,
-            &key_fields,
-        )?);
+        let (job, first) = (&pipeline.job, pipeline.hashed(node.inputs[2])?);
+        let solution = empty_solution(job, &pipeline.execution.plan, id, keys, first.rows());
+        solution.update(job, first, keys)?;
+        lasting.solution = Some(solution.into());
     }
     let state = pipeline.rows(node.inputs[0])?;
     let state = state.compacted(state.partition_sizes().len(), 1).reread().into();

@@ -3,8 +3,8 @@
 use std::panic::Location;
 use std::time::Duration;
 
-use crate::physical::{Exchange, Op, PhysicalPlan};
-use crate::runtime::meter::{Meters, Reading};
+use crate::physical::{Exchange, NodeId, Op, PhysicalPlan};
+use crate::runtime::meter::Reading;
 
 /// What one operator of the physical plan did, over all threads and all rounds of a loop.
 ///
@@ -49,7 +49,7 @@ pub(super) struct Findings {
 /// The nodes that ran, which are those with findings.
 pub(super) fn of_job(
     plan: &PhysicalPlan,
-    meters: &Meters,
+    read: impl Fn(NodeId) -> Reading,
     mut findings: Vec<Option<Findings>>,
 ) -> Vec<OperatorMetrics> {
     // For each node, the operators that yield its rows.
@@ -76,7 +76,7 @@ pub(super) fn of_job(
         let takes_account =
             (!node.is_added || node.account == id) && !std::mem::replace(&mut is_charged[node.account], true);
         let Reading { time, peak_bytes, spilled_bytes, .. } =
-            if takes_account { meters.read(node.account) } else { Reading::default() };
+            if takes_account { read(node.account) } else { Reading::default() };
         let (inputs, rows_in) =
             (shown_for(&node.inputs), shown_for(rows_from).iter().map(|&input| operators[input].rows_out).sum());
         let location = match node.op {
@@ -94,7 +94,7 @@ pub(super) fn of_job(
             strategy: strategy.or(plan.strategy(id)).map(String::from),
             inputs,
             rows_in,
-            rows_out: if node.is_added && node.op.is_breaker() { rows_in } else { meters.read(id).rows },
+            rows_out: if node.is_added && node.op.is_breaker() { rows_in } else { read(id).rows },
             estimated_rows: node.rows.filter(|_| !node.is_added).map(|rows| rows.round() as u64),
             time,
             peak_memory: peak_bytes as u64,

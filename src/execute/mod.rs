@@ -1,6 +1,8 @@
-//! Runs a physical plan. The [`schedule`] says which stages are ready, and each runs as a [`pipeline`] on the job's threads.
+//! Runs a physical plan. The [`schedule`] says which stages are ready, and each runs as a [`pipeline`] on the job's threads,
+//! or as tasks on a [`cluster`].
 
 mod breakers;
+pub(crate) mod cluster;
 mod engine;
 mod loops;
 mod metrics;

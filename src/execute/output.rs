@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::cluster::RemoteOutput;
 use super::loops::Round;
 use crate::data::Chunk;
 use crate::operators::group::PartialGroups;
@@ -27,6 +28,8 @@ pub(super) enum StageOutput {
     /// That of a loop which has not ended.
     Round(Arc<Round>),
     Written,
+    /// What the driver of a cluster has in place of any of these.
+    Remote(Arc<RemoteOutput>),
 }
 
 /// How a run of a breaker ends.
@@ -34,6 +37,6 @@ pub(super) enum Outcome {
     Done(StageOutput),
     /// It is to run again once this buffer is full.
     Needs(NodeId),
-    /// It is to run again once its body has.
-    NextRound(Arc<Round>),
+    /// It is to run again once its body has, which reads this.
+    NextRound(StageOutput),
 }

@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::operators::closure::{self, Calls, Checked, Closure, ClosureContext, Prepared, Tallies};
 use crate::operators::group::{self, GroupBuckets, GroupInput, PartialGroups, in_groups};
 use crate::operators::join::{self, Join, RuntimeFilter};
-use crate::operators::{Chained, Explode, Filter, FromFn, Pick, Project, Repeat, partition, row_id, sort};
+use crate::operators::{Chained, Explode, Filter, Pick, Project, Repeat, partition, row_id, sort};
 use crate::physical::{Aggregate, JoinStrategy, Node, NodeId, Op};
 use crate::plan::{Body, ClosureOp, GroupScope, LoopDependency};
 use crate::runtime::exchange::{HashShuffle, MaterializedRows};
@@ -27,13 +27,7 @@ pub(super) struct Pipeline {
 impl Pipeline {
     /// The rows of a node, for the breaker above it. What they are made from is freed with the stream.
     pub fn into_stream(self, id: NodeId) -> Result<Stream> {
-        let stream = self.open(id)?;
-        if !self.job.isolates_tasks() {
-            return Ok(stream);
-        }
-        let job = self.job.clone();
-        let tasks = FromFn::source(stream.morsels(), move |morsel, output| self.open(id)?.read(morsel, output));
-        Ok(job.stream(tasks).with_partition_sizes(stream.partition_sizes()))
+        self.open(id)
     }
 
     pub fn node(&self, id: NodeId) -> &Node {
@@ -41,7 +35,7 @@ impl Pipeline {
     }
 
     /// With the computed keys that its reader needs, and without those that it needed itself.
-    fn open(&self, id: NodeId) -> Result<Stream> {
+    pub fn open(&self, id: NodeId) -> Result<Stream> {
         let node = self.node(id);
         let _span = self.execution.enter_span(id);
         let open = || {
@@ -160,9 +154,9 @@ impl Pipeline {
         // A small build side still needs enough buckets to share out the probing.
         let fewest = 4 * node.logical.partitions * job.sizes().batch_rows;
         let sides = self.co_partitioned(&[build, probe], |rows| rows[0].max(rows[1] / 2).max(fewest))?;
-        let keeps_tables = node.varies != self.node(build).varies && !job.isolates_tasks();
+        let keeps_tables = node.varies != self.node(build).varies;
         let tables =
-            keeps_tables.then(|| self.round(node)).transpose()?.map(|round| round.tables_of(id, sides[0].len()));
+            keeps_tables.then(|| self.round(node)).transpose()?.and_then(|round| round.tables_of(id, sides[0].len()));
         Ok(join::join_buckets(job, join, sides[0].clone(), sides[1].clone(), tables))
     }
 
@@ -281,7 +275,7 @@ impl Pipeline {
         filter.clone().filter(|filter| filter.pays_for(rows))
     }
 
-    fn round(&self, node: &Node) -> Result<&Round> {
+    pub fn round(&self, node: &Node) -> Result<&Round> {
         let iterate = if let LoopDependency::With(the_loop) = node.varies {
             self.execution.plan.loops[&the_loop].iterate
         } else {

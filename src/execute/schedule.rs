@@ -129,7 +129,7 @@ impl<'a> Schedule<'a> {
             }
             Outcome::Needs(buffer) => self.wait_for(stage, [Step::Await(Some(stage), buffer, None)]),
             Outcome::NextRound(round) => {
-                self.slots[stage].output = Some(StageOutput::Round(round));
+                self.slots[stage].output = Some(round);
                 let body = plan[stage].inputs.iter().filter(|&&input| plan[input].varies != LoopDependency::Never);
                 self.wait_for(stage, body.map(|&input| Step::Await(Some(stage), input, None)));
             }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::data::Chunk;
 use crate::error::{Error, Result, cannot_print};
-use crate::io::{FileTarget, InOrder, PendingOutput, RowPrinter, Stores};
+use crate::io::{DraftLocation, FileTarget, InOrder, PendingOutput, RowPrinter, Stores, TaskFile};
 use crate::kernels::size::bytes_of;
 use crate::physical::SinkSpec;
 use crate::plan::Origin;
@@ -18,8 +18,18 @@ use crate::runtime::{Job, Operator, Pushed, Sink, Stream};
 /// What an error calls the rows that an action brings back.
 pub const RESULT: &str = "the result of `collect`";
 
+/// Where a sink's rows end up, which on a cluster says who takes them.
+pub enum Destination<'a> {
+    Nowhere,
+    Files(&'a Files),
+    Terminal,
+    Program,
+}
+
 pub trait ResultSink: Sync {
     fn spec(&self) -> SinkSpec;
+
+    fn destination(&self) -> Destination<'_>;
 
     /// Fails now, before any work is done, if the rows would have nowhere to go.
     fn prepare(&self) -> Result<()> {
@@ -49,6 +59,10 @@ pub struct Discard(pub &'static str, pub Origin);
 impl ResultSink for Discard {
     fn spec(&self) -> SinkSpec {
         ordered(self.0, self.1)
+    }
+
+    fn destination(&self) -> Destination<'_> {
+        Destination::Nowhere
     }
 
     fn write(&self, job: &Job, rows: Stream) -> Result<()> {
@@ -88,26 +102,44 @@ impl<F: Fn(&Job, Vec<Chunk>) -> Result<R> + Sync, R: Send> ResultSink for Collec
         ordered("Collect", None)
     }
 
+    fn destination(&self) -> Destination<'_> {
+        Destination::Program
+    }
+
     fn write(&self, job: &Job, rows: Stream) -> Result<()> {
         let chunks = collect_in_memory(job, &self.last_step.iter().cloned().fold(rows, Stream::then), RESULT)?;
         (self.convert)(job, chunks).map(|result| *self.result.lock() = Some(result))
     }
 }
 
-pub struct Files<'a> {
-    target: &'a FileTarget,
-    stores: &'a Stores,
+pub struct Files {
+    pub target: Arc<FileTarget>,
+    pub stores: Stores,
     origin: Origin,
     draft: Mutex<Option<PendingOutput>>,
 }
 
-impl<'a> Files<'a> {
-    pub fn new(target: &'a FileTarget, stores: &'a Stores, origin: Origin) -> Self {
+impl Files {
+    pub fn new(target: Arc<FileTarget>, stores: Stores, origin: Origin) -> Self {
         Self { target, stores, origin, draft: None.into() }
+    }
+
+    /// Where the tasks of a cluster are to write, unless the sink is a single file.
+    pub fn draft_location(&self) -> Option<DraftLocation> {
+        self.draft.lock().as_ref().expect("it is prepared").draft_location()
+    }
+
+    /// Takes what they wrote.
+    pub fn adopt(&self, job: &Job, files: &[TaskFile]) -> Result<()> {
+        self.target.adopt(job, files, self.draft.lock().as_mut().expect("it is prepared"))
     }
 }
 
-impl ResultSink for Files<'_> {
+impl ResultSink for Files {
+    fn destination(&self) -> Destination<'_> {
+        Destination::Files(self)
+    }
+
     fn spec(&self) -> SinkSpec {
         SinkSpec {
             description: format!("Write {}", self.target.path.display()),
@@ -117,7 +149,7 @@ impl ResultSink for Files<'_> {
     }
 
     fn prepare(&self) -> Result<()> {
-        self.target.start(self.stores).map(|draft| *self.draft.lock() = Some(draft))
+        self.target.start(&self.stores).map(|draft| *self.draft.lock() = Some(draft))
     }
 
     fn write(&self, job: &Job, rows: Stream) -> Result<()> {
@@ -140,6 +172,10 @@ pub struct Print {
 impl ResultSink for Print {
     fn spec(&self) -> SinkSpec {
         ordered("Print", self.origin)
+    }
+
+    fn destination(&self) -> Destination<'_> {
+        Destination::Terminal
     }
 
     fn write(&self, job: &Job, stream: Stream) -> Result<()> {
@@ -172,6 +208,10 @@ pub struct Channel<T, F> {
 impl<T: Send, F: Fn(Chunk) -> Result<Vec<T>> + Sync> ResultSink for Channel<T, F> {
     fn spec(&self) -> SinkSpec {
         ordered("Stream", None)
+    }
+
+    fn destination(&self) -> Destination<'_> {
+        Destination::Program
     }
 
     fn write(&self, job: &Job, rows: Stream) -> Result<()> {

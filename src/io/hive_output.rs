@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::commit::{FileName, PendingDirectory};
+use super::commit::{FileName, OutputDirectory};
 use super::keys::{Key, directory_names};
 use super::layout::FileColumn;
 use super::layout::names::find_name;
@@ -20,7 +20,7 @@ use crate::kernels::combine::{BucketOrder, join_chunks, scatter_chunks};
 use crate::kernels::gather::retain;
 use crate::kernels::group::GroupTable;
 use crate::kernels::size::bytes_of;
-use crate::operators::FromFn;
+use crate::operators::slice;
 use crate::runtime::exchange::MaterializedRows;
 use crate::runtime::{Job, Pushed, Sink, Source, SpillableBatch, SpillableBatches, Stream};
 
@@ -45,7 +45,7 @@ pub struct KeyedOutput {
 
 /// How the files of one sink are made.
 pub struct Files<'a> {
-    pub directory: &'a PendingDirectory,
+    pub directory: &'a dyn OutputDirectory,
     /// Of the [`stored`](KeyedOutput::stored) columns.
     pub format: &'a dyn FileFormat,
     pub extension: &'a str,
@@ -119,9 +119,8 @@ impl KeyedOutput {
         let (stream, round) = (Arc::new(stream), MORSELS_PER_ROUND * job.threads());
         let (mut waiting, mut written, mut growth) = (BTreeMap::<String, Waiting>::new(), Vec::new(), None);
         for first in (0..stream.morsels()).step_by(round) {
-            let (morsels, input) = (round.min(stream.morsels() - first), stream.clone());
-            let input = FromFn::source(morsels, move |morsel, output| input.read(first + morsel, output));
-            let sorted = job.run(&job.stream(input), &Sorting { job, output: self })?;
+            let morsels = round.min(stream.morsels() - first);
+            let sorted = job.run(&slice(job, &stream, first..first + morsels), &Sorting { job, output: self })?;
             let mut pieces: Vec<_> = sorted.into_iter().flat_map(|sorted| sorted.pieces).collect();
             pieces.sort_by_key(|piece| piece.0);
             for (directory, rows) in pieces.into_iter().flat_map(|piece| piece.1) {
@@ -143,7 +142,7 @@ impl KeyedOutput {
             let sizes = job.map(due, |(directory, name, rows)| {
                 let bytes: usize = rows.0.iter().map(SpillableBatch::bytes).sum();
                 let stream = job.stream(Arc::new(MaterializedRows::from_batches(rows, job.sizes().morsel_rows)));
-                let file = files.directory.write(directory, name, files.extension, |file, path| {
+                let file = files.directory.write(directory, name, files.extension, &mut |file, path| {
                     files.format.write(job, &stream, file, path)
                 })?;
                 Ok((bytes, file))
@@ -189,7 +188,12 @@ impl Files<'_> {
         }
         let (bytes, mut counter) = (sample.0.iter().map(SpillableBatch::bytes).sum::<usize>(), Counter(0));
         let stream = job.stream(Arc::new(MaterializedRows::from_batches(sample, job.sizes().morsel_rows)));
-        self.format.write(job, &stream, &mut counter, &self.directory.path.join(format!("part{}", self.extension)))?;
+        self.format.write(
+            job,
+            &stream,
+            &mut counter,
+            &self.directory.path().join(format!("part{}", self.extension)),
+        )?;
         Ok(counter.0 as f64 / bytes.max(1) as f64)
     }
 }

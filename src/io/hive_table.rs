@@ -53,7 +53,8 @@ pub fn open_paths(
     job: &Job,
     open_files: impl OpenFiles,
 ) -> Result<Arc<dyn OpenTable>> {
-    let files = paths.list()?.into_iter().map(|listed| (keys_above(&listed.file.path, listed.depth), listed.file));
+    let files =
+        paths.list_for(job)?.into_iter().map(|listed| (keys_above(&listed.file.path, listed.depth), listed.file));
     let mut table = HiveTable::new(files, layout, adds_keys, open_files);
     if let [only] = &mut table.directories[..]
         && only.keys.is_empty()

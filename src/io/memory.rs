@@ -13,6 +13,10 @@ use crate::runtime::{Job, Source};
 pub struct MemoryTable(pub Arc<[Chunk]>);
 
 impl Table for MemoryTable {
+    fn is_in_memory(&self) -> bool {
+        true
+    }
+
     fn describe(&self) -> String {
         "collection".to_owned()
     }

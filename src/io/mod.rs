@@ -16,6 +16,7 @@ mod layout;
 mod memory;
 pub(crate) mod parquet;
 mod paths;
+mod pinned;
 mod selector;
 mod stored_file;
 mod stores;
@@ -28,7 +29,10 @@ use std::sync::Arc;
 
 pub(crate) use batches::{BatchEncoder, BatchTable, infer_batches, recast};
 pub(crate) use catalog::Catalog;
-pub(crate) use commit::{FileName, PendingDirectory, PendingFile, WriteMode, pending_file};
+pub(crate) use commit::{
+    DraftLocation, FileName, OutputDirectory, PendingDirectory, PendingFile, TaskDirectory, TaskFile, WriteMode,
+    pending_file,
+};
 pub(crate) use csv::{CsvFormat, CsvTable, infer_csv};
 pub use csv::{CsvReadOptions, CsvWriteOptions};
 #[cfg(feature = "delta")]
@@ -68,6 +72,11 @@ pub trait Table: Send + Sync {
     /// Whether a job that uses the table twice may scan it twice.
     fn can_repeat(&self) -> bool {
         true
+    }
+
+    /// Whether its rows are the program's own. On a cluster only the driver's count.
+    fn is_in_memory(&self) -> bool {
+        false
     }
 }
 

@@ -55,6 +55,11 @@ impl Paths {
         Self { recursive: self.recursive.or(Some(false)), ..self }
     }
 
+    /// Differs between any two that may stand for different files.
+    pub(super) fn with_all_options(&self) -> String {
+        format!("the files of {:?}, recursive: {:?}", self.paths, self.recursive)
+    }
+
     /// The files of each path in turn, sorted.
     pub(crate) fn list(&self) -> Result<Vec<Listed>> {
         if self.paths.is_empty() {
@@ -102,7 +107,7 @@ impl Paths {
         let found = if url == given { store.find(url) } else { Ok(None) };
         let denied = match found {
             Ok(Some(handle)) => {
-                return Ok(vec![Listed { file: StoredFile { path: url.into(), remote: Some(handle) }, depth: 0 }]);
+                return Ok(vec![Listed { file: StoredFile::new(url.into(), Some(handle)), depth: 0 }]);
             }
             Err(cause) if cause.kind() != io::ErrorKind::PermissionDenied => {
                 return Err(io_error("list", url.as_ref(), cause));

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::paths::io_error;
+use super::pinned::FileIdentity;
 use crate::error::{Error, ErrorKind, Result};
 
 /// It holds no handle, so a table may have any number of them.
@@ -16,6 +17,8 @@ pub struct StoredFile {
     pub path: PathBuf,
     /// A file in a store needs no opening.
     pub remote: Option<Handle>,
+    /// Which file the path must lead to, on a cluster.
+    pub pinned: Option<FileIdentity>,
 }
 
 #[derive(Clone)]
@@ -46,11 +49,15 @@ pub struct Tail {
 
 impl From<PathBuf> for StoredFile {
     fn from(path: PathBuf) -> Self {
-        Self { path, remote: None }
+        Self::new(path, None)
     }
 }
 
 impl StoredFile {
+    pub fn new(path: PathBuf, remote: Option<Handle>) -> Self {
+        Self { path, remote, pinned: None }
+    }
+
     pub fn open(&self) -> Result<Handle> {
         if let Some(handle) = &self.remote {
             return Ok(handle.clone());
@@ -63,6 +70,7 @@ impl StoredFile {
         }
         let file = File::open(&self.path).map_err(failed)?;
         let metadata = file.metadata().map_err(failed)?;
+        self.pinned.map_or(Ok(()), |pinned| pinned.check(FileIdentity::on_disk(&metadata), &self.path))?;
         Ok(Handle {
             bytes: Arc::new(file),
             version: Version { len: metadata.len(), modified: metadata.modified().ok() },

@@ -65,7 +65,7 @@ pub fn entries(store: Option<&dyn Store>, directory: &Path) -> io::Result<Vec<(E
 pub fn remote_entries(url: &str, entries: Entries) -> Vec<(Entry, StoredFile)> {
     let directories = entries.directories.into_iter().map(|name| (name, Entry::Directory, None));
     let all = directories.chain(entries.files.into_iter().map(|(name, handle)| (name, Entry::File, Some(handle))));
-    all.map(|(name, kind, remote)| (kind, StoredFile { path: format!("{url}{name}").into(), remote })).collect()
+    all.map(|(name, kind, remote)| (kind, StoredFile::new(format!("{url}{name}").into(), remote))).collect()
 }
 
 pub fn local_entries(directory: &Path) -> io::Result<Vec<(Entry, StoredFile)>> {

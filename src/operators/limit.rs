@@ -24,7 +24,7 @@ pub fn first_rows(job: &Job, input: &Stream, limit: usize, reads_all: bool) -> R
         wanted -= block.rows.len();
         blocks.push(block);
     }
-    MaterializedRows::by_morsel(job, blocks, vec![input.morsels()])
+    Ok(MaterializedRows::by_morsel(blocks, vec![input.morsels()]))
 }
 
 /// Morsels are taken in order, so once those taken hold enough rows, no later one matters.

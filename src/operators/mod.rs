@@ -19,5 +19,5 @@ mod streaming;
 pub(crate) use explode::Explode;
 pub(crate) use limit::first_rows;
 pub(crate) use repeat::Repeat;
-pub(crate) use sources::{Chained, FromFn};
+pub(crate) use sources::{Chained, FromFn, slice};
 pub(crate) use streaming::{Filter, Pick, Project, WidenDecimals};

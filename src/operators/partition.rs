@@ -1,6 +1,7 @@
 //! Operators that place rows in logical partitions, or that need a partition's rows in one place.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
@@ -19,7 +20,7 @@ pub fn by_range(job: &Job, input: &Stream, order: &[SortColumn], count: usize) -
 
 /// Deals the rows out one by one.
 pub fn round_robin(job: &Job, input: &Stream, count: usize) -> Result<MaterializedRows> {
-    by_position(job, input, count, |position, _| position % count)
+    by_position(job, collect(job, input)?, None, count, Dealing::InTurn)
 }
 
 /// Cuts the rows into `count` runs and keeps their order. That is free unless there are too few morsels to share out.
@@ -27,32 +28,39 @@ pub fn in_runs(job: &Job, input: Stream, count: usize) -> Result<Stream> {
     match input.partitions().len() {
         already if already == count => Ok(input),
         _ if input.morsels() >= count => Ok(input.in_partitions(count)),
-        _ => {
-            Ok(std::sync::Arc::new(by_position(job, &input, count, |position, rows| position * count / rows)?)
-                .stream(job))
-        }
+        _ => Ok(Arc::new(by_position(job, collect(job, &input)?, None, count, Dealing::InRuns)?).stream(job)),
     }
 }
 
-/// `partition_of` takes a row's position and the number of rows.
-fn by_position(
+#[derive(Clone, Copy)]
+pub enum Dealing {
+    InTurn,
+    InRuns,
+}
+
+/// If the blocks are only a part of a set, `within` has the number of its rows before them, and of all.
+pub fn by_position(
     job: &Job,
-    input: &Stream,
+    blocks: Vec<ShuffleBlock>,
+    within: Option<(usize, usize)>,
     count: usize,
-    partition_of: impl Fn(usize, usize) -> usize + Sync,
+    dealing: Dealing,
 ) -> Result<MaterializedRows> {
-    let blocks = collect(job, input)?;
-    let total = rows_in(&blocks);
+    let (before, total) = within.unwrap_or((0, rows_in(&blocks)));
+    let partition_of = |position: usize| match dealing {
+        Dealing::InTurn => position % count,
+        Dealing::InRuns => position * count / total,
+    };
     let positioned = blocks
         .into_iter()
-        .scan(0, |before, block| Some((std::mem::replace(before, *before + block.rows.len()), block)));
+        .scan(before, |before, block| Some((std::mem::replace(before, *before + block.rows.len()), block)));
     let cut = job.map(positioned.collect(), |(first, ShuffleBlock { morsel, rows, .. })| {
         let chunk = rows.load()?;
         let partitions =
-            PoolVec::from_exact((first..first + chunk.len()).map(|position| partition_of(position, total) as u32));
+            PoolVec::from_exact((first..first + chunk.len()).map(|position| partition_of(position) as u32));
         split_into_buckets(job, morsel, &[chunk], &partitions, count)
     })?;
-    MaterializedRows::exchange(job, cut.into_iter().flatten().collect(), count)
+    Ok(MaterializedRows::exchange(cut.into_iter().flatten().collect(), count))
 }
 
 /// All the rows of some morsels, for an operator that cannot take them as they come.

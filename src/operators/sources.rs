@@ -1,8 +1,15 @@
 //! Sources that are made from other sources or from a function.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use crate::runtime::{Output, Pushed, Source};
+use crate::runtime::{Job, Output, Pushed, Source, Stream};
+
+/// Some morsels of a stream, as one partition.
+pub fn slice(job: &Job, stream: &Arc<Stream>, morsels: Range<usize>) -> Stream {
+    let stream = stream.clone();
+    job.stream(FromFn::source(morsels.len(), move |morsel, output| stream.read(morsels.start + morsel, output)))
+}
 
 /// Sources one after the other.
 pub struct Chained {

@@ -7,13 +7,12 @@ use hashbrown::HashMap;
 use crate::expr::{Aggregate, Expr, SortExpr};
 use crate::operators::join::JoinKind;
 use crate::plan::{JoinHint, Node, Op, Plan, Query};
-use crate::runtime::Caches;
 
 pub(super) fn rewrite(query: &mut Query) {
     let mut interner = Interner { query, by_address: HashMap::new(), by_content: HashMap::new() };
     let outputs: Vec<_> = query.outputs.iter().map(|plan| interner.intern(plan)).collect();
     drop(interner);
-    *query = Query::new(&outputs, &Caches::default());
+    *query = Query::new(&outputs, &|_| None);
 }
 
 /// Makes equal plans one node, which is how [`Query::new`] knows a shared set.

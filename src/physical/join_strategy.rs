@@ -2,6 +2,8 @@
 //!
 //! `benches/join_strategies.rs` is where the thresholds come from.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::Result;
 use crate::operators::join::{Join, JoinKind, Side, are_sorted, are_sparse};
 use crate::plan::{JoinHint, JoinOp, LoopDependency, Plan};
@@ -22,7 +24,7 @@ const KEPT_TABLE_RATIO: f64 = 16.0;
 const SMALLEST_SPREAD_TABLE: usize = 8;
 
 /// Each but the merge has its build side.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum JoinStrategy {
     Broadcast(Side),
     /// The same, with the probe side shared out first, since each of its rows meets the whole table.
@@ -46,6 +48,22 @@ pub(super) struct Sizing {
     rows: [f64; 2],
     /// What a hint, a partitioner or a loop calls for.
     pub required: Option<JoinStrategy>,
+}
+
+/// A side that has run.
+pub struct BufferedSide {
+    pub rows: usize,
+    /// Whether there is room for a table of it.
+    pub fits: bool,
+    /// Its rows, unless they are on other machines.
+    pub blocks: Option<Vec<ShuffleBlock>>,
+}
+
+impl BufferedSide {
+    pub fn of(job: &Job, blocks: Vec<ShuffleBlock>) -> Self {
+        let fits = job.can_build_table(SpillableBatches::from_iter(blocks.clone()).weight());
+        Self { rows: rows_in(&blocks), fits, blocks: Some(blocks) }
+    }
 }
 
 pub enum Decision {
@@ -89,7 +107,7 @@ impl Sizing {
     }
 
     pub fn planned(&self) -> JoinStrategy {
-        self.required.unwrap_or_else(|| self.by_size(self.rows))
+        self.required.unwrap_or_else(|| self.by_size(self.rows, 1))
     }
 
     /// Those that [`JoinPlanner::decide`] may choose.
@@ -108,12 +126,14 @@ impl Sizing {
         all
     }
 
-    fn by_size(&self, rows: [f64; 2]) -> JoinStrategy {
+    /// Each of `machines` would build its own copy of a shared table.
+    fn by_size(&self, rows: [f64; 2], machines: usize) -> JoinStrategy {
         let is_worth_sharing = |side: &Side| {
             let (own, other) = (rows[*side as usize], rows[side.other() as usize]);
             let is_cached = own <= LARGEST_CACHED_TABLE.min(TINY_TABLE.max(other * STREAMED_PROBE_RATIO));
+            let is_outweighed = own * STREAMED_PROBE_RATIO.max(machines as f64) <= other;
             // With no key to partition by, sharing is the only way to use more than one thread.
-            (is_cached || own * STREAMED_PROBE_RATIO <= other || !self.has_keys) && !self.kind.preserves(*side)
+            (is_cached || is_outweighed || !self.has_keys) && !self.kind.preserves(*side)
         };
         let shared = [smaller(rows), smaller(rows).other()].into_iter().find(is_worth_sharing);
         shared.map_or(JoinStrategy::Repartition(smaller(rows)), JoinStrategy::Broadcast)
@@ -121,21 +141,27 @@ impl Sizing {
 }
 
 impl JoinPlanner {
-    /// `buffered` has the rows of the sides that have run, and `has_table` says whose table a loop has kept.
-    pub fn decide(&self, job: &Job, buffered: [Option<&[ShuffleBlock]>; 2], has_table: [bool; 2]) -> Result<Decision> {
+    /// `has_table` says whose table a loop has kept.
+    pub fn decide(
+        &self,
+        job: &Job,
+        buffered: &[Option<BufferedSide>; 2],
+        has_table: [bool; 2],
+        machines: usize,
+    ) -> Result<Decision> {
         let (Self { sizing, join }, mut rows) = (self, self.sizing.rows);
         let (first, is_free) = (sizing.first_side(), sizing.required.is_none());
         for side in [first, first.other()] {
-            let Some(blocks) = buffered[side as usize] else { return Ok(Decision::Buffer(side)) };
-            rows[side as usize] = rows_in(blocks) as f64;
-            let looks_misjudged = rows_in(blocks) > job.sizes().morsel_rows && smaller(rows) != first;
+            let Some(own) = &buffered[side as usize] else { return Ok(Decision::Buffer(side)) };
+            rows[side as usize] = own.rows as f64;
+            let looks_misjudged = own.rows > job.sizes().morsel_rows && smaller(rows) != first;
             if !(is_free && looks_misjudged) {
                 break;
             }
         }
-        let strategy = sizing.required.unwrap_or_else(|| sizing.by_size(rows));
+        let strategy = sizing.required.unwrap_or_else(|| sizing.by_size(rows, machines));
         let (side, other) = (strategy.build_side(), strategy.build_side().other());
-        let Some(build) = buffered[side as usize] else { return Ok(Decision::Buffer(side)) };
+        let Some(build) = &buffered[side as usize] else { return Ok(Decision::Buffer(side)) };
         let (build_rows, probe_rows) = (rows[side as usize], rows[other as usize]);
 
         // Seeing whether the probe side of a shared table is sorted means holding it, which pays only for a close call.
@@ -144,20 +170,20 @@ impl JoinPlanner {
         if is_free
             && sizing.has_keys
             && (strategy.exchanges_both() || is_close_call)
-            && are_sorted(join, join.input(side), build)?
-            && (strategy.exchanges_both() || are_sparse(join.input(side), build)?)
+            && let Some(blocks) = &build.blocks
+            && are_sorted(join, join.input(side), blocks)?
+            && (strategy.exchanges_both() || are_sparse(join.input(side), blocks)?)
         {
-            let Some(probe) = buffered[other as usize] else { return Ok(Decision::Buffer(other)) };
-            if are_sorted(join, join.input(other), probe)? {
+            let Some(probe) = &buffered[other as usize] else { return Ok(Decision::Buffer(other)) };
+            if are_sorted(join, join.input(other), probe.blocks.as_deref().unwrap_or_default())? {
                 return Ok(Decision::Use(JoinStrategy::Merge));
             }
         }
-        let fits =
-            || has_table[side as usize] || job.can_build_table(SpillableBatches::from_iter(build.to_vec()).weight());
-        let is_worth_spreading = rows_in(build) >= SMALLEST_SPREAD_TABLE
-            && rows_in(build) as f64 * probe_rows > job.sizes().morsel_rows as f64;
+        let fits = has_table[side as usize] || build.fits;
+        let is_worth_spreading =
+            build.rows >= SMALLEST_SPREAD_TABLE && build_rows * probe_rows > job.sizes().morsel_rows as f64;
         Ok(Decision::Use(match strategy {
-            JoinStrategy::Broadcast(_) if !fits() => JoinStrategy::Repartition(side),
+            JoinStrategy::Broadcast(_) if !fits => JoinStrategy::Repartition(side),
             JoinStrategy::Broadcast(_) if !sizing.has_keys && is_worth_spreading => JoinStrategy::BroadcastToRuns(side),
             _ => strategy,
         }))

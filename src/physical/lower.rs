@@ -15,6 +15,7 @@ use crate::plan::{self, Body, ClosureOp, GroupScope, JoinHint, LoopDependency, L
 use crate::runtime::exchange::ByHash;
 
 /// What takes the rows of one of a query's outputs.
+#[derive(Clone)]
 pub struct SinkSpec {
     pub description: String,
     pub origin: Origin,

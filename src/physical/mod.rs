@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use distribution::Clustering;
 use hashbrown::HashMap;
-pub use join_strategy::{Decision, JoinPlanner, JoinStrategy};
+pub use join_strategy::{BufferedSide, Decision, JoinPlanner, JoinStrategy};
 pub use lower::{SinkSpec, lower};
 pub use op::{Adaptive, Aggregate, Exchange, Op};
 

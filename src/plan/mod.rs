@@ -19,7 +19,7 @@ pub(crate) use join::JoinOp;
 pub(crate) use loops::{LoopDependency, LoopId, LoopOp};
 pub(crate) use notes::Notes;
 pub(crate) use print::{DEEPEST_INDENT, list};
-pub(crate) use query::{Query, SharedSet};
+pub(crate) use query::{CachedRows, Query, SharedSet};
 
 use crate::data::Field;
 use crate::expr::{Aggregate, Expr, SortExpr, WindowCall};

@@ -6,7 +6,10 @@ use hashbrown::HashMap;
 
 use super::{Node, Op, Plan};
 use crate::io::Table;
-use crate::runtime::Caches;
+use crate::runtime::CacheId;
+
+/// The number of rows in a cache, if it is filled.
+pub(crate) type CachedRows<'a> = &'a dyn Fn(&CacheId) -> Option<usize>;
 
 /// Every plan here is a tree, so a rewrite never has to think of a second consumer.
 pub(crate) struct Query {
@@ -30,7 +33,7 @@ impl SharedSet {
 }
 
 impl Query {
-    pub fn new(outputs: &[Plan], caches: &Caches) -> Self {
+    pub fn new(outputs: &[Plan], cached: CachedRows) -> Self {
         let mut uses: HashMap<_, usize> = HashMap::new();
         let mut unvisited: Vec<_> = outputs.iter().collect();
         while let Some(plan) = unvisited.pop() {
@@ -40,7 +43,7 @@ impl Query {
                 unvisited.extend(&plan.inputs);
             }
         }
-        let mut splitter = Splitter { caches, uses, reuses: HashMap::new(), shared: Vec::new() };
+        let mut splitter = Splitter { cached, uses, reuses: HashMap::new(), shared: Vec::new() };
         let outputs = outputs.iter().map(|plan| splitter.split(plan)).collect();
         Self { shared: splitter.shared, outputs }
     }
@@ -65,7 +68,7 @@ impl Query {
 }
 
 struct Splitter<'a> {
-    caches: &'a Caches,
+    cached: CachedRows<'a>,
     uses: HashMap<*const Node, usize>,
     reuses: HashMap<*const Node, Plan>,
     shared: Vec<SharedSet>,
@@ -76,8 +79,8 @@ impl Splitter<'_> {
         match &plan.op {
             _ if is_repeated(plan) => return plan.clone(),
             Op::LoopState(_) | Op::SolutionSet { .. } => return plan.clone(),
-            Op::Cache { id, .. } if let Some(cached) = self.caches.get(id) => {
-                return plan.with_op(Op::Cache { id: id.clone(), rows: Some(cached.rows()) }).with_inputs(Vec::new());
+            Op::Cache { id, .. } if let Some(rows) = (self.cached)(id) => {
+                return plan.with_op(Op::Cache { id: id.clone(), rows: Some(rows) }).with_inputs(Vec::new());
             }
             _ => {}
         }

@@ -17,7 +17,26 @@ type Entries = Mutex<HashMap<usize, Arc<MaterializedRows>>>;
 #[derive(Clone)]
 pub struct CacheId(Arc<Lease>);
 
+/// Tells whether a set can still be used, for whoever keeps its rows elsewhere.
+pub struct WeakCacheId(Weak<Lease>);
+
 struct Lease(Weak<Entries>);
+
+impl CacheId {
+    pub fn downgrade(&self) -> WeakCacheId {
+        WeakCacheId(Arc::downgrade(&self.0))
+    }
+}
+
+impl WeakCacheId {
+    pub fn is(&self, id: &CacheId) -> bool {
+        self.0.as_ptr() == Arc::as_ptr(&id.0)
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+}
 
 impl Caches {
     pub fn new_id(&self) -> CacheId {

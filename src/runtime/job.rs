@@ -12,12 +12,10 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::exchange::{ShuffleBlock, wire};
 use super::helpers::{Board, Helpers, Offer};
 use super::meter::{self, Assignment};
 use super::progress::Stage;
-use super::task_runner::Attempt;
-use super::{Halt, Resources, Sink, Sizes, Source, Stop, Stream, TaskRunner};
+use super::{Halt, InputSnapshot, Resources, Sink, Sizes, Source, Stop, Stream};
 use crate::data::BufferPool;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::workers::Workers;
@@ -28,7 +26,7 @@ pub struct Job {
     pub(super) resources: Arc<Resources>,
     shared: Arc<Shared>,
     threads: usize,
-    runner: TaskRunner,
+    pub(super) snapshot: Option<Arc<InputSnapshot>>,
     /// The position among the job's pipelines of the one that this works for.
     pipeline: usize,
     stop: Stop,
@@ -41,11 +39,10 @@ struct Shared {
     /// Later pipelines give up. Earlier ones finish, so that the job's error does not depend on timing.
     first_failed_pipeline: AtomicUsize,
     skipped_rows: Mutex<HashMap<FilePart, usize>>,
-    encoded_bytes: AtomicUsize,
 }
 
 /// A table, one of its files, and a morsel of that.
-type FilePart = (usize, PathBuf, usize);
+pub type FilePart = (usize, PathBuf, usize);
 
 /// The pipelines of a job, as its threads see them.
 pub trait Agenda: Sync {
@@ -61,16 +58,21 @@ impl Job {
     pub fn drive<T>(resources: &Arc<Resources>, steps: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
         let shared = Shared {
             board: Board::new(),
-            is_nested: BufferPool::is_entered(),
+            is_nested: Self::is_running_here(),
             first_failed_pipeline: usize::MAX.into(),
             skipped_rows: Mutex::default(),
-            encoded_bytes: 0.into(),
         };
-        let (threads, runner, stop) = (resources.threads, TaskRunner::Threads, Stop::current());
-        let job = Self { resources: resources.clone(), shared: shared.into(), threads, runner, pipeline: 0, stop };
-        let _entered = (job.memory().enter(0), meter::enter(None), Attempt::suspend());
+        let (threads, stop) = (resources.threads, Stop::current());
+        let job =
+            Self { resources: resources.clone(), shared: shared.into(), threads, snapshot: None, pipeline: 0, stop };
+        let _entered = (job.memory().enter(0), meter::enter(None));
         // A closure that passes on the error of a cancelled job of its own has not failed.
         without_panic(|| job.check_stop().and_then(|()| steps(&job))).or_else(|error| job.check_stop().and(Err(error)))
+    }
+
+    /// Whether this thread works for a job, as it does when it calls a closure.
+    pub fn is_running_here() -> bool {
+        BufferPool::is_entered()
     }
 
     /// Runs pipelines on all threads until none is left. A job that `takes_turns` waits while others have the memory.
@@ -98,16 +100,11 @@ impl Job {
 
     /// The same job, for one of its pipelines.
     pub fn for_pipeline(&self, position: usize) -> Self {
-        Self { pipeline: position, runner: self.resources.runner, ..self.clone() }
+        Self { pipeline: position, ..self.clone() }
     }
 
     pub fn abandon_later_pipelines(&self) {
         self.shared.first_failed_pipeline.fetch_min(self.pipeline, Relaxed);
-    }
-
-    /// Whether a task may have no state but its inputs, and must leave those for another attempt.
-    pub fn isolates_tasks(&self) -> bool {
-        self.runner != TaskRunner::Threads
     }
 
     pub fn sizes(&self) -> Sizes {
@@ -118,9 +115,9 @@ impl Job {
         self.threads
     }
 
-    /// The same job, for work that stays in this process and is done once.
-    pub fn local(&self) -> Self {
-        Self { runner: TaskRunner::Threads, ..self.clone() }
+    /// The same job, for planning on a cluster.
+    pub fn with_snapshot(&self, snapshot: Arc<InputSnapshot>) -> Self {
+        Self { snapshot: Some(snapshot), ..self.clone() }
     }
 
     /// The same job, for work of which the memory allows only so many tasks at once.
@@ -130,7 +127,7 @@ impl Job {
 
     /// The same job, for work that is already one task among many.
     pub fn on_this_thread(&self) -> Self {
-        Self { threads: 1, ..self.local() }
+        Self { threads: 1, ..self.clone() }
     }
 
     /// Fails if the job has been cancelled. A loop that may go on for long without pushing a chunk must ask.
@@ -150,25 +147,20 @@ impl Job {
         Stream::new(source, self.sizes().batch_rows, self.stop.clone())
     }
 
-    /// Pushes every morsel of `stream` into `sink`. Returns the state of each worker, or of each task if those are isolated.
+    /// Pushes every morsel of `stream` into `sink`. Returns the state of each worker.
     pub fn run<S: Sink>(&self, stream: &Stream, sink: &S) -> Result<Vec<S::Local>> {
         let (tasks, stage) = (Tasks::new(stream.morsels()), meter::begin_stage(stream.morsels()));
-        let workers = self.on_workers(&tasks, || {
-            let mut locals = Vec::from_iter((!self.isolates_tasks()).then(|| sink.start()));
+        self.on_workers(&tasks, || {
+            let mut local = sink.start();
             tasks.work(&|| sink.is_satisfied(), &mut |morsel| {
-                match self.isolates_tasks() {
-                    true => locals.push(self.run_isolated(stream, sink, &tasks, morsel)?),
-                    false => self.run_task(stream, sink, &tasks, morsel, &mut locals[0], &mut |_| Ok(()))?,
-                }
+                self.run_task(stream, sink, &tasks, morsel, &mut local)?;
                 self.resources.admission.note_progress();
                 stage.iter().try_for_each(Stage::end_morsel)
             });
-            locals
-        })?;
-        Ok(workers.into_iter().flatten().collect())
+            local
+        })
     }
 
-    /// `survive` is asked after each chunk, and with `true` at the end.
     fn run_task<S: Sink>(
         &self,
         stream: &Stream,
@@ -176,7 +168,6 @@ impl Job {
         tasks: &Tasks,
         morsel: usize,
         local: &mut S::Local,
-        survive: &mut dyn FnMut(bool) -> Result<()>,
     ) -> Result<()> {
         let wait = || self.wait_while(|| sink.is_too_far_ahead(morsel) && !tasks.has_failed());
         wait()?;
@@ -186,49 +177,13 @@ impl Job {
             }
             sink.push(local, morsel, chunk)?;
             self.make_room(0)?;
-            Ok(survive(false).and_then(|()| wait())?)
+            Ok(wait()?)
         });
         match pushed {
             Err(Halt::Failed(error)) => Err(error),
             _ if tasks.is_abandoned(morsel) => Ok(()),
-            _ => survive(true).and_then(|()| sink.end_morsel(local, morsel)),
+            _ => sink.end_morsel(local, morsel),
         }
-    }
-
-    fn run_isolated<S: Sink>(&self, stream: &Stream, sink: &S, tasks: &Tasks, morsel: usize) -> Result<S::Local> {
-        loop {
-            let (attempt, mut local, mut is_lost) = (Attempt::begin(), sink.start(), false);
-            let mut chunks_left =
-                (self.runner == TaskRunner::Failing).then(|| self.resources.failures.next()).flatten();
-            let outcome = self.run_task(stream, sink, tasks, morsel, &mut local, &mut |is_end| {
-                is_lost |= chunks_left.is_some_and(|left| left == 0 || is_end);
-                chunks_left = chunks_left.map(|left| left.saturating_sub(1));
-                if is_lost { Err(Error::internal("a task was lost")) } else { Ok(()) }
-            });
-            if !is_lost {
-                return outcome
-                    .and_then(|()| sink.end_task(&mut local))
-                    .and_then(|()| attempt.accept())
-                    .map(|()| local);
-            }
-        }
-    }
-
-    /// Takes blocks from the tasks that made them to those that read them.
-    pub(super) fn transfer(&self, blocks: Vec<ShuffleBlock>) -> Result<Vec<ShuffleBlock>> {
-        if !self.isolates_tasks() {
-            return Ok(blocks);
-        }
-        let (mut blocks, mut received) = (blocks.into(), Vec::new());
-        while let Some(message) = wire::encode_some(&mut blocks, self.sizes().morsel_bytes.max(200))? {
-            self.shared.encoded_bytes.fetch_add(message.len(), Relaxed);
-            received.append(&mut wire::decode(self, message.into())?);
-        }
-        Ok(received)
-    }
-
-    pub fn encoded_bytes(&self) -> usize {
-        self.shared.encoded_bytes.load(Relaxed)
     }
 
     /// Applies `task` to the items in parallel. The results keep the items' order.
@@ -253,6 +208,10 @@ impl Job {
 
     pub fn skipped_rows(&self) -> usize {
         self.shared.skipped_rows.lock().values().sum()
+    }
+
+    pub fn skipped_rows_by_part(&self) -> HashMap<FilePart, usize> {
+        self.shared.skipped_rows.lock().clone()
     }
 
     /// Polls, since a sink that moves on, a task that fails and a cancellation may each end the wait.

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::progress::{Reporter, Stage};
-use super::task_runner::once_task_succeeds;
 use crate::data::Account;
 
 /// Further workers share the tallies of these, which keeps a large plan's meters small.
@@ -38,12 +39,22 @@ struct Tally {
 }
 
 /// An operator's totals over all workers.
-#[derive(Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Reading {
     pub rows: u64,
     pub time: Duration,
     pub peak_bytes: usize,
     pub spilled_bytes: usize,
+}
+
+impl Reading {
+    /// Adds that of another task of a cluster, which had the memory to itself.
+    pub fn add(&mut self, task: Self) {
+        self.rows += task.rows;
+        self.time += task.time;
+        self.peak_bytes = self.peak_bytes.max(task.peak_bytes);
+        self.spilled_bytes += task.spilled_bytes;
+    }
 }
 
 impl Meters {
@@ -109,11 +120,7 @@ pub fn charge_to<T>(operator: Option<OperatorId>, work: impl FnOnce() -> T) -> T
 }
 
 pub fn count_rows(operator: OperatorId, rows: usize) {
-    let count = move || {
-        CLOCK.with_borrow(|clock| clock.as_ref().map(|own| own.tally(operator).rows.fetch_add(rows as u64, Relaxed)));
-        Ok(())
-    };
-    let _never_fails = once_task_succeeds(count);
+    CLOCK.with_borrow(|clock| clock.as_ref().map(|own| own.tally(operator).rows.fetch_add(rows as u64, Relaxed)));
 }
 
 /// `None` unless somebody follows the job's progress.

@@ -42,7 +42,7 @@ pub type Output<'a> = &'a mut dyn FnMut(Chunk) -> Pushed;
 pub trait Source: Send + Sync {
     fn morsels(&self) -> usize;
 
-    /// Pushes a morsel's rows in order. Calls overlap. A morsel is read again only where tasks are isolated.
+    /// Pushes a morsel's rows in order. Calls overlap.
     fn read(&self, morsel: usize, output: Output) -> Pushed;
 }
 
@@ -64,11 +64,6 @@ pub trait Sink: Sync {
     fn push(&self, local: &mut Self::Local, morsel: usize, chunk: Chunk) -> Pushed;
 
     fn end_morsel(&self, _local: &mut Self::Local, _morsel: usize) -> Result<()> {
-        Ok(())
-    }
-
-    /// Leaves nothing in the state of an isolated task but the blocks that it sends on.
-    fn end_task(&self, _local: &mut Self::Local) -> Result<()> {
         Ok(())
     }
 

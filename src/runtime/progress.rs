@@ -42,7 +42,7 @@ pub struct Reporter {
     next_report: Mutex<Duration>,
 }
 
-pub(super) struct Stage {
+pub struct Stage {
     reporter: Arc<Reporter>,
     number: usize,
     operator: OperatorId,
@@ -55,7 +55,7 @@ impl Reporter {
         Arc::new(Self { callback, operators, started: Instant::now(), stages: 0.into(), next_report: Mutex::default() })
     }
 
-    pub(super) fn begin_stage(self: &Arc<Self>, operator: OperatorId, morsels: usize) -> Stage {
+    pub fn begin_stage(self: &Arc<Self>, operator: OperatorId, morsels: usize) -> Stage {
         Stage {
             reporter: self.clone(),
             number: self.stages.fetch_add(1, Relaxed) + 1,

@@ -2,11 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::TaskRunner;
 use super::admission::Admission;
 use super::helpers::Helpers;
 use super::spill::Spiller;
-use super::task_runner::Failures;
 use crate::data::BufferPool;
 use crate::error::Result;
 use crate::kernels::hash::BUCKET_BITS;
@@ -85,6 +83,21 @@ impl Sizes {
         rows.div_ceil(self.tasks).max(self.batch_rows).min(self.bucket_rows)
     }
 
+    /// The bytes of rows that go to another process together.
+    pub fn message_bytes(self) -> usize {
+        (self.morsel_bytes / 4).max(200)
+    }
+
+    /// The buckets that a hash exchange of so many rows is read in.
+    pub fn hash_buckets(self, rows: usize) -> usize {
+        rows.div_ceil(self.bucket_rows_among(rows)).next_power_of_two().min(1 << self.bucket_bits())
+    }
+
+    /// The buckets that a sort cuts so many rows into.
+    pub fn range_buckets(self, rows: usize) -> usize {
+        rows.div_ceil(self.bucket_rows_among(rows)).clamp(1, 1 << self.bucket_bits())
+    }
+
     /// The rows of a task that decodes, copies or indexes some of `rows`.
     pub fn task_rows_among(self, rows: usize) -> usize {
         rows.div_ceil(self.tasks).max(self.bucket_rows).min(self.morsel_rows)
@@ -98,18 +111,10 @@ pub struct Resources {
     pub(super) spiller: Spiller,
     pub(super) sizes: Sizes,
     pub(super) admission: Admission,
-    pub(super) runner: TaskRunner,
-    pub(super) failures: Failures,
 }
 
 impl Resources {
-    pub fn new(
-        threads: usize,
-        memory_limit: usize,
-        temp_dir: PathBuf,
-        sizes: Sizes,
-        runner: TaskRunner,
-    ) -> Result<Self> {
+    pub fn new(threads: usize, memory_limit: usize, temp_dir: PathBuf, sizes: Sizes) -> Result<Self> {
         let sizes = sizes.within(memory_limit, threads);
         // The threads that help take their share first.
         let jobs_at_once = (memory_limit / 4 / sizes.task_bytes).saturating_sub(threads - 1).max(1);
@@ -120,14 +125,12 @@ impl Resources {
             spiller: Spiller::new(temp_dir, threads),
             sizes,
             admission: Admission::new(jobs_at_once),
-            runner,
-            failures: Failures::default(),
         })
     }
 
     /// No memory limit.
     #[cfg(test)]
     pub fn for_test(threads: usize, sizes: Sizes) -> std::sync::Arc<Self> {
-        Self::new(threads, usize::MAX, std::env::temp_dir(), sizes, TaskRunner::Threads).unwrap().into()
+        Self::new(threads, usize::MAX, std::env::temp_dir(), sizes).unwrap().into()
     }
 }

@@ -4,7 +4,7 @@ use arrow::array::ArrayRef;
 
 use super::guard::guard_closure;
 use super::record::{LeafSink, LeafSource, Reader, Writer};
-use super::{IntoRecord, Record};
+use super::{IntoRecord, Record, closed_shape};
 use crate::data::{BufferPool, Chunk, RowShapes};
 use crate::error::Result;
 use crate::kernels::gather::flatten;
@@ -82,6 +82,16 @@ pub fn rows_of<T: Record>(chunks: &[Chunk], shapes: &RowShapes) -> Result<Vec<T>
         converting::<T>("`#[record(from)]`", || rows.extend((0..chunk.len()).map(|row| reader.read(row))))?;
     }
     Ok(rows)
+}
+
+/// Values that go to another process.
+pub fn chunk_of_values<T: Record>(values: Vec<T>) -> Result<Chunk> {
+    let len = closed_shape::<T>().map(|_| values.len())?;
+    Ok(Chunk::from_arrays(guarded_leaves(len, values.into_iter())?, len))
+}
+
+pub fn values_of_chunk<T: Record>(chunk: Chunk) -> Result<Vec<T>> {
+    rows_of(&[chunk], RowShapes::NONE)
 }
 
 /// The leaves of rows that are written outside the guard of any closure.

@@ -1,7 +1,7 @@
 //! Runs one query in every way that must not change its rows.
 //!
-//! The ways are all combinations of: optimizer on and off, normal and tiny batches, one and three threads, tasks that
-//! share their threads' state and isolated ones that fail at random, and, if the query has a join without one, every hint.
+//! The ways are all combinations of: optimizer on and off, normal and tiny batches, one and three threads, one
+//! machine and a simulated cluster whose tasks fail at random, and, if the query has a join without one, every hint.
 //! Two more ways spill every row that waits.
 
 use std::fmt::Debug;

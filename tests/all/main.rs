@@ -1,6 +1,7 @@
 //! The integration tests. They are one binary, because each binary links Arrow and Parquet again.
 
 mod aggregates;
+mod cluster;
 mod compile_errors;
 mod compiler;
 mod conformance;

@@ -16,8 +16,8 @@ use super::actions::run_and_gather;
 use super::{DataSet, JobResult};
 use crate::data::Chunk;
 use crate::error::{Result, cannot_print};
-use crate::execute::Detail;
 use crate::execute::sinks::Discard;
+use crate::execute::{Detail, cluster};
 use crate::io::{Stores, io_error, pending_file};
 use crate::typed::Record;
 
@@ -30,8 +30,10 @@ impl<T: Record> DataSet<T> {
     /// assert!(plan.contains("Top 2"));
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[track_caller]
     pub fn explain(&self) -> Result<String> {
-        self.env.engine()?.explain(self.plan()?)
+        let (plan, call) = (self.plan()?, std::panic::Location::caller());
+        self.env.as_on_driver(|| format!("`explain` at {call}"), || self.env.engine()?.explain(plan))
     }
 
     /// Runs the job, drops its rows, and returns the plan with what each operator did beside what was expected of it.
@@ -70,7 +72,7 @@ impl<T: Record> DataSet<T> {
 impl JobResult {
     /// Writes a page that shows the plan as a graph, with what each operator did. It replaces any file at `path`.
     ///
-    /// The page is one file, with no script and nothing to load.
+    /// The page is one file, with no script and nothing to load. On a cluster only the driver writes it.
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -81,6 +83,9 @@ impl JobResult {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn write_html(&self, path: impl AsRef<Path>) -> Result<()> {
+        if cluster::is_worker() {
+            return Ok(());
+        }
         let (path, page) = (path.as_ref(), page::Page::of(self).to_string());
         let mut pending = pending_file(&Stores::default(), path, true)?;
         pending.write(&mut |file| file.write_all(page.as_bytes()).map_err(|cause| io_error("write", path, cause)))?;

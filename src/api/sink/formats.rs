@@ -44,7 +44,7 @@ impl<T: Record> DataSet<T> {
     #[track_caller]
     pub fn write_parquet_with(&self, path: impl AsRef<Path>, options: ParquetWriteOptions) -> Sink {
         let format = move |layout| Arc::new(ParquetFormat::new(layout, options.clone())) as _;
-        self.file_sink(path.as_ref(), Format::Columns(self.layout(), ".parquet", Box::new(format)))
+        self.file_sink(path.as_ref(), Format::Columns(self.layout(), ".parquet", Arc::new(format)))
     }
 
     /// A sink that writes CSV. A struct gets a header, and a tuple none.
@@ -77,7 +77,7 @@ impl<T: Record> DataSet<T> {
     #[track_caller]
     pub fn write_csv_with(&self, path: impl AsRef<Path>, options: CsvWriteOptions) -> Sink {
         let format = move |layout| Arc::new(CsvFormat::new(layout, options.clone())) as _;
-        self.file_sink(path.as_ref(), Format::Columns(self.layout(), ".csv", Box::new(format)))
+        self.file_sink(path.as_ref(), Format::Columns(self.layout(), ".csv", Arc::new(format)))
     }
 
     /// A sink that writes CSV with Flink's arguments, and like Flink with no header.
@@ -147,6 +147,6 @@ impl<T: Record> DataSet<T> {
 
     #[track_caller]
     pub(super) fn file_sink(&self, path: &Path, format: Format) -> Sink {
-        self.sink(Target::File(FileTarget::new(path, format)))
+        self.sink(Target::File(FileTarget::new(path, format).into()))
     }
 }

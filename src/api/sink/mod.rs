@@ -30,7 +30,7 @@ pub struct Sink {
 }
 
 enum Target {
-    File(FileTarget),
+    File(Arc<FileTarget>),
     Print(Print),
     /// The plan ends in a closure that takes the rows.
     Closure,
@@ -97,16 +97,16 @@ impl Sink {
     fn edit_file(mut self, method: &str, change: impl FnOnce(&mut FileTarget) -> Result<()>) -> Self {
         let changed =
             match &mut self.target {
-                Target::File(file) => change(file),
+                Target::File(file) => change(Arc::make_mut(file)),
                 _ => Err(Error::plan(format!("`{method}` is used on a sink that writes no file"))
                     .with_help("remove the call")),
             };
         Self { plan: self.plan.and_then(|plan| changed.map(|()| plan)), ..self }
     }
 
-    fn result_sink(&self) -> Box<dyn ResultSink + '_> {
+    fn result_sink(&self) -> Box<dyn ResultSink> {
         match &self.target {
-            Target::File(file) => Box::new(Files::new(file, self.env.stores(), Some(self.location))),
+            Target::File(file) => Box::new(Files::new(file.clone(), self.env.stores().clone(), Some(self.location))),
             Target::Print(print) => Box::new(print.clone()),
             Target::Closure => Box::new(Discard("Finish", Some(self.location))),
         }

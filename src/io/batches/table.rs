@@ -57,6 +57,10 @@ pub fn infer_batches(batches: &[RecordBatch]) -> Result<Shape> {
 }
 
 impl Table for BatchTable {
+    fn is_in_memory(&self) -> bool {
+        true
+    }
+
     fn describe(&self) -> String {
         format!("{} rows in memory", self.batches.iter().map(RecordBatch::num_rows).sum::<usize>())
     }

@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
 use super::local::LocalDirectory;
 use super::names::{EMPTY_TABLE, LOGGED, is_bookkeeping, is_empty_table, is_part, new_token};
 use super::remote::RemoteDirectory;
-use super::{Change, Destination, Entries, Partition, Scope, WriteMode, table_exists, would_delete};
+use super::{
+    Change, Destination, DraftLocation, Entries, FileContent, OutputDirectory, Partition, Scope, TaskFile, WriteMode,
+    table_exists, would_delete,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::keys::{Key, is_partition};
 use crate::io::paths::partition_root;
@@ -20,7 +24,7 @@ use crate::io::{FileColumn, Layout};
 
 /// A directory whose new files vanish unless they are published.
 pub struct PendingDirectory {
-    pub path: PathBuf,
+    path: PathBuf,
     destination: Box<dyn Destination>,
     mode: WriteMode,
     /// The columns that name its subdirectories, outermost first.
@@ -36,7 +40,7 @@ pub struct PendingDirectory {
 type Spellings = BTreeMap<String, Vec<String>>;
 
 /// Which of its directory's files one is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum FileName {
     /// Its number from 1, and whether no other follows.
     Part(usize, bool),
@@ -75,33 +79,42 @@ impl PendingDirectory {
         Ok(Self { path: path.to_owned(), destination, mode, keys, is_logged, token, spellings, written })
     }
 
-    /// Writes a file of the partition `directory`. Returns its path from the table, and its size.
-    ///
-    /// `content` also gets the file's whole path, for messages.
-    pub fn write(
+    pub fn draft_location(&self) -> DraftLocation {
+        let (prefix, suffix) = self.destination.share_drafts();
+        DraftLocation { path: self.path.clone().into(), prefix, suffix }
+    }
+
+    /// Takes the files of all tasks, in order, and numbers those of each partition. Returns their paths and sizes.
+    pub fn adopt(&self, files: &[TaskFile]) -> Result<Vec<(String, u64)>> {
+        let mut counts = HashMap::<&str, (usize, usize)>::new();
+        files.iter().for_each(|file| counts.entry(&file.directory).or_default().1 += 1);
+        let mut adopted = Vec::new();
+        for TaskFile { directory, name, extension, draft, size } in files {
+            let (number, count) = counts.entry(directory).or_default();
+            *number += 1;
+            let name = if let FileName::Part(..) = name { FileName::Part(*number, number == count) } else { *name };
+            let adopt = |path: &str| self.destination.adopt(path, draft.as_ref()).map(|()| *size);
+            adopted.push(self.add(directory, name, extension, adopt)?);
+        }
+        Ok(adopted)
+    }
+
+    /// Names a new file. `draft` gets its path from the table, and returns its size.
+    fn add(
         &self,
         directory: &str,
         name: FileName,
         extension: &str,
-        mut content: impl FnMut(&mut (dyn std::io::Write + Send), &Path) -> Result<()>,
+        draft: impl FnOnce(&str) -> Result<u64>,
     ) -> Result<(String, u64)> {
         let before = self.spelt_as_before(directory)?.into_iter().next().unwrap_or_else(|| directory.to_owned());
         // Where just some partitions change, each keeps its name and so changes in one step.
         let directory = if self.scope() == Scope::WholeDirectory { directory.to_owned() } else { before.clone() };
         let name = self.name(&directory, name, extension)?;
-        let (path, shown) = (format!("{directory}{name}"), self.path.join(&directory).join(&name));
-        let size = self.destination.write(&path, &mut |file| content(file, &shown))?;
+        let path = format!("{directory}{name}");
+        let size = draft(&path)?;
         self.written.lock().entry(directory).or_insert(Partition { before, ..Partition::default() }).names.push(name);
         Ok((path, size))
-    }
-
-    /// Whether the table would have no file to give it columns.
-    pub fn lacks_files(&self) -> Result<bool> {
-        let stays = matches!(self.scope(), Scope::Files | Scope::WholePartitions);
-        let Entries { files, directories } =
-            if stays { self.destination.entries("", false)? } else { Entries::default() };
-        let has_old = files.iter().map(|(name, _)| name).chain(&directories).any(|name| !is_hidden(name));
-        Ok(self.written.lock().is_empty() && !has_old && !self.is_logged)
     }
 
     /// Fails if publishing would. Another sink of the job may then be held back too.
@@ -277,5 +290,24 @@ impl PendingDirectory {
                 .for_each(|partition| partition.model = partition.model.take().or(Some(path.clone())));
         }
         Ok(Change { scope, partitions, obsolete: old.into_iter().map(|(path, _)| path).collect() })
+    }
+}
+
+impl OutputDirectory for PendingDirectory {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn write(&self, directory: &str, name: FileName, extension: &str, content: FileContent) -> Result<(String, u64)> {
+        let write = |path: &str| self.destination.write(path, &mut |file| content(file, &self.path.join(path)));
+        self.add(directory, name, extension, write)
+    }
+
+    fn lacks_files(&self) -> Result<bool> {
+        let stays = matches!(self.scope(), Scope::Files | Scope::WholePartitions);
+        let Entries { files, directories } =
+            if stays { self.destination.entries("", false)? } else { Entries::default() };
+        let has_old = files.iter().map(|(name, _)| name).chain(&directories).any(|name| !is_hidden(name));
+        Ok(self.written.lock().is_empty() && !has_old && !self.is_logged)
     }
 }

@@ -4,6 +4,7 @@
 //! once all are complete, in the moment before the rename.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use tempfile::TempPath;
 
 use super::draft::{
     DraftDirectory, DraftFile, WriteBack, create_directories, parent_of, remove_dead_drafts, sync_directory,
@@ -249,6 +251,17 @@ impl Destination for LocalDirectory {
         }
         self.files.lock().insert(path.to_owned(), draft);
         Ok(len)
+    }
+
+    fn share_drafts(&self) -> (OsString, String) {
+        (self.drafts.path().join("task-").into(), String::new())
+    }
+
+    fn adopt(&self, path: &str, draft: &Path) -> Result<()> {
+        let draft = TempPath::try_from_path(draft).map_err(|cause| io_error("write", &self.path.join(path), cause))?;
+        self.count.fetch_add(1, Relaxed);
+        self.files.lock().insert(path.to_owned(), DraftFile::Named(draft, None));
+        Ok(())
     }
 
     fn swaps_directories(&self) -> bool {

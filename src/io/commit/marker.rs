@@ -50,7 +50,12 @@ impl Owner {
     }
 
     pub fn marker(&self, kind: &str) -> String {
-        format!("{MARKER}{kind}-{}-{:x}-{}", self.token, *MACHINE, std::process::id())
+        format!("{MARKER}{kind}{}", self.signature())
+    }
+
+    /// What follows the kind in each of its markers.
+    pub fn signature(&self) -> String {
+        format!("-{}-{:x}-{}", self.token, *MACHINE, std::process::id())
     }
 }
 

@@ -9,8 +9,10 @@ mod marker;
 mod names;
 mod permissions;
 mod remote;
+mod task;
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 
@@ -18,6 +20,7 @@ pub use directory::{FileName, PendingDirectory};
 #[cfg(feature = "delta")]
 pub use names::is_appended;
 pub use names::is_empty_table;
+pub use task::{DraftLocation, TaskDirectory, TaskFile};
 
 use super::stores::Stores;
 use crate::error::{Error, ErrorKind, Result};
@@ -36,6 +39,20 @@ pub enum WriteMode {
 
 /// Produces the bytes of a file.
 pub type Content<'a> = &'a mut dyn FnMut(&mut (dyn Write + Send)) -> Result<()>;
+
+/// The same, given the file's whole path for messages.
+pub type FileContent<'a> = &'a mut dyn FnMut(&mut (dyn Write + Send), &Path) -> Result<()>;
+
+/// Takes the files of a sink that writes several.
+pub trait OutputDirectory: Sync {
+    fn path(&self) -> &Path;
+
+    /// Writes a file of the partition `directory`. Returns its path from the table, and its size.
+    fn write(&self, directory: &str, name: FileName, extension: &str, content: FileContent) -> Result<(String, u64)>;
+
+    /// Whether the table would have no file to give it columns.
+    fn lacks_files(&self) -> Result<bool>;
+}
 
 /// A file that vanishes unless it is published.
 pub trait PendingFile: Send {
@@ -62,6 +79,12 @@ trait Destination: Send + Sync {
 
     /// Writes a draft of the file at `path`, and returns its size.
     fn write(&self, path: &str, content: Content) -> Result<u64>;
+
+    /// The start and the end of the paths at which other processes may write drafts.
+    fn share_drafts(&self) -> (OsString, String);
+
+    /// Takes one of those as the draft of the file at `path`.
+    fn adopt(&self, path: &str, draft: &Path) -> Result<()>;
 
     /// Whether a directory is replaced in one step. If not, a new file must not have the name of an old one.
     fn swaps_directories(&self) -> bool;

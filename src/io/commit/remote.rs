@@ -4,10 +4,11 @@
 //! cannot, its [`Marker`] has the next job do so.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -51,6 +52,8 @@ pub struct RemoteDirectory {
     is_prefix: bool,
     listing: Mutex<Listing>,
     count: AtomicUsize,
+    /// Whether other processes write drafts for it.
+    is_shared: AtomicBool,
 }
 
 impl MarkerDirectory {
@@ -157,8 +160,14 @@ impl RemoteDirectory {
         let (given, listing) = (path.to_string_lossy(), Listing::new(store.clone()).into());
         let place =
             MarkerDirectory { store, url: format!("{}/", given.trim_end_matches('/')), owner: Owner::new(token) };
-        let directory =
-            Self { uploads: Mutex::default(), place, is_prefix: given.ends_with('/'), listing, count: 0.into() };
+        let directory = Self {
+            uploads: Mutex::default(),
+            place,
+            is_prefix: given.ends_with('/'),
+            listing,
+            count: 0.into(),
+            is_shared: false.into(),
+        };
         if mode != WriteMode::Create && directory.is_a_file()? {
             return Err(directory.failed(io::ErrorKind::NotADirectory.into()));
         }
@@ -280,6 +289,20 @@ impl RemoteDirectory {
     }
 }
 
+/// Removes the drafts of tasks that failed or were run twice.
+impl Drop for RemoteDirectory {
+    fn drop(&mut self) {
+        let MarkerDirectory { store, url, owner } = &self.place;
+        if self.is_shared.load(Relaxed) {
+            let is_ours = |name: &String| {
+                Marker::parse(name).is_some_and(|marker| marker.kind.starts_with(DRAFT) && marker.token == owner.token)
+            };
+            let names = store.entries(url).unwrap_or_default().files.into_iter().map(|(name, _)| name);
+            let _ = store.delete(&Vec::from_iter(names.filter(is_ours).map(|name| self.place.at(&name))));
+        }
+    }
+}
+
 impl Destination for RemoteDirectory {
     fn exists(&self) -> Result<bool> {
         let has_rows = |directory: &str| -> Result<bool> {
@@ -318,6 +341,17 @@ impl Destination for RemoteDirectory {
         let len = upload.finish().map_err(failed)?;
         self.uploads.lock().insert(path.to_owned(), upload);
         Ok(len)
+    }
+
+    fn share_drafts(&self) -> (OsString, String) {
+        self.is_shared.store(true, Relaxed);
+        (self.place.at(&format!("{MARKER}{DRAFT}")).into(), self.place.owner.signature())
+    }
+
+    fn adopt(&self, path: &str, draft: &Path) -> Result<()> {
+        let upload = self.place.store.adopt(&self.place.at(path), &draft.to_string_lossy());
+        self.uploads.lock().insert(path.to_owned(), upload.map_err(|cause| self.failed(cause))?);
+        Ok(())
     }
 
     fn swaps_directories(&self) -> bool {

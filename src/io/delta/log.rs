@@ -141,7 +141,7 @@ impl Log {
         let find =
             |store: Arc<dyn Store>| store.find(&path.to_string_lossy())?.ok_or(std::io::ErrorKind::NotFound.into());
         let remote = store.map(find).transpose().map_err(|cause| io_error("read", &path, cause))?;
-        Ok(StoredFile { path, remote })
+        Ok(StoredFile::new(path, remote))
     }
 }
 

@@ -63,9 +63,11 @@ impl Table for DeltaTable {
         )
     }
 
-    fn open(&self, _: &Job) -> Result<Arc<dyn OpenTable>> {
+    fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
         let log = Log::at(&self.stores, &self.path)?;
-        let snapshot = log.existing(self.version)?;
+        let latest = log.existing(self.version)?;
+        let version = job.as_on_driver(|| self.describe(), || Ok(latest.version()))?;
+        let snapshot = if version == latest.version() { latest } else { log.existing(Some(version))? };
         let fields = arrow_fields(&snapshot.schema())?;
         let binding = Binding::for_scan(&self.layout, &fields).map_err(|error| error.at(self.path.display()))?;
         let (mut files, mut statistics) = (Vec::new(), Vec::new());

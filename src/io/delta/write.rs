@@ -25,7 +25,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::io::commit::{table_exists, would_delete};
 use crate::io::keys::keys_above;
 use crate::io::{
-    BatchEncoder, FileColumn, FileFormat, Files, KeyedOutput, Layout, PendingDirectory, Stores, WriteMode, find_name,
+    BatchEncoder, FileColumn, FileFormat, Files, KeyedOutput, Layout, PendingDirectory, Stores, TaskFile, WriteMode,
+    find_name,
 };
 use crate::runtime::{Job, Stream};
 
@@ -38,7 +39,7 @@ pub struct PendingCommit {
     table: Target,
     output: KeyedOutput,
     format: Arc<dyn FileFormat>,
-    directory: PendingDirectory,
+    pub directory: PendingDirectory,
     /// The path and the size of each new file.
     written: Vec<(String, u64)>,
 }
@@ -70,6 +71,29 @@ impl PendingCommit {
         keys: Option<&[String]>,
         format: &dyn Fn(Layout) -> Arc<dyn FileFormat>,
     ) -> Result<Self> {
+        let (table, output) = Self::open_table(stores, path, mode, layout, keys)?;
+        let directory = PendingDirectory::logged(stores, path, output.keys().to_vec())?;
+        Ok(Self { format: format(output.stored.clone()), table, output, directory, written: Vec::new() })
+    }
+
+    /// How the rows of such a commit are split into files, for a task that writes some of them.
+    pub fn output(
+        stores: &Stores,
+        path: &Path,
+        mode: WriteMode,
+        layout: &Layout,
+        keys: Option<&[String]>,
+    ) -> Result<KeyedOutput> {
+        Ok(Self::open_table(stores, path, mode, layout, keys)?.1)
+    }
+
+    fn open_table(
+        stores: &Stores,
+        path: &Path,
+        mode: WriteMode,
+        layout: &Layout,
+        keys: Option<&[String]>,
+    ) -> Result<(Target, KeyedOutput)> {
         let log = Log::at(stores, path)?;
         let (snapshot, mut layout) = (log.snapshot(None)?, layout.clone());
         // A `Row` may have been read in another unit.
@@ -99,8 +123,11 @@ impl PendingCommit {
             }
             None => {}
         }
-        let directory = PendingDirectory::logged(stores, path, output.keys().to_vec())?;
-        Ok(Self { format: format(output.stored.clone()), table, output, directory, written: Vec::new() })
+        Ok((table, output))
+    }
+
+    pub fn adopt(&mut self, files: &[TaskFile]) -> Result<()> {
+        self.directory.adopt(files).map(|written| self.written = written)
     }
 
     pub fn write(&mut self, job: &Job, stream: Stream, target_bytes: u64) -> Result<()> {

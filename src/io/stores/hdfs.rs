@@ -75,6 +75,20 @@ impl Hdfs {
     fn path(&self, url: &str) -> String {
         url[self.root_len..].to_owned()
     }
+
+    fn upload_of(&self, url: &str, draft: &str, writer: Option<FileWriter>) -> Box<dyn Upload> {
+        let (client, root_len, path, draft) = (self.client.clone(), self.root_len, self.path(url), self.path(draft));
+        Box::new(HdfsUpload {
+            client,
+            root_len,
+            path,
+            draft: Some(draft),
+            writer,
+            closed: None,
+            buffer: Vec::new(),
+            len: 0,
+        })
+    }
 }
 
 impl Store for Hdfs {
@@ -95,23 +109,14 @@ impl Store for Hdfs {
     }
 
     fn upload(&self, url: &str, draft: &str) -> io::Result<Box<dyn Upload>> {
-        let (client, draft) = (self.client.clone(), self.path(draft));
-        let name = draft.clone();
-        let writer =
-            wait(
-                async move { client.create(&name, WriteOptions::default().permission(0o600)).await.map_err(kept_kind) },
-            )?;
-        let (client, root_len, path) = (self.client.clone(), self.root_len, self.path(url));
-        Ok(Box::new(HdfsUpload {
-            client,
-            root_len,
-            path,
-            draft: Some(draft),
-            writer: Some(writer),
-            closed: None,
-            buffer: Vec::new(),
-            len: 0,
-        }))
+        let (client, name, options) =
+            (self.client.clone(), self.path(draft), WriteOptions::default().permission(0o600));
+        let writer = wait(async move { client.create(&name, options).await.map_err(kept_kind) })?;
+        Ok(self.upload_of(url, draft, Some(writer)))
+    }
+
+    fn adopt(&self, url: &str, draft: &str) -> io::Result<Box<dyn Upload>> {
+        Ok(self.upload_of(url, draft, None))
     }
 
     fn create_empty(&self, url: &str) -> io::Result<()> {
@@ -153,6 +158,10 @@ impl Store for Hdfs {
 }
 
 impl HdfsUpload {
+    fn wait_until_closed(&mut self) -> io::Result<()> {
+        self.closed.take().map_or(Ok(()), |closed| wait(async { closed.await?.map_err(kept_kind) }))
+    }
+
     fn send(&mut self) -> io::Result<FileWriter> {
         let (mut writer, bytes) =
             (self.writer.take().ok_or(io::ErrorKind::BrokenPipe)?, std::mem::take(&mut self.buffer));
@@ -190,9 +199,8 @@ impl Upload for HdfsUpload {
         let (client, path, draft) =
             (self.client.clone(), self.path.clone(), self.draft.clone().expect("it is a draft"));
         let model = model.map(|url| url[self.root_len..].to_owned());
-        let closed = self.closed.take().expect("it is finished");
+        self.wait_until_closed()?;
         let publish = async move {
-            closed.await.map_err(io::Error::from)??;
             let model = match model {
                 Some(model) => client.get_file_info(&model).await.map(Some).or_else(|error| match error {
                     HdfsError::FileNotFound(_) => Ok(None),
@@ -212,6 +220,10 @@ impl Upload for HdfsUpload {
             client.rename(&draft, &path, true).await
         };
         wait(async { publish.await.map_err(kept_kind) }).map(|()| self.draft = None)
+    }
+
+    fn keep_draft(mut self: Box<Self>) -> io::Result<()> {
+        self.wait_until_closed().map(|()| self.draft = None)
     }
 }
 

@@ -41,6 +41,9 @@ pub trait Store: Send + Sync {
     /// Starts a file that appears only when it is published. A store that needs a name until then uses `draft`.
     fn upload(&self, url: &str, draft: &str) -> io::Result<Box<dyn Upload>>;
 
+    /// The finished upload of a draft that another process has [kept](Upload::keep_draft).
+    fn adopt(&self, url: &str, draft: &str) -> io::Result<Box<dyn Upload>>;
+
     /// Fails if the URL is taken, where the store can tell in the same step.
     fn create_empty(&self, url: &str) -> io::Result<()>;
 
@@ -59,6 +62,11 @@ pub trait Upload: Write + Send {
 
     /// The file gets the permissions of the one at `model`, if there is one.
     fn publish(self: Box<Self>, model: Option<&str>) -> io::Result<()>;
+
+    /// Leaves a finished file whose URL is that of its draft.
+    fn keep_draft(self: Box<Self>) -> io::Result<()> {
+        self.publish(None)
+    }
 }
 
 #[derive(Clone, Default)]

@@ -1,6 +1,6 @@
 //! A [`Store`] on `object_store`. Its futures run on threads of their own, so a caller may be in any runtime or in none.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::sync::{Arc, LazyLock, mpsc};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -139,6 +139,10 @@ impl Store for Remote {
         Ok(Box::new(Multipart::new(upload, self.throttle.clone())))
     }
 
+    fn adopt(&self, url: &str, draft: &str) -> io::Result<Box<dyn Upload>> {
+        Ok(Box::new(Adopted { store: self.store.clone(), draft: self.location(draft)?, location: self.location(url)? }))
+    }
+
     fn create_empty(&self, url: &str) -> io::Result<()> {
         let (store, location) = (self.store.clone(), self.location(url)?);
         wait(async move {
@@ -163,6 +167,33 @@ impl Store for Remote {
     #[cfg(feature = "delta")]
     fn locate(&self, url: &str) -> (Arc<dyn ObjectStore>, String) {
         (self.store.clone(), url.get(self.root_len..).unwrap_or_default().trim_matches('/').to_owned())
+    }
+}
+
+/// A whole object under a draft's name. The store copies it, so its bytes do not come to this machine.
+struct Adopted {
+    store: Arc<dyn ObjectStore>,
+    draft: Location,
+    location: Location,
+}
+
+impl Write for Adopted {
+    fn write(&mut self, _: &[u8]) -> io::Result<usize> {
+        Err(io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Upload for Adopted {
+    fn finish(&mut self) -> io::Result<u64> {
+        Err(io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn publish(self: Box<Self>, _: Option<&str>) -> io::Result<()> {
+        wait(async move { self.store.copy(&self.draft, &self.location).await.map_err(kept_kind) })
     }
 }
 

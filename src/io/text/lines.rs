@@ -32,7 +32,7 @@ impl Table for TextTable {
 
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
         let encoding = encoding_named(self.options.encoding.as_deref())?;
-        let opened = job.map(self.paths.list()?, |listed| {
+        let opened = job.map(self.paths.list_for(job)?, |listed| {
             let file = TextFile::open(listed.file, encoding)?;
             let mut window = Window::open(&file)?;
             let sample = window.load(file.body.start, GLANCE_BYTES)?;

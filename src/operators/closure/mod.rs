@@ -9,7 +9,7 @@ mod tallies;
 use std::sync::Arc;
 
 pub use forwarded::{Calls, Checked, Forwarded};
-pub use tallies::{Tallies, Tally};
+pub use tallies::{Phase, SentTotals, Tallies, Tally};
 
 use super::FromFn;
 use crate::data::{Chunk, Reservation, Shape};
@@ -19,6 +19,9 @@ use crate::runtime::{Halt, Job, Output, Pushed, Stream};
 /// A user's closure over inputs of type `I`: chunks of rows, or [`Groups`](super::group::Groups).
 pub trait Closure<I>: Send + Sync {
     fn prepare(self: Arc<Self>, context: ClosureContext) -> Result<Arc<dyn Prepared<I>>>;
+
+    /// Names the accumulators and aggregators that it is lent.
+    fn declare(&self, tallies: &Tallies);
 }
 
 pub trait Prepared<I>: Send + Sync {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 
 use super::by_range;
-use super::pre_aggregate::PreAggregate;
+use super::pre_aggregate::{PreAggregate, Worker};
 use crate::data::{Chunk, Field, PoolVec};
 use crate::error::Result;
 use crate::kernels::gather::retain;
@@ -71,16 +71,30 @@ pub fn pre_aggregate(job: &Job, input: &Stream, keys: &[Field], combiner: &dyn C
         let blocks = job.map(workers, |worker| {
             worker.into_ascending(combiner)?.map_or(Ok(Vec::new()), |groups| by_range::cut(job, &span, &groups))
         })?;
-        let buckets = MaterializedRows::exchange(job, blocks.concat(), by_range::pieces(job, &span).len())?;
+        let buckets = MaterializedRows::exchange(blocks.concat(), by_range::pieces(job, &span).len());
         return Ok(PartialGroups::ByRange(span, buckets.into()));
     }
+    shuffles_of(job, workers, keys).map(PartialGroups::ByHash)
+}
+
+/// The same for one of several tasks, which cannot know whether the keys of them all fill a range.
+pub fn pre_aggregate_by_hash(
+    job: &Job,
+    input: &Stream,
+    keys: &[Field],
+    combiner: &dyn Combiner,
+) -> Result<[HashShuffle; 2]> {
+    shuffles_of(job, job.run(input, &PreAggregate { job, keys, combiner })?, keys)
+}
+
+fn shuffles_of(job: &Job, workers: Vec<Worker>, keys: &[Field]) -> Result<[HashShuffle; 2]> {
     let workers = job.map(workers, |mut worker| Ok((worker.take_groups()?, (worker.raw, worker.partial))))?;
     let (last_groups, (raw, mut partial)): (Vec<_>, (Vec<_>, Vec<_>)) = workers.into_iter().unzip();
     // One worker may be left with far more groups than another, so all share the cutting.
     let last_groups =
         job.stream(Arc::new(MaterializedRows::from_chunks(last_groups.into_iter().flatten(), job.sizes().bucket_rows)));
     partial.extend(partition_by_hash(job, &last_groups, &Vec::from_iter(0..keys.len()), false)?);
-    Ok(PartialGroups::ByHash([HashShuffle::new(job, partial, false)?, HashShuffle::new(job, raw, false)?]))
+    Ok([HashShuffle::new(job, partial, false)?, HashShuffle::new(job, raw, false)?])
 }
 
 /// The second phase. The result has the keys and then what the combiner makes.

@@ -124,11 +124,6 @@ impl Sink for Thinning<'_> {
         (leaders, HashPartitioner::new(self.job, keys.clone(), true))
     }
 
-    fn end_task(&self, (leaders, partitioner): &mut Self::Local) -> Result<()> {
-        *leaders = None;
-        partitioner.flush()
-    }
-
     fn push(&self, (leaders, partitioner): &mut Self::Local, morsel: usize, mut chunk: Chunk) -> Pushed {
         if let Some(leaders) = leaders {
             let admitted = leaders.admit(&chunk, self.input, self.limit);

@@ -8,7 +8,9 @@ mod pre_aggregate;
 mod sorted_groups;
 mod window;
 
-pub use aggregate::{Combiner, PartialGroups, Reducer, States, aggregate_morsels, merge_groups, pre_aggregate};
+pub use aggregate::{
+    Combiner, PartialGroups, Reducer, States, aggregate_morsels, merge_groups, pre_aggregate, pre_aggregate_by_hash,
+};
 pub use aggregation::Aggregation;
 pub use first::{first_per_group, partition_candidates};
 pub use sorted_groups::{GroupBuckets, GroupInput, GroupedRows, Groups, in_groups};

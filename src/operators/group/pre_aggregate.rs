@@ -108,10 +108,6 @@ impl<'a> Sink for PreAggregate<'a> {
         }
     }
 
-    fn end_task(&self, worker: &mut Worker<'a>) -> Result<()> {
-        worker.hand_over().and_then(|()| worker.partial.flush()).and_then(|()| worker.raw.flush())
-    }
-
     fn push(&self, worker: &mut Worker<'a>, morsel: usize, chunk: Chunk) -> Pushed {
         if worker.rows_to_skip > 0 {
             worker.rows_to_skip = worker.rows_to_skip.saturating_sub(chunk.len());

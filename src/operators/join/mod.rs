@@ -22,6 +22,7 @@ pub use runtime_filter::RuntimeFilter;
 use std::fmt;
 
 use arrow::array::ArrayRef;
+use serde::{Deserialize, Serialize};
 
 use crate::data::{Chunk, Field};
 use crate::expr::Expr;
@@ -37,7 +38,7 @@ pub enum JoinKind {
     Anti,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Side {
     Left,
     Right,

@@ -50,10 +50,14 @@ impl RuntimeFilter {
         {
             return Ok(None);
         }
+        Self::of_column(job, side, key, ty).map(Some)
+    }
+
+    pub fn of_column(job: &Job, side: &[ShuffleBlock], key: usize, ty: &ColumnType) -> Result<Self> {
         let keys = job.map(side.iter().collect(), |block| {
             job.make_room(0).and_then(|()| Ok(block.rows.load_column(key)?.column(0)))
         })?;
-        Self::new(job, keys, ty).map(Some)
+        Self::new(job, keys, ty)
     }
 
     pub fn pays_for(&self, rows: f64) -> bool {

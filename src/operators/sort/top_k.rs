@@ -11,7 +11,7 @@ use crate::kernels::size::bytes_of;
 use crate::kernels::sort::{NormalizedKeys, SortColumn, Splitters, sort_chunk};
 use crate::kernels::workers::ThisThread;
 use crate::operators::first_rows;
-use crate::runtime::exchange::{MaterializedRows, ShuffleBlock};
+use crate::runtime::exchange::MaterializedRows;
 use crate::runtime::{Job, Pushed, Sink, Stream};
 
 /// `limit` must be at least 1. If that many rows would not fit a task's memory, all are sorted.
@@ -33,8 +33,7 @@ pub fn top_k(
     let sink = TopK { job, fields: [fields, &[morsel]].concat(), order, stable_order, limit };
 
     let kept = job.run(&input, &sink)?.into_iter().flat_map(|best| best.chunks);
-    let kept = MaterializedRows::exchange(job, kept.map(ShuffleBlock::from).collect(), 1)?;
-    let best = sink.best_of(&kept.take(0).load()?)?;
+    let best = sink.best_of(&Vec::from_iter(kept))?;
     let best = best.project(&(0..fields.len()).collect::<Vec<_>>());
     Ok(MaterializedRows::from_batches([best].into_iter().collect(), usize::MAX).reread())
 }

@@ -136,7 +136,7 @@ impl<'a> Statistics<'a> {
         let inputs = &plan.inputs[..];
         let mut total = |inputs: &[Plan]| inputs.iter().map(|input| self.rows(input)).sum::<f64>();
         match &plan.op {
-            Op::Scan { table, .. } => self.tables.rows(table),
+            Op::Scan { table, .. } => self.tables.observe(|tables| tables.rows(table)),
             Op::Reuse { set, .. } => self.rows(&self.shared[*set].plan.clone()),
             Op::Filter(conjuncts) => total(inputs) * self.kept_by_all(&inputs[0], conjuncts),
             Op::First(limit) | Op::TopK { limit, .. } => total(inputs).min(*limit as f64),
@@ -173,7 +173,9 @@ impl<'a> Statistics<'a> {
         let (open, closed): (Vec<_>, Vec<_>) = conjuncts.iter().cloned().partition(|each| !each.calls_closure());
         let scan = if let Op::Filter(_) = input.op { &input.inputs[0] } else { input };
         let tried = match &scan.op {
-            Op::Scan { table, leaves } if !open.is_empty() => self.tables.kept(table, leaves, &scan.fields, &open),
+            Op::Scan { table, leaves } if !open.is_empty() => {
+                self.tables.observe(|tables| tables.kept(table, leaves, &scan.fields, &open))
+            }
             _ => None,
         };
         let guessed = if tried.is_some() { closed.len() } else { conjuncts.len() };
@@ -185,7 +187,7 @@ impl<'a> Statistics<'a> {
         let inputs = &plan.inputs;
         let mut passed_on = |input: usize, column: usize| self.distinct(&inputs[input], &inputs[input].column(column));
         match &plan.op {
-            Op::Scan { table, leaves } => self.tables.distinct(table, leaves[column]),
+            Op::Scan { table, leaves } => self.tables.observe(|tables| tables.distinct(table, leaves[column])),
             Op::Reuse { set, columns, .. } => {
                 let set = self.shared[*set].clone();
                 self.distinct(&set.plan, &set.plan.column(set.position(columns[column])))

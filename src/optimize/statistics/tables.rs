@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::sample::Sample;
 use crate::data::Field;
@@ -18,11 +20,19 @@ pub(super) struct Tables<'a> {
     distinct: HashMap<(usize, usize), Option<f64>>,
     /// By table, the leaves that some conjuncts read, and those conjuncts over just them.
     kept: HashMap<(usize, Vec<usize>, Vec<Expr>), Option<f64>>,
+    observed: usize,
 }
 
 impl<'a> Tables<'a> {
     pub fn new(catalog: &'a Catalog) -> Self {
-        Self { catalog, distinct: HashMap::new(), kept: HashMap::new() }
+        Self { catalog, distinct: HashMap::new(), kept: HashMap::new(), observed: 0 }
+    }
+
+    /// An estimate, which the workers of a cluster take from its driver. They ask for the same ones in the same order.
+    pub fn observe<T: Default + Serialize + DeserializeOwned>(&mut self, estimate: impl FnOnce(&mut Self) -> T) -> T {
+        self.observed += 1;
+        let (job, number) = (self.catalog.job, self.observed);
+        job.as_on_driver(|| format!("estimate {number}"), || Ok(estimate(self))).unwrap_or_default()
     }
 
     pub fn rows(&self, table: &Arc<dyn Table>) -> f64 {

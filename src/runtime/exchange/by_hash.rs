@@ -34,6 +34,8 @@ pub struct HashShuffle {
     is_reread: bool,
     partitioners: Mutex<Vec<HashPartitioner>>,
     buckets: Mutex<Option<Arc<MaterializedRows>>>,
+    /// For rows on other machines, gives them in so many buckets.
+    remote: Option<Box<dyn Fn(usize) -> MaterializedRows + Send + Sync>>,
 }
 
 impl HashShuffle {
@@ -44,7 +46,12 @@ impl HashShuffle {
             job.map(partitioners.iter_mut().collect(), HashPartitioner::flush)?;
         }
         let rows = partitioners.iter().map(|partitioner| partitioner.rows).sum();
-        Ok(Self { rows, is_reread, partitioners: partitioners.into(), buckets: None.into() })
+        Ok(Self { rows, is_reread, partitioners: partitioners.into(), buckets: None.into(), remote: None })
+    }
+
+    pub fn remote(rows: usize, in_buckets: impl Fn(usize) -> MaterializedRows + Send + Sync + 'static) -> Self {
+        let (partitioners, buckets) = Default::default();
+        Self { rows, is_reread: true, partitioners, buckets, remote: Some(Box::new(in_buckets)) }
     }
 
     pub fn rows(&self) -> usize {
@@ -54,8 +61,7 @@ impl HashShuffle {
     /// Gives all the same number of buckets: that of one which has been read before, or else as many as suit `planned_rows`.
     pub fn co_partitioned(job: &Job, shuffles: &[&Self], planned_rows: usize) -> Result<Vec<Arc<MaterializedRows>>> {
         let known = shuffles.iter().find_map(|shuffle| shuffle.buckets.lock().as_ref().map(|buckets| buckets.len()));
-        let suited = || planned_rows.div_ceil(job.sizes().bucket_rows_among(planned_rows)).next_power_of_two();
-        let count = known.unwrap_or_else(|| suited().min(1 << job.sizes().bucket_bits()));
+        let count = known.unwrap_or_else(|| job.sizes().hash_buckets(planned_rows));
         shuffles.iter().map(|shuffle| shuffle.in_buckets(job, count)).collect()
     }
 
@@ -65,12 +71,15 @@ impl HashShuffle {
         if let Some(buckets) = &*buckets {
             return Ok(buckets.clone());
         }
+        if let Some(in_buckets) = &self.remote {
+            return Ok(Arc::new(in_buckets(count)));
+        }
         let blocks = job.map(std::mem::take(&mut self.partitioners.lock()), |mut partitioner: HashPartitioner| {
             partitioner.cut_waiting(spare_bits)?;
             partitioner.blocks.iter_mut().for_each(|block| block.bucket >>= spare_bits);
             Ok(partitioner.blocks)
         })?;
-        let exchanged = MaterializedRows::exchange(job, blocks.into_iter().flatten().collect(), count)?;
+        let exchanged = MaterializedRows::exchange(blocks.into_iter().flatten().collect(), count);
         Ok(buckets.insert(Arc::new(exchanged.reread_if(self.is_reread))).clone())
     }
 }
@@ -110,7 +119,7 @@ impl HashPartitioner {
     }
 
     /// Cuts the rows that are held back as finely as any reader may want.
-    pub fn flush(&mut self) -> Result<()> {
+    fn flush(&mut self) -> Result<()> {
         self.cut_waiting(0)
     }
 
@@ -152,9 +161,5 @@ impl Sink for HashSink<'_> {
 
     fn push(&self, partitioner: &mut HashPartitioner, morsel: usize, chunk: Chunk) -> Pushed {
         Ok(partitioner.push(morsel, &chunk)?)
-    }
-
-    fn end_task(&self, partitioner: &mut HashPartitioner) -> Result<()> {
-        partitioner.flush()
     }
 }

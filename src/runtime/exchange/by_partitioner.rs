@@ -32,7 +32,7 @@ pub fn exchange_by(
     count: usize,
 ) -> Result<MaterializedRows> {
     let workers = job.run(stream, &Partitioning { job, keys, partitioner, count })?;
-    MaterializedRows::exchange(job, workers.into_iter().flat_map(|worker| worker.blocks).collect(), count)
+    Ok(MaterializedRows::exchange(workers.into_iter().flat_map(|worker| worker.blocks).collect(), count))
 }
 
 struct Partitioning<'a> {

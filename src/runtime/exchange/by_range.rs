@@ -39,7 +39,7 @@ impl Ranges {
     /// Bounds that cut the rows of all `inputs` into buckets that fit the cache.
     pub fn fitting(job: &Job, inputs: &[Sortable], equal_keys: EqualKeys) -> Result<Self> {
         let rows = total_rows(inputs);
-        let buckets = rows.div_ceil(job.sizes().bucket_rows_among(rows)).clamp(1, 1 << job.sizes().bucket_bits());
+        let buckets = job.sizes().range_buckets(rows);
         Self::from_sample(job, inputs, rows / (buckets * SAMPLES_PER_BUCKET), buckets, equal_keys)
     }
 
@@ -56,20 +56,29 @@ impl Ranges {
         buckets: usize,
         equal_keys: EqualKeys,
     ) -> Result<Self> {
-        let bytes = inputs.iter().flat_map(|(blocks, order)| blocks.iter().map(|block| key_bytes(block, order)));
-        // The sample cannot spill, so of long keys it has fewer.
-        let sample_bytes = job.sizes().task_bytes.max(BATCH_BYTES);
-        let stride = stride.max((bytes.sum::<usize>() / sample_bytes).min(total_rows(inputs) / 16)).max(1);
-        let sampled = inputs.iter().filter(|_| buckets > 1).map(|(blocks, order)| sample(job, blocks, order, stride));
-        let samples = SpillableBatches::from_iter(
-            job.transfer(sampled.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())?,
-        )
-        .load()?;
+        let samples = if buckets > 1 { sample_of_all(job, inputs, stride)? } else { Vec::new() };
+        Self::from_keys(&samples, inputs[0].1, buckets, equal_keys)
+    }
 
-        let order = inputs[0].1.iter().enumerate().map(|(column, key)| SortColumn { column, ..key.clone() });
+    /// The sample that one of several `tasks` adds. It is shuffled, so that any number of its first rows is a sample too.
+    pub fn sample_of_task(job: &Job, input: Sortable, tasks: usize) -> Result<Chunk> {
+        /// How many times its share of the rows a task may have, and still be sampled in full.
+        const SKEW: usize = 4;
+        let wanted = FEWEST_EXACT_SAMPLES.max(SAMPLES_PER_BUCKET << job.sizes().bucket_bits());
+        let own = (SKEW * wanted / tasks).clamp(SAMPLES_PER_BUCKET, wanted);
+        let fields = Vec::from_iter(input.1.iter().map(|key| key.field.clone()));
+        let keys = concat_chunks(&sample_of_all(job, &[input], rows_in(input.0) / own)?, &fields, &ThisThread)?;
+        let mut rows = Vec::from_iter(0..keys.len() as u32);
+        rows.sort_unstable_by_key(|&row| mix(row.into()));
+        Ok(copy_of(&keys.select(rows.into())))
+    }
+
+    /// `samples` have just the key columns of `order`.
+    pub fn from_keys(samples: &[Chunk], order: &[SortColumn], buckets: usize, equal_keys: EqualKeys) -> Result<Self> {
+        let order = order.iter().enumerate().map(|(column, key)| SortColumn { column, ..key.clone() });
         let order: Vec<_> = order.collect();
         let fields: Vec<Field> = order.iter().map(|key| key.field.clone()).collect();
-        let sorted = sort_chunk(concat_chunks(&samples, &fields, &ThisThread)?, &order);
+        let sorted = sort_chunk(concat_chunks(samples, &fields, &ThisThread)?, &order);
         let last_rows = last_of_each_bucket(&NormalizedKeys::new(&sorted, &order), buckets, equal_keys);
         Ok(Self {
             splitters: Splitters::new(NormalizedKeys::new(&sorted.select(last_rows), &order)),
@@ -92,7 +101,7 @@ impl Ranges {
             drop(run);
             split_into_buckets(job, morsel, &chunks, &buckets, self.buckets)
         })?;
-        MaterializedRows::exchange(job, cut.into_iter().flatten().collect(), self.buckets)
+        Ok(MaterializedRows::exchange(cut.into_iter().flatten().collect(), self.buckets))
     }
 
     fn classify(&self, chunk: &Chunk, morsel: usize, order: &[SortColumn], buckets: &mut PoolVec<u16>) {
@@ -118,6 +127,15 @@ impl Ranges {
         }
         buckets.extend_from_slice(&buckets_of(&digits));
     }
+}
+
+/// The keys of one row in about every `stride`. They cannot spill, so long keys are picked more rarely.
+fn sample_of_all(job: &Job, inputs: &[Sortable], stride: usize) -> Result<Vec<Chunk>> {
+    let bytes = inputs.iter().flat_map(|(blocks, order)| blocks.iter().map(|block| key_bytes(block, order)));
+    let sample_bytes = job.sizes().task_bytes.max(BATCH_BYTES);
+    let stride = stride.max((bytes.sum::<usize>() / sample_bytes).min(total_rows(inputs) / 16)).max(1);
+    let samples = inputs.iter().map(|(blocks, order)| sample(job, blocks, order, stride));
+    Ok(samples.collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// At most what the keys of a block take.
@@ -150,7 +168,7 @@ fn last_of_each_bucket(sorted: &NormalizedKeys, buckets: usize, equal_keys: Equa
 }
 
 /// The keys of one row in every `stride`, at a varying offset so that periodic data does not fool it.
-fn sample(job: &Job, blocks: &[ShuffleBlock], order: &[SortColumn], stride: usize) -> Result<Vec<ShuffleBlock>> {
+fn sample(job: &Job, blocks: &[ShuffleBlock], order: &[SortColumn], stride: usize) -> Result<Vec<Chunk>> {
     let keys: Vec<_> = order.iter().map(|key| key.column).collect();
     let mut picks = (0..).map(|nth| nth * stride + (mix(nth as u64) >> 32) as usize % stride).peekable();
     let mut first = 0;
@@ -166,7 +184,7 @@ fn sample(job: &Job, blocks: &[ShuffleBlock], order: &[SortColumn], stride: usiz
     }
     job.map(samples, |(block, rows)| {
         let picked = block.rows.load()?.project(&keys).select(rows.into());
-        Ok(ShuffleBlock { rows: copy_of(&picked).into(), ..*block })
+        Ok(copy_of(&picked))
     })
 }
 

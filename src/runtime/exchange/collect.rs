@@ -17,7 +17,7 @@ pub fn collect(job: &Job, stream: &Stream) -> Result<Vec<ShuffleBlock>> {
 
 /// The rows with the morsels and the partitions that they had.
 pub fn materialize(job: &Job, stream: &Stream) -> Result<MaterializedRows> {
-    MaterializedRows::by_morsel(job, collect(job, stream)?, stream.partition_sizes())
+    Ok(MaterializedRows::by_morsel(collect(job, stream)?, stream.partition_sizes()))
 }
 
 /// The rows in order, in memory. `holder` names who wants them, for when they do not fit.
@@ -31,7 +31,7 @@ pub fn collect_in_memory(job: &Job, stream: &Stream, holder: &str) -> Result<Vec
             before => job.check_memory(holder, before + batch.bytes(), 0).map(|()| batch),
         }
     })?;
-    SpillableBatches::from_iter(job.transfer(blocks)?).load()
+    SpillableBatches::from_iter(blocks).load()
 }
 
 pub fn rows_in(blocks: &[ShuffleBlock]) -> usize {

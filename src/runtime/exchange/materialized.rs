@@ -17,21 +17,38 @@ pub struct MaterializedRows {
     partition_sizes: Vec<usize>,
     /// Whether a bucket stays after it has been taken.
     is_reread: bool,
+    remote: Option<RemoteBuckets>,
+}
+
+/// Buckets that lie on other machines, and are fetched each time that they are read.
+struct RemoteBuckets {
+    rows: Vec<usize>,
+    fetch: Box<dyn Fn(usize) -> Result<SpillableBatches> + Send + Sync>,
 }
 
 impl MaterializedRows {
     /// Each bucket is a partition, and has its rows in the order of the morsels that they came from.
-    pub fn exchange(job: &Job, blocks: Vec<ShuffleBlock>, count: usize) -> Result<Self> {
-        let (mut blocks, mut buckets) = (job.transfer(blocks)?, vec![SpillableBatches::default(); count]);
+    pub fn exchange(mut blocks: Vec<ShuffleBlock>, count: usize) -> Self {
+        let mut buckets = vec![SpillableBatches::default(); count];
         blocks.sort_by_key(|block| block.morsel);
         blocks.into_iter().for_each(|block| buckets[block.bucket].0.push(block.rows));
-        Ok(Self { is_reread: job.isolates_tasks(), ..Self::of(buckets) })
+        Self::of(buckets)
     }
 
     /// Keeps the morsels and the partitions that the blocks had in their stream.
-    pub fn by_morsel(job: &Job, mut blocks: Vec<ShuffleBlock>, partition_sizes: Vec<usize>) -> Result<Self> {
+    pub fn by_morsel(mut blocks: Vec<ShuffleBlock>, partition_sizes: Vec<usize>) -> Self {
         blocks.iter_mut().for_each(|block| block.bucket = block.morsel);
-        Ok(Self::exchange(job, blocks, partition_sizes.iter().sum())?.with_partition_sizes(partition_sizes))
+        Self::exchange(blocks, partition_sizes.iter().sum()).with_partition_sizes(partition_sizes)
+    }
+
+    /// Buckets with so many `rows` each, which `fetch` brings from other machines.
+    pub fn remote(
+        rows: Vec<usize>,
+        partition_sizes: Vec<usize>,
+        fetch: impl Fn(usize) -> Result<SpillableBatches> + Send + Sync + 'static,
+    ) -> Self {
+        let empty = Self::of(vec![SpillableBatches::default(); rows.len()]);
+        Self { partition_sizes, remote: Some(RemoteBuckets { rows, fetch: Box::new(fetch) }), ..empty }
     }
 
     /// Cuts the chunks into buckets of about `rows` rows.
@@ -57,7 +74,8 @@ impl MaterializedRows {
     pub fn concatenate(partitions: Vec<Self>) -> Self {
         let (partition_sizes, is_reread) =
             (partitions.iter().map(Self::len).collect(), partitions.iter().any(|rows| rows.is_reread));
-        Self { buckets: partitions.into_iter().flat_map(|rows| rows.buckets).collect(), partition_sizes, is_reread }
+        let buckets = partitions.into_iter().flat_map(|rows| rows.buckets).collect();
+        Self { buckets, partition_sizes, is_reread, remote: None }
     }
 
     fn of(buckets: Vec<SpillableBatches>) -> Self {
@@ -65,6 +83,7 @@ impl MaterializedRows {
             partition_sizes: vec![1; buckets.len()],
             buckets: buckets.into_iter().map(Mutex::new).collect(),
             is_reread: false,
+            remote: None,
         }
     }
 
@@ -117,7 +136,10 @@ impl MaterializedRows {
     }
 
     pub fn bucket_rows(&self) -> impl Iterator<Item = usize> {
-        self.buckets.iter().map(|bucket| bucket.lock().len())
+        (0..self.len()).map(|bucket| match &self.remote {
+            Some(remote) => remote.rows[bucket],
+            None => self.buckets[bucket].lock().len(),
+        })
     }
 
     /// A bucket's rows, which are freed with the result unless they are to be read again.
@@ -126,11 +148,16 @@ impl MaterializedRows {
     }
 
     pub fn peek(&self, bucket: usize) -> SpillableBatches {
-        self.buckets[bucket].lock().clone()
+        self.fetch(bucket).unwrap_or_else(|| self.buckets[bucket].lock().clone())
     }
 
     pub fn remove(&self, bucket: usize) -> SpillableBatches {
-        std::mem::take(&mut self.buckets[bucket].lock())
+        self.fetch(bucket).unwrap_or_else(|| std::mem::take(&mut self.buckets[bucket].lock()))
+    }
+
+    fn fetch(&self, bucket: usize) -> Option<SpillableBatches> {
+        let RemoteBuckets { rows, fetch } = self.remote.as_ref()?;
+        Some(fetch(bucket).unwrap_or_else(|error| SpillableBatches(vec![SpillableBatch::lost(rows[bucket], error)])))
     }
 
     /// All the rows in order, each with its bucket as its morsel.

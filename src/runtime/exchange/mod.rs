@@ -6,7 +6,6 @@ mod by_range;
 mod collect;
 mod materialized;
 mod parts;
-pub(super) mod wire;
 
 pub use by_hash::{HashPartitioner, HashShuffle, partition_by_hash};
 pub use by_partitioner::{ByHash, Partitioner, exchange_by};

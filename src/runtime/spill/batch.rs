@@ -9,7 +9,7 @@ use arrow::datatypes::DataType;
 use super::codec;
 use super::file::{Extent, SpillFiles};
 use crate::data::{Account, BufferPool, Chunk, PoolVec, Reservation};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kernels::gather::copy_of;
 use crate::kernels::size::{ARRAY_BYTES, bytes_of, is_mostly_overhead};
 use crate::sync::Mutex;
@@ -28,6 +28,7 @@ struct Piece {
 enum Location {
     Memory { rows: InMemory, counted: Option<Arc<Counted>> },
     Disk { extent: Arc<Extent>, range: Range<usize>, types: Arc<[DataType]> },
+    Lost(Error),
 }
 
 #[derive(Clone)]
@@ -55,6 +56,7 @@ impl Location {
                 // SAFETY: `SpillGroup::spill` encoded these rows into this range, of a file that only this process can reach.
                 Ok(unsafe { codec::decode(bytes, &types, rows) })
             }
+            Self::Lost(error) => Err(error),
         }
     }
 }
@@ -80,6 +82,11 @@ impl SpillableBatch {
                 Location::Memory { rows: InMemory::Slice(whole.clone(), rows.start), counted: None };
         }
         batch
+    }
+
+    /// Stands for rows that could not be fetched. Whoever loads them gets the error.
+    pub fn lost(rows: usize, error: Error) -> Self {
+        Self(Arc::new(Piece { rows, bytes: 0, location: Mutex::new(Location::Lost(error)) }))
     }
 
     pub fn len(&self) -> usize {

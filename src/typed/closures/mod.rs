@@ -21,7 +21,7 @@ pub(crate) use rows::{emit, filter, map};
 use super::{Lender, Loan, Partition};
 use crate::data::{Reservation, RowShapes};
 use crate::error::Result;
-use crate::operators::closure::{Closure, ClosureContext, Prepared, Task};
+use crate::operators::closure::{Closure, ClosureContext, Prepared, Tallies, Task};
 use crate::runtime::{Output, Pushed};
 
 /// Makes a closure of a loop over one input, which is a chunk of rows or some groups.
@@ -79,6 +79,10 @@ impl<I: 'static, L: Lender> Closure<I> for Lending<I, L> {
             given: context.given.iter().map(RowShapes::of).collect(),
             _memory: context.memory,
         }))
+    }
+
+    fn declare(&self, tallies: &Tallies) {
+        self.lenders.declare(tallies);
     }
 }
 

@@ -9,11 +9,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::{Lender, Partition};
+use crate::data::Chunk;
 use crate::error::Result;
-use crate::operators::closure::{ClosureContext, Tallies, Tally};
-use crate::runtime::once_task_succeeds;
-use crate::typed::Record;
+use crate::operators::closure::{ClosureContext, Phase, Tallies, Tally};
 use crate::typed::guard::guard_closure;
+use crate::typed::{Record, chunk_of_values, values_of_chunk};
 
 /// A total that is built in pieces and then added up, in no particular order. Each piece starts as the default.
 ///
@@ -151,20 +151,20 @@ pub struct Total<A> {
 const NAME: &str = "an accumulator or aggregator";
 
 impl<A: Accumulate> Total<A> {
-    fn among(tallies: &Tallies, id: u64, criterion: Option<Criterion<A>>) -> Arc<Self> {
-        tallies.get_or_insert(id, || Self { running: Mutex::default(), settled: Mutex::default(), criterion })
+    fn new(criterion: Option<Criterion<A>>) -> Self {
+        Self { running: Mutex::default(), settled: Mutex::default(), criterion }
     }
 
-    fn add(self: &Arc<Self>, piece: A) -> Result<()> {
-        let total = self.clone();
-        once_task_succeeds(move || {
-            let mut running = total.running.lock();
-            guard_closure(NAME, || {
-                piece.into_parts().for_each(|part| running.add_part(part));
-                Ok(())
-            })
-        })
+    fn add(&self, piece: A) -> Result<()> {
+        add_to(&mut *self.running.lock(), || piece.into_parts())
     }
+}
+
+fn add_to<A: Accumulate, P: IntoIterator<Item = A::Part>>(total: &mut A, parts: impl FnOnce() -> P) -> Result<()> {
+    guard_closure(NAME, || {
+        parts().into_iter().for_each(|part| total.add_part(part));
+        Ok(())
+    })
 }
 
 impl<A: Accumulate> Tally for Total<A> {
@@ -174,6 +174,26 @@ impl<A: Accumulate> Tally for Total<A> {
         let has_converged = || Ok(self.criterion.as_ref().is_some_and(|criterion| criterion(superstep, &total)));
         guard_closure("a convergence criterion", has_converged)
     }
+
+    fn blank(&self) -> Arc<dyn Tally> {
+        Arc::new(Self::new(self.criterion.clone()))
+    }
+
+    fn parts(&self, total: Phase) -> Result<Option<Chunk>> {
+        let total = match total {
+            Phase::Running => Some(self.running.lock().clone()),
+            Phase::Settled => self.settled.lock().as_deref().cloned(),
+        };
+        total.map(|total| chunk_of_values(guard_closure(NAME, || Ok(total.into_parts().collect()))?)).transpose()
+    }
+
+    fn add_parts(&self, total: Phase, parts: Chunk) -> Result<()> {
+        let parts = values_of_chunk::<A::Part>(parts)?;
+        match total {
+            Phase::Running => add_to(&mut *self.running.lock(), || parts),
+            Phase::Settled => add_to(Arc::make_mut(self.settled.lock().get_or_insert_default()), || parts),
+        }
+    }
 }
 
 impl<A: Accumulate> Lender for Accumulator<A> {
@@ -181,8 +201,12 @@ impl<A: Accumulate> Lender for Accumulator<A> {
     type Shared = Arc<Total<A>>;
     type Local = A;
 
+    fn declare(&self, tallies: &Tallies) {
+        tallies.declare(self.id, || Total::<A>::new(None));
+    }
+
     fn prepare(&self, context: &mut ClosureContext) -> Result<Self::Shared> {
-        Ok(Total::among(context.accumulators, self.id, None))
+        Ok(context.accumulators.lend(self.id, || Total::new(None)))
     }
 
     fn open(_: &Self::Shared, _: Partition) -> Result<A> {
@@ -204,8 +228,12 @@ impl<A: Accumulate> Lender for Aggregator<A> {
     type Shared = (Arc<Total<A>>, Option<Arc<A>>);
     type Local = A;
 
+    fn declare(&self, tallies: &Tallies) {
+        tallies.declare(self.id, || Total::new(self.criterion.clone()));
+    }
+
     fn prepare(&self, context: &mut ClosureContext) -> Result<Self::Shared> {
-        let total = Total::among(context.aggregators, self.id, self.criterion.clone());
+        let total = context.aggregators.lend(self.id, || Total::new(self.criterion.clone()));
         let previous = total.settled.lock().clone();
         Ok((total, previous))
     }

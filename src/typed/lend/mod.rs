@@ -9,7 +9,7 @@ pub use accumulators::{Accumulate, Accumulator, Aggregated, Aggregator};
 pub use simple::{Broadcast, CurrentPartition, GrantedMemory, Parameters, Partition, State, Superstep};
 
 use crate::error::Result;
-use crate::operators::closure::ClosureContext;
+use crate::operators::closure::{ClosureContext, Tallies};
 
 /// What a [`Rich`](crate::Rich) operator lends its closure: one thing, or a tuple of up to eight in the order of their calls.
 ///
@@ -23,6 +23,9 @@ pub trait Lender: Clone + Send + Sync + 'static {
 
     #[doc(hidden)]
     type Local: 'static;
+
+    #[doc(hidden)]
+    fn declare(&self, _tallies: &Tallies) {}
 
     #[doc(hidden)]
     fn prepare(&self, context: &mut ClosureContext) -> Result<Self::Shared>;
@@ -63,6 +66,10 @@ macro_rules! tuples {
             type Loan<'a> = ($($L::Loan<'a>),*);
             type Shared = ($($L::Shared,)*);
             type Local = ($($L::Local,)*);
+
+            fn declare(&self, tallies: &Tallies) {
+                $(self.$index.declare(tallies);)*
+            }
 
             fn prepare(&self, context: &mut ClosureContext) -> Result<Self::Shared> {
                 Ok(($(self.$index.prepare(context)?,)*))

@@ -69,6 +69,8 @@ fn environments(builder: EnvironmentBuilder) -> [Environment; 3] {
     let builder = builder.object_store("memory://", Arc::new(arrowset::object_store::memory::InMemory::new()));
     #[cfg(feature = "progress-bar")]
     let builder = builder.progress_bar();
+    #[cfg(feature = "cluster")]
+    let builder = builder.spark_master("yarn").spark_options(["--queue", "batch"]);
     [builder.build(), Environment::new(), Environment::builder().build()]
 }
 
@@ -78,6 +80,7 @@ fn sources(env: &Environment, batches: Vec<RecordBatch>) {
     let csv = csv.decimal_separator(',').thousands_separator('.').date_format("%d.%m.%Y").encoding("latin1");
     let csv = csv.infer_types(false).skip_invalid_rows(true).skip_footer(1).skip_rows_after_header(1).text_column("a");
     let _: [usize; _] = [env.parallelism(), env.rank()];
+    let _: arrowset::Result<i64> = env.on_driver(|| 1);
     let _: [Pairs; _] = [env.from_elements([(1_i64, 0.5)]), env.from_collection(vec![(1_i64, 0.5)])];
     let _: [Pairs; _] = [env.from_batches(batches), env.read_parquet(Paths::new(["a", "b"]).recursive(true))];
     let _: [DataSet<Host>; _] = [env.read_csv("a"), env.read_csv_with("a", csv.clone())];
