@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Environment, EnvironmentBuilder, settings};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::execute::cluster::{self, Membership};
 use crate::runtime::{Job, wire};
 use crate::typed::guard::guard_closure;
@@ -67,7 +67,7 @@ impl EnvironmentBuilder {
     fn join_spark(&self, master: String) -> Result<Membership> {
         let message =
             format!("ARROWSET_SPARK_MASTER is {master:?}, but the program was built without the feature `cluster`");
-        Err(crate::Error::cluster(message).with_help("build it with that feature of arrowset, or unset the variable"))
+        Err(Error::cluster(message).with_help("build it with that feature of arrowset, or unset the variable"))
     }
 }
 
@@ -106,6 +106,15 @@ impl Environment {
         let encoded = || Job::drive(&engine.resources, |_| wire::encode_rows(&[chunk_of_values(vec![compute()?])?]));
         let value = cluster.on_driver(format!("`on_driver` at {}", Location::caller()), encoded)?;
         Ok(values_of_chunk(wire::decode_rows(value)?)?.remove(0))
+    }
+
+    /// An environment without a master runs its jobs itself, in each worker's `main` too.
+    pub(super) fn refuse_repeated_output(&self) -> Result<()> {
+        if self.engine()?.cluster.is_some() || !cluster::is_worker() || Job::is_running_here() {
+            return Ok(());
+        }
+        Err(Error::cluster("a worker would write again what an environment without a Spark master has written")
+            .with_help("give it the master in every process, or run this sink only where `rank()` is 0"))
     }
 
     /// What `look` finds in the input, as the driver of a cluster sees that.

@@ -7,7 +7,7 @@ use std::sync::mpsc::SyncSender;
 use parking_lot::Mutex;
 
 use crate::data::Chunk;
-use crate::error::{Error, Result, cannot_print};
+use crate::error::{Error, ErrorKind, Result, cannot_print};
 use crate::io::{DraftLocation, FileTarget, InOrder, PendingOutput, RowPrinter, Stores, TaskFile};
 use crate::kernels::size::bytes_of;
 use crate::physical::SinkSpec;
@@ -215,9 +215,8 @@ impl<T: Send, F: Fn(Chunk) -> Result<Vec<T>> + Sync> ResultSink for Channel<T, F
     }
 
     fn write(&self, job: &Job, rows: Stream) -> Result<()> {
-        // The reader cancels the job before it goes.
-        let (send, mut if_empty) =
-            (|items| self.sender.send(items).or_else(|_| job.check_stop()), self.if_empty.lock().take());
+        let dropped = |_| Error::new(ErrorKind::Cancelled, "the stream was dropped");
+        let (send, mut if_empty) = (|items| self.sender.send(items).map_err(dropped), self.if_empty.lock().take());
         let in_order = InOrder::new(job, |items| {
             if_empty = None;
             send(items)

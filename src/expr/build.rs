@@ -111,7 +111,15 @@ impl Expr {
     }
 
     /// The values have this expression's type, and none is null.
-    pub fn is_in(&self, values: Vec<Scalar>) -> Self {
+    pub fn is_in(&self, mut values: Vec<Scalar>) -> Self {
+        // They may come from a `HashSet`, and every process of a cluster must get the same expression.
+        values.sort_by(|a, b| match (a, b) {
+            (Scalar::Bool(a), Scalar::Bool(b)) => a.cmp(b),
+            (Scalar::Exact(a), Scalar::Exact(b)) => a.cmp(b),
+            (Scalar::Float(a), Scalar::Float(b)) => f64::from_bits(*a).total_cmp(&f64::from_bits(*b)),
+            (Scalar::Text(a), Scalar::Text(b)) => a.cmp(b),
+            _ => std::cmp::Ordering::Equal,
+        });
         let set = ValueSet::new(values.iter().map(|value| value.to_array(self.ty())).collect(), self.ty());
         Self::new(Op::IsIn { values: values.into(), set: Ignored(Arc::new(set)) }, vec![self.clone()], ColumnType::Bool)
     }

@@ -1,5 +1,7 @@
 //! Walks over expressions. Each takes time in proportion to the distinct nodes, however often they are shared.
 
+use std::hash::{Hash, Hasher};
+
 use hashbrown::{HashMap, HashSet};
 
 use super::Expr;
@@ -49,6 +51,20 @@ impl Expr {
                 visit(index, expr);
             } else if self.size() <= SMALL || met.insert(expr.address()) {
                 pending.extend(expr.args().iter().rev());
+            }
+        }
+    }
+
+    /// Hashes all of it alike in every process, and so of a closure only its name.
+    pub fn hash_portably(&self, hasher: &mut impl Hasher) {
+        let (mut pending, mut met) = (vec![self], HashSet::new());
+        while let Some(expr) = pending.pop() {
+            match expr.op() {
+                Op::Call { function, output } => (function.0.name(), output).hash(hasher),
+                op => op.hash(hasher),
+            }
+            if met.insert(expr.address()) {
+                pending.extend(expr.args());
             }
         }
     }

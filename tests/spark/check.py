@@ -90,6 +90,7 @@ def check_kills(root: str, kills: int) -> None:
 
 def check_errors() -> None:
     check_error("differ", "a worker's plan differs from the driver's: it has `Filter value < ")
+    check_error("constants", "has other constants")
     check_error("quit", "no such setting here")
     check_error("replace", "is not the file that the driver listed")
     check_error("differ", "there is no `spark-submit`", SPARK_HOME="/nowhere")

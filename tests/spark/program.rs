@@ -1,6 +1,6 @@
 //! The programs that `check.py` runs on Spark, most of them also on one machine: `on_spark NAME DIRECTORY`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::sync::Arc;
@@ -29,6 +29,10 @@ fn main() -> Outcome {
         "repeat" => repeat(&env, place),
         "fail" => fail(&env, place),
         "differ" => Ok(env.generate_sequence(1, 9).filter_by(|n| n.lt(i64::from(std::process::id()))).print()?),
+        "constants" => {
+            let wanted = (0..20).chain([100 + env.rank() as i64]);
+            Ok(env.generate_sequence(1, 9).filter_by(|n| n.is_in(wanted)).print()?)
+        }
         "quit" if env.rank() > 0 => Err("no such setting here".into()),
         "quit" => Ok(env.generate_sequence(1, 9).print()?),
         "replace" => replace(&env, place),
@@ -91,6 +95,9 @@ fn operators(env: &Environment, directory: &str) -> Outcome {
     });
     println!("{:?}", digest(&running)?);
 
+    let wanted: HashSet<i64> =
+        sales.filter_by(|sale| sale.id.lt(40)).map(|sale| 7 * sale.id).collect()?.into_iter().collect();
+    println!("{}", sales.filter_by(|sale| sale.id.is_in(wanted)).count()?);
     let unordered: HashMap<i64, i64> = (0..5000).map(|n| (n, n * n)).collect();
     let (squares, limits) = (env.from_collection(unordered).set_parallelism(4), env.from_elements([100, 10_000]));
     let classes = squares
@@ -129,6 +136,8 @@ fn control(env: &Environment) -> Outcome {
         CancelHandle::with_timeout(Duration::from_secs(1)).run(|| endless.count()).map_err(|error| error.kind())
     );
     println!("{:?}", env.generate_sequence(0, 9).map(|n| 100 / (n - 5)).count().map_err(|error| error.kind()));
+
+    println!("{:?}", env.generate_sequence(1, 2_000_000).stream().nth(2));
 
     let ends = Arc::new(AtomicUsize::new(0));
     let seen = ends.clone();

@@ -139,6 +139,9 @@ impl Environment {
         let plans =
             sinks.iter().map(|sink| self.check_is(&sink.env).and(sink.plan.clone())).collect::<Result<Vec<_>>>()?;
         check_paths_differ(sinks.iter().filter_map(Sink::file))?;
+        if sinks.iter().any(|sink| !matches!(sink.target, Target::Print(_))) {
+            self.refuse_repeated_output()?;
+        }
         let sinks = Vec::from_iter(sinks.iter().map(Sink::result_sink));
         self.engine()?
             .run(&plans, &Vec::from_iter(sinks.iter().map(|sink| &**sink)), Detail::Metrics)

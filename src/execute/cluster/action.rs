@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use hashbrown::{HashMap, HashSet};
 use parking_lot::Mutex;
@@ -29,10 +30,10 @@ pub struct Action {
     pub tallies: Tallies,
     /// The ids that its tables have in this process.
     pub tables: Vec<usize>,
-    /// Whether its stages may have to run again for a later action.
-    pub has_cache: bool,
-    /// A line for each operator, which must be the same in every process.
-    pub outline: Vec<String>,
+    /// On the driver. Its stages may then have to run again for a later action.
+    pub has_filled_cache: AtomicBool,
+    /// The text of each operator, and a hash of what that may leave out. It must be the same in every process.
+    pub outline: Vec<(String, u64)>,
     tuning: Tuning,
     plans: Vec<Plan>,
     sinks: Vec<SinkSpec>,
@@ -64,7 +65,7 @@ impl Action {
             files: sinks.iter().map(files).collect(),
             tallies: Tallies::default(),
             tables: Vec::new(),
-            has_cache: false,
+            has_filled_cache: false.into(),
             outline: Vec::new(),
             tuning: engine.tuning.clone(),
             plans: plans.to_vec(),
@@ -84,7 +85,6 @@ impl Action {
     fn take_note_of(&mut self, plan: &Plan) {
         match &plan.op {
             Op::Scan { table, .. } => self.tables.push(Catalog::id_of(table)),
-            Op::Cache { .. } => self.has_cache = true,
             Op::Closure(op) => match &op.body {
                 Body::Rows(closure) => closure.declare(&self.tallies),
                 Body::Groups { closure, .. } => closure.declare(&self.tallies),
@@ -92,7 +92,8 @@ impl Action {
             _ => {}
         }
         let place = plan.origin().map(|origin| format!(" at {origin}")).unwrap_or_default();
-        self.outline.push(format!("`{}` in {} partitions{place}", comparable(plan), plan.partitions));
+        let text = format!("`{}` in {} partitions{place}", comparable(plan), plan.partitions);
+        self.outline.push((text, hash_of_expressions(plan)));
     }
 
     /// The plan, and the encoded snapshot from which a worker makes the same.
@@ -141,6 +142,15 @@ fn comparable(plan: &Plan) -> String {
         Op::Scan { table, .. } if table.is_in_memory() => "Scan of a collection".into(),
         _ => plan.to_string(),
     }
+}
+
+fn hash_of_expressions(plan: &Plan) -> u64 {
+    let (mut hasher, mut exprs) = (DefaultHasher::new(), plan.op.exprs());
+    if let Op::Join(join) = &plan.op {
+        exprs.extend(join.keys.iter().flatten().chain(&join.condition).cloned());
+    }
+    exprs.iter().for_each(|expr| expr.hash_portably(&mut hasher));
+    hasher.finish()
 }
 
 fn fingerprint(plan: &PhysicalPlan) -> u64 {

@@ -18,7 +18,7 @@ use crate::execute::sinks::{Destination, ResultSink};
 use crate::execute::{Engine, Report};
 use crate::io::TaskFile;
 use crate::runtime::exchange::{MaterializedRows, materialize};
-use crate::runtime::{CacheId, Job, SpillableBatches, WeakCacheId};
+use crate::runtime::{CacheId, Job, SpillableBatches, Stop, WeakCacheId};
 
 /// Each takes another lost machine.
 const MOST_ATTEMPTS: usize = 16;
@@ -93,9 +93,14 @@ impl Driver {
             Ok(attempt.into_report(started))
         });
         if let Some(mut log) = log {
-            log.end(&outcome, returned.iter().flat_map(|(_, rows)| rows.peek_blocks()).collect::<SpillableBatches>());
+            log.end(
+                action,
+                &outcome,
+                returned.iter().flat_map(|(_, rows)| rows.peek_blocks()).collect::<SpillableBatches>(),
+            );
         }
-        // The program may run other actions while it reads a stream.
+        // The program may run other actions while it reads a stream. The job is over, as the log says, so nothing stops it.
+        let _unstoppable = Stop::default().enter();
         match returned.filter(|(sink, _)| sink.may_block() && outcome.is_ok()) {
             Some((sink, rows)) => Job::drive(&engine.resources, |job| sink.write(job, rows.stream(job))).and(outcome),
             None => outcome,

@@ -1,6 +1,7 @@
 //! What the driver's `main` has been told, so that a worker's can be told the same. Each action begins an entry.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -29,10 +30,11 @@ pub struct Log {
 pub struct Entry {
     /// How the last action ended.
     pub outcome: Option<Result<SentReport, SentError>>,
+    pub has_filled_cache: bool,
     /// What has been computed on the driver since, by key.
     pub values: Vec<(String, Result<Vec<u8>, SentError>)>,
     /// Of the action that begins.
-    pub outline: Vec<String>,
+    pub outline: Vec<(String, u64)>,
 }
 
 impl Log {
@@ -47,7 +49,8 @@ impl Log {
         Ok(self.entries.iter().map(|entry| entry.id).collect())
     }
 
-    pub fn end(&mut self, outcome: &Result<Report>, rows: SpillableBatches) {
+    pub fn end(&mut self, action: &Action, outcome: &Result<Report>, rows: SpillableBatches) {
+        self.next.has_filled_cache = action.has_filled_cache.load(Relaxed);
         let sent = outcome.as_ref().map_err(Clone::clone).and_then(SentReport::of);
         (self.next.outcome, self.rows) = (Some(sent.map_err(|error| SentError::of(&error))), rows);
     }

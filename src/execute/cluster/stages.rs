@@ -1,6 +1,7 @@
 //! The stages that each pipeline breaker takes on a cluster, which are none, one or two.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::dataset::{OrderedLayout, RemoteRows};
 use super::launch::{Attempt, Delivery, StageInput};
@@ -82,6 +83,7 @@ impl Attempt<'_> {
             return Ok(rows);
         }
         let (rows, checksum) = self.keep_in_order(self.pipeline(id, inputs)?)?;
+        self.action.has_filled_cache.store(true, Relaxed);
         let place = self.execution.plan[id].logical.origin().map(|origin| format!(" at {origin}")).unwrap_or_default();
         self.driver.fill_cache(cache, rows.clone(), checksum).map_err(|error| error.at(format!("`cache`{place}")))?;
         Ok(rows)

@@ -48,7 +48,7 @@ pub trait InputFormat: Send + Sync + 'static {
     /// A part that one thread reads.
     type Split: Send + Sync + 'static;
 
-    /// Cuts the source into parts, ideally at least `parallelism`. Every process of a job must get the same list.
+    /// Cuts the source into parts, ideally at least `parallelism`. Every process of a job must get the same list, in the same order.
     fn splits(&self, parallelism: usize) -> Result<Vec<Self::Split>, BoxError>;
 
     /// Emits the rows of one part.
@@ -115,11 +115,13 @@ impl<F: InputFormat> Table for InputTable<F> {
         std::any::type_name::<F>().to_owned()
     }
 
-    fn open(&self, _: &Job) -> Result<Arc<dyn OpenTable>> {
+    fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
         let format = &self.format;
         let (splits, estimated_rows) = guard_closure(INPUT, || {
             Ok((format.splits(self.parallelism)?, format.estimated_rows().unwrap_or(ASSUMED_ROWS)))
         })?;
+        // Splits cannot be sent, so a worker can only see whether the driver had as many.
+        job.as_on_driver(|| format!("{} splits of {}", splits.len(), self.describe()), || Ok(()))?;
         Ok(Arc::new(Splits { format: format.clone(), splits, estimated_rows }))
     }
 

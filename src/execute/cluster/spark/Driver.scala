@@ -86,7 +86,11 @@ final class Driver(sc: SparkContext, program: Connection) {
   /** The last messages of each upload, until they are worth a broadcast. */
   private val unsent = mutable.Map.empty[Long, Vector[(Int, Array[Byte])]]
 
-  private def slots: Int = (sc.defaultParallelism / sc.getConf.getInt("spark.task.cpus", 1)).max(1)
+  /** Executors that are allocated as needed come only for tasks that wait, so Spark SQL's default stands in for them. */
+  private def slots: Int = {
+    val grows = Utils.isDynamicAllocationEnabled(sc.getConf) && !sc.getConf.contains("spark.default.parallelism")
+    (sc.defaultParallelism / sc.getConf.getInt("spark.task.cpus", 1)).max(if (grows) 200 else 1)
+  }
 
   def serve(): Unit = {
     program.write(Tag.Capacity, Seq(firstSlots))
@@ -167,8 +171,8 @@ final class Driver(sc: SparkContext, program: Connection) {
     (outcome, dataset) match {
       case (Failure(_), shuffle: Shuffle) if tries < MostFetches =>
         sc.setCallSite("Make a lost result again")
-        new RecoveryRDD(sc, shuffle, partitions).count()
-        fetch(dataset, partitions, tries + 1)
+        val recovery = new RecoveryRDD(sc, shuffle, partitions).countAsync()
+        if (follow(recovery, sc.collectionAccumulator)) fetch(dataset, partitions, tries + 1) else program.write(Tag.End)
       case _ => outcome.map(_ => program.write(Tag.End)).get
     }
   }

@@ -11,6 +11,7 @@ use super::frame::{self, Frame};
 use crate::error::{Error, Result};
 use crate::execute::cluster::dataset::DatasetId;
 use crate::execute::cluster::{Capacity, Cluster, Fetch, Receiver, Stage};
+use crate::runtime::Stop;
 
 /// Spark's UI shows no more of a stage's name.
 const LONGEST_NAME: usize = 300;
@@ -56,7 +57,15 @@ impl Fetch for Spark {
     fn fetch(&self, dataset: DatasetId, partitions: Range<usize>, receive: Receiver) -> Result<()> {
         let mut connection = self.connection.lock();
         connection.send(frame::FETCH, &[dataset, partitions.start as u64, partitions.end as u64], &[])?;
-        frame::receive_messages(|| connection.next(), receive)
+        let next = || loop {
+            match connection.next()? {
+                Frame { tag: frame::POLL, .. } => {
+                    connection.send(frame::POLL, &[(!Stop::current().is_set()).into()], &[])?
+                }
+                frame => return Ok(frame),
+            }
+        };
+        frame::receive_messages(next, receive)
     }
 }
 

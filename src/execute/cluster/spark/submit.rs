@@ -7,6 +7,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -80,6 +81,8 @@ pub fn start(settings: &Settings, worker_memory: usize) -> Result<Spark> {
                 "org.apache.spark.arrowset.Driver",
             ])
             .args([&jar, directory.path(), &log])
+            // The program may survive Ctrl-C. If it does not, the JVM ends with its connection.
+            .process_group(0)
             .spawn()?;
         listener.set_nonblocking(true)?;
         while child.try_wait()?.is_none() {
