@@ -4,14 +4,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use arrowset::__private::{TaskRunner, Way};
-use arrowset::ErrorKind;
 use arrowset::prelude::*;
+use arrowset::{EnvironmentBuilder, ErrorKind};
 
 use crate::harness::{assert_error, names_in};
 
 fn cluster(runner: TaskRunner) -> Environment {
+    cluster_of(&Environment::builder().parallelism(3), runner)
+}
+
+fn cluster_of(builder: &EnvironmentBuilder, runner: TaskRunner) -> Environment {
     let way = Way { optimize: true, tiny: true, spills: false, threads: 1, hint: JoinHint::OptimizerChooses, runner };
-    way.environment(&Environment::builder().parallelism(3))
+    way.environment(builder)
 }
 
 /// Numbers with keys that differ each time that they are made.
@@ -107,4 +111,22 @@ fn a_process_with_settings_that_it_cannot_obey_runs_nothing() {
         let said = child.env(EXPECTED, words).env(variable, "local").output().unwrap().stdout;
         assert!(String::from_utf8_lossy(&said).contains("ok. 1 passed"), "{}", String::from_utf8_lossy(&said));
     }
+}
+
+#[cfg(feature = "object-store")]
+#[test]
+fn no_draft_of_a_task_stays_in_a_store() {
+    use arrowset::object_store::ObjectStore;
+    use futures_util::TryStreamExt;
+
+    let store = Arc::new(arrowset::object_store::memory::InMemory::new());
+    let builder = Environment::builder().object_store("memory://lake", store.clone());
+    let env = cluster_of(&builder, TaskRunner::Failing);
+    for _ in 0..5 {
+        env.generate_sequence(0, 59).write_parquet("memory://lake/table").append().run().unwrap();
+    }
+    assert_eq!(env.read_parquet::<i64>("memory://lake/table").count().unwrap(), 300);
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let objects: Vec<_> = runtime.block_on(store.list(None).try_collect()).unwrap();
+    assert!(objects.iter().all(|object| object.location.as_ref().starts_with("table/part-")), "{objects:?}");
 }

@@ -35,10 +35,7 @@ object Driver {
     }
     val program = new Connection(SocketChannel.open(UnixDomainSocketAddress.of(directory.resolve("socket"))))
     try {
-      val sc = new SparkContext()
-      Seq("arrowset-launcher", "arrowset-program").foreach(name => sc.addFile(directory.resolve(name).toString))
-      sc.setInterruptOnCancel(true)
-      awaitExecutors(sc)
+      val sc = start(directory)
       hasFailed = false
       try new Driver(sc, program).serve()
       catch { case _: IOException => sc.stop() }
@@ -47,6 +44,19 @@ object Driver {
     } finally program.close()
     System.exit(0)
   }
+
+  private def start(directory: Path): SparkContext =
+    try {
+      val sc = new SparkContext()
+      Seq("arrowset-launcher", "arrowset-program").foreach(name => sc.addFile(directory.resolve(name).toString))
+      sc.setInterruptOnCancel(true)
+      awaitExecutors(sc)
+      sc
+    } catch {
+      // Spark stops the context when it gives its master up, and whatever uses that next fails.
+      case NonFatal(cause) if String.valueOf(cause.getMessage).contains("stopped SparkContext") =>
+        throw new IllegalStateException("it does not answer, or has refused the application", cause)
+    }
 
   private def executors(sc: SparkContext): Int = if (sc.isLocal) 1 else sc.getExecutorMemoryStatus.size - 1
 
