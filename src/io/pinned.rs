@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::Metadata;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::paths::{Listed, Paths, io_error};
 use super::stored_file::{StoredFile, Version};
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernels::hash::hash_of;
 use crate::runtime::Job;
 
 /// Tells a file from one that has replaced it, and from a copy on another machine.
@@ -32,9 +32,7 @@ impl FileIdentity {
     }
 
     fn of_version(Version { len, modified }: Version) -> Self {
-        let mut hasher = DefaultHasher::new();
-        (len, modified).hash(&mut hasher);
-        Self { version: hasher.finish(), ..Self::default() }
+        Self { version: hash_of((len, modified)), ..Self::default() }
     }
 
     pub fn on_disk(metadata: &Metadata) -> Self {

@@ -2,6 +2,8 @@
 //!
 //! The top [`BUCKET_BITS`] of a hash choose a bucket, and tables take their slots from the bits below.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
 use arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray};
 use arrow::datatypes::ByteViewType;
 
@@ -32,6 +34,11 @@ pub fn hash_rows(keys: &[ArrayRef], rows: usize) -> PoolVec<u64> {
 /// The hash of each row, by all its columns.
 pub fn hash_chunk(keys: &Chunk) -> PoolVec<u64> {
     hash_rows(&Vec::from_iter(keys.columns().map(|key| flatten(&key))), keys.len())
+}
+
+/// Of any value, and the same in every process of one binary.
+pub fn hash_of(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 /// A bijection whose upper bits depend on every bit of the input.

@@ -12,10 +12,7 @@ use super::driver::Driver;
 use crate::error::{Result, SentError};
 use crate::execute::{IterationResult, OperatorMetrics, Report, RoundLog};
 use crate::operators::closure::{Phase, SentTotals};
-use crate::runtime::{SpillableBatches, wire};
-
-/// The bytes of a message with the rows that an action returned.
-const MESSAGE_BYTES: usize = 1 << 20;
+use crate::runtime::{Sizes, SpillableBatches, wire};
 
 #[derive(Default)]
 pub struct Log {
@@ -42,7 +39,8 @@ impl Log {
     pub fn begin(&mut self, driver: &Driver, action: &Action) -> Result<Vec<DatasetId>> {
         let entry = Entry { outline: action.outline.clone(), ..std::mem::take(&mut self.next) };
         let upload = driver.upload(wire::encode(&entry)?)?;
-        for run in std::mem::take(&mut self.rows).into_runs(MESSAGE_BYTES).into_iter().filter(|run| !run.is_empty()) {
+        let runs = std::mem::take(&mut self.rows).into_runs(Sizes::NORMAL.message_bytes());
+        for run in runs.into_iter().filter(|run| !run.is_empty()) {
             driver.cluster.upload(upload.id, 0, wire::encode_rows(&run.load()?)?)?;
         }
         self.entries.push(upload);

@@ -59,7 +59,7 @@ fn digest_of(message: &[u8]) -> u64 {
 pub struct ShuffleReader {
     job: Job,
     source: Arc<dyn Fetch>,
-    /// A request costs a millisecond or two, so it also brings the next small partitions.
+    /// Each request has a cost of its own, so it also brings the next small partitions.
     read_ahead: Mutex<HashMap<(DatasetId, usize), SpillableBatches>>,
     changed: OnceLock<DatasetId>,
 }

@@ -3,13 +3,13 @@
 //! All is in the name, since readers pass over an empty object: `_arrowset-KIND-TOKEN-MACHINE-PROCESS`.
 
 use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
 use super::names::MARKER;
+use crate::kernels::hash::hash_of;
 
 /// The kind of a file that is still being written. The others stand only while a job publishes.
 pub const DRAFT: &str = "draft";
@@ -35,12 +35,6 @@ pub struct Marker<'a> {
     pub token: &'a str,
     machine: u64,
     process: u32,
-}
-
-pub fn hash_of(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 impl Owner {

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use super::marker::{DRAFT, Marker, Owner, hash_of};
+use super::marker::{DRAFT, Marker, Owner};
 use super::names::{MARKER, SUCCESS, is_first_name, new_token};
 use super::{
     Change, Content, Destination, Entries, PendingFile, Scope, WriteMode, file_exists, is_a_directory, table_exists,
@@ -22,6 +22,7 @@ use crate::io::paths::io_error;
 use crate::io::selector::is_hidden;
 use crate::io::stored_file::Handle;
 use crate::io::stores::{Listing, Store, Upload};
+use crate::kernels::hash::hash_of;
 
 /// The kinds of marker for a job that wants to create a directory, for the one that may, and for one that adds files.
 const CLAIM: &str = "claim";

@@ -15,7 +15,6 @@ pub use materialized::{MaterializedRows, split_into_buckets};
 pub use parts::{BucketKeys, SubPartition};
 
 use super::SpillableBatch;
-use crate::data::Chunk;
 
 /// Rows on their way to a bucket.
 #[derive(Clone)]
@@ -24,13 +23,6 @@ pub struct ShuffleBlock {
     /// The morsel that the rows came from, by which a reader restores their order.
     pub morsel: usize,
     pub rows: SpillableBatch,
-}
-
-/// For rows whose bucket and order do not matter.
-impl From<Chunk> for ShuffleBlock {
-    fn from(chunk: Chunk) -> Self {
-        Self { bucket: 0, morsel: 0, rows: chunk.into() }
-    }
 }
 
 impl From<ShuffleBlock> for SpillableBatch {

@@ -13,7 +13,7 @@ use crate::execute::cluster::dataset::DatasetId;
 use crate::execute::cluster::{Capacity, Cluster, Fetch, Receiver, Stage};
 use crate::runtime::Stop;
 
-/// Spark's UI shows no more of a stage's name.
+/// Keeps a stage's name readable in Spark's UI.
 const LONGEST_NAME: usize = 300;
 
 pub struct Spark {

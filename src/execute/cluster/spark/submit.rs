@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
@@ -15,6 +14,7 @@ use std::time::Duration;
 use super::Settings;
 use super::client::Spark;
 use crate::error::{Error, Result};
+use crate::kernels::hash::hash_of;
 
 const SOURCES: [(&str, &str); 5] = [
     ("Connection.scala", include_str!("Connection.scala")),
@@ -137,9 +137,8 @@ fn compiled_jar(
     scratch: &Path,
     logged: &dyn Fn() -> io::Result<Command>,
 ) -> io::Result<Option<PathBuf>> {
-    let mut hasher = DefaultHasher::new();
-    (SOURCES, submit.canonicalize()?, submit.metadata()?.modified()?).hash(&mut hasher);
-    let name = format!("arrowset-{:016x}.jar", hasher.finish());
+    let version = hash_of((SOURCES, submit.canonicalize()?, submit.metadata()?.modified()?));
+    let name = format!("arrowset-{version:016x}.jar");
     let caches = std::env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
     let cache = caches.or_else(|| Some(std::env::home_dir()?.join(".cache"))).map(|caches| caches.join("arrowset"));
     if let Some(cached) = cache.as_ref().map(|cache| cache.join(&name)).filter(|cached| cached.is_file()) {
