@@ -29,7 +29,8 @@ def measure(command: list[str], workload: str, data: Path, result: Path, runs: i
 
 
 def result_in(folder: str, workload: str) -> Path:
-    return Path(folder, "result.csv" if workload == "files/csv_write" else "result.parquet")
+    suffix = {"files/csv_write": "csv", "analysis/json_write": "jsonl"}.get(workload, "parquet")
+    return Path(folder, f"result.{suffix}")
 
 
 def chosen_workloads(parser: argparse.ArgumentParser, only: str | None) -> list[str]:
@@ -39,8 +40,8 @@ def chosen_workloads(parser: argparse.ArgumentParser, only: str | None) -> list[
 
 def fingerprint(db: peers.DuckDb, source: str, types: list[str], workload: str) -> tuple[Any, ...]:
     """Row count, a hash of the exact columns, and each computed float's sum weighted by its row's hash."""
-    ordered = workload.startswith(("tpch/", "sort/", "files/"))
-    floats_are_copied = workload.startswith(("join/", "sort/", "group/top_two"))
+    ordered = workload.startswith(("tpch/", "sort/", "files/", "analysis/json"))
+    floats_are_copied = workload.startswith(("join/", "sort/", "group/top_two", "analysis/as_of", "analysis/json"))
     names = [f"c{i}" for i in range(len(types))]
     columns = list(zip(names, types, strict=True))
     floats = [name for name, kind in columns if kind == "DOUBLE" and not floats_are_copied]
@@ -59,7 +60,8 @@ def is_correct(workload: str, data: Path, result: Path) -> bool:
     db.execute(f"create temp table expected as {peers.duckdb_answer(db, workload, data)}")
     types = [kind for _, kind, *_ in db.sql("describe expected").fetchall()]
     want = fingerprint(db, "from expected", types, workload)
-    source = f"from read_csv('{result}', header = true)" if result.suffix == ".csv" else f"from '{result}'"
+    readers = {".csv": f"from read_csv('{result}', header = true)", ".jsonl": peers.read_json(result)}
+    source = readers.get(result.suffix, f"from '{result}'")
     try:
         if len(db.sql(source).columns) != len(types):
             return False

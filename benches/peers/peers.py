@@ -9,17 +9,20 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import analysis
+
 HERE = Path(__file__).parent
 TPCH_TABLES = ["lineitem", "orders", "customer", "part", "partsupp", "supplier", "nation", "region"]
 MEMORY_TABLES = ["events", "facts", "small", "medium", "big", "sorted_left", "sorted_right"]
+MEMORY_TABLES += ["trades", "quotes", "bands", "baskets"]
 QUERIES: dict[str, str] = {
     f"{suite}/{name}": sql
-    for suite in ("tpch", "group", "join", "sort")
+    for suite in ("tpch", "group", "join", "sort", "analysis")
     for name, sql in re.findall(r"(?ms)^-- (\w+)\n(.*?);", (HERE / f"{suite}.sql").read_text())
 }
 FILES = [f"files/{name}" for name in ("csv_read", "csv_write", "parquet_read", "parquet_write")]
 PROGRAMS = [f"programs/{name}" for name in ("wordcount", "components", "pagerank", "kmeans")]
-WORKLOADS = [*QUERIES, *FILES, *PROGRAMS]
+WORKLOADS = [*QUERIES, "analysis/json_read", "analysis/json_write", *FILES, *PROGRAMS]
 ROUNDS = 10
 
 Job = Callable[[], object]
@@ -30,21 +33,25 @@ DuckDb = Any
 def memory_tables(workload: str) -> list[str]:
     """The tables that are loaded before the clock starts."""
     if workload.endswith("_write"):
-        return ["lineitem"]
+        return ["trades" if workload == "analysis/json_write" else "lineitem"]
     return [name for name in MEMORY_TABLES if re.search(rf"\b{name}\b", QUERIES.get(workload, ""))]
 
 
-def lineitem_schema(data: Path) -> Any:
+def schema_of(table: str, data: Path) -> Any:
     import pyarrow.parquet as pq
 
-    return pq.read_schema(data / "lineitem.parquet")
+    return pq.read_schema(data / f"{table}.parquet")
+
+
+def read_json(path: Path) -> str:
+    return f"from read_json('{path}', format = 'newline_delimited', columns = {analysis.JSON_COLUMNS})"
 
 
 def duckdb_open(workload: str, data: Path) -> DuckDb:
     import duckdb
 
     db = duckdb.connect()
-    db.execute("set enable_progress_bar = false")
+    db.execute("set enable_progress_bar = false; set timezone = 'UTC'")
     loaded = memory_tables(workload)
     for name in {*TPCH_TABLES, *loaded}:
         db.execute(f"create {'table' if name in loaded else 'view'} {name} as from '{data / name}.parquet'")
@@ -60,6 +67,10 @@ def duckdb_answer(db: DuckDb, workload: str, data: Path) -> str:
         return f"from read_csv('{data}/lineitem.csv', header = true, auto_detect = false, columns = {columns})"
     if workload in FILES:
         return "from lineitem"
+    if workload == "analysis/json_read":
+        return read_json(data / "trades.jsonl")
+    if workload == "analysis/json_write":
+        return "from trades"
 
     def store(name: str, sql: str) -> int:
         return int(db.execute(f"create or replace temp table {name} as {sql}").fetchall()[0][0])
@@ -107,7 +118,7 @@ def duckdb_answer(db: DuckDb, workload: str, data: Path) -> str:
 def duckdb_job(workload: str, data: Path, result: Path) -> Job:
     db = duckdb_open(workload, data)
     if workload.endswith("_write"):
-        return lambda: db.execute(f"copy lineitem to '{result}'")
+        return lambda: db.execute(f"copy {memory_tables(workload)[0]} to '{result}'")
     return lambda: db.sql(duckdb_answer(db, workload, data)).to_arrow_table()
 
 
@@ -117,6 +128,7 @@ def polars_job(workload: str, data: Path, result: Path) -> Job:
     tables = {name: pl.scan_parquet(data / f"{name}.parquet") for name in TPCH_TABLES}
     tables |= {name: pl.read_parquet(data / f"{name}.parquet").lazy() for name in memory_tables(workload)}
     lineitem, context = tables["lineitem"], pl.SQLContext(tables)
+    trades_schema = pl.read_parquet_schema(data / "trades.parquet") if workload == "analysis/json_read" else None
     jobs: dict[str, Job] = {
         "files/csv_read": lambda: pl.read_csv(data / "lineitem.csv", schema=lineitem.collect_schema()),
         "files/csv_write": lambda: lineitem.sink_csv(result),
@@ -124,7 +136,11 @@ def polars_job(workload: str, data: Path, result: Path) -> Job:
         "files/parquet_write": lambda: lineitem.sink_parquet(result, compression="snappy"),
         "programs/wordcount": lambda: pl.scan_csv(data / "text.txt", has_header=False, schema={"line": pl.String})
         .select(pl.col("line").str.split(" ").explode()).group_by("line").len().collect(),
+        "analysis/json_read": lambda: pl.read_ndjson(data / "trades.jsonl", schema=trades_schema),
+        "analysis/json_write": lambda: tables["trades"].sink_ndjson(result),
     }
+    if workload.startswith("analysis/") and workload not in jobs:
+        return lambda: analysis.polars_query(workload.removeprefix("analysis/"), tables).collect()
     return jobs.get(workload) or (lambda: context.execute(QUERIES[workload]).collect())
 
 
@@ -139,16 +155,19 @@ def datafusion_job(workload: str, data: Path, result: Path) -> Job:
         else:
             context.register_parquet(name, path)
     jobs: dict[str, Job] = {
-        "files/csv_read": lambda: context.read_csv(str(data / "lineitem.csv"), schema=lineitem_schema(data)).collect(),
+        "files/csv_read": lambda: context.read_csv(str(data / "lineitem.csv"), schema_of("lineitem", data)).collect(),
         "files/csv_write": lambda: context.table("lineitem").write_csv(str(result), with_header=True),
         "files/parquet_read": lambda: context.table("lineitem").collect(),
         "files/parquet_write": lambda: context.table("lineitem").write_parquet(str(result), compression="snappy"),
+        "analysis/json_read": lambda: context.read_json(
+            str(data / "trades.jsonl"), schema_of("trades", data), file_extension=".jsonl").collect(),
+        "analysis/json_write": lambda: context.table("trades").write_json(str(result)),
     }
-    return jobs.get(workload) or (lambda: context.sql(QUERIES[workload]).collect())
+    return jobs.get(workload) or (lambda: context.sql((QUERIES | analysis.DATAFUSION)[workload]).collect())
 
 
 def peers_of(workload: str) -> list[str]:
-    if workload == "programs/wordcount":
+    if workload in ["programs/wordcount", *analysis.DATAFUSION_LACKS]:
         return ["duckdb", "polars"]
     return ["duckdb"] if workload in PROGRAMS else ["duckdb", "polars", "datafusion"]
 

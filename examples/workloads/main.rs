@@ -1,5 +1,6 @@
 //! Runs one benchmark workload: `workloads WORKLOAD DATA RESULT RUNS`. See `docs/performance.md`.
 
+mod analysis;
 mod files;
 mod group;
 mod join;
@@ -39,6 +40,7 @@ fn run(arguments: &[String]) -> Outcome {
 
 fn run_one(workload: &str, runner: &Runner) -> Outcome {
     match workload.split_once('/') {
+        Some(("analysis", name)) => analysis::run(name, runner),
         Some(("files", name)) => files::run(name, runner),
         Some(("group", name)) => group::run(name, runner),
         Some(("join", name)) => join::run(name, runner),

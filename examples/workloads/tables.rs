@@ -44,3 +44,12 @@ pub struct Reading {
     pub key: i64,
     pub v: f64,
 }
+
+#[derive(Record)]
+pub struct Trade {
+    pub id: i64,
+    pub symbol: String,
+    pub time: DateTime<Utc>,
+    pub price: f64,
+    pub size: i32,
+}

@@ -31,6 +31,7 @@ mod programs;
 mod public_api;
 mod random_plans;
 mod real_files;
+mod recorded;
 mod reductions;
 mod rich_closures;
 mod rows;
