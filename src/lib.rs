@@ -70,7 +70,7 @@ pub use typed::{
     Accumulate, Accumulator, Aggregator, Col, Collector, Cols, Columns, Condition, FieldKey, FileOutputFormat, Filled,
     Group, InputFormat, IntoRecord, JoinsWith, ListColumn, ListIter, ListView, Need, OptionCols, OutputFormat,
     Partition, Record, Row, RowCols, RowView, Rows, SingleColumn, Slot, SortKey, SortOrder, Subgroup, SummableColumn,
-    Value, View, When, Window, lit, when,
+    Value, View, When, Window, Zoned, lit, when,
 };
 
 /// The types in the signatures of [`Rich`] operators. A program seldom needs to name them.
@@ -82,12 +82,13 @@ pub mod lend {
 
 /// The names that most programs use.
 pub mod prelude {
-    pub use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike, Utc};
+    pub use chrono::{DateTime, Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike, Utc};
 
     pub use crate::{
         Accumulator, AggregateDataSet, Aggregation, Aggregator, Col, Collector, Cols, Columns, CsvReadOptions,
         CsvWriteOptions, DataSet, Decimal, Environment, IntoRecord, JobResult, JoinHint, ParquetCompression,
-        ParquetWriteOptions, Paths, Record, Replacement, Row, Rows, Sink, SortKey, TextReadOptions, dec, lit, when,
+        ParquetWriteOptions, Paths, Record, Replacement, Row, Rows, Sink, SortKey, TextReadOptions, date, datetime,
+        dec, lit, time, when,
     };
 }
 
@@ -95,6 +96,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::api::testing::{Way, years_of};
+    pub use crate::data::time_literal::{date_literal, time_literal};
     pub use crate::data::time_text::write_date;
     pub use crate::execute::cluster::TaskRunner;
     pub use crate::io::parquet::snappy::decompress as decompress_snappy;

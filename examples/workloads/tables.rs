@@ -46,6 +46,12 @@ pub struct Reading {
 }
 
 #[derive(Record)]
+pub struct Basket {
+    pub id: i64,
+    pub items: Vec<i32>,
+}
+
+#[derive(Record)]
 pub struct Trade {
     pub id: i64,
     pub symbol: String,

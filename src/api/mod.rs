@@ -28,6 +28,7 @@ mod rich;
 mod row_closures;
 mod sample;
 mod schema;
+mod series;
 mod settings;
 mod sink;
 mod sources;

@@ -18,6 +18,7 @@ mod storage;
 pub(crate) mod testing;
 mod text;
 pub(crate) mod time;
+pub(crate) mod time_literal;
 pub(crate) mod time_text;
 mod types;
 pub(crate) mod unscaled;

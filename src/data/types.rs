@@ -99,6 +99,10 @@ impl ColumnType {
         }
     }
 
+    pub fn is_map(&self) -> bool {
+        matches!(self, Self::List(list) if list.kind.is_map())
+    }
+
     /// The type of a sum over rows.
     pub fn of_sum(&self) -> Self {
         match self {

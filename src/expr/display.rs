@@ -46,6 +46,7 @@ impl Expr {
             Op::Arithmetic(ArithmeticOp::Add | ArithmeticOp::Subtract) => Binding::Sum,
             Op::Arithmetic(_) => Binding::Product,
             Op::Cast => Binding::Cast,
+            Op::PerRow => self.args()[0].binding(),
             _ => Binding::Atom,
         }
     }
@@ -89,6 +90,8 @@ impl Expr {
                 let constants = Some(method.constants.clone()).filter(|constants| !constants.is_empty());
                 write!(f, "{}.{}({})", operand(0), method.name, others.chain(constants).collect::<Vec<_>>().join(", "))
             }
+            Op::Lambda(lambda) => write!(f, "{}.{lambda}", operand(0)),
+            Op::PerRow => self.args()[0].write(depth, f),
             Op::Bundle => {
                 write!(
                     f,

@@ -8,10 +8,11 @@ use std::rc::Rc;
 use arrow::buffer::BooleanBuffer;
 use hashbrown::HashMap;
 
+use super::lambda::first_items;
 use super::node::{Function, Op};
 use super::operation::{Value, apply};
 use super::{Expr, Scalar};
-use crate::data::{Chunk, Column, PoolVec, Rows, null_array};
+use crate::data::{Chunk, Column, PoolVec, Rows, null_array, values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::bits::{count_set, set_rows};
 use crate::kernels::logic::rows_with;
@@ -155,6 +156,10 @@ impl<'a> Evaluator<'a> {
                 let Some(valid) = value.column.validity() else { return Ok(value.column.clone()) };
                 apply(expr, &[value, self.value_where(fallback, &!valid.inner())?])
             }
+            (Op::PerRow, [value, owners]) => {
+                let (firsts, positions) = first_items(values(self.value(owners)?.flat()));
+                Ok(self.value_in(value, firsts.into_scalars())?.select(&positions.into_scalars()))
+            }
             (_, args) => apply(expr, &self.values(args)?),
         }
     }
@@ -168,13 +173,18 @@ impl<'a> Evaluator<'a> {
         if !expr.can_fail() || count_set(wanted) == self.len() {
             return self.value(expr);
         }
-        self.narrow(set_rows(wanted));
-        let value = self.value(expr)?;
-        let (frame, rows) = self.below.pop().expect("narrowing pushed a frame");
-        self.top = frame;
+        let rows = set_rows(wanted);
         let mut positions = PoolVec::filled(0, self.len());
         (0..).zip(&rows).for_each(|(position, &row)| positions[row as usize] = position);
-        Ok(Value::new(value.column.select(&positions.into_scalars())))
+        Ok(Value::new(self.value_in(expr, rows)?.select(&positions.into_scalars())))
+    }
+
+    /// Evaluates for these rows alone.
+    fn value_in(&mut self, expr: &'a Expr, rows: Rows) -> Result<Column> {
+        self.narrow(rows);
+        let value = self.value(expr)?;
+        (self.top, _) = self.below.pop().expect("narrowing pushed a frame");
+        Ok(value.column.clone())
     }
 
     fn call(&mut self, call: Call<'a>, output: usize) -> Result<Column> {

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use arrow::array::ArrayRef;
 use hashbrown::{DefaultHashBuilder, HashSet};
 
+use super::lambda::Lambda;
 use super::method::Method;
 use super::numbers::cast_can_fail;
 use super::{ArithmeticOp, CompareOp, Scalar};
@@ -63,6 +64,9 @@ pub(super) enum Op {
         set: Ignored<Arc<ValueSet>>,
     },
     Method(Arc<Method>),
+    Lambda(Arc<Lambda>),
+    /// In a [`Lambda`]: a value that all the items of a row share, and the number of that row.
+    PerRow,
     Bundle,
     /// One of the leaves that a closure returns.
     Call {
@@ -93,11 +97,12 @@ pub(super) struct Ignored<T>(pub T);
 impl Expr {
     pub(super) fn new(op: Op, args: Vec<Expr>, ty: ColumnType) -> Self {
         static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
+        let parts = || args.iter().chain(op.body());
         Self(Arc::new(Node {
             nullable: op.is_nullable(&args),
-            can_fail: op != Op::Lenient && (op.can_fail(&args, &ty) || args.iter().any(Self::can_fail)),
-            calls_closure: matches!(op, Op::Call { .. }) || args.iter().any(Self::calls_closure),
-            size: args.iter().map(Self::size).fold(1, usize::saturating_add),
+            can_fail: op != Op::Lenient && (op.can_fail(&args, &ty) || parts().any(Self::can_fail)),
+            calls_closure: matches!(op, Op::Call { .. }) || parts().any(Self::calls_closure),
+            size: parts().map(Self::size).fold(1, usize::saturating_add),
             hash: HASHER.hash_one((&op, &args, &ty)),
             op,
             args,
@@ -177,6 +182,11 @@ impl Expr {
 }
 
 impl Op {
+    /// The expressions inside it, which read other columns than its arguments do.
+    pub(super) fn body(&self) -> &[Expr] {
+        if let Self::Lambda(lambda) = self { &lambda.body } else { &[] }
+    }
+
     /// Whether a null argument always makes the result null.
     pub(super) fn propagates_null(&self) -> bool {
         matches!(
@@ -193,7 +203,7 @@ impl Op {
             Self::IsNull | Self::Expect(_) | Self::Unwrap | Self::Bundle => false,
             Self::UnwrapOr => args.iter().all(Expr::nullable),
             Self::If => args[1..].iter().any(Expr::nullable),
-            Self::IsIn { .. } | Self::Lenient => args[0].nullable(),
+            Self::IsIn { .. } | Self::Lenient | Self::Lambda(_) | Self::PerRow => args[0].nullable(),
             Self::Method(method) => method.adds_nulls || args.iter().any(Expr::nullable),
             Self::Cast | Self::Arithmetic(_) | Self::Compare(_) | Self::And | Self::Or | Self::Not => {
                 args.iter().any(Expr::nullable)
@@ -213,7 +223,7 @@ impl Op {
             Self::Method(method) => method.fault.is_some(),
             Self::Column { .. } | Self::Literal { .. } | Self::Compare(_) | Self::IsIn { .. } | Self::Unwrap => false,
             Self::And | Self::Or | Self::Not | Self::IsNull | Self::UnwrapOr | Self::If | Self::Lenient => false,
-            Self::Bundle => false,
+            Self::Bundle | Self::Lambda(_) | Self::PerRow => false,
         }
     }
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use arrow::array::{Array, ArrayRef};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 
+use super::method::Kernel;
 use super::node::Op;
 use super::{ArithmeticOp, Expr, Scalar, bundle_array};
 use crate::data::time::{MAX_DURATION, MAX_TIMESTAMP};
@@ -56,6 +57,12 @@ pub(super) fn apply(expr: &Expr, args: &[Rc<Value>]) -> Result<Column> {
         Op::Expect(_) | Op::Unwrap => Ok(first.clone()),
         Op::Bundle => {
             Ok(bundle_array(expr.ty(), args.iter().map(|arg| arg.flat().clone()).collect(), first.len()).into())
+        }
+        Op::Lambda(lambda) => {
+            Ok(lambda.call(&Vec::from_iter(args.iter().map(|arg| arg.column.clone())), expr.ty())?.into())
+        }
+        Op::Method(method) if let Kernel::Picking(kernel) = &method.kernel.0 => {
+            Ok(kernel(first, &Vec::from_iter(args[1..].iter().map(|arg| arg.operand()))).into())
         }
         op => combine(args, op.propagates_null(), &|operands| run_kernel(expr, operands))
             .map_err(|FailedRow(row)| failure(expr, args, row)),
@@ -111,7 +118,7 @@ fn run_kernel(expr: &Expr, operands: &[&ArrayRef]) -> Checked {
         (Op::UnwrapOr, [array, fallback]) => Ok(logic::fill_nulls(array, fallback)),
         (Op::If, [condition, if_true, otherwise]) => Ok(logic::if_else(condition, if_true, otherwise)),
         (Op::IsIn { set, .. }, [array]) => Ok(set.0.test(array, ty(0))),
-        (Op::Method(method), _) => method.kernel.0(operands),
+        (Op::Method(method), _) if let Kernel::OfArrays(kernel) = &method.kernel.0 => kernel(operands),
         _ => unreachable!("`{expr}` has no kernel"),
     }
 }

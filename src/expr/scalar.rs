@@ -9,6 +9,7 @@ use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringViewArray};
 use crate::data::{ColumnType, PoolVec, null_array, values, write_value};
 use crate::kernels::cast::cast;
 use crate::kernels::decimal_width::{narrow, widen};
+use crate::kernels::list::exact_bytes;
 
 /// One value, whose type is known from elsewhere.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -37,7 +38,7 @@ impl Eq for OneList {}
 
 impl Hash for OneList {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.as_list::<i64>().value_length(0).hash(state);
+        exact_bytes(&self.0).row(0).data().hash(state);
     }
 }
 

@@ -61,10 +61,12 @@ impl Expr {
         while let Some(expr) = pending.pop() {
             match expr.op() {
                 Op::Call { function, output } => (function.0.name(), output).hash(hasher),
+                Op::Lambda(lambda) => lambda.purpose.hash(hasher),
                 op => op.hash(hasher),
             }
+            (expr.ty(), expr.args().len()).hash(hasher);
             if met.insert(expr.address()) {
-                pending.extend(expr.args());
+                pending.extend(expr.args().iter().chain(expr.op().body()));
             }
         }
     }

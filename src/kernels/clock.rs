@@ -31,6 +31,23 @@ pub fn whole_units<const UNIT: i64>(durations: &ArrayRef) -> Checked {
     })
 }
 
+/// Rounds down.
+pub fn units_since_epoch<const UNIT: i64>(instants: &ArrayRef) -> Checked {
+    map_nanos(instants, |nanos| {
+        let units =
+            i64::try_from(nanos).map_or_else(|_| nanos.div_euclid(UNIT.into()), |nanos| nanos.div_euclid(UNIT).into());
+        (units as i64, i64::try_from(units).is_err())
+    })
+}
+
+/// The same nanoseconds, if a timestamp can have them.
+pub fn as_timestamps(nanos: ArrayRef) -> Checked {
+    if is_narrow(&nanos) {
+        return Ok(nanos);
+    }
+    map_checked(&nanos, |nanos: i128| (nanos, nanos.unsigned_abs() > MAX_TIMESTAMP as u128))
+}
+
 /// The multiple of a positive `step` at or before each time.
 pub fn truncate(times: &ArrayRef, step: i128) -> ArrayRef {
     if let Some(step) = i64::try_from(step).ok().filter(|_| is_narrow(times))

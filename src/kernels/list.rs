@@ -55,6 +55,23 @@ impl ListParts {
         }
     }
 
+    pub fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// The row of each item.
+    pub fn owners(&self) -> ScalarBuffer<u32> {
+        // Each row marks its end, and a running sum of the marks needs no loop over each list.
+        let (mut owners, mut row) = (PoolVec::filled(0, self.items() + 1), 0);
+        self.offsets[1..].iter().for_each(|&end| owners[end as usize] += 1);
+        for owner in owners.iter_mut() {
+            row += *owner;
+            *owner = row;
+        }
+        owners.truncate(self.items());
+        owners.into_scalars()
+    }
+
     /// The number of items in all the rows.
     pub fn items(&self) -> usize {
         self.offsets[self.offsets.len() - 1] as usize
@@ -144,11 +161,25 @@ pub fn in_key_order(maps: &ArrayRef, entry: &Shape) -> ArrayRef {
         .map_leaves(|leaf| arrow::compute::take(leaf, &kept, None).expect("the entries are within the leaves"))
 }
 
+/// Bytes that are equal only where the lists are the same in every bit.
+pub fn exact_bytes(lists: &ArrayRef) -> Rows {
+    encode(std::slice::from_ref(lists), &[SortOptions::default()])
+}
+
+/// Bytes for each row of `leaves` that compare as the rows do as keys.
+pub(super) fn ordered_rows(leaves: &[ArrayRef], order: &[SortOptions]) -> Rows {
+    encode(&Vec::from_iter(leaves.iter().map(as_key)), order)
+}
+
 fn key_rows(leaves: &[ArrayRef]) -> Rows {
-    let (leaves, order) = (Vec::from_iter(leaves.iter().map(as_key)), SortOptions::default().nulls_last());
-    let fields = leaves.iter().map(|leaf| SortField::new_with_options(leaf.data_type().clone(), order));
+    ordered_rows(leaves, &vec![SortOptions::default().nulls_last(); leaves.len()])
+}
+
+fn encode(leaves: &[ArrayRef], order: &[SortOptions]) -> Rows {
+    let fields =
+        leaves.iter().zip(order).map(|(leaf, &order)| SortField::new_with_options(leaf.data_type().clone(), order));
     RowConverter::new(fields.collect())
-        .and_then(|converter| converter.convert_columns(&leaves))
+        .and_then(|converter| converter.convert_columns(leaves))
         .expect("every physical type has a row format")
 }
 

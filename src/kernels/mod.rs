@@ -22,6 +22,8 @@ pub(crate) mod membership;
 pub(crate) mod simd;
 pub(crate) mod size;
 pub(crate) mod sort;
+pub(crate) mod span;
 pub(crate) mod text;
 pub(crate) mod word;
 pub(crate) mod workers;
+pub(crate) mod zone;

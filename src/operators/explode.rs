@@ -1,6 +1,6 @@
 //! Makes a row of each item of a list.
 
-use crate::data::{Chunk, Column, PoolVec};
+use crate::data::{Chunk, Column};
 use crate::kernels::gather::flatten;
 use crate::kernels::list::ListParts;
 use crate::runtime::{Operator, Output, Pushed};
@@ -12,9 +12,7 @@ impl Operator for Explode {
     fn push(&self, chunk: Chunk, output: Output) -> Pushed {
         let last = chunk.width() - 1;
         let lists = ListParts::of(&flatten(&chunk.column(last)));
-        let mut owners = PoolVec::with_capacity(lists.items());
-        (0..chunk.len()).for_each(|row| owners.resize(lists.range(row).end, row as u32));
-        let repeated = chunk.select(owners.into_scalars());
+        let repeated = chunk.select(lists.owners());
         let columns = repeated.columns().take(last).chain(lists.leaves.into_iter().map(Column::Flat));
         output(Chunk::new(columns.collect(), repeated.len()))
     }

@@ -17,6 +17,9 @@ thread_local! {
     static SCOPES: RefCell<Vec<Scope>> = const { RefCell::new(Vec::new()) };
 }
 
+/// The columns of the items of lists are numbered far above those of any row.
+const FIRST_ITEM_COLUMN: usize = usize::MAX / 2;
+
 /// One leaf column of a column closure. The leaves of a record have consecutive handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Handle {
@@ -35,6 +38,11 @@ impl Handle {
 
     pub(super) fn plus(self, leaves: usize) -> Self {
         Self { index: self.index + leaves, ..self }
+    }
+
+    /// The number of the column that [`add_items`] has put here.
+    pub(super) fn item_column(self) -> usize {
+        FIRST_ITEM_COLUMN + self.index
     }
 }
 
@@ -86,7 +94,7 @@ pub fn in_scope(inputs: &[Field], closure: Box<dyn FnOnce(Handle) -> Vec<Handle>
     };
     SCOPES.with_borrow_mut(|scopes| scopes.push(scope));
     let _entered = Entered;
-    let exprs = exprs(&closure(Handle { scope: id, index: 0 }));
+    let exprs = exprs(&closure(Handle { scope: id, index: 0 })).and_then(without_items);
     let finish = |scope: &mut Scope| match scope.error.take() {
         Some(error) => Err(error),
         None => Ok(Traced { exprs: exprs?, aggregates: std::mem::take(&mut scope.aggregates) }),
@@ -125,6 +133,25 @@ pub fn add_all(exprs: Result<Vec<Expr>>) -> Handle {
         }
     };
     in_innermost(add).unwrap_or(Handle::INVALID)
+}
+
+/// Adds a column for each leaf of a list's item, and returns the handle of the first.
+pub fn add_items(leaves: Result<Vec<Field>>) -> Handle {
+    let first = add_all(Ok(Vec::new()));
+    let column = |(leaf, field): (usize, Field)| {
+        let name = if &*field.name == "value" { "item".into() } else { format!("item.{}", field.name).into() };
+        Expr::column(first.plus(leaf).item_column(), &Field { name, ..field })
+    };
+    add_all(leaves.map(|leaves| leaves.into_iter().enumerate().map(column).collect()))
+}
+
+/// The same expressions, which must have one value for each row.
+pub fn without_items(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
+    match exprs.iter().find(|expr| !expr.reads_only(&|column| column < FIRST_ITEM_COLUMN)) {
+        Some(expr) => Err(Error::plan(format!("`{expr}` has a value for each item of a list, and not for each row"))
+            .with_help("use an item only in what its closure returns; `explode` makes a row of each")),
+        None => Ok(exprs),
+    }
 }
 
 /// Adds the leaves of a record, and returns the handle of the first.

@@ -7,12 +7,13 @@ use super::apply::{apply, apply_into};
 use super::arena::{self, Handle};
 use super::col::Same;
 use super::{
-    Col, Cols, FieldKey, Filled, IntoRecord, Record, RowCols, Slot, SortKey, SortOrder, View, opaque_debug, row,
+    Col, Cols, FieldKey, Filled, IntoRecord, Record, RowCols, Slot, SortKey, SortOrder, Value, View, opaque_debug, row,
     shape_of,
 };
 use crate::data::Shape;
 use crate::error::{BoxError, Result};
 use crate::expr::Expr;
+use crate::kernels::elementwise::OnFailure;
 
 /// The columns of a record: a [`Col`], the [`Cols`] of a struct, an [`OptionCols`], or a tuple of these.
 #[diagnostic::on_unimplemented(
@@ -51,6 +52,20 @@ pub trait Columns: Copy + SortKey {
     /// If there is no such field, the job fails before it starts.
     fn field<V: Record>(self, key: impl FieldKey) -> Cols<V> {
         row::field::<V>(self, &key)
+    }
+
+    /// A field as a `V`, whatever type it has: `row.cast_field::<f64>("price")`. A value that is no `V` fails the job.
+    ///
+    /// Numbers convert as by [`cast`](Col::cast). A timestamp gives its date or time, and a date its midnight, but no zone is
+    /// assumed or dropped. Anything else goes through [`to_string`](Col::to_string) and [`parse`](Col::parse).
+    /// If the field may be missing, ask for an `Option`.
+    fn cast_field<V: Value>(self, key: impl FieldKey) -> Col<V> {
+        row::cast_field(self, &key, OnFailure::Fail)
+    }
+
+    /// As [`cast_field`](Self::cast_field), and a value that is missing or no `V` gives `None`.
+    fn try_cast_field<V: Value>(self, key: impl FieldKey) -> Col<Option<V::Plain>> {
+        row::cast_field(self, &key, OnFailure::Null)
     }
 
     /// A [`Row`](crate::Row) of these fields, in this order and whatever their types. It serves as a key too.

@@ -26,7 +26,7 @@ mod window;
 
 pub use apply::{Filled, Slot};
 pub use closures::{FileOutputFormat, InputFormat, OutputFormat, Rows};
-pub use col::{Col, Condition, ListColumn, SingleColumn, SummableColumn, Value, When, lit, when};
+pub use col::{Col, Condition, ListColumn, SingleColumn, SummableColumn, Value, When, Zoned, lit, when};
 pub use collector::Collector;
 pub use columns::{Columns, JoinsWith, OptionCols};
 pub use group::{Group, Subgroup};

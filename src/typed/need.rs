@@ -27,6 +27,7 @@ impl Need {
         // Fails inside another closure, whose columns would mean something else here.
         arena::expr(self.first_input)?;
         let ((shape, leaves), mut needed) = (arena::record(shape, optional)?, self.needed.borrow_mut());
+        let leaves = arena::without_items(leaves)?;
         let inner = shape.without_option();
         let first = self.inputs + needed.iter().map(Vec::len).sum::<usize>();
         let columns = (first..).zip(&leaves).map(|(index, leaf)| Expr::column(index, &leaf.field()));

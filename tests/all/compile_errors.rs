@@ -93,6 +93,13 @@ fn a_number_divided_by_a_duration() {
 }
 
 #[test]
+fn a_literal_that_is_no_date_or_time() {
+    assert_refused("date!(2023-02-29)", &["no such day"]);
+    assert_refused("date!(04-03-2024)", &["four digits for the year"]);
+    assert_refused("datetime!(2024-03-04 24:00 UTC)", &["from 00:00 to 23:59"]);
+}
+
+#[test]
 fn a_field_key_of_a_program_s_own() {
     assert_refused("{ struct Key; impl arrowset::FieldKey for Key {} }", &["Sealed"]);
 }

@@ -21,6 +21,27 @@ impl Expr {
         Method::checked(&format!("try_cast::<{ty}>"), None, kernel).adding_nulls(true).on(&[self], ty.clone())
     }
 
+    /// A value of any type as one of any other but a list: by `cast` where that applies, and otherwise by way of its text.
+    pub fn convert(&self, ty: &ColumnType, on_failure: OnFailure) -> Result<Self> {
+        use ColumnType::{Bool, Date, Time, Timestamp, UtcTimestamp};
+        match (self.ty(), ty) {
+            (from, to) if from == to => Ok(self.clone()),
+            (from, to) if (from.is_number() || *from == Bool) && to.is_number() => Ok(match on_failure {
+                OnFailure::Fail => self.cast(to),
+                OnFailure::Null => self.try_cast(to),
+            }),
+            (Timestamp | UtcTimestamp, Date) => Ok(self.date()),
+            (Timestamp | UtcTimestamp, Time) => Ok(self.time()),
+            (Date, Timestamp) => Ok(self.and_time(&Self::zero(&Time))),
+            (Date | Timestamp, UtcTimestamp) | (UtcTimestamp, Timestamp) => {
+                Err(Error::plan(format!("`{self}` is a {}, and a cast to {ty} would need a zone", self.ty()))
+                    .with_help("take it in its own type, and convert it with `and_zone` or `in_zone`"))
+            }
+            (_, ColumnType::String) => self.to_text(),
+            _ => self.to_text()?.parse(ty, on_failure),
+        }
+    }
+
     pub fn parse(&self, ty: &ColumnType, on_failure: OnFailure) -> Result<Self> {
         if let ColumnType::List(_) = ty {
             return Err(Error::plan(format!("a string cannot be parsed as {ty}")).with_help("`split` makes a list"));
@@ -47,7 +68,7 @@ impl Expr {
         match self.ty().clone() {
             ColumnType::String => Ok(self.clone()),
             ty @ ColumnType::List(_) => Err(Error::plan(format!("`{self}` is a {ty}, which has no `to_string`"))
-                .with_help("join its items with `apply`")),
+                .with_help("`map` its items to strings, and `join` those")),
             ty => Ok(Method::new("to_string", move |args| text::print(args[0], &ty)).on(&[self], ColumnType::String)),
         }
     }

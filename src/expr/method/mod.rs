@@ -9,30 +9,49 @@ mod math;
 mod regex;
 mod text;
 mod time;
+mod zone;
 
 use std::fmt;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
+pub use zone::TimeZone;
 
 use super::Expr;
 use super::node::{Ignored, Op};
-use crate::data::ColumnType;
+use crate::data::{Column, ColumnType};
 use crate::error::ErrorKind;
 use crate::kernels::elementwise::Checked;
 
-type Kernel = dyn Fn(&[&ArrayRef]) -> Checked + Send + Sync;
+pub(super) enum Kernel {
+    OfArrays(Box<OfArrays>),
+    /// Gets its first argument in whatever form that has, so that it need copy only what it picks from a list.
+    Picking(Box<Picking>),
+}
 
-/// Two are equal if they are written alike, so the name and the constants must say all that the kernel depends on.
+type OfArrays = dyn Fn(&[&ArrayRef]) -> Checked + Send + Sync;
+type Picking = dyn Fn(&Column, &[&ArrayRef]) -> ArrayRef + Send + Sync;
+
+/// Positions in a list or a string, as two `i64`s.
+#[derive(Clone)]
+pub struct PositionRange {
+    pub start: Expr,
+    pub end: Expr,
+    pub includes_end: bool,
+}
+
+/// Two are equal if they are written alike, so the name, the constants and the digest must say all that the kernel depends on.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Method {
     pub name: String,
     /// The arguments that are not expressions, as they are shown.
     pub constants: String,
+    /// Of what the constants only name.
+    pub digest: u64,
     /// Whether the result can be null where no argument is.
     pub adds_nulls: bool,
     pub fault: Option<Fault>,
-    pub kernel: Ignored<Box<Kernel>>,
+    pub kernel: Ignored<Kernel>,
 }
 
 /// The error for a row that has no result.
@@ -62,13 +81,16 @@ impl Method {
         fault: Option<Fault>,
         kernel: impl Fn(&[&ArrayRef]) -> Checked + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            name: name.into(),
-            constants: String::new(),
-            adds_nulls: false,
-            fault,
-            kernel: Ignored(Box::new(kernel)),
-        }
+        Self { fault, ..Self::of(name, Kernel::OfArrays(Box::new(kernel))) }
+    }
+
+    pub fn picking(name: &str, kernel: impl Fn(&Column, &[&ArrayRef]) -> ArrayRef + Send + Sync + 'static) -> Self {
+        Self::of(name, Kernel::Picking(Box::new(kernel)))
+    }
+
+    fn of(name: &str, kernel: Kernel) -> Self {
+        let (name, kernel) = (name.into(), Ignored(kernel));
+        Self { name, constants: String::new(), digest: 0, adds_nulls: false, fault: None, kernel }
     }
 
     pub fn with_constants(self, constants: fmt::Arguments) -> Self {

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use arrow::array::ArrayRef;
 
-use super::Method;
+use super::{Fault, Method, PositionRange};
 use crate::data::{ColumnType, Shape};
 use crate::error::{Error, Result};
-use crate::expr::Expr;
+use crate::expr::{Expr, Scalar};
+use crate::kernels::span::Span;
 use crate::kernels::text::{self, Anchor, LikePattern, Separator};
 
 impl Expr {
@@ -29,9 +30,46 @@ impl Expr {
         Ok(method.with_constants(format_args!("{pattern:?}")).on(&[self], ColumnType::Bool))
     }
 
-    pub fn substring(&self, chars: Range<usize>) -> Self {
+    pub fn find(&self, needle: &Self) -> Self {
+        Method::new("find", |args| text::find(args[0], args[1]))
+            .adding_nulls(true)
+            .on(&[self, needle], ColumnType::Int64)
+    }
+
+    pub fn strip_prefix(&self, prefix: &Self) -> Self {
+        Method::new("strip_prefix", |args| text::strip(args[0], args[1], |text, prefix| text.strip_prefix(prefix)))
+            .on(&[self, prefix], ColumnType::String)
+    }
+
+    pub fn strip_suffix(&self, suffix: &Self) -> Self {
+        Method::new("strip_suffix", |args| text::strip(args[0], args[1], |text, suffix| text.strip_suffix(suffix)))
+            .on(&[self, suffix], ColumnType::String)
+    }
+
+    pub fn pad(&self, width: &Self, fill: char, at_start: bool) -> Self {
+        let problem = "overflow: a string must be shorter than 4 GiB, and would not be for".to_owned();
+        let fault = Fault { problem, ..Fault::overflow(self.ty()) };
+        let name = if at_start { "pad_start" } else { "pad_end" };
+        Method::checked(name, Some(fault), move |args| text::pad(args[0], args[1], fill, at_start))
+            .with_constants(format_args!("{fill:?}"))
+            .on(&[self, &width.cast(&ColumnType::Int64)], ColumnType::String)
+    }
+
+    pub fn substring(&self, PositionRange { start, end, includes_end }: &PositionRange) -> Self {
+        if let (Some(&Scalar::Exact(start @ 0..)), Some(&Scalar::Exact(end @ 0..)), false) =
+            (start.as_literal(), end.as_literal(), includes_end)
+        {
+            return self.fixed_substring(start as usize..end as usize);
+        }
+        let (name, includes_end) = (if *includes_end { "substring_inclusive" } else { "substring" }, *includes_end);
+        Method::new(name, move |args| text::substrings(args[0], &Span::new(args[1], args[2], includes_end)))
+            .on(&[self, start, end], ColumnType::String)
+    }
+
+    /// Looks no further into a string than the range goes.
+    fn fixed_substring(&self, chars: Range<usize>) -> Self {
         let (skipped, count) = (chars.start, chars.len());
-        let end = if chars.end == usize::MAX { String::new() } else { chars.end.to_string() };
+        let end = if chars.end == i64::MAX as usize { String::new() } else { chars.end.to_string() };
         Method::new("substring", move |args| {
             text::slice_each(args[0], |all| Some(text::substring(all, skipped, count)))
         })

@@ -1,8 +1,8 @@
 //! Functions of dates, times, timestamps and durations.
 
 use super::{Fault, Method};
-use crate::data::ColumnType::{self, Date, Decimal, Duration, Float64, Int32, Int64, Time, Timestamp};
-use crate::data::time::{MAX_DURATION, NANOS_PER_DAY};
+use crate::data::ColumnType::{self, Date, Decimal, Duration, Float64, Int32, Int64, Time, Timestamp, UtcTimestamp};
+use crate::data::time::{MAX_DURATION, MAX_TIMESTAMP, NANOS_PER_DAY};
 use crate::error::{Error, Result};
 use crate::expr::{ArithmeticOp, Expr, Scalar};
 use crate::kernels::calendar::{self, DatePart, Period};
@@ -35,6 +35,19 @@ impl Expr {
     pub fn whole_units<const UNIT: i64>(&self, name: &str) -> Self {
         let fault = (MAX_DURATION / i128::from(UNIT) > i64::MAX.into()).then(|| Fault::overflow(&Int64));
         Method::checked(name, fault, |args| clock::whole_units::<UNIT>(args[0])).on(&[self], Int64)
+    }
+
+    pub fn since_epoch<const UNIT: i64>(&self, name: &str) -> Self {
+        let fault = (MAX_TIMESTAMP / i128::from(UNIT) >= i64::MAX.into()).then(|| Fault::overflow(&Int64));
+        Method::checked(name, fault, |args| clock::units_since_epoch::<UNIT>(args[0])).on(&[self], Int64)
+    }
+
+    /// Of a number of units that have 10 to the power of `digits` nanoseconds.
+    pub fn after_epoch(&self, name: &str, digits: u8) -> Self {
+        let help = "check the unit of the numbers, or filter out such rows first";
+        let (fault, ty) = (Fault { help, ..Fault::overflow(&UtcTimestamp) }, self.ty().clone());
+        Method::checked(name, Some(fault), move |args| clock::as_timestamps(cast(args[0], &ty, &Decimal(digits))?))
+            .on(&[self], UtcTimestamp)
     }
 
     /// A duration as an `f64`.

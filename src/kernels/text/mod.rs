@@ -11,7 +11,7 @@ pub use convert::{parse, print};
 pub use like::LikePattern;
 #[cfg(feature = "regex")]
 pub use rewrite::rewrite_each;
-pub use rewrite::{Separator, concat, replace, split_each, to_lowercase, to_uppercase};
-pub use search::{Anchor, search};
-pub use slice::{char_counts, slice_each, substring};
+pub use rewrite::{Separator, build_texts, concat, pad, replace, split_each, to_lowercase, to_uppercase};
+pub use search::{Anchor, find, search};
+pub use slice::{char_counts, slice_each, strip, substring, substrings};
 pub use time_format::TimeFormat;

@@ -4,17 +4,14 @@ use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
 use memchr::memmem::Finder;
 
-use crate::data::{ColumnType, PoolVec, Shape, TextBuilder};
-use crate::kernels::elementwise::{both_valid, broadcast_len};
+use super::slice::char_count;
+use crate::data::{ColumnType, PoolVec, Shape, TextBuilder, values};
+use crate::kernels::elementwise::{Checked, OnFailure, both_valid, broadcast_len, value_at};
 use crate::kernels::list::list_array;
 
 /// `write` appends the text of each row that is not null.
 #[inline]
-pub(super) fn build_texts(
-    len: usize,
-    nulls: Option<NullBuffer>,
-    mut write: impl FnMut(usize, &mut String),
-) -> ArrayRef {
+pub fn build_texts(len: usize, nulls: Option<NullBuffer>, mut write: impl FnMut(usize, &mut String)) -> ArrayRef {
     let (mut texts, mut text) = (TextBuilder::with_capacity(len), String::new());
     for row in 0..len {
         text.clear();
@@ -70,6 +67,24 @@ pub fn concat(left: &ArrayRef, right: &ArrayRef) -> ArrayRef {
     build_texts(broadcast_len(left.len(), right.len()), both_valid(left, right), |row, out| {
         out.extend(sides.map(|side| side.value(row.min(side.len() - 1))));
     })
+}
+
+/// Fills each string up to its width in characters. That fails where a view could not hold the result.
+pub fn pad(texts: &ArrayRef, widths: &ArrayRef, fill: char, at_start: bool) -> Checked {
+    let (len, nulls) = (broadcast_len(texts.len(), widths.len()), both_valid(texts, widths));
+    let (texts, widths) = (texts.as_string_view(), values::<i64>(widths));
+    let text = |row: usize| texts.value(row.min(texts.len() - 1));
+    let is_too_long = |row| {
+        let added = value_at(widths, row).saturating_mul(fill.len_utf8() as i64);
+        added.saturating_add(text(row).len() as i64) > u32::MAX.into()
+    };
+    let nulls = OnFailure::Fail.settle(len, nulls.as_ref(), &is_too_long)?;
+    Ok(build_texts(len, nulls, |row, out| {
+        let missing = (value_at(widths, row).max(0) as usize).saturating_sub(char_count(text(row)));
+        out.push_str(if at_start { "" } else { text(row) });
+        out.extend(std::iter::repeat_n(fill, missing));
+        out.push_str(if at_start { text(row) } else { "" });
+    }))
 }
 
 /// A list of the pieces of each string.

@@ -1,10 +1,11 @@
 //! Tests whether strings hold another string.
 
 use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
-use arrow::buffer::BooleanBuffer;
+use arrow::buffer::{BooleanBuffer, NullBuffer};
 use memchr::memmem::{self, Finder};
 
-use crate::data::{View, bool_array};
+use super::slice::char_count;
+use crate::data::{PoolVec, View, bool_array};
 use crate::kernels::bits::test_each;
 use crate::kernels::elementwise::{both_valid, broadcast_len};
 
@@ -31,6 +32,23 @@ pub fn search(place: Anchor, texts: &ArrayRef, needles: &ArrayRef) -> ArrayRef {
         }
     });
     bool_array(found, nulls)
+}
+
+/// The characters before the first occurrence of each needle, or null where there is none.
+pub fn find(texts: &ArrayRef, needles: &ArrayRef) -> ArrayRef {
+    let (len, nulls) = (broadcast_len(texts.len(), needles.len()), both_valid(texts, needles));
+    let (texts, needles) = (texts.as_string_view(), needles.as_string_view());
+    let constant = (needles.len() == 1).then(|| Finder::new(needles.value(0)));
+    let positions = PoolVec::from_exact((0..len).map(|row| {
+        let text = texts.value(row.min(texts.len() - 1));
+        let start = match &constant {
+            Some(finder) => finder.find(text.as_bytes()),
+            None => memmem::find(text.as_bytes(), needles.value(row).as_bytes()),
+        };
+        start.map_or(-1, |start| char_count(&text[..start]) as i64)
+    }));
+    let found = NullBuffer::new(test_each(&positions, |&position| position >= 0));
+    positions.into_array(NullBuffer::union(nulls.as_ref(), Some(&found)))
 }
 
 pub(super) fn search_constant(place: Anchor, texts: &StringViewArray, needle: &[u8]) -> BooleanBuffer {

@@ -3,8 +3,11 @@
 use arrow::array::{Array, ArrayRef, AsArray, make_view};
 use arrow::buffer::NullBuffer;
 
-use crate::data::{INLINE_BYTES, PoolVec, text_array};
+use crate::data::{Column, INLINE_BYTES, PoolVec, text_array};
 use crate::kernels::bits::test_each;
+use crate::kernels::elementwise::{broadcast_len, broadcast_nulls};
+use crate::kernels::gather::flatten;
+use crate::kernels::span::Span;
 
 /// The part of each string that `part_of` picks, or null where it picks none.
 #[inline]
@@ -42,10 +45,51 @@ pub fn slice_each(array: &ArrayRef, mut part_of: impl FnMut(&str) -> Option<&str
     unsafe { text_array(views.into_scalars(), buffers, NullBuffer::union(array.nulls(), missing.as_ref())) }
 }
 
+/// As [`slice_each`], for a part that depends on further operands. These stand for `len` rows and have `nulls`.
+#[inline]
+fn slice_rows(
+    texts: &ArrayRef,
+    (len, nulls): (usize, Option<NullBuffer>),
+    part_of: impl Fn(usize, &str) -> &str,
+) -> ArrayRef {
+    let texts =
+        if texts.len() == len { texts.clone() } else { flatten(&Column::Constant { value: texts.clone(), len }) };
+    let mut rows = 0..;
+    slice_each(&texts, |text| {
+        rows.next().filter(|&row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))).map(|row| part_of(row, text))
+    })
+}
+
+pub fn substrings(texts: &ArrayRef, span: &Span) -> ArrayRef {
+    let len = broadcast_len(texts.len(), span.rows());
+    slice_rows(texts, (len, span.nulls(len)), |row, text| {
+        let chars = span.within(row, char_count(text));
+        substring(text, chars.start, chars.len())
+    })
+}
+
+/// Each string without what `strip` takes from it, given its affix.
+#[inline]
+pub fn strip(
+    texts: &ArrayRef,
+    affixes: &ArrayRef,
+    strip: impl for<'a> Fn(&'a str, &str) -> Option<&'a str>,
+) -> ArrayRef {
+    let (len, affixes) = (broadcast_len(texts.len(), affixes.len()), affixes.as_string_view());
+    slice_rows(texts, (len, broadcast_nulls(affixes, len)), |row, text| {
+        strip(text, affixes.value(row.min(affixes.len() - 1))).unwrap_or(text)
+    })
+}
+
 pub fn char_counts(array: &ArrayRef) -> ArrayRef {
     let texts = array.as_string_view();
-    let count = |text: &str| if text.is_ascii() { text.len() } else { text.chars().count() } as i64;
-    PoolVec::from_exact((0..texts.len()).map(|row| count(texts.value(row)))).into_array(texts.nulls().cloned())
+    PoolVec::from_exact((0..texts.len()).map(|row| char_count(texts.value(row)) as i64))
+        .into_array(texts.nulls().cloned())
+}
+
+#[inline]
+pub(super) fn char_count(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
 }
 
 /// At most `count` characters, after the first `skipped`.

@@ -3,24 +3,31 @@
 //! [`value`] and [`numbers`] tell the compiler which operands go together and what type results. [`operand`] applies
 //! that to columns and plain values, and [`term`] builds the untyped expression.
 
+mod epoch;
+mod items;
 mod list;
+mod map;
 mod math;
 mod numbers;
 mod operand;
 mod ops;
+mod plain_number;
+mod positions;
 mod term;
 mod text;
 mod time;
 mod value;
 mod when;
+mod zone;
 
 use std::marker::PhantomData;
 
-pub use list::ListColumn;
+pub use items::ListColumn;
 pub use numbers::{FloatKey, IntegerKey};
 pub use operand::Literal;
 pub use value::{Condition, Nullable, Nullness, Optional, Plain, Required, Same, SingleColumn, SummableColumn, Value};
 pub use when::{When, when};
+pub use zone::Zoned;
 
 use self::operand::{Comparand, Fallback};
 use self::term::{Term, literals};
@@ -44,7 +51,8 @@ use crate::typed::opaque_debug;
 /// | Two integers | The narrowest type that holds both; `u64` with a signed type gives `i64` |
 /// | Decimals, or a decimal and an integer | The larger scale, the sum of the scales for `*`, and `f64` for `/` |
 /// | A float and any number | The float, or the wider of two |
-/// | A column and a plain integer or float | The column's type, except that a decimal divides to `f64` |
+/// | A column and a plain integer | The column's type, except that a decimal divides to `f64` |
+/// | A column and a plain float | The type of a float column, and otherwise `f64` |
 /// | Two dates, times or timestamps, with `-` | `TimeDelta` |
 /// | A date, timestamp or `TimeDelta`, plus or minus a `TimeDelta` | The first type; a date moves by the whole days |
 /// | A `TimeDelta` times an integer, or divided by one | `TimeDelta` |

@@ -1,6 +1,6 @@
 //! The table of mixed numbers, for the compiler. `expr` holds the same table for run time, and a test compares them.
 
-use super::operand::{Adapts, Combines, Minus, Modulo, Over, Plus, Times};
+use super::operand::{Combines, Minus, Modulo, Over, Plus, Times};
 use super::value::Plain;
 use crate::data::{Decimal, Scale};
 
@@ -73,12 +73,6 @@ impl<const S: u8> Signed for Decimal<S> {}
 impl<T: Number, Target: Number> CastsTo<Target> for T {}
 #[diagnostic::do_not_recommend]
 impl<Target: Number> CastsTo<Target> for bool {}
-
-impl<T: Integer, Column: Number, Op> Adapts<Column, Op> for T {}
-impl<Op> Adapts<f32, Op> for f32 {}
-impl<Op> Adapts<f64, Op> for f32 {}
-impl<Op> Adapts<f32, Op> for f64 {}
-impl<Op> Adapts<f64, Op> for f64 {}
 
 macro_rules! operators {
     ($($Op:ident => $Output:ident, $Scale:ty;)*) => {$(

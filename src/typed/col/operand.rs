@@ -1,11 +1,12 @@
 //! What may stand beside a column: another column, or a plain value.
 //!
-//! All plain numbers share an impl whose results do not depend on the number's type. So `(price + 1).gt(0)` has a known
+//! All plain numbers share an impl. So `(price + 1).gt(0)` has a known
 //! type while that of `1` is still open.
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
 use super::Col;
+use super::plain_number::{Adapts, Outcome};
 use super::term::Term;
 use super::value::{EitherNullable, Nullable, Plain, Same, Value};
 use crate::data::Decimal;
@@ -42,7 +43,7 @@ type Family<T> = <T as Plain>::Family;
 
 /// One of `+ - * / %`.
 pub trait Operator {
-    /// The result for a column of `T` and a plain integer or float.
+    /// The result for a column of `T` and a plain number that takes its type.
     type BesidePlain<T: Value>: Value;
 }
 
@@ -72,9 +73,6 @@ pub trait Combines<Right, Op> {
     type Scale;
 }
 
-/// A plain integer or float that may follow a `Column` and `Op`.
-pub trait Adapts<Column, Op> {}
-
 /// `Op` with the column on its right: a duration can be divided by a number, but no number by a duration.
 pub struct Reversed<Op>(Op);
 
@@ -82,7 +80,7 @@ pub struct Reversed<Op>(Op);
 #[diagnostic::on_unimplemented(
     message = "no arithmetic between a column of `{T}` and `{Self}`",
     label = "wrong operand",
-    note = "a plain float goes only with a float column: write `dec!(0.5)` to stay exact or `lit(0.5)` to get an `f64`",
+    note = "a number goes with any number, but a plain `f32` only with a float column",
     note = "dates and timestamps subtract from their like and take a `TimeDelta`; strings have `concat`"
 )]
 pub trait Operand<T, Op> {
@@ -121,7 +119,7 @@ typed_operands!([const S: u8] Decimal<S>, [] NaiveDate, [] NaiveTime, [] NaiveDa
 
 #[diagnostic::do_not_recommend]
 impl<T: Value, Op: Operator, L: Primitive + Literal + Adapts<T::Plain, Op>> Operand<T, Op> for L {
-    type Output = Op::BesidePlain<T>;
+    type Output = <L::Result as Outcome>::Of<T, Op>;
     type Scale = Decimal<0>;
 
     fn into_term(self) -> Term {

@@ -6,7 +6,8 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
 use super::Col;
 use super::numbers::Signed;
-use super::operand::{Adapts, Combines, Comparand, Minus, Modulo, Operand, Operator, Over, Plus, Reversed, Times};
+use super::operand::{Combines, Comparand, Minus, Modulo, Operand, Over, Plus, Reversed, Times};
+use super::plain_number::{Adapts, Outcome};
 use super::term::{self, Term};
 use super::value::{Condition, Nullable, Value};
 use crate::data::{Decimal, ValidScale};
@@ -23,10 +24,14 @@ macro_rules! arithmetic {
         }
 
         // One integer type and one float type go on the left, because `1 - discount` could not infer its type among several.
-        arithmetic!(@left [] i64: [Adapts<T::Plain, Reversed<$Op>>] => <$Op as Operator>::BesidePlain<T>, $Trait $method, $op);
-        arithmetic!(@left [] f64: [Adapts<T::Plain, Reversed<$Op>>] => <$Op as Operator>::BesidePlain<T>, $Trait $method, $op);
+        arithmetic!(@plain i64, $Trait $method, $op, $Op);
+        arithmetic!(@plain f64, $Trait $method, $op, $Op);
         arithmetic!(@typed [const S: u8] Decimal<S>, $Trait $method, $op, $Op);
         $(arithmetic!(@typed [] $Left, $Trait $method, $op, $Op);)*
+    };
+    (@plain $Left:ty, $Trait:ident $method:ident, $op:ident, $Op:ident) => {
+        arithmetic!(@left [] $Left: [Adapts<T::Plain, Reversed<$Op>>]
+            => <<Self as Adapts<T::Plain, Reversed<$Op>>>::Result as Outcome>::Of<T, $Op>, $Trait $method, $op);
     };
     (@typed $generics:tt $Left:ty, $Trait:ident $method:ident, $op:ident, $Op:ident) => {
         arithmetic!(@left $generics $Left: [Combines<T::Plain, $Op, Scale: ValidScale>]

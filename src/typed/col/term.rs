@@ -20,7 +20,7 @@ impl Term {
         Self::Literal(literals(value).map(|mut leaves| leaves.remove(0)))
     }
 
-    fn expr(&self) -> Result<Expr> {
+    pub fn expr(&self) -> Result<Expr> {
         match self {
             Self::Column(handle) => arena::expr(*handle),
             Self::Literal(literal) => literal.clone(),
@@ -117,10 +117,12 @@ fn build(expr: impl FnOnce() -> Result<Expr>) -> Handle {
     arena::add(expr())
 }
 
-/// A decimal or a time on either side follows its table. What an `f32` cannot hold is computed as an `f64`.
+/// A decimal or a time on either side follows its table, as does a float beside an integer.
+/// What an `f32` cannot hold is computed as an `f64`.
 fn as_operand(literal: &Expr, column: &Expr) -> Result<Expr> {
     match (literal.ty(), column.ty()) {
         (a, b) if [a, b].iter().any(|ty| !ty.is_integer() && !ty.is_float()) => Ok(literal.clone()),
+        (a, b) if a.is_float() && b.is_integer() => Ok(literal.clone()),
         (_, ColumnType::Float32) => {
             in_type_of(literal, column).or_else(|error| literal.literal_as(&ColumnType::Float64).ok_or(error))
         }

@@ -1,9 +1,8 @@
 //! The methods of string columns.
 
-use std::ops::{Bound, RangeBounds};
-
 use super::operand::Comparand;
-use super::time::Formatted;
+use super::positions::{Bounds, Positions};
+use super::time::{Count, Formatted};
 use super::value::{EitherNullable, Plain};
 use super::{Col, Nullable, Value};
 use crate::kernels::elementwise::OnFailure;
@@ -16,11 +15,6 @@ impl Text for String {}
 
 /// Strings. Positions count characters, and every test tells upper from lower case.
 impl<T: Value<Plain: Text>> Col<T> {
-    /// Whether `part`, a string or a column of them, occurs in the string.
-    pub fn contains<R: Comparand<T>>(self, part: R) -> Col<R::Output> {
-        self.combine(part.into_term(), &|text, part| Ok(text.search(Anchor::Anywhere, part)))
-    }
-
     /// Whether the string begins with `prefix`.
     pub fn starts_with<R: Comparand<T>>(self, prefix: R) -> Col<R::Output> {
         self.combine(prefix.into_term(), &|text, prefix| Ok(text.search(Anchor::Start, prefix)))
@@ -38,19 +32,45 @@ impl<T: Value<Plain: Text>> Col<T> {
         self.derive(&|text| text.like(pattern))
     }
 
+    /// The position at which `part` first occurs, counted from 0, or `None` if it does not.
+    pub fn find(self, part: impl Comparand<T>) -> Col<Option<i64>> {
+        self.combine(part.into_term(), &|text, part| Ok(text.find(part)))
+    }
+
     /// The characters at these positions, counted from 0, as far as there are any: `phone.substring(..2)`.
-    pub fn substring(self, chars: impl RangeBounds<usize>) -> Self {
-        let start = match chars.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(before) => before.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match chars.end_bound() {
-            Bound::Included(last) => last.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => usize::MAX,
-        };
-        self.derive(&|text| Ok(text.substring(start..end)))
+    ///
+    /// The bounds may be columns of integers, in which -1 is the last character.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let mail = Environment::new().from_elements(["zoë@example.org"]);
+    /// let parts = mail.select(|to| (to.substring(..to.find("@").unwrap_or(0)), to.substring(lit(-3)..)));
+    /// assert_eq!(parts.collect()?, [("zoë".to_owned(), "org".to_owned())]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn substring<B: Bounds>(self, chars: impl Positions<B>) -> Col<EitherNullable<T, B::Value, String>> {
+        let positions = chars.into_positions();
+        self.derive(&|text| Ok(text.substring(&positions.clone()?)))
+    }
+
+    /// Without `prefix` if it begins with that, and otherwise as it is.
+    pub fn strip_prefix<R: Comparand<T>>(self, prefix: R) -> Col<EitherNullable<T, R::Output, String>> {
+        self.combine(prefix.into_term(), &|text, prefix| Ok(text.strip_prefix(prefix)))
+    }
+
+    /// Without `suffix` if it ends with that, and otherwise as it is.
+    pub fn strip_suffix<R: Comparand<T>>(self, suffix: R) -> Col<EitherNullable<T, R::Output, String>> {
+        self.combine(suffix.into_term(), &|text, suffix| Ok(text.strip_suffix(suffix)))
+    }
+
+    /// With `fill` in front up to `width` characters: `code.pad_start(5, '0')`. A longer string stays whole.
+    pub fn pad_start<N: Count>(self, width: N, fill: char) -> Col<EitherNullable<T, N::Value, String>> {
+        self.combine(width.into_term(), &|text, width| Ok(text.pad(width, fill, true)))
+    }
+
+    /// With `fill` behind up to `width` characters. A longer string stays whole.
+    pub fn pad_end<N: Count>(self, width: N, fill: char) -> Col<EitherNullable<T, N::Value, String>> {
+        self.combine(width.into_term(), &|text, width| Ok(text.pad(width, fill, false)))
     }
 
     /// The number of characters.

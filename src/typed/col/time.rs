@@ -3,7 +3,8 @@
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
 use super::numbers::{Integer, Signed};
-use super::operand::{Adapts, Combines, Comparand, Minus, Over, Plus, Reversed, Times};
+use super::operand::{Combines, Comparand, Minus, Over, Plus, Reversed, Times};
+use super::plain_number::{Beside, Kept};
 use super::term::Term;
 use super::value::{EitherNullable, Plain};
 use super::{Col, Nullable, Value};
@@ -63,12 +64,21 @@ macro_rules! table {
 
 table!(points: NaiveDate, NaiveDateTime, DateTime<Utc>; factors: i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 
-impl<T: Integer> Adapts<TimeDelta, Times> for T {}
-impl<T: Integer> Adapts<TimeDelta, Reversed<Times>> for T {}
-impl<T: Integer> Adapts<TimeDelta, Over> for T {}
+impl<T: Integer> Beside<TimeDelta, Times> for T {
+    type Result = Kept;
+}
+
+impl<T: Integer> Beside<TimeDelta, Reversed<Times>> for T {
+    type Result = Kept;
+}
+
+impl<T: Integer> Beside<TimeDelta, Over> for T {
+    type Result = Kept;
+}
+
 impl Signed for TimeDelta {}
 
-/// A number of days or months.
+/// A number of days, months or characters.
 #[diagnostic::on_unimplemented(message = "expected an integer or a column of integers, found `{Self}`")]
 pub trait Count {
     type Value: Value;
@@ -176,6 +186,11 @@ impl<T: Value<Plain: Timestamp>> Col<T> {
     /// The date.
     pub fn date(self) -> Col<Nullable<T, NaiveDate>> {
         self.derive(&|timestamp| Ok(timestamp.date()))
+    }
+
+    /// Midnight of the same day.
+    pub fn start_of_day(self) -> Self {
+        self.derive(&|timestamp| timestamp.truncate(DAY.into()))
     }
 
     /// The time of day.

@@ -3,9 +3,10 @@
 use super::{FieldKey, Fields, Row};
 use crate::error::Result;
 use crate::expr::Expr;
+use crate::kernels::elementwise::OnFailure;
 use crate::typed::arena::{self, Handle};
 use crate::typed::columns::record_of;
-use crate::typed::{Cols, Columns, Record, SortKey, SortOrder, shape_of};
+use crate::typed::{Col, Cols, Columns, Record, SortKey, SortOrder, Value, shape_of};
 
 /// The columns of a [`Row`]. [`Columns::field`] and [`Columns::fields`] pick among them.
 ///
@@ -83,6 +84,10 @@ impl SortKey for RowCols {
 pub fn field<V: Record>(columns: impl Columns, key: &dyn FieldKey) -> Cols<V> {
     let value = fields_of(columns).and_then(|fields| fields.into_value(key, shape_of::<V>()));
     Columns::take_handles(&mut arena::add_record(value))
+}
+
+pub fn cast_field<V: Value>(columns: impl Columns, key: &dyn FieldKey, on_failure: OnFailure) -> Col<V> {
+    Col::new(arena::add(fields_of(columns).and_then(|fields| fields.into_cast(key, shape_of::<V>(), on_failure))))
 }
 
 pub fn fields(columns: impl Columns, keys: impl IntoIterator<Item = impl FieldKey>) -> RowCols {

@@ -1,9 +1,10 @@
 //! The fields that any record has as a `Row`, which are the columns of a file of it.
 
-use crate::data::{Member, RowShapes, Shape, Storage};
+use crate::data::{ColumnType, Member, RowShapes, Shape, Storage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::io::{find_name, no_columns, recast};
+use crate::kernels::elementwise::OnFailure;
 
 /// What picks a field at run time: its name as a string, or its position from 0 as a `usize`. Only arrowset implements it.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot pick a field", label = "expected a name or a `usize`")]
@@ -214,6 +215,17 @@ impl Fields<Expr> {
     pub fn into_record(self, wanted: &Shape) -> Result<Vec<Expr>> {
         let (members, leaves) = self.unzip();
         recast(&members, leaves, wanted)
+    }
+
+    /// One field converted to a type that is a single column.
+    pub fn into_cast(self, key: &dyn FieldKey, wanted: Shape, on_failure: OnFailure) -> Result<Expr> {
+        let ((member, leaves), ty) = (self.pick(key)?, wanted.leaves().remove(0).ty);
+        if !member.shape.is_single_value() || matches!(ty, ColumnType::List(_)) {
+            return Ok(self.into_value(key, wanted)?.1.remove(0));
+        }
+        let value = leaves[0].convert(&ty, on_failure)?;
+        let null = format!("column `{}` has a null, so ask for an `Option<{ty}>`", member.name);
+        Ok(if wanted.is_optional() || !value.nullable() { value } else { value.expect(&null) })
     }
 
     /// One field as a value of a Rust type. Any `Row` in that type is the group that the field is.

@@ -9,7 +9,7 @@ mod fields;
 mod value;
 
 pub use cols::RowCols;
-pub(super) use cols::{field, fields, to_row};
+pub(super) use cols::{cast_field, field, fields, to_row};
 pub use fields::FieldKey;
 pub(crate) use fields::Fields;
 pub use value::{Row, RowView};

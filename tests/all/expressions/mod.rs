@@ -1,11 +1,13 @@
 //! The expressions of column closures.
 
 mod conditions;
+mod items;
 mod lists;
 mod numbers;
 mod options;
 mod text;
 mod time;
+mod zones;
 
 use std::fmt::Debug;
 

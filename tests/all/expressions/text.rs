@@ -91,3 +91,22 @@ fn regular_expressions_match_extract_and_replace() {
     check_fails(rows, |s| s.regex_is_match("("), ErrorKind::Plan, &["not a usable regular expression"]);
     check_fails(rows, |s| s.regex_extract("a", 1), ErrorKind::Plan, &["has no group 1"]);
 }
+
+#[test]
+fn an_affix_is_stripped_once_if_it_is_there() {
+    let rows = [("éé and a long rest é", Some("é")), ("abc", Some("")), ("abc", Some("b")), ("abc", None)];
+    let expected = [("é and a long rest é", "éé and a long rest "), ("abc", "abc"), ("abc", "abc")];
+    let expected = expected.map(|(start, end)| (Some(start), Some(end))).into_iter().chain([(None, None)]);
+    check(rows, |(text, affix)| (text.strip_prefix(affix), text.strip_suffix(affix)), expected);
+    check(
+        ["a", "c"],
+        |affix| (lit("abc").strip_prefix(affix), lit("abc").find(affix)),
+        [("bc", Some(0_i64)), ("abc", Some(2))],
+    );
+}
+
+#[test]
+fn padding_never_shortens() {
+    check([-1, 2, 4], |width| lit("éa").pad_start(width, '0'), ["éa", "éa", "00éa"]);
+    check_fails(["a"], |text| text.pad_end(i64::MAX, ' '), ErrorKind::Arithmetic, &["shorter than 4 GiB"]);
+}

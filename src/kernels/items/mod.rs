@@ -1,10 +1,18 @@
 //! Looks into the list of each row.
 
+mod order;
+mod pick;
+mod reduce;
+
 use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::buffer::NullBuffer;
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+pub use order::{extreme_positions, sort, sort_by, unique};
+pub use pick::{filter, item_at, reverse, runs, slice};
+pub use reduce::{any_is, join, totals, value_counts};
 
 use super::bits::test_pairs;
 use super::gather::flatten;
+use super::simd::vectorized;
 use crate::data::{Column, ColumnType, PoolVec, View, null_array};
 
 /// The items of each list, or the bytes of each string.
@@ -28,4 +36,22 @@ pub fn items_at(array: &ArrayRef, position: usize, leaf: usize, ty: &ColumnType)
     let rows = PoolVec::from_exact(offsets[..len].iter().map(row_of)).into_scalars();
     let nulls = NullBuffer::union(array.nulls(), Some(&NullBuffer::new(found)));
     flatten(&Column::Indexed { values: items.clone(), rows, nulls })
+}
+
+/// For each offset, how many of the bits before it are set.
+fn count_before(bits: &BooleanBuffer, offsets: &[i64]) -> PoolVec<i64> {
+    vectorized(
+        #[inline(always)]
+        || {
+            let words =
+                bits.bit_chunks().iter_padded().chain([0]).scan(0, |count, word| {
+                    Some([word, std::mem::replace(count, *count + u64::from(word.count_ones()))])
+                });
+            let words: PoolVec<[u64; 2]> = words.collect();
+            PoolVec::from_exact(offsets.iter().map(|&offset| {
+                let [word, before] = words[offset as usize / 64];
+                before as i64 + i64::from((word & !(u64::MAX << (offset % 64))).count_ones())
+            }))
+        },
+    )
 }
