@@ -2,7 +2,8 @@
 //!
 //! `cargo bench --bench libraries`
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Write};
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Float64Array, Int32Array, Int64Array, RecordBatch, StringViewArray};
@@ -52,10 +53,39 @@ fn parquet_writer(criterion: &mut Criterion) {
     group.bench_function("parquet", |b| {
         b.iter(|| {
             let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-            let file = std::fs::File::create(&path).unwrap();
+            let file = File::create(&path).unwrap();
             let mut writer = ArrowWriter::try_new(file, batch.schema(), Some(properties)).unwrap();
             writer.write(&batch).unwrap();
             writer.into_inner().unwrap().sync_all().unwrap();
+        })
+    });
+}
+
+fn json(criterion: &mut Criterion) {
+    let (batch, folder) = (sales(1 << 19), tempfile::tempdir().unwrap());
+    let (path, env) = (folder.path().join("sales.jsonl"), Environment::builder().threads(1).build());
+    let rows = env.from_batches::<Sale>(vec![batch.clone()]);
+    let mut group = criterion.benchmark_group("json_writer");
+    group.sample_size(10);
+    group.bench_function("own", |b| b.iter(|| rows.write_json(&path).overwrite().run().unwrap()));
+    group.bench_function("arrow_json", |b| {
+        b.iter(|| {
+            let mut writer = arrow_json::LineDelimitedWriter::new(BufWriter::new(File::create(&path).unwrap()));
+            writer.write(&batch).unwrap();
+            writer.into_inner().into_inner().unwrap().sync_all().unwrap();
+        })
+    });
+    group.finish();
+
+    rows.write_json(&path).overwrite().run().unwrap();
+    let mut group = criterion.benchmark_group("json_reader");
+    group.sample_size(10);
+    group.bench_function("own", |b| b.iter(|| env.read_json::<Sale>(&path).collect_batches().unwrap()));
+    group.bench_function("arrow_json", |b| {
+        b.iter(|| {
+            let file = BufReader::with_capacity(256 << 10, File::open(&path).unwrap());
+            let reader = arrow_json::ReaderBuilder::new(batch.schema()).with_batch_size(8192).build(file).unwrap();
+            reader.collect::<Result<Vec<_>, _>>().unwrap()
         })
     });
 }
@@ -99,5 +129,5 @@ fn calendars(criterion: &mut Criterion) {
     bench("chrono", &|day, text| write!(text, "{}", date(day)).unwrap());
 }
 
-criterion_group!(benches, snappy, parquet_writer, spill_codec, calendars);
+criterion_group!(benches, snappy, parquet_writer, json, spill_codec, calendars);
 criterion_main!(benches);

@@ -24,8 +24,8 @@
 //! # Stability
 //!
 //! A program that follows this documentation keeps working in later releases, except where a change is to its users' gain,
-//! as when a wrong result becomes an error. `CHANGELOG.md` lists each such change with its upgrade. The Parquet files, CSV
-//! files and `key=value` directories that one release writes open, whole, in every later one.
+//! as when a wrong result becomes an error. `CHANGELOG.md` lists each such change with its upgrade. The Parquet, CSV and JSON
+//! files and the `key=value` directories that one release writes open, whole, in every later one.
 //!
 //! Some signatures have bounds that cannot be imported,
 //! such as `Comparand` and `Plain`. A call that meets them today will still compile, but their names, their items and
@@ -61,7 +61,10 @@ pub use chrono;
 pub use data::Decimal;
 pub use error::{BoxError, Error, ErrorKind, Result};
 pub use execute::{IterationResult, OperatorMetrics};
-pub use io::{CsvReadOptions, CsvWriteOptions, ParquetCompression, ParquetWriteOptions, Paths, TextReadOptions};
+pub use io::{
+    CsvReadOptions, CsvWriteOptions, JsonReadOptions, JsonWriteOptions, ParquetCompression, ParquetWriteOptions, Paths,
+    TextReadOptions,
+};
 #[cfg(feature = "object-store")]
 pub use object_store;
 pub use plan::JoinHint;
@@ -86,9 +89,9 @@ pub mod prelude {
 
     pub use crate::{
         Accumulator, AggregateDataSet, Aggregation, Aggregator, Col, Collector, Cols, Columns, CsvReadOptions,
-        CsvWriteOptions, DataSet, Decimal, Environment, IntoRecord, JobResult, JoinHint, ParquetCompression,
-        ParquetWriteOptions, Paths, Record, Replacement, Row, Rows, Sink, SortKey, TextReadOptions, date, datetime,
-        dec, lit, time, when,
+        CsvWriteOptions, DataSet, Decimal, Environment, IntoRecord, JobResult, JoinHint, JsonReadOptions,
+        JsonWriteOptions, ParquetCompression, ParquetWriteOptions, Paths, Record, Replacement, Row, Rows, Sink,
+        SortKey, TextReadOptions, date, datetime, dec, lit, time, when,
     };
 }
 

@@ -19,6 +19,8 @@ pub fn run(name: &str, runner: &Runner) -> Outcome {
                 (b.id, b.items.contains(7), b.items.sum(), b.items.sort().slice(..3), doubled)
             })
         }),
+        "json_read" => runner.query(|| runner.env.read_json::<Trade>(runner.path("trades.jsonl"))),
+        "json_write" => runner.sink(|path| runner.table::<Trade>("trades").write_json(path)),
         _ => unknown(name),
     }
 }

@@ -11,7 +11,7 @@ use super::settings;
 use crate::error::{Error, Result};
 use crate::execute::cluster::Membership;
 use crate::execute::{Engine, Tuning};
-use crate::io::Stores;
+use crate::io::{Pipes, Stores};
 use crate::runtime::{Caches, Resources};
 
 /// The start of every program: it makes sources, and owns the threads and memory that jobs run on.
@@ -30,6 +30,7 @@ pub struct Environment(Arc<Shared>);
 
 struct Shared {
     stores: Stores,
+    temp_dir: PathBuf,
     parallelism: usize,
     /// A bad setting is reported by the first action, like any other fault in building a program.
     engine: Result<Engine>,
@@ -71,6 +72,12 @@ impl Environment {
 
     pub(super) fn stores(&self) -> &Stores {
         &self.0.stores
+    }
+
+    /// A worker repeats `main`, so even an environment without a master must not read a pipe there.
+    pub(super) fn pipes(&self) -> Pipes {
+        let is_alone = self.engine().is_ok_and(|engine| engine.cluster().is_none()) && self.rank() == 0;
+        Pipes::new(is_alone.then(|| self.0.temp_dir.clone()))
     }
 
     pub(super) fn engine(&self) -> Result<&Engine> {
@@ -147,7 +154,7 @@ impl EnvironmentBuilder {
         self
     }
 
-    /// Where rows are spilled. By default `ARROWSET_TEMP_DIR`, or else [`std::env::temp_dir`].
+    /// Where rows are spilled, and pipes are copied. By default `ARROWSET_TEMP_DIR`, or else [`std::env::temp_dir`].
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -168,14 +175,20 @@ impl EnvironmentBuilder {
         let cluster = tuning.runner.simulation().map_or_else(|| self.join_cluster(), |simulated| Ok(Some(simulated)));
         let slots = cluster.as_ref().ok().and_then(|cluster| cluster.as_ref()?.slots);
         let parallelism = self.parallelism.or(slots).unwrap_or_else(cores);
-        let engine = cluster.and_then(|cluster| self.start(tuning, parallelism, cluster));
-        Environment(Arc::new(Shared { engine, stores: self.stores, parallelism }))
+        let temp_dir = self.temp_dir.clone().unwrap_or_else(settings::temp_dir);
+        let engine = cluster.and_then(|cluster| self.start(tuning, parallelism, temp_dir.clone(), cluster));
+        Environment(Arc::new(Shared { engine, stores: self.stores, temp_dir, parallelism }))
     }
 
-    fn start(&self, tuning: Tuning, parallelism: usize, cluster: Option<Membership>) -> Result<Engine> {
+    fn start(
+        &self,
+        tuning: Tuning,
+        parallelism: usize,
+        temp_dir: PathBuf,
+        cluster: Option<Membership>,
+    ) -> Result<Engine> {
         let (limit, threads) = self.memory_limit_and_threads()?;
         check_count("parallelism", parallelism)?;
-        let temp_dir = self.temp_dir.clone().unwrap_or_else(settings::temp_dir);
         let resources = Resources::new(threads, limit, temp_dir, tuning.sizes.for_parallelism(parallelism))?;
         Ok(Engine {
             resources: resources.into(),

@@ -1,10 +1,10 @@
-//! The rows of a CSV file that do not fit its record, as a second data set.
+//! The rows of a CSV or JSON file that do not fit its record, as a second data set.
 
 use super::{DataSet, Environment};
-use crate::io::{CsvReadOptions, CsvTable, Paths};
+use crate::io::{CsvReadOptions, CsvTable, JsonReadOptions, JsonTable, Paths};
 use crate::typed::{Record, shape_of};
 
-/// A row that [`Environment::read_csv_with_invalid_rows`] could not read.
+/// A row that [`Environment::read_csv_with_invalid_rows`] or [`Environment::read_json_with_invalid_rows`] could not read.
 #[derive(arrowset_derive::Record, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct InvalidRow {
@@ -12,7 +12,7 @@ pub struct InvalidRow {
     pub file: String,
     /// The line on which it starts, counted from 1.
     pub line: u64,
-    /// The first field that has a bad value, or `None` for a wrong width, a misplaced quote, a total or a header.
+    /// The first field that has a bad value, or `None` for a wrong width, broken syntax, a total or a header.
     pub column: Option<String>,
     /// What was expected, and what was found.
     pub reason: String,
@@ -43,8 +43,35 @@ impl Environment {
         options: CsvReadOptions,
     ) -> (DataSet<T>, DataSet<InvalidRow>) {
         let paths = self.locate(paths);
-        let valid = self.read_csv_with::<T>(paths.clone(), options.clone().skip_invalid_rows(true));
+        let valid = self.csv::<T>(paths.clone(), options.clone().skip_invalid_rows(true));
         let table = |_| CsvTable::of_invalid_rows(paths, valid.layout(), options);
+        let invalid = self.scan(valid.plan().map(|_| shape_of::<InvalidRow>()), self.parallelism(), table);
+        (valid, invalid)
+    }
+
+    /// As [`read_json_with`](Self::read_json_with), but a row that does not fit `T` goes to a second set.
+    ///
+    /// Every field of `T` is checked, whichever a query uses. Each set that is used reads the files once.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("scores.jsonl");
+    /// std::fs::write(&path, "{\"score\": 7}\n{\"score\": \"n/a\"}\n").unwrap();
+    /// let (scores, invalid) = Environment::new().read_json_with_invalid_rows::<i32>(&path, JsonReadOptions::new());
+    /// assert_eq!(scores.collect()?, [7]);
+    /// assert_eq!(invalid.select(|row| row.line).collect()?, [2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn read_json_with_invalid_rows<T: Record>(
+        &self,
+        paths: impl Into<Paths>,
+        options: JsonReadOptions,
+    ) -> (DataSet<T>, DataSet<InvalidRow>) {
+        let paths = self.locate(paths);
+        let valid = self.json::<T>(paths.clone(), options.clone().skip_invalid_rows(true));
+        let table = |_| JsonTable::of_invalid_rows(paths, valid.layout(), options);
         let invalid = self.scan(valid.plan().map(|_| shape_of::<InvalidRow>()), self.parallelism(), table);
         (valid, invalid)
     }

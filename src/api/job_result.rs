@@ -23,7 +23,7 @@ impl JobResult {
         self.report.elapsed
     }
 
-    /// The invalid rows that were dropped from the parts of CSV files that the job read.
+    /// The invalid rows that were dropped from the parts of CSV and JSON files that the job read.
     pub fn skipped_rows(&self) -> u64 {
         self.report.skipped_rows as u64
     }

@@ -31,6 +31,7 @@ mod schema;
 mod series;
 mod settings;
 mod sink;
+mod source_file;
 mod sources;
 mod summarize;
 pub(crate) mod testing;

@@ -9,8 +9,8 @@ use super::{DataSet, Environment};
 use crate::data::Shape;
 use crate::error::{Error, Result};
 use crate::io::{
-    BatchTable, CsvReadOptions, CsvTable, Layout, MemoryTable, ParquetTable, Paths, SequenceTable, Table,
-    TextReadOptions, TextTable, infer_batches, infer_csv, infer_parquet,
+    BatchTable, CsvReadOptions, CsvTable, JsonReadOptions, JsonTable, Layout, MemoryTable, ParquetTable, Paths,
+    SequenceTable, Table, TextReadOptions, TextTable, infer_batches, infer_csv, infer_json, infer_parquet,
 };
 use crate::plan::{Op, Plan};
 use crate::runtime::{Job, Sizes};
@@ -148,10 +148,48 @@ impl Environment {
     /// ```
     #[track_caller]
     pub fn read_csv_with<T: Record>(&self, paths: impl Into<Paths>, options: CsvReadOptions) -> DataSet<T> {
-        let paths = self.locate(paths);
-        self.scan(self.shape_of_csv::<T>(&paths, &options), self.parallelism(), |layout| {
-            CsvTable::new(paths, layout, options)
-        })
+        self.csv(self.locate(paths), options)
+    }
+
+    /// The rows of the JSON files that a path, a pattern or other [`Paths`] stand for.
+    ///
+    /// A file has a row on each line, or one after another on several lines each, or is one array of rows. A struct takes
+    /// keys by name, and a missing one is `None`. For a [`Row`](crate::Row), this call reads the files once to learn its fields.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("pets.json");
+    /// #[derive(Record, Debug, PartialEq)]
+    /// struct Pet {
+    ///     leg_count: Option<u8>,
+    /// }
+    ///
+    /// std::fs::write(&path, r#"[{"kind": "cat", "legCount": 4}, {"kind": "eel"}]"#)?;
+    /// assert_eq!(env.read_json::<Pet>(&path).collect()?, [Pet { leg_count: Some(4) }, Pet { leg_count: None }]);
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
+    pub fn read_json<T: Record>(&self, paths: impl Into<Paths>) -> DataSet<T> {
+        self.read_json_with(paths, JsonReadOptions::new())
+    }
+
+    /// As [`read_json`](Self::read_json), with options.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("logins.jsonl");
+    /// std::fs::write(&path, r#"{"at": 86400}"#)?;
+    /// let options = JsonReadOptions::new().epoch_unit(TimeDelta::seconds(1));
+    /// assert_eq!(env.read_json_with::<NaiveDate>(&path, options).collect()?[0].to_string(), "1970-01-02");
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
+    pub fn read_json_with<T: Record>(&self, paths: impl Into<Paths>, options: JsonReadOptions) -> DataSet<T> {
+        self.json(self.locate(paths), options)
     }
 
     /// The lines of the text files that a path, a pattern or other [`Paths`] stand for.
@@ -188,8 +226,22 @@ impl Environment {
 
     pub(super) fn locate(&self, paths: impl Into<Paths>) -> Paths {
         let mut paths = paths.into();
-        paths.stores = self.stores().clone();
+        (paths.stores, paths.pipes) = (self.stores().clone(), self.pipes());
         paths
+    }
+
+    /// `paths` have been located.
+    #[track_caller]
+    pub(super) fn csv<T: Record>(&self, paths: Paths, options: CsvReadOptions) -> DataSet<T> {
+        let shape = self.shape_of_csv::<T>(&paths, &options);
+        self.scan(shape, self.parallelism(), |layout| CsvTable::new(paths, layout, options))
+    }
+
+    /// `paths` have been located.
+    #[track_caller]
+    pub(super) fn json<T: Record>(&self, paths: Paths, options: JsonReadOptions) -> DataSet<T> {
+        let shape = self.shape_to_read::<T>(&|job| infer_json(&paths, &options, job));
+        self.scan(shape, self.parallelism(), |layout| JsonTable::new(paths, layout, options))
     }
 
     #[track_caller]
@@ -230,6 +282,6 @@ impl Environment {
     }
 }
 
-fn scan(table: Arc<dyn Table>, shape: &Shape, partitions: usize) -> Plan {
+pub(super) fn scan(table: Arc<dyn Table>, shape: &Shape, partitions: usize) -> Plan {
     Plan::new(Op::Scan { table, leaves: (0..shape.leaf_count()).collect() }, Vec::new(), shape.leaves(), partitions)
 }

@@ -18,6 +18,8 @@ pub struct Storage {
     pub precision: Option<u8>,
     /// Whether these strings are numbers that no type could keep apart, such as `1.1` and `1.10` in a CSV file.
     pub is_numeric_text: bool,
+    /// Whether these strings are the text of JSON values that no type holds, such as `1` and `"1"` under one key.
+    pub is_json: bool,
 }
 
 impl Storage {
@@ -32,6 +34,7 @@ impl Storage {
             zone: self.zone.clone().or_else(|| outer.zone.clone()),
             precision: self.precision.or(outer.precision),
             is_numeric_text: self.is_numeric_text || outer.is_numeric_text,
+            is_json: self.is_json || outer.is_json,
         }
     }
 
@@ -43,6 +46,7 @@ impl Storage {
             zone: self.zone.clone().filter(|_| self.zone == other.zone),
             precision: self.precision.zip(other.precision).map(|(own, other)| own.max(other)),
             is_numeric_text: self.is_numeric_text && other.is_numeric_text,
+            is_json: self.is_json && other.is_json,
         }
     }
 }

@@ -1,10 +1,11 @@
 //! A table whose files lie in `key=value` directories, which give some of its columns.
 //!
 //! The files of one directory are a table of the other columns. It is opened only once a scan needs it.
+//! Where the path of each row's file is a column too, every file is such a table.
 
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, StringViewArray};
 use arrow::buffer::BooleanBuffer;
 
 use super::keys::{Key, keys_above};
@@ -27,6 +28,8 @@ pub struct HiveTable {
     directories: Vec<Directory>,
     /// Whether the keys become columns of a scan. If not, the format scans something other than the record.
     adds_keys: bool,
+    /// Whether a file's path is one more leaf, after those of the layout.
+    adds_path: bool,
     estimated_rows: u64,
 }
 
@@ -55,17 +58,7 @@ pub fn open_paths(
 ) -> Result<Arc<dyn OpenTable>> {
     let files =
         paths.list_for(job)?.into_iter().map(|listed| (keys_above(&listed.file.path, listed.depth), listed.file));
-    let mut table = HiveTable::new(files, layout, adds_keys, open_files);
-    if let [only] = &mut table.directories[..]
-        && only.keys.is_empty()
-    {
-        return (table.open_files)(std::mem::take(&mut only.files), layout.clone(), job);
-    }
-    // A fault in this sample matters only if a scan needs the directory.
-    let (sample, files) = (&table.directories[0], table.directories.iter().map(|each| each.files.len() as u64).sum());
-    let rows = table.open(sample, job).map_or(0, |opened| opened.table.estimated_rows());
-    table.estimated_rows = rows.div_ceil(sample.files.len() as u64).max(1).saturating_mul(files);
-    Ok(Arc::new(table))
+    HiveTable::new(files, layout, adds_keys, open_files).finish(paths, job)
 }
 
 fn columns_of(keys: Vec<Key>, layout: &Layout) -> Vec<(usize, Key)> {
@@ -98,7 +91,24 @@ impl HiveTable {
                 _ => directories.push(Directory { keys, files: vec![file], opened: OnceLock::new() }),
             }
         }
-        Self { layout: layout.clone(), open_files: Box::new(open_files), directories, adds_keys, estimated_rows: 0 }
+        let (layout, open_files) = (layout.clone(), Box::new(open_files));
+        Self { layout, open_files, directories, adds_keys, adds_path: false, estimated_rows: 0 }
+    }
+
+    /// The table of the files that `paths` stand for. If it adds no column to them, that is the format's own.
+    pub fn finish(mut self, paths: &Paths, job: &Job) -> Result<Arc<dyn OpenTable>> {
+        if paths.is_column {
+            (self.adds_path, self.directories) = (true, self.directories.iter().flat_map(Directory::by_file).collect());
+        } else if let [only] = &mut self.directories[..]
+            && only.keys.is_empty()
+        {
+            return (self.open_files)(std::mem::take(&mut only.files), self.layout, job);
+        }
+        // A fault in this sample matters only if a scan needs the directory.
+        let (sample, files) = (&self.directories[0], self.directories.iter().map(|each| each.files.len() as u64).sum());
+        let rows = self.open(sample, job).map_or(0, |opened| opened.table.estimated_rows());
+        self.estimated_rows = rows.div_ceil(sample.files.len() as u64).max(1).saturating_mul(files);
+        Ok(Arc::new(self))
     }
 
     /// A key in the path that the user gave may be there by chance, so as few of those count as the files need.
@@ -120,7 +130,7 @@ impl HiveTable {
         directory.opened.get_or_init(with_fewest_keys).clone()
     }
 
-    /// The leaves and values of the innermost `count` keys.
+    /// The leaves and values of the innermost `count` keys, and of the path.
     fn constants(&self, directory: &Directory, count: usize) -> Result<Vec<(usize, ArrayRef)>> {
         let mut constants = Vec::new();
         for (position, key) in &directory.keys[..count] {
@@ -129,6 +139,10 @@ impl HiveTable {
             let presence = |leaf| (leaf, bool_array(BooleanBuffer::new_set(1), value.nulls().cloned()));
             constants.extend(self.layout.own_presences(column).into_iter().flatten().map(presence));
             constants.push((column.leaf, value));
+        }
+        if self.adds_path {
+            let path = StringViewArray::from_iter_values([directory.files[0].path.to_string_lossy()]);
+            constants.push((self.layout.leaf_count, Arc::new(path)));
         }
         Ok(constants)
     }
@@ -170,6 +184,14 @@ fn filters_on(filters: &[Expr], is_known: impl Fn(usize) -> bool) -> Vec<Expr> {
 }
 
 impl Directory {
+    fn by_file(&self) -> impl Iterator<Item = Self> {
+        self.files.iter().map(|file| Self {
+            keys: self.keys.clone(),
+            files: vec![file.clone()],
+            opened: OnceLock::new(),
+        })
+    }
+
     fn found_keys(&self) -> usize {
         self.keys.partition_point(|(_, key)| key.is_found)
     }

@@ -144,7 +144,7 @@ fn lacked(member: &Member) -> Member {
     Member { shape: member.shape.clone().optional_if(true), default: Some(DefaultValue::Null), ..member.clone() }
 }
 
-fn check_width(columns: usize) -> Result<()> {
+pub fn check_width(columns: usize) -> Result<()> {
     (columns <= MAX_ROW_COLUMNS).then_some(()).ok_or_else(|| {
         Error::new(
             ErrorKind::Limit,

@@ -3,7 +3,7 @@
 //! | Record | File |
 //! |---|---|
 //! | struct | a column per field, found by name |
-//! | struct or tuple in a field | a group: nested in Parquet and Arrow, `outer.inner` in CSV |
+//! | struct or tuple in a field | a group: nested in Parquet, Arrow and JSON, `outer.inner` in CSV |
 //! | `#[record(flatten)]` field | its fields, beside the outer ones |
 //! | tuple or bare value | found by position, and flattened: structs give their fields, other values `_0`, `_1`, `_1_0` |
 //! | newtype, or tuple of one | what is inside |
@@ -12,6 +12,7 @@
 
 pub(crate) mod names;
 mod options;
+mod sparse;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -46,6 +47,8 @@ struct DefaultField {
     values: Vec<ArrayRef>,
     /// As [`FileColumn::within`].
     within: Option<usize>,
+    /// How many groups hold it.
+    depth: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -88,6 +91,9 @@ impl FileColumn {
 }
 
 impl Layout {
+    /// The name of the group that holds the key and the value of a map's entry.
+    pub const ENTRY: &str = "key_value";
+
     pub fn of(shape: &Shape) -> Self {
         let by_position = !matches!(shape.innermost(), Shape::Struct { .. });
         let mut layout = Self {
@@ -107,13 +113,25 @@ impl Layout {
         let field = match item {
             Shape::Tuple(pair) if is_entry => {
                 let members = vec![Member::new("key", pair[0].clone()), Member::new("value", pair[1].clone())];
-                Member::new("key_value", Shape::row(members))
+                Member::new(Self::ENTRY, Shape::row(members))
             }
             _ => Member::new("element", item.clone()),
         };
         let by_position = matches!(field.shape.without_newtypes(), Shape::Tuple(_));
         let is_row = RowShapes::of(item) != *RowShapes::NONE;
         Self { by_position, is_row, ..Self::of(&Shape::row(vec![field.stored_as(storage.clone())])) }
+    }
+
+    /// Cuts the columns of a group, whose paths agree in their first `depth` parts, into those of each of its members.
+    pub fn members(columns: &[FileColumn], depth: usize) -> impl Iterator<Item = &[FileColumn]> {
+        let is_in_group = move |column: &FileColumn| column.path.len() > depth + 1;
+        columns.chunk_by(move |a, b| is_in_group(a) && is_in_group(b) && a.path[depth] == b.path[depth])
+    }
+
+    /// The presence leaf of the group at a path, if that is optional.
+    pub fn presence_of(&self, group: &[String]) -> Option<usize> {
+        let record = self.optional_records.iter().find(|record| record.group.as_deref() == Some(group));
+        record.map(|record| record.leaves.start)
     }
 
     /// Given which columns a file does not have, the positions of those for which no default stands in.
@@ -144,6 +162,7 @@ impl Layout {
             values: types[leaves.clone()].iter().map(|ty| crate::data::null_array(ty, 1)).collect(),
             leaves,
             within: None,
+            depth: 0,
         };
         let nulls = Vec::from_iter(records.chain(values).map(nulls));
         self.defaults.splice(..0, nulls);
@@ -241,8 +260,19 @@ impl Layout {
         mut read: Vec<Option<Column>>,
         rows: usize,
     ) -> Result<Chunk, MissingValue> {
-        let valid_rows =
-            |column: &Column| column.validity().map_or_else(|| BooleanBuffer::new_set(rows), NullBuffer::into_inner);
+        self.find_presences(&mut read, rows);
+        self.fill_defaults(&mut read, rows);
+        let first = |(column, rows): (_, BooleanBuffer)| Some(MissingValue { column, row: rows.set_indices().next()? });
+        if let Some(missing) = self.missing_values(&read).find_map(first) {
+            return Err(missing);
+        }
+        // Only the presence of a record without any column is still unknown.
+        let take = |&leaf: &usize| read[leaf].take().unwrap_or_else(|| Column::nulls(&ColumnType::Bool, rows));
+        Ok(Chunk::new(leaves.iter().map(take).collect(), rows))
+    }
+
+    /// A record whose presence has not been read is there where any of its values is.
+    fn find_presences(&self, read: &mut [Option<Column>], rows: usize) {
         for record in &self.optional_records {
             let (presence, inner) = read[record.leaves.clone()].split_at_mut(1);
             if presence[0].is_none() {
@@ -251,20 +281,16 @@ impl Layout {
                     any_value.map(|present| bool_array(BooleanBuffer::new_set(rows), Some(present.into())).into());
             }
         }
-        self.fill_defaults(&mut read, rows);
-        for (position, column) in self.columns.iter().enumerate().filter(|(_, column)| !column.optional) {
-            let Some(valid) = read[column.leaf].as_ref().and_then(Column::validity) else { continue };
-            let mut missing = !valid.inner();
-            if let Some(presence) = column.within.and_then(|leaf| read[leaf].as_ref()) {
-                missing = &missing & &valid_rows(presence);
-            }
-            if let Some(row) = missing.set_indices().next() {
-                return Err(MissingValue { column: position, row });
-            }
-        }
-        // Only the presence of a record without any column is still unknown.
-        let take = |&leaf: &usize| read[leaf].take().unwrap_or_else(|| Column::nulls(&ColumnType::Bool, rows));
-        Ok(Chunk::new(leaves.iter().map(take).collect(), rows))
+    }
+
+    /// The position of each plain column that has nulls, and the rows where no `None` around it accounts for them.
+    fn missing_values(&self, read: &[Option<Column>]) -> impl Iterator<Item = (usize, BooleanBuffer)> {
+        self.columns.iter().enumerate().filter(|(_, column)| !column.optional).filter_map(|(position, column)| {
+            let nulls = !read[column.leaf].as_ref()?.validity()?.inner();
+            let Some(presence) = column.within else { return Some((position, nulls)) };
+            // In a record that is not read, only a default has filled the column.
+            Some((position, &nulls & &valid_rows(read[presence].as_ref()?)))
+        })
     }
 
     fn fill_defaults(&self, read: &mut [Option<Column>], rows: usize) {
@@ -327,7 +353,8 @@ impl Layout {
                     };
                     if let Some(default) = member.default.filter(|_| !member.shape.is_open()) {
                         let leaves = self.leaf_count..self.leaf_count + member.shape.leaf_count();
-                        self.defaults.push(DefaultField { leaves, values: default.leaves(&member.shape), within });
+                        let values = default.leaves(&member.shape);
+                        self.defaults.push(DefaultField { leaves, values, within, depth: inside.len() });
                     }
                     let first = self.columns.len();
                     self.add(&member.shape, inside, name, within);
@@ -351,6 +378,10 @@ enum Name {
     Field(String),
     /// A struct or tuple with this name is flattened.
     Position(String),
+}
+
+fn valid_rows(column: &Column) -> BooleanBuffer {
+    column.validity().map_or_else(|| BooleanBuffer::new_set(column.len()), NullBuffer::into_inner)
 }
 
 fn name_clash(path: &[String]) -> Error {

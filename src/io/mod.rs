@@ -11,12 +11,14 @@ mod hive_output;
 mod hive_table;
 mod in_order;
 mod inference;
+mod json;
 mod keys;
 mod layout;
 mod memory;
 pub(crate) mod parquet;
 mod paths;
 mod pinned;
+mod pipes;
 mod selector;
 mod stored_file;
 mod stores;
@@ -41,6 +43,8 @@ pub(crate) use file_sink::{FileTarget, Format, PendingOutput, Split, check_paths
 pub(crate) use hive_output::{DEFAULT_FILE_BYTES, Files, KeyedOutput};
 pub(crate) use in_order::InOrder;
 pub(crate) use inference::widest;
+pub(crate) use json::{JsonFormat, JsonTable, infer_json, json_converter};
+pub use json::{JsonReadOptions, JsonWriteOptions};
 pub(crate) use keys::is_partition;
 pub(crate) use layout::names::{find_name, no_columns};
 pub(crate) use layout::{FileColumn, Layout};
@@ -49,6 +53,7 @@ pub use parquet::{ParquetCompression, ParquetWriteOptions};
 pub(crate) use parquet::{ParquetFormat, ParquetTable, infer_parquet};
 pub use paths::Paths;
 pub(crate) use paths::{io_error, local_path};
+pub(crate) use pipes::Pipes;
 pub(crate) use stores::Stores;
 pub(crate) use table_columns::fitted_to_table;
 pub use text::TextReadOptions;
@@ -77,6 +82,11 @@ pub trait Table: Send + Sync {
     /// Whether its rows are the program's own. On a cluster only the driver's count.
     fn is_in_memory(&self) -> bool {
         false
+    }
+
+    /// The same table with one more leaf, the path of each row's file. `None` if it cannot have that.
+    fn with_source_file(&self) -> Option<Arc<dyn Table>> {
+        None
     }
 }
 

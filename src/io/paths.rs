@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use super::keys::is_partition;
+use super::pipes::{Pipes, STDIN};
 use super::selector::{Selector, is_pattern};
 use super::stored_file::StoredFile;
 use super::stores::{Listing, Store, Stores};
@@ -13,8 +14,8 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// The files to read. Any path converts to this, so it is needed only for a list or to enter subdirectories.
 ///
-/// Each path is a file, a directory or a glob pattern, and must stand for at least one file. In a directory, names
-/// that start with `_` or `.` are left out, and `key=value` subdirectories are entered. A CSV or Parquet table has all
+/// Each path is a file, a pipe, a directory or a glob pattern, and must stand for at least one file. In a directory, names
+/// that start with `_` or `.` are left out, and `key=value` subdirectories are entered. A CSV, JSON or Parquet table has all
 /// the files below those, and one in any other subdirectory is an error unless [`recursive`](Self::recursive) is set.
 ///
 /// ```no_run
@@ -28,7 +29,10 @@ use crate::error::{Error, ErrorKind, Result};
 pub struct Paths {
     paths: Vec<PathBuf>,
     recursive: Option<bool>,
+    /// Whether the path of each row's file is a column of the table.
+    pub(super) is_column: bool,
     pub(crate) stores: Stores,
+    pub(crate) pipes: Pipes,
 }
 
 /// A file that a path stands for.
@@ -42,7 +46,19 @@ impl Paths {
     /// Several paths, which are read in this order.
     pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let paths = paths.into_iter().map(|path| local_path(path.as_ref())).collect();
-        Self { paths, recursive: None, stores: Stores::default() }
+        Self { paths, recursive: None, is_column: false, stores: Stores::default(), pipes: Pipes::default() }
+    }
+
+    /// Standard input, on any system. Like any pipe, it is copied to a temporary file when it is first needed.
+    ///
+    /// ```no_run
+    /// # use arrowset::prelude::*;
+    /// let lines = Environment::new().read_text(Paths::stdin());
+    /// println!("{} lines, {} different ones", lines.count()?, lines.distinct().count()?);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn stdin() -> Self {
+        STDIN.into()
     }
 
     /// Whether a directory includes the files of all its subdirectories, or just those of `key=value` ones.
@@ -53,6 +69,11 @@ impl Paths {
     /// Text files make no table, so as in Flink a directory stands for just its own unless the user says otherwise.
     pub(super) fn of_text(self) -> Self {
         Self { recursive: self.recursive.or(Some(false)), ..self }
+    }
+
+    /// The same, for a table that has the path of each row's file as a column. `None` if it has that already.
+    pub(super) fn as_column(&self) -> Option<Self> {
+        (!self.is_column).then(|| Self { is_column: true, ..self.clone() })
     }
 
     /// Differs between any two that may stand for different files.
@@ -88,6 +109,9 @@ impl Paths {
     }
 
     fn list_local(&self, path: &Path) -> Result<Vec<Listed>> {
+        if let Some(copy) = self.pipes.read(path)? {
+            return Ok(vec![Listed { file: StoredFile::new(path.to_owned(), Some(copy)), depth: 0 }]);
+        }
         match path.metadata() {
             Ok(metadata) if !metadata.is_dir() => return Ok(vec![Listed { file: path.to_owned().into(), depth: 0 }]),
             Err(cause) if !is_pattern(&path.to_string_lossy()) => return Err(io_error("read", path, cause)),

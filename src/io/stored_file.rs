@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub struct StoredFile {
     /// Its URL, if it is in a store.
     pub path: PathBuf,
-    /// A file in a store needs no opening.
+    /// A file in a store needs no opening, and nor does the copy of a pipe.
     pub remote: Option<Handle>,
     /// Which file the path must lead to, on a cluster.
     pub pinned: Option<FileIdentity>,
@@ -66,7 +66,7 @@ impl StoredFile {
         // Opening a pipe would wait for its writer.
         if !self.path.metadata().map_err(failed)?.is_file() {
             return Err(Error::new(ErrorKind::Io, format!("cannot read {}: not a regular file", self.path.display()))
-                .with_help("a pipe or a device cannot be read in parallel; copy its data to a file first"));
+                .with_help("name a pipe as a path of its own; copy a device's data to a file first"));
         }
         let file = File::open(&self.path).map_err(failed)?;
         let metadata = file.metadata().map_err(failed)?;

@@ -46,7 +46,7 @@ fn fitted_to_file(layout: &Layout, extension: &str, file: &StoredFile) -> Result
             .with_help(format!("{help}, or delete the table's rows with `.overwrite_table()`")))
     };
     let name = file.path.to_string_lossy();
-    let mut formats = [".csv", ".parquet"].into_iter();
+    let mut formats = [".csv", ".json", ".parquet"].into_iter();
     if let Some(other) =
         formats.find(|&other| other != extension && Compression::without_suffix(&name).ends_with(other))
     {

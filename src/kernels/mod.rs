@@ -15,6 +15,7 @@ pub(crate) mod group;
 pub(crate) mod hash;
 pub(crate) mod items;
 pub(crate) mod join;
+pub(crate) mod json;
 pub(crate) mod list;
 pub(crate) mod logic;
 pub(crate) mod math;

@@ -15,6 +15,7 @@ mod harness;
 mod insight;
 mod jobs;
 mod joins;
+mod json;
 mod lake;
 mod lists;
 mod loops;
@@ -26,6 +27,8 @@ mod parquet_files;
 mod parquet_samples;
 mod partitions;
 mod paths;
+#[cfg(unix)]
+mod pipes;
 mod pitfalls;
 mod programs;
 mod public_api;
@@ -37,6 +40,7 @@ mod rich_closures;
 mod rows;
 mod sinks;
 mod sorts;
+mod source_file;
 mod stored_forms;
 #[cfg(feature = "object-store")]
 mod stores;

@@ -86,6 +86,21 @@ fn in_csv() {
 }
 
 #[test]
+fn in_json() {
+    let text = concat!(
+        r#"{"flag":true,"tiny":-12,"id":7,"len":12,"floats":{"_0":1.0,"_1":1e21,"_2":1e-7,"_3":"-Infinity"},"price":1.50,"#,
+        r#""text":"","letter":"é","day":"2024-03-04","time":"12:30:00.250","local":"2024-03-04T12:30:00","#,
+        r#""instant":"2024-03-04T12:30:00Z","wait":"PT90.5S","size":"Small","#,
+        r#""figure":{"variant":"Rect","circle":null,"rect_width":3},"bytes":[255],"pair":[1,null],"map":{"a":1}}"#,
+        "\n"
+    );
+    let file = tempfile::NamedTempFile::new().unwrap();
+    Environment::new().from_elements([everything()]).write_json(&file).overwrite().run().unwrap();
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), text);
+    assert_ordered(|env| env.read_json(&file), [everything()]);
+}
+
+#[test]
 fn in_parquet() {
     let rows = [everything()];
     assert_survives(&rows);

@@ -8,17 +8,19 @@ use arrowset::prelude::*;
 
 use crate::harness::{Harness, assert_error, assert_ordered, assert_rows, succeeded};
 
-/// The rows come back from Arrow and from Parquet, in every way.
+/// The rows come back from Arrow, Parquet and JSON, in every way.
 #[track_caller]
 pub fn assert_survives<T: Record + Debug + PartialEq>(rows: &[T]) {
     let directory = tempfile::tempdir().unwrap();
     let program = |env: &Environment, way: usize| {
         let (set, path) = (env.from_elements(rows), directory.path().join(way.to_string()));
         set.write_parquet(&path).run()?;
-        Ok([env.read_parquet::<T>(&path).collect()?, env.from_batches::<T>(set.collect_batches()?).collect()?])
+        set.write_json(path.with_extension("json")).run()?;
+        let sets = [env.read_parquet(&path), env.read_json(path.with_extension("json"))];
+        Ok([sets[0].collect()?, sets[1].collect()?, env.from_batches::<T>(set.collect_batches()?).collect()?])
     };
     for (way, result) in Harness::default().run(program) {
-        assert_eq!(succeeded(way, result), [rows, rows], "{way:?}");
+        assert_eq!(succeeded(way, result), [rows; 3], "{way:?}");
     }
 }
 

@@ -6,13 +6,16 @@ use std::sync::Arc;
 
 use super::{Sink, Target};
 use crate::api::DataSet;
-use crate::io::{CsvFormat, CsvWriteOptions, FileTarget, Format, ParquetFormat, ParquetWriteOptions, TextFormat};
+use crate::io::{
+    CsvFormat, CsvWriteOptions, FileTarget, Format, JsonFormat, JsonWriteOptions, ParquetFormat, ParquetWriteOptions,
+    TextFormat,
+};
 use crate::typed::closures::RowsFormat;
 use crate::typed::{FileOutputFormat, Record};
 
 /// Each of these sinks writes the rows, in order, to one file. The path may be a URL.
 ///
-/// CSV and text are compressed if it ends in `.gz` or `.zst`. The files of such a directory get the same suffix.
+/// CSV, JSON and text are compressed if it ends in `.gz` or `.zst`. The files of such a directory get the same suffix.
 impl<T: Record> DataSet<T> {
     /// A sink that writes Parquet.
     ///
@@ -99,6 +102,39 @@ impl<T: Record> DataSet<T> {
             file.has_flinks_names = true;
             Ok(())
         })
+    }
+
+    /// A sink that writes JSON lines: an object for each row.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("pets.jsonl");
+    /// env.from_elements([(4, "cat")]).write_json(&path).column_names(["legs", "kind"]).run()?;
+    /// assert_eq!(std::fs::read_to_string(&path)?, "{\"legs\":4,\"kind\":\"cat\"}\n");
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    #[track_caller]
+    pub fn write_json(&self, path: impl AsRef<Path>) -> Sink {
+        self.write_json_with(path, JsonWriteOptions::new())
+    }
+
+    /// As [`write_json`](Self::write_json), with options.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("ratios.jsonl");
+    /// env.from_elements([f64::NAN]).write_json_with(&path, JsonWriteOptions::new().non_finite_as_null(true)).run()?;
+    /// assert_eq!(env.read_json::<Option<f64>>(&path).collect()?, [None]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn write_json_with(&self, path: impl AsRef<Path>, options: JsonWriteOptions) -> Sink {
+        let format = move |layout| Arc::new(JsonFormat::new(layout, options.clone())) as _;
+        self.file_sink(path.as_ref(), Format::Columns(self.layout(), ".json", Arc::new(format)))
     }
 
     /// A sink that writes a line per row, as [`print`](Self::print) shows it.

@@ -3,6 +3,7 @@
 //! Each is a kernel with a name, and is null where an argument is. The modules below make them.
 
 mod convert;
+mod json;
 mod list;
 mod math;
 #[cfg(feature = "regex")]

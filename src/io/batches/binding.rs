@@ -175,7 +175,7 @@ fn paths_by_name(layout: &Layout, fields: &Fields, problems: &mut Vec<Error>) ->
 fn search<'a>(layout: &Layout, columns: &[FileColumn], above: &[usize], fields: &'a Fields) -> Vec<Search<'a>> {
     let depth = above.len();
     let is_in_group = |column: &FileColumn| column.path.len() > depth + 1;
-    let runs = || columns.chunk_by(|a, b| is_in_group(a) && is_in_group(b) && a.path[depth] == b.path[depth]);
+    let runs = || Layout::members(columns, depth);
     let found = layout.find_names(&Vec::from_iter(runs().map(|run| &run[0].path[depth])), &names_of(fields));
     let search_run = |(run, found): (&[FileColumn], Result<Option<usize>>)| {
         let (names, path) = (&run[0].path, |position| [above, &[position]].concat());

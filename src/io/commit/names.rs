@@ -50,7 +50,7 @@ pub fn is_part(name: &str, is_in_partition: bool) -> bool {
     let is_dated = stem.split('-').nth(1).is_some_and(|next| !next.contains('x'));
     name.starts_with("part-")
         || is_data && is_in_partition
-        || (is_data || extension.is_empty()) && is_numbered && !is_dated
+        || (is_data || matches!(extension, "" | "json")) && is_numbered && !is_dated
 }
 
 /// Whether a name is one that a job gives the files of a new directory.

@@ -1,16 +1,17 @@
 //! Words the error for a value that does not fit its column. An option is advised only if the value fits under it.
 
 use super::dates::{DateOrder, WrittenDate};
-use super::faults::{MAY_BE_UTF16, OR_SKIP};
+use super::faults::MAY_BE_UTF16;
 use super::kinds::{is_missing_value, is_total_label};
 use super::notation::Notation;
 use super::numbers::{NumberForm, Respelt, group_mark};
 use super::reading::Reading;
-use super::values;
 use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, spelling_of};
 use crate::error::{Error, ErrorKind};
 use crate::io::FileColumn;
 use crate::io::text::input::{excerpt, not_utf8};
+use crate::io::text::invalid::OR_SKIP;
+use crate::io::text::values;
 
 pub fn bad_value(text: &[u8], column: &FileColumn, is_first_row: bool, reading: &Reading) -> Error {
     let (ty, name, found) = (&column.ty, column.name(), excerpt(text));

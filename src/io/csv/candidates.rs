@@ -7,12 +7,12 @@ use std::cell::RefCell;
 use std::net::Ipv4Addr;
 
 use super::dates::WrittenDate;
-use super::digits::NumberRange;
 use super::kinds::{is_bool, is_placeholder};
 use super::notation::{AskConvention, Notation};
 use super::numbers::{NumberForm, Respelt, group_mark};
 use crate::data::{ColumnType, Member, Shape, Storage};
 use crate::error::{Error, ErrorKind, Result};
+use crate::io::text::digits::NumberRange;
 use crate::io::text::input::excerpt;
 
 /// In the order of preference. `f64` stands for all numbers.

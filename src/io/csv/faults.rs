@@ -9,9 +9,9 @@ use crate::data::ColumnType;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::Layout;
 use crate::io::text::input::{LineEnds, NAME_THE_ENCODING, TextFile, excerpt, too_long};
+use crate::io::text::invalid::OR_SKIP;
 use crate::io::text::window::Window;
 
-pub const OR_SKIP: &str = "or drop such rows with `.skip_invalid_rows(true)`";
 pub const MAY_BE_UTF16: &str =
     "if this is UTF-16 text, add `.encoding(\"utf-16le\")`; save a workbook or an archive as CSV first";
 const QUOTES_AS_TEXT: &str = "if quotes are ordinary text in this file, add `.quote(None)`";

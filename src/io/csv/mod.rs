@@ -14,7 +14,6 @@ mod candidates;
 mod cell;
 mod convention;
 mod dates;
-mod digits;
 mod faults;
 mod file;
 mod footer;
@@ -22,7 +21,6 @@ mod header;
 mod headerless;
 mod index;
 mod infer;
-mod invalid;
 mod kinds;
 mod masks;
 mod notation;
@@ -38,7 +36,6 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod top;
-mod values;
 mod windows;
 mod write;
 

@@ -2,13 +2,14 @@
 
 use chrono::format::{Item, Parsed, StrftimeItems};
 
+use super::CsvReadOptions;
 use super::convention::Convention;
 use super::dates::{WrittenDate, in_24_hours};
 use super::numbers::{MINUS_SIGN, NumberForm, Respelt, group_mark, may_be_grouped};
-use super::{CsvReadOptions, values};
 use crate::data::time::{is_misparsed, time_to_nanos, timestamp_to_nanos};
 use crate::data::{ColumnType, parse_value};
 use crate::error::{Error, Result};
+use crate::io::text::values;
 
 pub struct Notation {
     /// `None` unless an option states a separator.

@@ -9,10 +9,10 @@ use super::index::{Index, Record};
 use super::notation::{AskConvention, Notation};
 use super::numbers::may_be_grouped;
 use super::syntax::Syntax;
-use super::values;
 use crate::data::{ColumnType, Native, PoolVec, bool_array, parse_value};
 use crate::io::text::input::PADDING;
 use crate::io::text::strings::UncheckedStrings;
+use crate::io::text::values;
 
 pub struct FieldParser<'a> {
     pub syntax: &'a Syntax,
@@ -56,7 +56,10 @@ impl FieldParser<'_> {
                 self.of_either_width(|_, _| None, |text| self.notation.time(text, ty, self.ask), rejected)
             }
             ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp | ColumnType::Duration => {
-                let quick = |padded: &[u8], len| i64::try_from(parse_value(&padded[..len], ty)?).ok();
+                let quick = |padded: &[u8], len| {
+                    values::quick_timestamp(padded, len, ty)
+                        .or_else(|| parse_value(&padded[..len], ty)?.try_into().ok())
+                };
                 self.of_either_width(quick, |text| self.notation.time(text, ty, self.ask), rejected)
             }
             ColumnType::Char => self.chars(rejected),
@@ -106,10 +109,7 @@ impl FieldParser<'_> {
         quick: impl Fn(&[u8], usize) -> Option<T>,
         rejected: &mut Vec<usize>,
     ) -> ArrayRef {
-        let parse = |text: &[u8]| {
-            let is_in_range = |&value: &T| value.into().is_finite() || !text.iter().any(u8::is_ascii_digit);
-            fast_float2::parse::<T, _>(text).ok().filter(is_in_range)
-        };
+        let parse = values::float::<T>;
         let plain = |text: &[u8]| self.notation.number(text, self.ask, parse);
         let quick = |padded: &[u8], len| match self.is_point_settled || !may_be_grouped(&padded[..len]) {
             true => quick(padded, len).or_else(|| parse(&padded[..len])),

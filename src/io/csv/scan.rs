@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use super::file::CsvFile;
 use super::index::Record;
-use super::invalid::invalid_rows;
 use super::reading::Reading;
 use super::rows::{Fault, Indexed};
 use super::windows::Morsels;
@@ -16,9 +15,11 @@ use crate::data::PoolVec;
 use crate::error::{Error, Result};
 use crate::io::hive_table::open_paths;
 use crate::io::text::input::LineEnds;
+use crate::io::text::invalid::{BadRow, Invalid, invalid_rows};
 use crate::io::{Layout, OpenTable, Paths, Table};
 use crate::runtime::{Job, Output, Pushed, Sizes, Source};
 
+#[derive(Clone)]
 pub struct CsvTable {
     paths: Paths,
     layout: Layout,
@@ -26,18 +27,9 @@ pub struct CsvTable {
     invalid: Invalid,
 }
 
-/// What becomes of the rows that do not fit the record.
-#[derive(Clone, Copy, PartialEq)]
-enum Invalid {
-    Fail,
-    Skip,
-    /// They are the rows of the table, in place of those that fit.
-    List,
-}
-
 impl CsvTable {
     pub fn new(paths: impl Into<Paths>, layout: Layout, options: CsvReadOptions) -> Self {
-        let invalid = if options.skip_invalid_rows { Invalid::Skip } else { Invalid::Fail };
+        let invalid = Invalid::skipped_if(options.skip_invalid_rows);
         Self { paths: paths.into(), layout, options, invalid }
     }
 
@@ -49,7 +41,7 @@ impl CsvTable {
 
 impl Table for CsvTable {
     fn describe(&self) -> String {
-        format!("{}csv {:?}", if self.invalid == Invalid::List { "invalid rows of " } else { "" }, self.paths)
+        format!("{}csv {:?}", self.invalid.prefix(), self.paths)
     }
 
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
@@ -60,6 +52,10 @@ impl Table for CsvTable {
             let files = job.map(files, |file| CsvFile::open(file, &reading))?;
             Ok(Arc::new(OpenCsv { reading, files, id, invalid }) as _)
         })
+    }
+
+    fn with_source_file(&self) -> Option<Arc<dyn Table>> {
+        (self.invalid != Invalid::List).then_some(Arc::new(Self { paths: self.paths.as_column()?, ..self.clone() }))
     }
 }
 
@@ -125,7 +121,14 @@ impl Source for CsvScan {
                 faults.sort_unstable_by_key(|fault| index.span(fault.record).start);
                 let first = line.map_or_else(|| file.text.line_of(window.offset_of(0), LineEnds::FeedOrReturn), Ok)?;
                 line = Some(first + LineEnds::FeedOrReturn.count(window.bytes(), 0..index.consumed));
-                return output(invalid_rows(indexed, faults, first).project(&self.leaves));
+                let bad = Vec::from_iter(faults.iter().map(|fault| BadRow {
+                    span: index.span(fault.record),
+                    column: fault.column().map(|column| reading.layout.columns[column].name()),
+                    error: indexed.explain(fault).0,
+                }));
+                return output(
+                    invalid_rows(&file.text.stored.path, window.bytes(), (0, first), &bad).project(&self.leaves),
+                );
             }
             skipped += faults.len();
             let pushed = rows.chunks(batch_rows).try_for_each(|rows| self.push(indexed, rows, &mut skipped, output));

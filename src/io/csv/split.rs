@@ -9,9 +9,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::syntax::{State, Syntax};
-use super::windows::MAX_ROW_BYTES;
 use crate::error::Result;
-use crate::io::text::input::{GLANCE_BYTES, TextFile, WINDOW_BYTES};
+use crate::io::text::input::{GLANCE_BYTES, MAX_ROW_BYTES, TextFile, WINDOW_BYTES};
 use crate::io::text::window::Window;
 
 /// The machine at an edge between two ranges of bytes.

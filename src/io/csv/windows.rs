@@ -8,12 +8,9 @@ use super::rows::{Fault, Indexed};
 use super::split::{Findings, Splitter};
 use super::syntax::State;
 use crate::error::Result;
-use crate::io::text::input::{Morsel, WINDOW_BYTES, cut};
+use crate::io::text::input::{MAX_ROW_BYTES, Morsel, WINDOW_BYTES, cut};
 use crate::io::text::window::{Walk, Window};
 use crate::runtime::Pushed;
-
-/// The longest record, so that a position in a window fits 32 bits.
-pub const MAX_ROW_BYTES: usize = 1 << 30;
 
 pub struct Morsels {
     morsels: Vec<Morsel>,

@@ -23,6 +23,11 @@ pub struct Cells {
 }
 
 impl Cells {
+    /// Texts that end in [`PADDING`], where each starts, and where the last one ends.
+    pub fn new(bytes: Vec<u8>, offsets: Vec<usize>) -> Self {
+        Self { bytes, offsets }
+    }
+
     /// `write` appends the text of a row.
     #[inline(never)]
     pub fn build(rows: usize, mut write: impl FnMut(usize, &mut Vec<u8>)) -> Self {
@@ -73,6 +78,12 @@ impl Cells {
     #[inline]
     pub fn get(&self, row: usize) -> &[u8] {
         &self.bytes[self.offsets[row]..self.offsets[row + 1]]
+    }
+
+    /// The bytes from the start of a row's text on, and its length.
+    #[inline(always)]
+    pub fn padded(&self, row: usize) -> (&[u8], usize) {
+        (&self.bytes[self.offsets[row]..], self.offsets[row + 1] - self.offsets[row])
     }
 
     pub fn concatenated(&self) -> &[u8] {

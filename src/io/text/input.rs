@@ -16,6 +16,8 @@ use crate::io::stored_file::{StoredFile, Version};
 
 /// The longest line or header, and the most that is loaded of a record whose end has not been seen.
 pub const MAX_RECORD_BYTES: usize = 32 << 20;
+/// The longest row of CSV or JSON, so that a position in a window fits 32 bits.
+pub const MAX_ROW_BYTES: usize = 1 << 30;
 /// The arbitrary bytes after a buffer of text, which let a kernel load whole words at any position in it.
 pub const PADDING: usize = 64;
 /// With its index, a window of this size fits a core's second-level cache.

@@ -3,14 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
+
 use super::TextReadOptions;
 use super::decode::encoding_named;
 use super::input::{GLANCE_BYTES, LineEnds, MAX_RECORD_BYTES, Morsel, TextFile, cut, not_utf8, too_long};
 use super::strings::UncheckedStrings;
 use super::window::{Walk, Window};
-use crate::data::Chunk;
+use crate::data::{Chunk, ColumnType, Shape};
 use crate::error::Result;
-use crate::io::{OpenTable, Paths, Table};
+use crate::io::hive_table::HiveTable;
+use crate::io::stored_file::StoredFile;
+use crate::io::{Layout, OpenTable, Paths, Table};
 use crate::runtime::{Job, Output, Pushed, Sizes, Source};
 
 /// A table of one `String` leaf.
@@ -32,16 +36,27 @@ impl Table for TextTable {
 
     fn open(&self, job: &Job) -> Result<Arc<dyn OpenTable>> {
         let encoding = encoding_named(self.options.encoding.as_deref())?;
-        let opened = job.map(self.paths.list_for(job)?, |listed| {
-            let file = TextFile::open(listed.file, encoding)?;
-            let mut window = Window::open(&file)?;
-            let sample = window.load(file.body.start, GLANCE_BYTES)?;
-            let rows = file.estimate_rows(memchr::memchr_iter(b'\n', sample).count().max(1), sample.len());
-            Ok((file, rows))
-        })?;
-        let (files, rows): (_, Vec<u64>) = opened.into_iter().unzip();
-        Ok(Arc::new(OpenText { files, estimated_rows: rows.iter().sum() }))
+        let files = self.paths.list_for(job)?.into_iter().map(|listed| (Vec::new(), listed.file));
+        let layout = Layout::of(&Shape::Leaf(ColumnType::String));
+        HiveTable::new(files, &layout, true, move |files, _, job: &Job| open_files(files, encoding, job))
+            .finish(&self.paths, job)
     }
+
+    fn with_source_file(&self) -> Option<Arc<dyn Table>> {
+        Some(Arc::new(Self::new(self.paths.as_column()?, self.options.clone())))
+    }
+}
+
+fn open_files(files: Vec<StoredFile>, encoding: &'static Encoding, job: &Job) -> Result<Arc<dyn OpenTable>> {
+    let opened = job.map(files, |file| {
+        let file = TextFile::open(file, encoding)?;
+        let mut window = Window::open(&file)?;
+        let sample = window.load(file.body.start, GLANCE_BYTES)?;
+        let rows = file.estimate_rows(memchr::memchr_iter(b'\n', sample).count().max(1), sample.len());
+        Ok((file, rows))
+    })?;
+    let (files, rows): (_, Vec<u64>) = opened.into_iter().unzip();
+    Ok(Arc::new(OpenText { files, estimated_rows: rows.iter().sum() }))
 }
 
 struct OpenText {
@@ -111,7 +126,7 @@ impl TextScan {
 }
 
 /// At or past the end of `range` if no line starts in it.
-fn first_line_start(window: &mut Window, range: &Range<u64>) -> Result<u64> {
+pub fn first_line_start(window: &mut Window, range: &Range<u64>) -> Result<u64> {
     for offset in (range.start - 1..range.end).step_by(GLANCE_BYTES) {
         if let Some(feed) = memchr::memchr(b'\n', window.load(offset, GLANCE_BYTES)?) {
             return Ok(window.offset_of(feed + 1));
@@ -143,7 +158,6 @@ mod tests {
     use std::path::Path;
 
     use super::*;
-    use crate::data::{ColumnType, Shape};
     use crate::error::ErrorKind;
     use crate::io::text::input::MAX_RECORD_BYTES;
     use crate::io::text::testing::{file_of, printed, printed_with};

@@ -1,15 +1,18 @@
-//! Text files: lines in, printed rows out, and the parts of both that CSV builds on.
+//! Text files: lines in, printed rows out, and the parts of both that CSV and JSON build on.
 
 pub(super) mod cells;
 pub(super) mod decode;
+pub(super) mod digits;
 pub(super) mod input;
-mod lines;
+pub(super) mod invalid;
+pub(super) mod lines;
 mod options;
 pub(super) mod output;
 mod printer;
 pub(super) mod strings;
 #[cfg(test)]
 pub(super) mod testing;
+pub(super) mod values;
 pub(super) mod window;
 
 pub(crate) use cells::Cells;

@@ -27,9 +27,14 @@ impl TextBuffer {
     }
 
     pub fn append(&mut self, rows: &Joined) {
+        self.append_with(rows.padded_len(), |out| rows.write(out, |_| {}));
+    }
+
+    /// `write` gets `padded_len` bytes, and fills all but their [`PADDING`].
+    pub fn append_with(&mut self, padded_len: usize, write: impl FnOnce(&mut [u8])) {
         let start = self.bytes.len();
-        self.bytes.resize_scratch(start + rows.padded_len());
-        rows.write(&mut self.bytes[start..], |_| {});
+        self.bytes.resize_scratch(start + padded_len);
+        write(&mut self.bytes[start..]);
         self.bytes.truncate(self.bytes.len() - PADDING);
     }
 }

@@ -5,6 +5,7 @@
 
 mod epoch;
 mod items;
+mod json;
 mod list;
 mod map;
 mod math;

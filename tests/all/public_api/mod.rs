@@ -1,6 +1,7 @@
 //! Whatever is public stays working for good. These tests notice when it changes.
 
 mod every_item;
+mod json;
 mod values;
 
 use std::collections::HashSet;

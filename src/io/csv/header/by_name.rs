@@ -12,7 +12,7 @@ use crate::io::csv::kinds::Kind;
 use crate::io::csv::reading::Reading;
 use crate::io::csv::syntax::Syntax;
 use crate::io::csv::top::{Top, TopRow};
-use crate::io::csv::values;
+use crate::io::text::values;
 use crate::io::{FileColumn, Layout};
 
 struct Candidate {

@@ -72,6 +72,10 @@ impl Table for ParquetTable {
             open_files(files, layout, None, job)
         })
     }
+
+    fn with_source_file(&self) -> Option<Arc<dyn Table>> {
+        Some(Arc::new(Self::new(self.paths.as_column()?, self.layout.clone())))
+    }
 }
 
 pub fn open_files(

@@ -29,17 +29,22 @@ pub struct NumberRange {
 impl NumberRange {
     /// Takes a number as Rust spells it. `None` for anything else, and for a code such as `007`, `+4930123` or `12E3`.
     pub fn add(&mut self, number: &[u8]) -> Option<()> {
-        let unsigned = number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number);
+        let is_code = match split_digits(without_sign(number)) {
+            ([b'0', _, ..], _) | ([_, _, ..], [b'e', b'0'..=b'9', ..]) | ([_, ..], [b'E', b'0'..=b'9', ..]) => true,
+            ([_, ..], []) => number[0] == b'+',
+            _ => false,
+        };
+        if is_code { None } else { self.add_number(number) }
+    }
+
+    /// The same for text that cannot be a code.
+    #[inline]
+    pub fn add_number(&mut self, number: &[u8]) -> Option<()> {
+        let unsigned = without_sign(number);
         let (whole, rest) = split_digits(unsigned);
         let (fraction, exponent) = rest.strip_prefix(b".").map_or((&[][..], rest), split_digits);
-        match (whole, rest) {
-            ([b'0', _, ..], _) => return None,
-            ([], _) if fraction.is_empty() => {
-                return FLOAT_WORDS.contains(&number).then(|| (self.has_fraction, self.needs_float) = (true, true));
-            }
-            (_, []) if number[0] == b'+' => return None,
-            ([_, _, ..], [b'e', b'0'..=b'9', ..]) | (_, [b'E', b'0'..=b'9', ..]) => return None,
-            _ => {}
+        if whole.is_empty() && fraction.is_empty() {
+            return FLOAT_WORDS.contains(&number).then(|| (self.has_fraction, self.needs_float) = (true, true));
         }
         if !exponent.is_empty() || whole.len() + fraction.len() > f64::DIGITS as usize {
             self.compare_with_float(number, whole, fraction)?;
@@ -106,6 +111,10 @@ impl NumberRange {
             _ => (self.has_fraction && !self.exceeds_f64).then_some(ColumnType::Float64),
         }
     }
+}
+
+fn without_sign(number: &[u8]) -> &[u8] {
+    number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number)
 }
 
 fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {

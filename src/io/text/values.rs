@@ -2,9 +2,10 @@
 //!
 //! A `quick` form gets the field as the first `len` bytes of `padded`, which goes on for at least 16 more.
 
-use crate::data::parse_decimal;
+use crate::data::time::{NANOS_PER_DAY, NANOS_PER_SECOND};
 use crate::data::time_text::parse_date;
 use crate::data::unscaled::power_of_ten;
+use crate::data::{ColumnType, parse_decimal};
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const DAYS_BEFORE_MONTH: [i32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
@@ -104,6 +105,35 @@ pub fn quick_date(padded: &[u8], len: usize) -> Option<i32> {
     (start..end).contains(&day_of_year).then_some(365 * year + leap_years_before + day_of_year - DAYS_BEFORE_1970)
 }
 
+/// `YYYY-MM-DDTHH:MM:SS`, perhaps with a fraction, as nanoseconds since 1970. An instant must be in UTC.
+#[inline(always)]
+pub fn quick_timestamp(padded: &[u8], len: usize, ty: &ColumnType) -> Option<i64> {
+    let local = match (ty, &padded[..len]) {
+        (ColumnType::Timestamp, local) => local,
+        (ColumnType::UtcTimestamp, [local @ .., b'Z'] | [local @ .., b'+', b'0', b'0', b':', b'0', b'0']) => local,
+        (ColumnType::UtcTimestamp, [local @ .., b'+', b'0', b'0']) => local,
+        _ => return None,
+    };
+    let fraction = match local.get(10..)? {
+        [b'T' | b' ', _, _, b':', _, _, b':', _, _] => 0,
+        [b'T' | b' ', _, _, b':', _, _, b':', _, _, b'.', digits @ ..] if digits.len() <= 9 => {
+            unsigned(&padded[20..], digits.len())? * power_of_ten(9 - digits.len() as u8) as i64
+        }
+        _ => return None,
+    };
+    let clock = word(&padded[11..]);
+    let packed = clock & 0xffff | (clock >> 8) & 0xffff_0000 | (clock >> 16) & 0xffff_0000_0000;
+    let [_, _, hour, _, minute, _, second, _] = digit_pairs(digit_bytes(packed, 6)?).to_le_bytes().map(i64::from);
+    let seconds = (hour < 24 && minute < 60 && second < 60).then_some(3600 * hour + 60 * minute + second)?;
+    i64::from(quick_date(padded, 10)?).checked_mul(NANOS_PER_DAY)?.checked_add(seconds * NANOS_PER_SECOND + fraction)
+}
+
+/// `None` for a number that is too large for the type, which would become infinite.
+pub fn float<T: fast_float2::FastFloat + Into<f64>>(text: &[u8]) -> Option<T> {
+    let is_in_range = |&value: &T| value.into().is_finite() || !text.iter().any(u8::is_ascii_digit);
+    fast_float2::parse::<T, _>(text).ok().filter(is_in_range)
+}
+
 /// The unscaled value of a number such as `12`, `12.0` or `1.2e1`, if `scale` holds it exactly.
 pub fn exact(text: &[u8], scale: u8) -> Option<i128> {
     let Some(mark) = text.iter().position(|byte| matches!(byte, b'e' | b'E')) else {
@@ -161,6 +191,24 @@ mod tests {
             }
         }
         assert!(taken > 15_000, "{taken}");
+    }
+
+    #[test]
+    fn a_quick_timestamp_agrees_with_the_plain_one() {
+        let (mut random, mut taken) = (fastrand::Rng::with_seed(6), 0);
+        for _ in 0..20_000 {
+            let (local, zone) = ("2024-02-29T23:59:58.1234567890", random.choice(["", "Z", "+00", "+00:00"]).unwrap());
+            let mut text = [&local[..random.usize(15..=local.len())], zone].concat().into_bytes();
+            let at = random.usize(..text.len());
+            text[at] = random.choice([text[at], b'0', b'2', b'6', b' ', b':']).unwrap();
+            for ty in [ColumnType::Timestamp, ColumnType::UtcTimestamp] {
+                if let Some(quick) = quick_timestamp(&[&text[..], &[b'1'; 16]].concat(), text.len(), &ty) {
+                    assert_eq!(Some(quick.into()), crate::data::parse_value(&text, &ty), "{}", text.escape_ascii());
+                    taken += 1;
+                }
+            }
+        }
+        assert!(taken > 3000, "{taken}");
     }
 
     #[test]
