@@ -52,8 +52,8 @@ mod typed;
 
 pub use api::{
     AggregateDataSet, Aggregation, CancelHandle, CoGroupBuilder, CoGroupedDataSet, DataSet, Environment,
-    EnvironmentBuilder, GroupedDataSet, InvalidRow, JobResult, JoinBuilder, KeyedCoGroupBuilder, KeyedJoinBuilder,
-    Replacement, ResourceSpec, ResultStream, Rich, Schema, SchemaField, Sink,
+    EnvironmentBuilder, GroupedDataSet, GroupingSets, InvalidRow, JobResult, JoinBuilder, KeyedCoGroupBuilder,
+    KeyedJoinBuilder, Replacement, ResourceSpec, ResultStream, Rich, Schema, SchemaField, Sink,
 };
 pub use arrow;
 pub use arrowset_derive::Record;
@@ -71,7 +71,7 @@ pub use plan::JoinHint;
 pub use runtime::Progress;
 pub use typed::{
     Accumulate, Accumulator, Aggregator, Col, Collector, Cols, Columns, Condition, FieldKey, FileOutputFormat, Filled,
-    Group, InputFormat, IntoRecord, JoinsWith, ListColumn, ListIter, ListView, Need, OptionCols, OutputFormat,
+    Frame, Group, InputFormat, IntoRecord, JoinsWith, ListColumn, ListIter, ListView, Need, OptionCols, OutputFormat,
     Partition, Record, Row, RowCols, RowView, Rows, SingleColumn, Slot, SortKey, SortOrder, Subgroup, SummableColumn,
     Value, View, When, Window, Zoned, lit, when,
 };
@@ -91,7 +91,7 @@ pub mod prelude {
         Accumulator, AggregateDataSet, Aggregation, Aggregator, Col, Collector, Cols, Columns, CsvReadOptions,
         CsvWriteOptions, DataSet, Decimal, Environment, IntoRecord, JobResult, JoinHint, JsonReadOptions,
         JsonWriteOptions, ParquetCompression, ParquetWriteOptions, Paths, Record, Replacement, Row, Rows, Sink,
-        SortKey, TextReadOptions, date, datetime, dec, lit, time, when,
+        SortKey, TextReadOptions, cols, date, datetime, dec, lit, time, when,
     };
 }
 

@@ -1,13 +1,16 @@
 //! An analyst's everyday work, on tables in memory.
 
+use arrowset::prelude::*;
+
 use crate::runner::{Outcome, Runner, unknown};
-use crate::tables::{Basket, Trade};
+use crate::tables::{Basket, Event, Trade};
 
 pub fn run(name: &str, runner: &Runner) -> Outcome {
+    let trades = || runner.table::<Trade>("trades");
+    let events = || runner.table::<Event>("events");
     match name {
         "zones" => runner.query(|| {
-            runner
-                .table::<Trade>("trades")
+            trades()
                 .group_by(|t| {
                     (t.time.in_zone("America/New_York").start_of_day(), t.time.in_zone("Europe/Berlin").hour())
                 })
@@ -20,7 +23,16 @@ pub fn run(name: &str, runner: &Runner) -> Outcome {
             })
         }),
         "json_read" => runner.query(|| runner.env.read_json::<Trade>(runner.path("trades.jsonl"))),
-        "json_write" => runner.sink(|path| runner.table::<Trade>("trades").write_json(path)),
+        "json_write" => runner.sink(|path| trades().write_json(path)),
+        "rolling" => runner.query(|| {
+            trades().group_by(|t| t.symbol).sort_group(|t| t.time).window(|t, w| {
+                (t.id, w.rows(-99..=0).mean(t.price), w.range(-TimeDelta::hours(24)..=TimeDelta::zero()).max(t.price))
+            })
+        }),
+        "pivot" => runner.query(|| events().group_by(|e| e.id6).pivot_on(|e| e.v2, 1..=15, |g| g.sum(|e| e.v3.some()))),
+        "rollup" => runner.query(|| {
+            events().group_by(|e| (e.id1, e.id2, e.id4)).rollup().select(|g| (g.key, g.count(), g.sum(|e| e.v3)))
+        }),
         _ => unknown(name),
     }
 }

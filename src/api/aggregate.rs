@@ -306,7 +306,7 @@ impl Recipe {
             let aggregate = Aggregate { function, argument: Some(input.column(leaf)) };
             let result = aggregate.field();
             aggregates.push(aggregate);
-            Expr::column(keys.len() + aggregates.len() - 1, &result).cast(&field.ty)
+            Expr::column(keys.len() + aggregates.len() - 1, &result).narrowed_sum(&field.ty)
         };
         let results = input.fields.iter().enumerate().map(&mut result_for).collect();
         self.groups.aggregate(input, aggregates).project(results, input.fields.clone())

@@ -73,6 +73,19 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
         selected.tidied_by(1)
     }
 
+    /// Each key with the number of its rows, in no particular order.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let rolls = Environment::new().from_elements([6, 2, 6]);
+    /// assert_eq!(rolls.group_by(|roll| roll).count().sort_by(|c| c.1).collect()?, [(2, 1), (6, 2)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn count(&self) -> DataSet<(K::Record, i64)> {
+        self.select(|group| (group.key, group.count()))
+    }
+
     /// Orders the rows within each group. A further call adds a minor key.
     ///
     /// ```
@@ -154,13 +167,13 @@ impl GroupBy {
         [&self.grouping.order[..], &[SortExpr { expr, descending: false, nulls_first: false }]].concat()
     }
 
+    /// The same partitions with other keys, and so without the partitioner.
+    pub fn by(&self, keys: Vec<Expr>) -> Self {
+        Self::new(keys, self.partitions)
+    }
+
     pub fn aggregate(&self, input: &Plan, aggregates: Vec<Aggregate>) -> Plan {
-        let mut reads_position = false;
-        for argument in aggregates.iter().filter_map(|aggregate| aggregate.argument.as_ref()) {
-            argument.for_each_column(&mut |column| reads_position |= column == input.width());
-        }
-        let input = if reads_position { &with_position(input) } else { input };
-        let groups = input.aggregate(self.grouping.keys.clone(), aggregates, self.partitions);
+        let groups = positioned(input, &aggregates).aggregate(self.grouping.keys.clone(), aggregates, self.partitions);
         self.placed(&groups, groups.columns().take(self.grouping.keys.len()).collect())
     }
 
@@ -176,6 +189,12 @@ impl GroupBy {
             partitioner => plan.then_in(Op::Partition(Scheme::Keyed { keys, partitioner }), self.partitions),
         }
     }
+}
+
+/// The input, with the position of each row if the aggregates read it.
+pub(super) fn positioned(input: &Plan, aggregates: &[Aggregate]) -> Plan {
+    let read = Expr::columns_of(aggregates.iter().filter_map(|aggregate| aggregate.argument.as_ref()));
+    if read.contains(&input.width()) { with_position(input) } else { input.clone() }
 }
 
 fn with_position(plan: &Plan) -> Plan {

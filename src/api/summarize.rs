@@ -27,15 +27,19 @@ impl<T: Record> DataSet<T> {
             groups.partitions = self.env.parallelism();
             let result =
                 typed::trace_group(&self.shape(), (&groups.key, &[]), groups.row_order(plan), |_| (), columns)?;
-            let fallback = one_row(result.aggregates.iter().map(Aggregate::of_no_values).collect());
-            let row = groups.aggregate(plan, result.aggregates.clone()).union(&fallback).then_in(Op::First(1), 1);
-            Ok((row, result))
+            Ok((summary(groups.aggregate(plan, result.aggregates.clone()), &result.aggregates), result))
         })
     }
 }
 
-fn one_row(values: Vec<Expr>) -> Plan {
+/// The one row of `aggregates` without keys, which an empty input would not have.
+pub(super) fn summary(row: Plan, aggregates: &[Aggregate]) -> Plan {
+    or_else_row(&row, aggregates.iter().map(Aggregate::of_no_values).collect())
+}
+
+/// The first row of a plan, or else these literals.
+pub(super) fn or_else_row(row: &Plan, values: Vec<Expr>) -> Plan {
     let scan = Op::Scan { table: Arc::new(SequenceTable { first: 0, last: 0, partitions: 1 }), leaves: vec![0] };
-    let fields: Vec<_> = values.iter().map(Expr::field).collect();
-    Plan::new(scan, Vec::new(), [Field::new("row", ColumnType::Int64, false)], 1).project(values, fields)
+    let fallback = Plan::new(scan, Vec::new(), [Field::new("row", ColumnType::Int64, false)], 1).select(values);
+    row.union(&fallback).then_in(Op::First(1), 1)
 }

@@ -116,7 +116,9 @@ impl Pipeline {
             Op::FirstPerGroup { input, limit } => {
                 group::first_per_group(job, self.groups(&node.inputs, input)?, input, *limit)
             }
-            Op::Window { input, calls } => group::window(job, self.groups(&node.inputs, input)?, input, calls),
+            Op::Window { window, keeps_buckets } => {
+                window.source(job, self.groups(&node.inputs, &window.input)?, *keeps_buckets)?
+            }
             Op::CountPerPartition => Arc::new(partition::count_per_partition(&*self.rows(node.inputs[0])?)),
             Op::Join(join, strategy) => self.join(id, join, *strategy)?,
             Op::LookUp => self.round(node)?.solution()?.clone().look_up(job, self.hashed(node.inputs[0])?)?,

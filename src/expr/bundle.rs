@@ -24,11 +24,16 @@ impl Expr {
 
     /// The parts, each of which is null where the bundle is.
     pub fn unbundle(&self) -> Vec<Self> {
+        self.leaves_of_item(0, false)
+    }
+
+    /// Of lists that all have this item. If it `is_padded`, even a required leaf may be null.
+    pub(super) fn leaves_of_item(&self, position: usize, is_padded: bool) -> Vec<Self> {
         let part = |(leaf, field): (usize, Field)| {
             let ty = field.ty.clone();
-            Method::new("part", move |args| items_at(args[0], 0, leaf, &ty))
-                .with_constants(format_args!("{leaf}"))
-                .adding_nulls(field.nullable)
+            Method::new("part", move |args| items_at(args[0], position, leaf, &ty))
+                .with_constants(format_args!("{position}.{leaf}"))
+                .adding_nulls(field.nullable || is_padded)
                 .on(&[self], field.ty)
         };
         self.ty().item().leaves().into_iter().enumerate().map(part).collect()

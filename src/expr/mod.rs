@@ -33,7 +33,7 @@ pub(crate) use node::{Expr, RowFunction};
 pub(crate) use numbers::common_key_type;
 pub(crate) use scalar::Scalar;
 pub(crate) use sort::SortExpr;
-pub(crate) use window::{WindowCall, WindowFunction};
+pub(crate) use window::{Frame, RangeFrame, WindowCall, WindowFunction};
 
 pub(crate) use crate::kernels::arithmetic::ArithmeticOp;
 pub(crate) use crate::kernels::compare::CompareOp;

@@ -13,7 +13,7 @@ use crate::expr::common_key_type;
 use crate::runtime::Job;
 
 /// A file with more was most likely split at the wrong delimiter.
-const MAX_ROW_COLUMNS: usize = 10_000;
+pub const MAX_ROW_COLUMNS: usize = 10_000;
 
 /// The name of each column of one file, and the field that holds it. A column of nothing but nulls may have no type.
 pub type FileColumns = Vec<(String, Option<Member>)>;

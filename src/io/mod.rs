@@ -42,7 +42,7 @@ pub(crate) use delta::{DeltaTable, PendingCommit, infer_delta};
 pub(crate) use file_sink::{FileTarget, Format, PendingOutput, Split, check_paths_differ};
 pub(crate) use hive_output::{DEFAULT_FILE_BYTES, Files, KeyedOutput};
 pub(crate) use in_order::InOrder;
-pub(crate) use inference::widest;
+pub(crate) use inference::{MAX_ROW_COLUMNS, widest};
 pub(crate) use json::{JsonFormat, JsonTable, infer_json, json_converter};
 pub use json::{JsonReadOptions, JsonWriteOptions};
 pub(crate) use keys::is_partition;

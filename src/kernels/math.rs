@@ -106,3 +106,9 @@ pub fn extreme(is_greater: bool, left: &ArrayRef, right: &ArrayRef, ty: &ColumnT
     }
     if_else(&takes_left, left, &if_else(&not(&takes_left), right, &null_array(ty, 1)))
 }
+
+/// The number at `weight`, from 0 to 1, of the way between two.
+pub fn interpolate(low: f64, high: f64, weight: f64) -> f64 {
+    // Unlike a step from one value to the other, this form cannot overflow.
+    if weight == 0.0 || low == high { low } else { low * (1.0 - weight) + high * weight }
+}

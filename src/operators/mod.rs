@@ -15,6 +15,7 @@ pub(crate) mod row_id;
 pub(crate) mod sort;
 mod sources;
 mod streaming;
+pub(crate) mod window;
 
 pub(crate) use explode::Explode;
 pub(crate) use limit::first_rows;

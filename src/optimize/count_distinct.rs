@@ -1,11 +1,12 @@
-//! Counts different values by grouping twice, which spreads the work over all threads however few the groups are.
+//! Counts different values, and finds the most common one, by grouping twice, which spreads the work over all threads however few the groups are.
 //!
 //! That serves one column. So a summary of the whole set, which one thread would do, is first split by column.
 
 use crate::expr::aggregate::count::Count;
 use crate::expr::aggregate::count_distinct::CountDistinct;
+use crate::expr::aggregate::mode::Mode;
 use crate::expr::aggregate::sum::Sum;
-use crate::expr::{Aggregate, Expr};
+use crate::expr::{Aggregate, AggregateFunction, Expr};
 use crate::operators::join::JoinKind;
 use crate::plan::{JoinOp, Op, Plan};
 
@@ -15,7 +16,7 @@ pub(super) fn rewrite(plan: &Plan) -> Plan {
 }
 
 fn counted_by(aggregate: &Aggregate) -> Option<&Expr> {
-    aggregate.argument.as_ref().filter(|_| aggregate.function.is::<CountDistinct>())
+    aggregate.argument.as_ref().filter(|_| aggregate.function.is::<CountDistinct>() || aggregate.function.is::<Mode>())
 }
 
 /// `None` unless the other aggregates can be made of their results for the groups by the counted column too.
@@ -26,7 +27,9 @@ fn grouped_twice(plan: &Plan) -> Option<Plan> {
     for aggregate in aggregates {
         let argument = aggregate.argument.as_ref();
         if counted_by(aggregate) == Some(counted) {
-            outer.push((Count.into(), keys.len()));
+            let is_mode = aggregate.function.is::<Mode>();
+            inner.extend(is_mode.then(Aggregate::count_of_rows));
+            outer.push(if is_mode { (Mode.into(), keys.len() + inner.len()) } else { (Count.into(), keys.len()) });
             continue;
         }
         // A part of a sum of wide integers may overflow where the whole does not.
@@ -40,10 +43,20 @@ fn grouped_twice(plan: &Plan) -> Option<Plan> {
     let input = &plan.inputs[0];
     let partitions = if keys.is_empty() { input.partitions } else { plan.partitions };
     let pairs = input.aggregate(keys.iter().chain([counted]).cloned().collect(), inner, partitions);
-    let outer =
-        outer.into_iter().map(|(function, column)| Aggregate { function, argument: Some(pairs.column(column)) });
-    let op = Op::Aggregate { keys: pairs.columns().take(keys.len()).collect(), aggregates: outer.collect() };
-    Some(plan.with_op(op).with_inputs(vec![pairs.made_at(plan.origin())]))
+    let outer = outer.into_iter().map(|(function, column): (AggregateFunction, _)| match function.is::<Mode>() {
+        true => Mode::of_counted(&pairs.column(keys.len()), &pairs.column(column)),
+        false => Aggregate { function, argument: Some(pairs.column(column)) },
+    });
+    let (keys, outer) = (Vec::from_iter(pairs.columns().take(keys.len())), outer.collect());
+    let pairs = pairs.made_at(plan.origin());
+    if !aggregates.iter().any(|aggregate| aggregate.function.is::<Mode>()) {
+        return Some(plan.with_op(Op::Aggregate { keys, aggregates: outer }).with_inputs(vec![pairs]));
+    }
+    let is_mode = |column: usize| column.checked_sub(keys.len()).is_some_and(|at| aggregates[at].function.is::<Mode>());
+    let picked = pairs.aggregate(keys.clone(), outer, plan.partitions).in_place_of(plan);
+    let results =
+        picked.columns().enumerate().map(|(at, own)| if is_mode(at) { own.unbundle().remove(1) } else { own });
+    Some(picked.project(results.collect(), plan.fields.clone()).made_at(plan.origin()))
 }
 
 /// A summary for each counted column and one for the other aggregates, side by side. All have one row, or all none.
@@ -53,24 +66,15 @@ fn split(plan: &Plan) -> Option<Plan> {
         return None;
     }
     // The parts share the arguments, so that a closure among them is called once.
-    let mut arguments = Vec::new();
+    let (arguments, over_arguments) = Aggregate::over_columns(Vec::new(), aggregates);
     let mut parts: Vec<(Option<&Expr>, Vec<_>)> = Vec::new();
-    for (position, aggregate) in aggregates.iter().enumerate() {
-        let argument = aggregate.argument.as_ref().map(|argument| {
-            let column = arguments.iter().position(|known| known == argument).unwrap_or_else(|| {
-                arguments.push(argument.clone());
-                arguments.len() - 1
-            });
-            Expr::column(column, &argument.field())
-        });
-        let member = (position, Aggregate { argument, ..aggregate.clone() });
+    for (aggregate, member) in aggregates.iter().zip(over_arguments.into_iter().enumerate()) {
         match parts.iter_mut().find(|(counted, _)| *counted == counted_by(aggregate)) {
             Some((_, members)) => members.push(member),
             None => parts.push((counted_by(aggregate), vec![member])),
         }
     }
-    let fields: Vec<_> = arguments.iter().map(Expr::field).collect();
-    let input = plan.inputs[0].project(arguments, fields);
+    let input = plan.inputs[0].select(arguments);
 
     let mut columns = vec![0; aggregates.len()];
     let members = parts.iter().flat_map(|(_, members)| members);

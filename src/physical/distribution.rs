@@ -2,6 +2,7 @@
 
 use super::builder::Operator;
 use super::{Adaptive, Exchange, NodeId, Op, PhysicalPlan};
+use crate::operators::group::GroupInput;
 use crate::operators::join::{Join, Side};
 
 /// Rows with equal values in any one of these sets of columns are in one morsel.
@@ -29,6 +30,9 @@ impl PhysicalPlan {
         // What a loop keeps of an input that does not change is exchanged only once anyway.
         let provided =
             provided.filter(|_| self[input].varies == operator.plan.varies).map(|clustering| clustering.join);
+        if provided.is_some() {
+            self.keep_clustering(input);
+        }
         let add = |plan: &mut Self, exchange: Option<Exchange>| {
             let input = exchange.map_or(input, |exchange| plan.add_step(operator, Op::Exchange(exchange), input));
             plan.add(operator, op.clone(), [&[input], others].concat())
@@ -45,6 +49,16 @@ impl PhysicalPlan {
         }
     }
 
+    /// A window would otherwise cut a large group into many morsels.
+    fn keep_clustering(&mut self, mut id: NodeId) {
+        while let Op::Filter(_) | Op::RuntimeFilter { .. } | Op::Project(_) = self[id].op {
+            id = self[id].inputs[0];
+        }
+        if let Op::Window { keeps_buckets, .. } = &mut self.nodes[id].op {
+            *keeps_buckets = true;
+        }
+    }
+
     /// Notes what a finished operator provides.
     pub(super) fn note_clustering(&mut self, id: NodeId) {
         self.nodes[id].clustering = self.clustering_of(id, id).filter(|clustering| !clustering.key_sets.is_empty());
@@ -53,6 +67,10 @@ impl PhysicalPlan {
     fn clustering_of(&self, id: NodeId, operator: NodeId) -> Option<Clustering> {
         let (node, by) = (&self[id], |keys: Vec<usize>| Clustering { key_sets: vec![keys], join: None });
         let of_input = || self[*node.inputs.first()?].clustering.clone();
+        let by_own_keys = |input: &GroupInput| {
+            (!input.keys.is_empty() && input.keys.iter().all(|&key| key < input.payload))
+                .then(|| by(input.keys.clone()))
+        };
         match &node.op {
             Op::Filter(_) | Op::RuntimeFilter { .. } => of_input(),
             Op::Project(exprs) => of_input().map(|Clustering { key_sets, join }| {
@@ -63,9 +81,8 @@ impl PhysicalPlan {
                 }
             }),
             Op::Aggregate(aggregate) if !aggregate.keys.is_empty() => Some(by((0..aggregate.keys.len()).collect())),
-            Op::FirstPerGroup { input, .. } | Op::Window { input, .. } => (!input.keys.is_empty()
-                && input.keys.iter().all(|&key| key < input.payload))
-            .then(|| by(input.keys.clone())),
+            Op::FirstPerGroup { input, .. } => by_own_keys(input),
+            Op::Window { window, .. } => by_own_keys(&window.input),
             // A user's partitioner makes too few buckets to be worth keeping.
             Op::Join(..) if matches!(self[node.inputs[0]].op, Op::Exchange(Exchange::Keyed { .. })) => None,
             Op::Join(join, strategy) if strategy.exchanges_both() => {

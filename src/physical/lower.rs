@@ -10,6 +10,7 @@ use crate::expr::Expr;
 use crate::io::Catalog;
 use crate::operators::group::{Aggregation, Combiner, GroupInput};
 use crate::operators::row_id::RowId;
+use crate::operators::window::Window;
 use crate::optimize::Statistics;
 use crate::plan::{self, Body, ClosureOp, GroupScope, JoinHint, LoopDependency, LoopOp, Origin, Plan, Query, Scheme};
 use crate::runtime::exchange::ByHash;
@@ -174,7 +175,7 @@ impl Lowering<'_, '_> {
                 let (keys, exchange) = (keys_of(&input), in_order(&input));
                 return Ok(self.plan.add_grouping(
                     operator,
-                    Op::Window { input, calls: calls.clone() },
+                    Op::Window { window: Arc::new(Window { input, calls: calls.clone() }), keeps_buckets: false },
                     (inputs[0], &[]),
                     &keys,
                     exchange,

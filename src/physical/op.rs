@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::{JoinPlanner, JoinStrategy, NodeId};
 use crate::data::Field;
-use crate::expr::{Expr, WindowCall};
+use crate::expr::Expr;
 use crate::io::OpenTable;
 use crate::kernels::sort::SortColumn;
 use crate::operators::group::{Combiner, GroupInput};
 use crate::operators::join::Join;
 use crate::operators::row_id::RowId;
+use crate::operators::window::Window;
 use crate::plan::{ClosureOp, LoopOp, Origin};
 use crate::runtime::CacheId;
 use crate::runtime::exchange::Partitioner;
@@ -49,9 +50,10 @@ pub enum Op {
         input: GroupInput,
         limit: usize,
     },
+    /// It `keeps_buckets` if a reader needs the rows of each group in one morsel.
     Window {
-        input: GroupInput,
-        calls: Vec<WindowCall>,
+        window: Arc<Window>,
+        keeps_buckets: bool,
     },
     CountPerPartition,
     /// Its inputs are the left and the right, or for a merge the exchange of both.

@@ -28,6 +28,12 @@ impl Plan {
         self.then_with(Op::Project(exprs), fields)
     }
 
+    /// A projection whose columns are named after their expressions.
+    pub fn select(&self, exprs: Vec<Expr>) -> Self {
+        let fields: Vec<_> = exprs.iter().map(Expr::field).collect();
+        self.project(exprs, fields)
+    }
+
     /// Adds columns after the input's.
     pub fn append(&self, exprs: Vec<Expr>) -> Self {
         let fields: Vec<_> = self.fields.iter().cloned().chain(exprs.iter().map(Expr::field)).collect();

@@ -115,7 +115,8 @@ pub trait Columns: Copy + SortKey {
     }
 }
 
-pub(super) fn handles_of<C: Columns>(columns: C) -> Vec<Handle> {
+/// Of the leaves, in order.
+pub fn handles_of<C: Columns>(columns: C) -> Vec<Handle> {
     let mut handles = Vec::new();
     C::push_handles(&columns, &mut handles);
     handles

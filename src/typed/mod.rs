@@ -14,8 +14,10 @@ mod columns;
 mod group;
 pub(crate) mod guard;
 mod lend;
+mod named;
 mod need;
 mod opaque;
+mod optional_keys;
 #[expect(missing_docs, reason = "its helper traits are public only for the derive")]
 mod record;
 mod row;
@@ -26,6 +28,7 @@ mod window;
 
 pub use apply::{Filled, Slot};
 pub use closures::{FileOutputFormat, InputFormat, OutputFormat, Rows};
+pub(crate) use col::literals;
 pub use col::{Col, Condition, ListColumn, SingleColumn, SummableColumn, Value, When, Zoned, lit, when};
 pub use collector::Collector;
 pub use columns::{Columns, JoinsWith, OptionCols};
@@ -37,6 +40,7 @@ pub use lend::{
 pub use need::Need;
 pub(crate) use need::trace_needs;
 pub(crate) use opaque::opaque_debug;
+pub(crate) use optional_keys::OptionalKeys;
 pub(crate) use record::shape_of;
 pub use record::{Cols, IntoRecord, ListIter, ListView, Record, View};
 pub use row::{FieldKey, Row, RowCols, RowView};
@@ -44,14 +48,15 @@ pub(crate) use row::{Fields, closed_shape};
 pub(crate) use rows::{chunk_of_values, chunks_of, rows_of, values_of_chunk};
 pub use sort_key::{SortKey, SortOrder};
 pub(crate) use trace::{Selected, trace, trace_group, trace_order, trace_pair, trace_record};
-pub use window::Window;
 pub(crate) use window::trace_window;
+pub use window::{Frame, Window};
 
 /// What the code that `#[derive(Record)]` and `dec!` write refers to. None of it is a stable interface.
 pub mod private {
     pub use super::arena::Handle;
     pub use super::col::{Literal, Plain};
-    pub use super::columns::Composite;
+    pub use super::columns::{Composite, handles_of};
+    pub use super::named::as_record;
     pub use super::record::{
         Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Writer, call, leaves_of, member,
         open_converted, struct_shape, tuple_shape,

@@ -19,10 +19,14 @@ pub trait Accumulator: Send {
     /// Adds all the `values` of the only group, to a function that has no partial form. They need not fit in memory.
     fn update_large_group(&mut self, job: &Job, values: SpillableBatches) -> Result<()> {
         job.check_memory("an aggregate that lists the values of one group", 0, values.weight())?;
-        values
-            .load()?
-            .iter()
-            .try_for_each(|chunk| self.update(&PoolVec::filled(0, chunk.len()), &[flatten(&chunk.column(0))]))
+        self.update_one_group(values)
+    }
+
+    /// Adds `values` to the first group.
+    fn update_one_group(&mut self, values: SpillableBatches) -> Result<()> {
+        values.into_chunks().try_for_each(|chunk| {
+            chunk.and_then(|chunk| self.update(&PoolVec::filled(0, chunk.len()), &[flatten(&chunk.column(0))]))
+        })
     }
 
     /// Adds the states that [`into_partial`](Self::into_partial) gave.

@@ -7,6 +7,7 @@ use crate::data::{Column, ColumnType, Field, PoolVec};
 use crate::error::Result;
 use crate::expr::{Expr, Scalar};
 use crate::kernels::group::GroupTable;
+use crate::kernels::sliding::Statistic;
 use crate::runtime::exchange::BucketKeys;
 use crate::runtime::{Halt, Job, SpillableBatches};
 
@@ -32,6 +33,10 @@ impl Definition for CountDistinct {
 
     fn of_no_values(&self, result: &ColumnType) -> Expr {
         Expr::literal(Scalar::Exact(0), result)
+    }
+
+    fn statistic(&self) -> Option<Statistic> {
+        Some(Statistic::CountDistinct)
     }
 }
 
@@ -68,20 +73,29 @@ impl Accumulator for Pairs {
     }
 
     fn update_large_group(&mut self, job: &Job, values: SpillableBatches) -> Result<()> {
-        let by_value = BucketKeys::new([self.value.clone()], vec![vec![0]], 1);
-        let counted = by_value.in_parts(job, vec![values], &mut |mut part| {
+        for_each_share(job, values, &self.value, &mut |share| {
             let mut seen = GroupTable::for_bucket(std::slice::from_ref(&self.value));
-            for chunk in part.inputs.remove(0).into_chunks() {
+            for chunk in share.into_chunks() {
                 let chunk = chunk?;
                 seen.assign(&[chunk.column(0)], chunk.len());
             }
             self.counts[0] += seen.len() as i64;
             Ok(())
-        });
-        counted.or_else(Halt::into_result)
+        })
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef> {
         Ok(self.counts.into_array(None))
     }
+}
+
+/// Cuts `values` into shares that have no value in common, and whose different values fit in memory.
+pub(super) fn for_each_share(
+    job: &Job,
+    values: SpillableBatches,
+    field: &Field,
+    visit: &mut dyn FnMut(SpillableBatches) -> Result<()>,
+) -> Result<()> {
+    let by_value = BucketKeys::new([field.clone()], vec![vec![0]], 1);
+    by_value.in_parts(job, vec![values], &mut |mut part| Ok(visit(part.inputs.remove(0))?)).or_else(Halt::into_result)
 }

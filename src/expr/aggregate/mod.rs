@@ -1,6 +1,7 @@
 //! Aggregate functions. Each is a file that implements [`Definition`], and one line below.
 
 mod accumulator;
+mod split;
 
 use std::any::Any;
 use std::fmt;
@@ -10,19 +11,24 @@ use std::sync::Arc;
 pub use accumulator::Accumulator;
 use accumulator::offer;
 use arrow::array::ArrayRef;
+pub use split::Split;
 
 use super::{Expr, Scalar};
 use crate::data::{ColumnType, Field};
 use crate::error::Result;
+use crate::kernels::sliding::Statistic;
 
 pub mod any;
 pub mod count;
 pub mod count_distinct;
+pub mod covariance;
 pub mod custom;
 pub mod mean;
 pub mod min_max;
+pub mod mode;
 pub mod ordered;
 pub mod quantile;
+pub mod sketch;
 pub mod sum;
 pub mod variance;
 
@@ -82,6 +88,11 @@ pub trait Definition: Equality + fmt::Debug + Send + Sync {
 
     /// Another function whose accumulator it shares, and whose values it needs counted.
     fn derived_from(&self) -> Option<AggregateFunction> {
+        None
+    }
+
+    /// What gives its result over a sliding frame, if merging states cannot.
+    fn statistic(&self) -> Option<Statistic> {
         None
     }
 
@@ -160,6 +171,21 @@ impl Aggregate {
 
     pub fn map_exprs(&self, change: &dyn Fn(&Expr) -> Expr) -> Self {
         Self { argument: self.argument.as_ref().map(change), ..self.clone() }
+    }
+
+    /// Adds each different argument to `exprs`. Returns those, and the aggregates over a projection of them.
+    pub fn over_columns(mut exprs: Vec<Expr>, aggregates: &[Self]) -> (Vec<Expr>, Vec<Self>) {
+        let mut column_of = |argument: &Expr| {
+            let column = exprs.iter().position(|known| known == argument).unwrap_or_else(|| {
+                exprs.push(argument.clone());
+                exprs.len() - 1
+            });
+            Expr::column(column, &argument.field())
+        };
+        let aggregates =
+            aggregates.iter().map(|own| Self { argument: own.argument.as_ref().map(&mut column_of), ..own.clone() });
+        let aggregates = aggregates.collect();
+        (exprs, aggregates)
     }
 
     /// Whether the result can be null for a group that has rows.

@@ -8,6 +8,8 @@ use crate::error::Result;
 use crate::expr::Expr;
 use crate::kernels::combine::BucketOrder;
 use crate::kernels::gather::flatten;
+use crate::kernels::math::interpolate;
+use crate::kernels::sliding::Statistic;
 use crate::kernels::sort::SortColumn;
 use crate::kernels::word::KeyWord;
 use crate::runtime::external_sort;
@@ -40,6 +42,10 @@ impl Definition for Quantile {
 
     fn partial_columns(&self) -> Option<usize> {
         None
+    }
+
+    fn statistic(&self) -> Option<Statistic> {
+        Some(Statistic::Quantile(self.0))
     }
 }
 
@@ -103,7 +109,5 @@ fn quantile(words: &mut [u64], fraction: f64) -> f64 {
     let (_, &mut lower, above) = words.select_nth_unstable(place as usize);
     let weight = place.fract();
     let upper = if weight == 0.0 { lower } else { above.iter().copied().min().unwrap_or(lower) };
-    // Unlike a step from one value to the other, this form cannot overflow.
-    let (low, high) = (f64::from_word(lower), f64::from_word(upper));
-    if lower == upper { low } else { low * (1.0 - weight) + high * weight }
+    interpolate(f64::from_word(lower), f64::from_word(upper), weight)
 }

@@ -8,6 +8,8 @@ mod list;
 mod math;
 #[cfg(feature = "regex")]
 mod regex;
+mod reshape;
+mod sum;
 mod text;
 mod time;
 mod zone;

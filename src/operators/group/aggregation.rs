@@ -38,11 +38,17 @@ struct Outcome {
 
 impl Aggregation {
     pub fn new(keys: &[Expr], aggregates: &[Aggregate]) -> Self {
+        Self::with_empty_groups(keys, aggregates, false)
+    }
+
+    /// If it `has_empty_groups`, those get the result that a group of nulls does.
+    pub fn with_empty_groups(keys: &[Expr], aggregates: &[Aggregate], has_empty_groups: bool) -> Self {
         let mut this = Self { inputs: keys.to_vec(), key_columns: keys.len(), states: Vec::new(), results: Vec::new() };
         for aggregate in aggregates {
             let (function, argument, base) =
                 (&aggregate.function, aggregate.argument.as_ref(), aggregate.function.derived_from());
-            let needs_count = base.is_some() || function.nulls() == Nulls::WithoutValues && aggregate.nullable();
+            let is_nullable = aggregate.nullable() || has_empty_groups && aggregate.of_no_values().nullable();
+            let needs_count = base.is_some() || function.nulls() == Nulls::WithoutValues && is_nullable;
             let state = this.state(base.unwrap_or_else(|| function.clone()), argument);
             let count = needs_count.then(|| this.state(Count.into(), argument));
             this.results.push(Outcome { aggregate: aggregate.clone(), state, count });

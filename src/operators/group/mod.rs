@@ -6,7 +6,6 @@ mod by_range;
 mod first;
 mod pre_aggregate;
 mod sorted_groups;
-mod window;
 
 pub use aggregate::{
     Combiner, PartialGroups, Reducer, States, aggregate_morsels, merge_groups, pre_aggregate, pre_aggregate_by_hash,
@@ -14,4 +13,3 @@ pub use aggregate::{
 pub use aggregation::Aggregation;
 pub use first::{first_per_group, partition_candidates};
 pub use sorted_groups::{GroupBuckets, GroupInput, GroupedRows, Groups, in_groups};
-pub use window::window;

@@ -58,6 +58,14 @@ impl GroupBuckets {
         }
     }
 
+    /// The rows of each bucket of the first input. None if they are not known, or lie on other machines.
+    pub fn local_sizes(&self) -> Vec<usize> {
+        match self {
+            Self::Exchanged(sides) if !sides[0].is_remote() => sides[0].bucket_rows().collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The rows of each input.
     pub fn take(&self, job: &Job, bucket: usize) -> Result<Vec<SpillableBatches>, Halt> {
         Ok(match self {

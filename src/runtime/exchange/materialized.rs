@@ -127,6 +127,10 @@ impl MaterializedRows {
         self.buckets.len()
     }
 
+    pub fn is_remote(&self) -> bool {
+        self.remote.is_some()
+    }
+
     pub fn partition_sizes(&self) -> &[usize] {
         &self.partition_sizes
     }

@@ -31,7 +31,8 @@ pub use when::{When, when};
 pub use zone::Zoned;
 
 use self::operand::{Comparand, Fallback};
-use self::term::{Term, literals};
+use self::term::Term;
+pub(crate) use self::term::literals;
 use self::value::EitherNullable;
 use self::when::{Branch, Kind, Merges};
 use super::arena::{self, Handle};

@@ -2,11 +2,15 @@
 
 mod custom;
 mod ordered;
+mod statistics;
 
 use std::marker::PhantomData;
 
+pub(super) use statistics::check_fraction;
+
 use super::arena::{self, Handle};
 use super::col::{Nullable, Nullness, Optional, Required};
+use super::columns::handles_of;
 use super::{Col, Cols, Columns, Condition, Record, Selected, SingleColumn, SummableColumn, shape_of, trace_record};
 use crate::data::Shape;
 use crate::error::{Error, Result};
@@ -15,9 +19,7 @@ use crate::expr::aggregate::count_distinct::CountDistinct;
 use crate::expr::aggregate::mean::Mean;
 use crate::expr::aggregate::min_max::Max;
 use crate::expr::aggregate::min_max::Min;
-use crate::expr::aggregate::quantile::Quantile;
 use crate::expr::aggregate::sum::Sum;
-use crate::expr::aggregate::variance::Variance;
 use crate::expr::{Aggregate, AggregateFunction, Expr};
 use crate::typed::opaque_debug;
 
@@ -33,6 +35,8 @@ pub struct Group<T, K, N = Required> {
     scope: Handle,
     /// What a row must meet to count. It reads the row's columns, and the scope only keeps it.
     condition: Option<Handle>,
+    /// In grouping sets, the number of keys. After their columns come those that say which a set lacks.
+    totals: Option<usize>,
     row: PhantomData<fn() -> (T, N)>,
 }
 
@@ -44,7 +48,29 @@ pub type Subgroup<T, K> = Group<T, K, Optional>;
 
 impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
     pub(super) fn new(key: K, scope: Handle) -> Self {
-        Self { key, scope, condition: None, row: PhantomData }
+        Self { key, scope, condition: None, totals: None, row: PhantomData }
+    }
+
+    pub(crate) fn with_totals(self, keys: usize) -> Self {
+        Self { totals: Some(keys), ..self }
+    }
+
+    /// Whether this group of a [rollup](crate::GroupedDataSet::rollup) or its kin is a total over all values of one key.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let shops = Environment::new().from_elements([Some(7), None]).group_by(|shop| shop);
+    /// let counts = shops.rollup().select(|g| (g.key, g.is_total(g.key), g.count()));
+    /// assert_eq!(counts.sort_by(|c| c).collect()?, [(Some(7), false, 1), (None, false, 1), (None, true, 2)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn is_total(&self, key: impl SingleColumn) -> Col<bool> {
+        let flag = arena::expr(handles_of(key)[0]).and_then(|key| match (self.totals, &key.columns()[..]) {
+            (Some(keys), &[position]) if position < keys => arena::expr(self.scope.plus(keys + position)),
+            _ => Err(Error::plan("`is_total` needs one of the keys of a rollup, a cube or grouping sets")
+                .with_help("give it a part of the group's `key`, as in `g.is_total(g.key.0)`")),
+        });
+        Col::new(arena::add(flag))
     }
 
     /// Those rows of the group that meet a condition, which guards the arguments of their aggregates.
@@ -61,7 +87,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
     /// ```
     pub fn filter<C: Condition>(&self, condition: impl FnOnce(Cols<T>) -> C) -> Subgroup<T, K> {
         let condition = self.column(condition).and_then(|condition| self.narrowed(condition));
-        Group { condition: Some(arena::add(condition)), ..Group::new(self.key, self.scope) }
+        Group { condition: Some(arena::add(condition)), totals: self.totals, ..Group::new(self.key, self.scope) }
     }
 
     /// The number of rows.
@@ -80,9 +106,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
 
     /// The sum, as an `i64`, a `u64`, an `f64` or a decimal of the same scale. Overflow is an error.
     pub fn sum<C: SummableColumn>(&self, column: impl FnOnce(Cols<T>) -> C) -> Col<C::Sum> {
-        let sum = self.over(Sum.into(), self.column(column));
-        let is_optional = matches!(shape_of::<C::Sum>(), Shape::Optional(_));
-        Col::new(if N::IS_OPTIONAL && !is_optional { or_else(sum, |sum| Expr::zero(sum.ty())) } else { sum })
+        sum_or_zero(self.over(Sum.into(), self.column(column)))
     }
 
     /// The smallest value. NaN counts as the largest float.
@@ -101,36 +125,6 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
         column: impl FnOnce(Cols<T>) -> C,
     ) -> Col<N::Value<Nullable<C::Record, f64>>> {
         Col::new(self.over(Mean.into(), self.column(column)))
-    }
-
-    /// The middle value, or the mean of the two middle values, as an `f64`.
-    pub fn median<C: SummableColumn>(
-        &self,
-        column: impl FnOnce(Cols<T>) -> C,
-    ) -> Col<N::Value<Nullable<C::Record, f64>>> {
-        self.quantile(column, 0.5)
-    }
-
-    /// The exact value at a `fraction`, from 0 to 1, of the way through the sorted values. Between two it is interpolated.
-    pub fn quantile<C: SummableColumn>(
-        &self,
-        column: impl FnOnce(Cols<T>) -> C,
-        fraction: f64,
-    ) -> Col<N::Value<Nullable<C::Record, f64>>> {
-        Col::new(match quantile_at(fraction) {
-            Ok(function) => self.over(function, self.column(column)),
-            Err(error) => arena::add(Err(error)),
-        })
-    }
-
-    /// The sample variance, which is `None` for fewer than two values.
-    pub fn variance<C: SummableColumn>(&self, column: impl FnOnce(Cols<T>) -> C) -> Col<Option<f64>> {
-        Col::new(self.over(Variance.into(), self.column(column)))
-    }
-
-    /// The sample standard deviation, which is `None` for fewer than two values.
-    pub fn std_dev<C: SummableColumn>(&self, column: impl FnOnce(Cols<T>) -> C) -> Col<Option<f64>> {
-        self.variance(column).sqrt()
     }
 
     /// Whether a condition is true for some row.
@@ -173,6 +167,11 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
     }
 }
 
+/// A sum of no rows is zero, unless its column is optional.
+pub(super) fn sum_or_zero<S: Record>(sum: Handle) -> Col<S> {
+    Col::new(if shape_of::<S>().is_optional() { sum } else { or_else(sum, |sum| Expr::zero(sum.ty())) })
+}
+
 fn or_else(column: Handle, fallback: fn(&Expr) -> Expr) -> Handle {
     arena::add(
         arena::expr(column).map(|value| if value.nullable() { value.unwrap_or(fallback(&value)) } else { value }),
@@ -186,14 +185,6 @@ pub(super) fn as_one_value(mut leaves: Vec<Expr>, shape: &Shape) -> Expr {
         Shape::Optional(_) => Expr::bundle(leaves.clone()).only_where(&leaves[0]),
         _ => Expr::bundle(leaves),
     }
-}
-
-pub(super) fn quantile_at(fraction: f64) -> Result<AggregateFunction> {
-    if !(0.0..=1.0).contains(&fraction) {
-        return Err(Error::plan(format!("`quantile` needs a fraction from 0 to 1, not {fraction}"))
-            .with_help("the 95th percentile is 0.95"));
-    }
-    Ok(Quantile(fraction).into())
 }
 
 impl<T, K: Copy, N> Clone for Group<T, K, N> {

@@ -1,11 +1,12 @@
 //! The aggregates that take whole values from rows, by an order of the rows.
 
 use super::Group;
+use crate::data::ColumnType;
 use crate::error::Result;
 use crate::expr::aggregate::ordered::Collect;
 use crate::expr::aggregate::ordered::Direction;
 use crate::expr::aggregate::ordered::Pick;
-use crate::expr::{Expr, SortExpr};
+use crate::expr::{CompareOp, Expr, SortExpr};
 use crate::typed::arena::{self, Handle};
 use crate::typed::col::Nullness;
 use crate::typed::{Col, Cols, Columns, Record, SingleColumn, Value, closed_shape, shape_of};
@@ -66,6 +67,23 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
                 closed_shape::<C::Record>().and(self.trace(value)).map(|value| keyed(&order, value.exprs)),
             ),
         )
+    }
+
+    /// The strings of all the rows that have one, in order and with a separator between them.
+    pub fn join<V: Value<Plain = String>>(
+        &self,
+        text: impl FnOnce(Cols<T>) -> Col<V>,
+        separator: &str,
+    ) -> Col<N::Value<V>> {
+        let (order, item) = (arena::order(), shape_of::<String>());
+        let texts = self.column(text).map(|text| (keyed(&order, vec![text.clone()]), text));
+        let texts = texts.map(|(row, text)| if text.nullable() { row.only_where(&text.is_null().not()) } else { row });
+        let is_optional = shape_of::<N::Value<V>>().is_optional();
+        let lists = arena::expr(self.over(Collect { item, order: directions(&order) }.into(), texts));
+        Col::new(arena::add(lists.map(|lists| {
+            let has_texts = Expr::compare(CompareOp::Greater, lists.length(), Expr::zero(&ColumnType::Int64));
+            if is_optional { lists.join_items(separator).only_where(&has_texts) } else { lists.join_items(separator) }
+        })))
     }
 
     fn pick_by<C: Columns, By: SingleColumn>(

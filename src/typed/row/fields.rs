@@ -179,6 +179,25 @@ enum Name {
 }
 
 impl Fields<Expr> {
+    /// As [`of`](Self::of). An item of a tuple, which would be `_0`, is named after the field that its `source` copies.
+    pub fn named_after(shape: &Shape, sources: &[Expr], leaves: impl IntoIterator<Item = Expr>) -> Self {
+        let is_position =
+            |name: &str| name.starts_with('_') && name[1..].split('_').all(|part| part.parse::<usize>().is_ok());
+        let (mut fields, sources) = (Self::of(shape, leaves), Self::of(shape, sources.iter().cloned()));
+        for ((member, _), (_, source)) in
+            fields.0.iter_mut().zip(sources.0).filter(|((own, _), _)| is_position(&own.name))
+        {
+            if let [source] = &source[..]
+                && source.as_column().is_some()
+            {
+                let path = source.to_string();
+                let name = Vec::from_iter(path.split('.').skip_while(|part| is_position(part))).join(".");
+                member.name = if name.is_empty() || name == "value" { member.name.clone() } else { name.into() };
+            }
+        }
+        fields
+    }
+
     /// The shape and the leaves of a row of these fields.
     pub fn into_row(self) -> Result<(Shape, Vec<Expr>)> {
         let mut names = self.names();

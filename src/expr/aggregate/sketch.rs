@@ -1,0 +1,238 @@
+//! Approximate distinct counts and quantiles, from a sketch of bounded size for each group.
+
+use arrow::array::ArrayRef;
+use datasketches::hll::{HllSketch, HllType, HllUnion};
+use datasketches::tdigest::TDigestMut;
+
+use super::{Accumulator, Definition};
+use crate::data::{BufferPool, ColumnType, Native, PoolVec, Reservation, Shape, values};
+use crate::error::{Error, Result};
+use crate::expr::{Expr, Scalar};
+use crate::kernels::hash::hash_rows;
+use crate::kernels::list::{ListParts, list_array};
+use crate::kernels::sliding::Statistic;
+
+#[derive(Debug, PartialEq)]
+pub struct ApproxCountDistinct;
+
+impl Definition for ApproxCountDistinct {
+    fn name(&self) -> &'static str {
+        "approx_count_distinct"
+    }
+
+    fn result_type(&self, _: &ColumnType) -> ColumnType {
+        ColumnType::Int64
+    }
+
+    fn accumulator(&self, _: &Expr) -> Box<dyn Accumulator> {
+        /// 2^14 registers of a byte give a standard error of 0.8%.
+        const REGISTER_BITS: u8 = 14;
+        Sketches::of(HllUnion::new(REGISTER_BITS).expect("the size is within the library's range"))
+    }
+
+    fn of_no_values(&self, result: &ColumnType) -> Expr {
+        Expr::literal(Scalar::Exact(0), result)
+    }
+
+    fn statistic(&self) -> Option<Statistic> {
+        Some(Statistic::CountDistinct)
+    }
+}
+
+/// At a fraction from 0 to 1.
+#[derive(Debug, PartialEq)]
+pub struct ApproxQuantile(pub f64);
+
+impl Definition for ApproxQuantile {
+    fn name(&self) -> &'static str {
+        "approx_quantile"
+    }
+
+    fn result_type(&self, _: &ColumnType) -> ColumnType {
+        ColumnType::Float64
+    }
+
+    fn accumulator(&self, _: &Expr) -> Box<dyn Accumulator> {
+        Sketches::of(Digest { fraction: self.0, finite: TDigestMut::default(), others: [0; 3] })
+    }
+
+    fn constants(&self) -> String {
+        format!(", {}", self.0)
+    }
+
+    fn input(&self, argument: &Expr) -> Option<Expr> {
+        Some(argument.cast(&ColumnType::Float64))
+    }
+
+    fn statistic(&self) -> Option<Statistic> {
+        Some(Statistic::Quantile(self.0))
+    }
+}
+
+trait Sketch: Clone + Send + 'static {
+    type Item: Native;
+    type Estimate: Native;
+
+    fn items(input: &[ArrayRef]) -> PoolVec<Self::Item>;
+
+    fn add(&mut self, item: Self::Item);
+
+    fn save(&mut self) -> Vec<u8>;
+
+    fn merge_saved(&mut self, bytes: &[u8]) -> Result<()>;
+
+    fn estimate(&mut self) -> Self::Estimate;
+
+    fn bytes(&self) -> usize;
+}
+
+impl Sketch for HllUnion {
+    type Item = u64;
+    type Estimate = i64;
+
+    fn items(input: &[ArrayRef]) -> PoolVec<u64> {
+        hash_rows(input, input[0].len())
+    }
+
+    fn add(&mut self, hash: u64) {
+        self.update_value(hash);
+    }
+
+    fn save(&mut self) -> Vec<u8> {
+        self.serialize(HllType::Hll8)
+    }
+
+    fn merge_saved(&mut self, bytes: &[u8]) -> Result<()> {
+        HllSketch::deserialize(bytes).map(|other| self.update(&other)).map_err(Error::internal)
+    }
+
+    /// Unlike the library's default, this one does not depend on the order of the values.
+    fn estimate(&mut self) -> i64 {
+        self.composite_estimate().round() as i64
+    }
+
+    fn bytes(&self) -> usize {
+        self.estimated_size()
+    }
+}
+
+#[derive(Clone)]
+struct Digest {
+    fraction: f64,
+    finite: TDigestMut,
+    /// How many values are -inf, inf and NaN, which a t-digest would drop.
+    others: [u64; 3],
+}
+
+impl Sketch for Digest {
+    type Item = f64;
+    type Estimate = f64;
+
+    fn items(input: &[ArrayRef]) -> PoolVec<f64> {
+        PoolVec::from_exact(values(&input[0]).iter().copied())
+    }
+
+    fn add(&mut self, value: f64) {
+        match value.is_finite() {
+            true => self.finite.update(value),
+            false => self.others[if value.is_nan() { 2 } else { usize::from(value > 0.0) }] += 1,
+        }
+    }
+
+    fn save(&mut self) -> Vec<u8> {
+        [bytemuck::bytes_of(&self.others), &self.finite.serialize()].concat()
+    }
+
+    fn merge_saved(&mut self, bytes: &[u8]) -> Result<()> {
+        let (others, finite) = bytes.split_at(size_of_val(&self.others));
+        self.others
+            .iter_mut()
+            .zip(bytemuck::pod_read_unaligned::<[u64; 3]>(others))
+            .for_each(|(own, more)| *own += more);
+        TDigestMut::deserialize(finite).map(|other| self.finite.merge(&other)).map_err(Error::internal)
+    }
+
+    fn estimate(&mut self) -> f64 {
+        let ([below, above, nans], finite) = (self.others.map(|count| count as f64), self.finite.total_weight() as f64);
+        let place = self.fraction * (below + finite + above + nans - 1.0) - below;
+        match place.round() {
+            nearest if nearest < 0.0 => f64::NEG_INFINITY,
+            nearest if nearest >= finite + above => f64::NAN,
+            nearest if nearest >= finite => f64::INFINITY,
+            _ => self
+                .finite
+                .quantile((place / (finite - 1.0).max(1.0)).clamp(0.0, 1.0))
+                .ok()
+                .flatten()
+                .unwrap_or(f64::NAN),
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        self.finite.estimated_size()
+    }
+}
+
+struct Sketches<S> {
+    empty: S,
+    sketches: Vec<S>,
+    bytes: usize,
+    /// The library allocates outside the pool.
+    charged: Option<Reservation>,
+}
+
+impl<S: Sketch> Sketches<S> {
+    fn of(empty: S) -> Box<dyn Accumulator> {
+        Box::new(Self { empty, sketches: Vec::new(), bytes: 0, charged: None })
+    }
+
+    fn change_each(&mut self, groups: &[u32], mut change: impl FnMut(&mut S, usize) -> Result<()>) -> Result<()> {
+        for (row, &group) in groups.iter().enumerate() {
+            let sketch = &mut self.sketches[group as usize];
+            let before = sketch.bytes();
+            change(sketch, row)?;
+            self.bytes = (self.bytes + sketch.bytes()).saturating_sub(before);
+        }
+        self.charged.take();
+        self.charged = BufferPool::charge(self.bytes);
+        Ok(())
+    }
+}
+
+impl<S: Sketch> Accumulator for Sketches<S> {
+    fn grow(&mut self, groups: usize) {
+        self.bytes += (groups - self.sketches.len()) * self.empty.bytes();
+        self.sketches.resize(groups, self.empty.clone());
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        let items = S::items(input);
+        self.change_each(groups, |sketch, row| {
+            sketch.add(items[row]);
+            Ok(())
+        })
+    }
+
+    fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
+        let saved = ListParts::of(&partial[0]);
+        self.change_each(groups, |sketch, row| sketch.merge_saved(&values(&saved.leaves[0])[saved.range(row)]))
+    }
+
+    fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>> {
+        let (mut offsets, mut bytes) = (PoolVec::filled(0, 1), PoolVec::new());
+        for mut sketch in self.sketches {
+            bytes.extend_from_slice(&sketch.save());
+            offsets.push(bytes.len() as i64);
+        }
+        Ok(vec![list_array(
+            &Shape::Leaf(ColumnType::UInt8),
+            offsets.into_scalars(),
+            vec![bytes.into_array(None)],
+            None,
+        )])
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<ArrayRef> {
+        Ok(PoolVec::from_exact(self.sketches.iter_mut().map(S::estimate)).into_array(None))
+    }
+}
