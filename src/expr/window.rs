@@ -63,8 +63,7 @@ impl Frame {
             Self::Peers(bounds) => !bounds.contains(&Bound::Excluded(())),
             Self::Range(range) => range.bounds.iter().zip([1.0, -1.0]).all(|(bound, inwards)| match bound {
                 Bound::Included(offset) => inwards * RangeFrame::size_of(offset) <= 0.0,
-                // A `None` or an infinity is its own bound.
-                Bound::Excluded(_) => false,
+                Bound::Excluded(offset) => inwards * RangeFrame::size_of(offset) < 0.0,
                 Bound::Unbounded => true,
             }),
         }

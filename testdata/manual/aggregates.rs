@@ -4,9 +4,6 @@ let env = Environment::new();
 
 #[derive(Record)]
 struct Order { id: i64, customer: String, day: NaiveDate, total: f64, is_returned: bool, flags: u32 }
-#[derive(Record)]
-struct Click { user: i64, at: NaiveDateTime }
 
 let day: NaiveDate = "2024-03-04".parse()?;
 let orders = env.from_elements([Order { id: 1, customer: "Ada".into(), day, total: 9.5, is_returned: true, flags: 5 }]);
-let clicks = env.from_elements([Click { user: 1, at: day.into() }]);

@@ -130,3 +130,35 @@ fn no_draft_of_a_task_stays_in_a_store() {
     let objects: Vec<_> = runtime.block_on(store.list(None).try_collect()).unwrap();
     assert!(objects.iter().all(|object| object.location.as_ref().starts_with("table/part-")), "{objects:?}");
 }
+
+/// Lists its splits in another order each time, as two processes would a `HashSet`.
+struct Unordered {
+    listings: std::sync::atomic::AtomicI64,
+    has_names: bool,
+}
+
+impl arrowset::InputFormat for Unordered {
+    type Record = i64;
+    type Split = i64;
+
+    fn splits(&self, _: usize) -> Result<Vec<i64>, arrowset::BoxError> {
+        let first = self.listings.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        Ok((first..first + 7).map(|split| split % 7).collect())
+    }
+
+    fn split_name(&self, split: &i64) -> Option<String> {
+        self.has_names.then(|| split.to_string())
+    }
+
+    fn read(&self, split: &i64, out: &mut Collector<i64>) -> Result<(), arrowset::BoxError> {
+        out.collect(*split);
+        Ok(())
+    }
+}
+
+#[test]
+fn splits_are_read_once_in_whatever_order_a_process_lists_them() {
+    for has_names in [false, true] {
+        crate::harness::assert_rows(|env| env.create_input(Unordered { listings: 0.into(), has_names }), 0..7_i64);
+    }
+}

@@ -38,6 +38,7 @@ pub fn run(action: &Action, task: &Task, index: usize, channel: &Arc<dyn TaskCha
             Arc::new(Execution::new(plan.clone(), Caches::default(), action.tallies.blank(), action.detail));
         let meters = (action.detail >= Detail::Metrics).then(|| Meters::new(plan.nodes.len(), 1, None));
         let (metered, node) = (meter::enter(meters.as_ref()), &plan[task.breaker]);
+        let _small_arrays = job.reserve_for_columns(node.fields.len());
         let inputs = match &task.source {
             TaskSource::Pipeline(outputs) => InputReader { job, action, compiled: &compiled, reader }.open(outputs)?,
             TaskSource::Rows(_) => Inputs::new(),

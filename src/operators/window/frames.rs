@@ -79,10 +79,13 @@ impl<'a> Frames<'a> {
                 let (own, groups) = (load(&ordinals.all, piece)?, PoolVec::from_exact(frames.iter().copied()));
                 for (side, bound) in range.bounds.iter().enumerate() {
                     let (Bound::Included(offset) | Bound::Excluded(offset)) = bound else { continue };
-                    let passes_equals = matches!(bound, Bound::Included(_)) == (side == 1);
+                    let (is_excluded, is_zero) =
+                        (matches!(bound, Bound::Excluded(_)), RangeFrame::size_of(offset) == 0.0);
                     let (moved, mut cursor) = (mover(offset, range.descending), Cursor::new(ordinals));
                     for ((frame, &group), &own) in frames.iter_mut().zip(&*groups).zip(values::<i128>(&own)) {
                         let target = if own.unsigned_abs() == NULL as u128 { own } else { moved(own) };
+                        // No offset moves a null or an infinity, and that must not exclude its own row.
+                        let passes_equals = (is_excluded && (is_zero || target != own)) == (side == 0);
                         frame[side] = cursor.seek(target + i128::from(passes_equals), group)?;
                     }
                 }

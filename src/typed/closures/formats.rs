@@ -1,13 +1,15 @@
 //! The traits for a program's own sources and sinks, and how the engine calls them.
 
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::marker::PhantomData;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::data::RowShapes;
-use crate::error::{BoxError, Result};
+use crate::error::{BoxError, Error, Result};
 use crate::io::{FileFormat, OpenTable, Table, io_error, write_bytes_in_order};
+use crate::kernels::hash::hash_of;
 use crate::operators::FromFn;
 use crate::runtime::{Job, Source, Stream};
 use crate::typed::guard::guard_closure;
@@ -48,11 +50,16 @@ pub trait InputFormat: Send + Sync + 'static {
     /// A part that one thread reads.
     type Split: Send + Sync + 'static;
 
-    /// Cuts the source into parts, ideally at least `parallelism`. Every process of a job must get the same list, in the same order.
+    /// Cuts the source into parts, ideally at least `parallelism`.
     fn splits(&self, parallelism: usize) -> Result<Vec<Self::Split>, BoxError>;
 
     /// Emits the rows of one part.
     fn read(&self, split: &Self::Split, out: &mut Collector<Self::Record>) -> Result<(), BoxError>;
+
+    /// What tells a part from the others, in every process. On a cluster, one task reads all parts unless each has a name.
+    fn split_name(&self, _split: &Self::Split) -> Option<String> {
+        None
+    }
 
     /// About how many rows there are, which helps to plan joins. By default it is not known.
     fn estimated_rows(&self) -> Option<u64> {
@@ -106,7 +113,8 @@ pub struct InputTable<F> {
 
 struct Splits<F: InputFormat> {
     format: Arc<F>,
-    splits: Vec<F::Split>,
+    /// Those of each morsel.
+    splits: Vec<Vec<F::Split>>,
     estimated_rows: u64,
 }
 
@@ -120,13 +128,36 @@ impl<F: InputFormat> Table for InputTable<F> {
         let (splits, estimated_rows) = guard_closure(INPUT, || {
             Ok((format.splits(self.parallelism)?, format.estimated_rows().unwrap_or(ASSUMED_ROWS)))
         })?;
-        // Splits cannot be sent, so a worker can only see whether the driver had as many.
-        job.as_on_driver(|| format!("{} splits of {}", splits.len(), self.describe()), || Ok(()))?;
+        let splits = match job.plans_for_cluster() {
+            true => self.as_on_driver(job, splits)?,
+            false => splits.into_iter().map(|split| vec![split]).collect(),
+        };
         Ok(Arc::new(Splits { format: format.clone(), splits, estimated_rows }))
     }
 
     fn can_repeat(&self) -> bool {
         false
+    }
+}
+
+impl<F: InputFormat> InputTable<F> {
+    /// Splits cannot be sent, and each process may list them in another order. Only names let tasks share them out.
+    fn as_on_driver(&self, job: &Job, splits: Vec<F::Split>) -> Result<Vec<Vec<F::Split>>> {
+        let count = splits.len();
+        let names = guard_closure(INPUT, || {
+            Ok(Option::<Vec<_>>::from_iter(splits.iter().map(|split| self.format.split_name(split))))
+        })?;
+        let sorted = BTreeSet::from_iter(names.iter().flatten());
+        let key = || format!("these {count} splits of {} ({:x})", self.describe(), hash_of(&sorted));
+        let (Some(own), Some(order)) = (&names, job.as_on_driver(key, || Ok(names.clone()))?) else {
+            return Ok(vec![splits]);
+        };
+        if sorted.len() < count {
+            return Err(Error::plan(format!("two splits of {} have the same name", self.describe()))
+                .with_help("let `split_name` tell each from the others"));
+        }
+        let mut by_name: HashMap<_, _> = own.iter().zip(splits).collect();
+        Ok(order.iter().map(|name| Vec::from_iter(by_name.remove(name))).collect())
     }
 }
 
@@ -137,8 +168,10 @@ impl<F: InputFormat> OpenTable for Splits<F> {
 
     fn scan(self: Arc<Self>, leaves: &[usize], _: &Job) -> Result<Arc<dyn Source>> {
         let leaves = leaves.to_vec();
-        Ok(FromFn::source(self.splits.len(), move |split, output| {
-            let read = &mut |out: &mut Collector<F::Record>| self.format.read(&self.splits[split], out);
+        Ok(FromFn::source(self.splits.len(), move |morsel, output| {
+            let splits = &self.splits[morsel];
+            let read =
+                &mut |out: &mut Collector<F::Record>| splits.iter().try_for_each(|split| self.format.read(split, out));
             Collector::lend(INPUT, &mut |chunk| output(chunk.project(&leaves)), read)
         }))
     }

@@ -2,6 +2,7 @@
 
 mod every_item;
 mod json;
+mod reports;
 mod values;
 
 use std::collections::HashSet;
