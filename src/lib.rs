@@ -51,9 +51,9 @@ mod sync;
 mod typed;
 
 pub use api::{
-    AggregateDataSet, Aggregation, CancelHandle, CoGroupBuilder, CoGroupedDataSet, DataSet, Environment,
-    EnvironmentBuilder, GroupedDataSet, GroupingSets, InvalidRow, JobResult, JoinBuilder, KeyedCoGroupBuilder,
-    KeyedJoinBuilder, Replacement, ResourceSpec, ResultStream, Rich, Schema, SchemaField, Sink,
+    AggregateDataSet, Aggregation, AsOfJoinBuilder, CancelHandle, CoGroupBuilder, CoGroupedDataSet, DataSet,
+    Environment, EnvironmentBuilder, GroupedDataSet, GroupingSets, InvalidRow, JobResult, JoinBuilder,
+    KeyedCoGroupBuilder, KeyedJoinBuilder, Replacement, ResourceSpec, ResultStream, Rich, Schema, SchemaField, Sink,
 };
 pub use arrow;
 pub use arrowset_derive::Record;

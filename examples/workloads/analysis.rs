@@ -3,12 +3,21 @@
 use arrowset::prelude::*;
 
 use crate::runner::{Outcome, Runner, unknown};
-use crate::tables::{Basket, Event, Trade};
+use crate::tables::{Band, Basket, Event, Quote, Trade};
 
 pub fn run(name: &str, runner: &Runner) -> Outcome {
     let trades = || runner.table::<Trade>("trades");
     let events = || runner.table::<Event>("events");
     match name {
+        "as_of" => runner.query(|| {
+            let priced = trades().left_outer_join(&runner.table::<Quote>("quotes")).as_of(|t| t.time, |q| q.time);
+            priced.where_(|t| t.symbol).equal_to(|q| q.symbol).select(|(t, q)| (t.id, q.bid))
+        }),
+        "band_join" => runner.query(|| {
+            let banded =
+                trades().join(&runner.table::<Band>("bands")).on(|t, b| t.price.ge(b.low) & t.price.le(b.high));
+            banded.group_by(|(_, b)| b.band).select(|g| (g.key, g.count(), g.sum(|(t, _)| t.size)))
+        }),
         "zones" => runner.query(|| {
             trades()
                 .group_by(|t| {

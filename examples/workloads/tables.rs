@@ -46,6 +46,20 @@ pub struct Reading {
 }
 
 #[derive(Record)]
+pub struct Quote {
+    pub symbol: String,
+    pub time: DateTime<Utc>,
+    pub bid: f64,
+}
+
+#[derive(Record)]
+pub struct Band {
+    pub band: i64,
+    pub low: f64,
+    pub high: f64,
+}
+
+#[derive(Record)]
 pub struct Basket {
     pub id: i64,
     pub items: Vec<i32>,

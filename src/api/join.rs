@@ -14,8 +14,8 @@ use crate::typed::{self, Cols, Columns, Condition, JoinsWith, Record, View, clos
 /// A join of `L` with `R` that will yield `O`, and still needs its keys.
 #[must_use = "a join needs `where_` and `equal_to`"]
 pub struct JoinBuilder<L, R, O> {
-    env: Environment,
-    spec: Result<JoinSpec>,
+    pub(super) env: Environment,
+    pub(super) spec: Result<JoinSpec>,
     records: PhantomData<fn(L, R) -> O>,
 }
 
@@ -27,11 +27,11 @@ pub struct KeyedJoinBuilder<L, R, O, K> {
 }
 
 #[derive(Clone)]
-struct JoinSpec {
-    inputs: [Plan; 2],
-    shapes: [Shape; 2],
+pub(super) struct JoinSpec {
+    pub inputs: [Plan; 2],
+    pub shapes: [Shape; 2],
     left_key: Shape,
-    op: JoinOp,
+    pub op: JoinOp,
 }
 
 impl<T: Record> DataSet<T> {
@@ -252,7 +252,8 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
 
     /// Matches the pairs of rows that meet any condition, in place of keys.
     ///
-    /// Its equalities between the two inputs become the keys. With none, every pair is tested.
+    /// Its equalities between the two inputs become the keys. Its inequalities, such as the ends of a band, are searched for
+    /// in sorted rows. With neither, every pair is tested.
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -268,17 +269,18 @@ impl<L: Record, R: Record, O> JoinBuilder<L, R, O> {
         self.edit(|spec| spec.set_condition(&typed::trace_pair::<L, R, C>(&spec.shapes, condition)?[0])).finish()
     }
 
-    fn edit(self, change: impl FnOnce(&mut JoinSpec) -> Result<()>) -> Self {
+    pub(super) fn edit(self, change: impl FnOnce(&mut JoinSpec) -> Result<()>) -> Self {
         Self { spec: self.spec.and_then(|mut spec| change(&mut spec).map(|()| spec)), ..self }
     }
 
     #[track_caller]
-    fn finish(self) -> DataSet<O> {
+    pub(super) fn finish(self) -> DataSet<O> {
+        let tidying = self.spec.as_ref().map_or(0, JoinSpec::tidying);
         let pair = |spec: JoinSpec| {
             let shape = Shape::Tuple(spec.shapes.to_vec());
             Ok((spec.into_plan(self.env.parallelism())?, shape))
         };
-        DataSet::shaped(&self.env, self.spec.and_then(pair))
+        DataSet::shaped(&self.env, self.spec.and_then(pair)).tidied_by(tidying)
     }
 }
 
@@ -332,6 +334,11 @@ pub(super) fn check_partitioned_keys(keys: [&Shape; 2]) -> Result<()> {
     })
 }
 
+/// A value that has no nulls unless `field` does, though its type may allow them.
+pub(super) fn as_field(value: Expr, field: &Field) -> Expr {
+    if value.nullable() && !field.nullable { value.unwrap() } else { value }
+}
+
 /// Casts each pair of keys to one type.
 pub(super) fn align_keys([left, right]: &mut [Vec<Expr>; 2]) -> Result<()> {
     let types: Option<Vec<_>> = left.iter().zip(&*right).map(|(a, b)| common_key_type(a.ty(), b.ty())).collect();
@@ -347,6 +354,11 @@ pub(super) fn align_keys([left, right]: &mut [Vec<Expr>; 2]) -> Result<()> {
 }
 
 impl JoinSpec {
+    /// How many nodes [`into_plan`](Self::into_plan) puts above the join.
+    pub fn tidying(&self) -> usize {
+        if self.op.as_of.is_some() && self.op.kind == JoinKind::Inner { 2 } else { 0 }
+    }
+
     fn set_condition(&mut self, condition: &Expr) -> Result<()> {
         if self.op.nulls_equal {
             return Err(Error::plan("`nulls_equal` applies to keys, and a join with `on` has a condition instead")
@@ -362,7 +374,10 @@ impl JoinSpec {
         Ok(())
     }
 
-    fn into_plan(mut self, partitions: usize) -> Result<Plan> {
+    pub fn into_plan(mut self, partitions: usize) -> Result<Plan> {
+        if self.op.as_of.is_some() && self.op.kind == JoinKind::Inner {
+            return self.into_inner_as_of(partitions);
+        }
         let solution_side = look_up_solution_set(&mut self.inputs, &self.op.keys)?;
         if solution_side.is_some_and(|side| self.op.kind.preserves(side) && self.op.kind != JoinKind::Semi) {
             return Err(Error::plan(format!(
@@ -380,6 +395,16 @@ impl JoinSpec {
         Ok(self.op.over(left, right, partitions))
     }
 
+    /// It is the left outer join without its padded rows, so that the optimizer leaves every candidate in the right input.
+    fn into_inner_as_of(mut self, partitions: usize) -> Result<Plan> {
+        let (fields, presence) = ([&*self.inputs[0].fields, &*self.inputs[1].fields].concat(), self.inputs[0].width());
+        (self.op.kind, self.shapes[1]) = (JoinKind::LeftOuter, Shape::Tuple(vec![self.shapes[1].clone()]));
+        let padded = self.into_plan(partitions)?;
+        let columns = (0..padded.width()).filter(|&column| column != presence).map(|column| padded.column(column));
+        let columns = columns.zip(&fields).map(|(column, field)| as_field(column, field)).collect();
+        Ok(padded.filter(vec![padded.column(presence).is_null().not()]).project(columns, fields))
+    }
+
     /// Puts `true` before an input's columns. The join's padding then makes it the presence column of an `Option`.
     fn add_presence(&mut self, index: usize) {
         let first_in_pair = if index == 0 { 0 } else { self.inputs[0].width() };
@@ -387,7 +412,7 @@ impl JoinSpec {
         let input = &mut self.inputs[index];
         let fields = [&[Field::new("is_some", ColumnType::Bool, false)], &*input.fields].concat();
         *input = input.project([Expr::boolean(true)].into_iter().chain(input.columns()).collect(), fields);
-        self.op.keys[index].iter_mut().for_each(|key| *key = key.substitute(&|column| input.column(column + 1)));
+        self.op.map_exprs_of(Side::BOTH[index], &|expr| expr.substitute(&|column| input.column(column + 1)));
         let in_pair = |column: usize| Expr::column(column + usize::from(column >= first_in_pair), &pair[column]);
         self.op.condition.iter_mut().for_each(|conjunct| *conjunct = conjunct.substitute(&in_pair));
     }

@@ -6,7 +6,7 @@ use super::engine::Execution;
 use super::loops::Round;
 use super::output::StageOutput;
 use super::schedule::Inputs;
-use crate::data::Reservation;
+use crate::data::{Chunk, Reservation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::operators::closure::{self, Calls, Checked, Closure, ClosureContext, Prepared, Tallies};
 use crate::operators::group::{self, GroupBuckets, GroupInput, PartialGroups, in_groups};
@@ -121,6 +121,7 @@ impl Pipeline {
             }
             Op::CountPerPartition => Arc::new(partition::count_per_partition(&*self.rows(node.inputs[0])?)),
             Op::Join(join, strategy) => self.join(id, join, *strategy)?,
+            Op::ZoneMap(join) => join::map_zones(job, join, self.rows(node.inputs[0])?),
             Op::LookUp => self.round(node)?.solution()?.clone().look_up(job, self.hashed(node.inputs[0])?)?,
             _ => return Err(missing(id)),
         };
@@ -152,6 +153,11 @@ impl Pipeline {
             [strategy.build_side(), strategy.build_side().other()].map(|side| node.inputs[side as usize]);
         if let Some(StageOutput::Table(table)) = self.inputs.get(&build) {
             return Ok(Arc::new(self.open(probe)?.then(table.clone())));
+        }
+        if let JoinStrategy::Ranges(_) = strategy {
+            let zone_maps = node.inputs[2..].iter().map(|&input| self.broadcast_set(input));
+            let zone_maps = zone_maps.collect::<Result<Vec<_>>>()?;
+            return join::join_ranges(job, join, [self.rows(build)?, self.rows(probe)?], &zone_maps);
         }
         // A small build side still needs enough buckets to share out the probing.
         let fewest = 4 * node.logical.partitions * job.sizes().batch_rows;
@@ -222,10 +228,7 @@ impl Pipeline {
         op: &ClosureOp,
         closure: &Arc<dyn Closure<I>>,
     ) -> Result<Arc<dyn Prepared<I>>> {
-        let broadcast_set = |input: &NodeId| match self.inputs.get(input) {
-            Some(StageOutput::BroadcastSet(rows)) => Ok(rows.to_vec()),
-            _ => Err(missing(*input)),
-        };
+        let broadcast_set = |&input: &NodeId| self.broadcast_set(input).map(|rows| rows.to_vec());
         let (name, round, no_aggregators) =
             (node.logical.notes.title(op.method), self.round(node).ok(), Tallies::default());
         let closure = closure.clone().prepare(ClosureContext {
@@ -270,6 +273,14 @@ impl Pipeline {
 
     pub fn hashed(&self, id: NodeId) -> Result<&HashShuffle> {
         if let Some(StageOutput::Hashed(rows)) = self.inputs.get(&id) { Ok(rows) } else { Err(missing(id)) }
+    }
+
+    fn broadcast_set(&self, id: NodeId) -> Result<Arc<[Chunk]>> {
+        if let Some(StageOutput::BroadcastSet(rows)) = self.inputs.get(&id) {
+            Ok(rows.clone())
+        } else {
+            Err(missing(id))
+        }
     }
 
     fn filter(&self, id: NodeId, rows: f64) -> Option<Arc<RuntimeFilter>> {

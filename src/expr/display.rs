@@ -78,6 +78,7 @@ impl Expr {
             Op::Expect(message) => write!(f, "{}.expect({message:?})", operand(0)),
             Op::Unwrap => write!(f, "{}.unwrap()", operand(0)),
             Op::Lenient => write!(f, "({} or it fails)", bare(0)),
+            Op::OrOnFailure => write!(f, "{}", operand(0)),
             Op::If => write!(f, "when({}, {}).otherwise({})", bare(0), bare(1), bare(2)),
             Op::IsIn { values, .. } => {
                 let listed =

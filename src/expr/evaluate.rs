@@ -15,6 +15,8 @@ use super::{Expr, Scalar};
 use crate::data::{Chunk, Column, PoolVec, Rows, null_array, values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::bits::{count_set, set_rows};
+use crate::kernels::combine::concat;
+use crate::kernels::gather::flatten;
 use crate::kernels::logic::rows_with;
 
 /// A node that several guarded parts share is computed for each of them, and nesting such parts can double the work with
@@ -151,6 +153,7 @@ impl<'a> Evaluator<'a> {
                 Ok(mut outcome) => Ok(outcome.remove(0)),
                 Err(_) => Ok(Column::Constant { value: Scalar::Bool(true).to_array(expr.ty()), len: self.len() }),
             },
+            (Op::OrOnFailure, [value, fallback]) => or_on_failure(value, fallback, &self.top.chunk),
             (Op::UnwrapOr, [value, fallback]) => {
                 let value = self.value(value)?;
                 let Some(valid) = value.column.validity() else { return Ok(value.column.clone()) };
@@ -199,6 +202,19 @@ impl<'a> Evaluator<'a> {
         let outputs = function.0.call(&arguments, self.len())?.into_iter().map(Column::Flat).collect();
         Ok(self.top.calls.entry(call).or_insert(outputs)[output].clone())
     }
+}
+
+/// Halves the rows until those that fail are alone.
+fn or_on_failure(value: &Expr, fallback: &Expr, rows: &Chunk) -> Result<Column> {
+    let column_of = |expr| Ok(evaluate(std::slice::from_ref(expr), rows)?.remove(0));
+    column_of(value).or_else(|_: Error| {
+        if rows.len() == 1 {
+            return column_of(fallback);
+        }
+        let halves =
+            rows.batches(rows.len().div_ceil(2)).map(|half| Ok(flatten(&or_on_failure(value, fallback, &half)?)));
+        concat(&halves.collect::<Result<Vec<_>>>()?).map(Column::Flat)
+    })
 }
 
 fn too_much_repetition() -> Error {

@@ -57,6 +57,8 @@ pub(super) enum Op {
     Unwrap,
     /// A condition, or true for all of a chunk on which it fails.
     Lenient,
+    /// A value, and the constant for the rows on which it fails.
+    OrOnFailure,
     /// A condition, the value where it is true, and the value elsewhere.
     If,
     IsIn {
@@ -100,7 +102,8 @@ impl Expr {
         let parts = || args.iter().chain(op.body());
         Self(Arc::new(Node {
             nullable: op.is_nullable(&args),
-            can_fail: op != Op::Lenient && (op.can_fail(&args, &ty) || parts().any(Self::can_fail)),
+            can_fail: !matches!(op, Op::Lenient | Op::OrOnFailure)
+                && (op.can_fail(&args, &ty) || parts().any(Self::can_fail)),
             calls_closure: matches!(op, Op::Call { .. }) || parts().any(Self::calls_closure),
             size: parts().map(Self::size).fold(1, usize::saturating_add),
             hash: HASHER.hash_one((&op, &args, &ty)),
@@ -203,7 +206,9 @@ impl Op {
             Self::IsNull | Self::Expect(_) | Self::Unwrap | Self::Bundle => false,
             Self::UnwrapOr => args.iter().all(Expr::nullable),
             Self::If => args[1..].iter().any(Expr::nullable),
-            Self::IsIn { .. } | Self::Lenient | Self::Lambda(_) | Self::PerRow => args[0].nullable(),
+            Self::IsIn { .. } | Self::Lenient | Self::OrOnFailure | Self::Lambda(_) | Self::PerRow => {
+                args[0].nullable()
+            }
             Self::Method(method) => method.adds_nulls || args.iter().any(Expr::nullable),
             Self::Cast | Self::Arithmetic(_) | Self::Compare(_) | Self::And | Self::Or | Self::Not => {
                 args.iter().any(Expr::nullable)
@@ -223,7 +228,7 @@ impl Op {
             Self::Method(method) => method.fault.is_some(),
             Self::Column { .. } | Self::Literal { .. } | Self::Compare(_) | Self::IsIn { .. } | Self::Unwrap => false,
             Self::And | Self::Or | Self::Not | Self::IsNull | Self::UnwrapOr | Self::If | Self::Lenient => false,
-            Self::Bundle | Self::Lambda(_) | Self::PerRow => false,
+            Self::Bundle | Self::Lambda(_) | Self::PerRow | Self::OrOnFailure => false,
         }
     }
 }

@@ -35,6 +35,19 @@ impl CompareOp {
             Self::GreaterOrEqual => Self::LessOrEqual,
         }
     }
+
+    pub fn is_less(self) -> bool {
+        matches!(self, Self::Less | Self::LessOrEqual)
+    }
+
+    /// `<=` for `<`, and `>=` for `>`.
+    pub fn or_equal(self) -> Self {
+        match self {
+            Self::Less => Self::LessOrEqual,
+            Self::Greater => Self::GreaterOrEqual,
+            other => other,
+        }
+    }
 }
 
 impl fmt::Display for CompareOp {

@@ -25,7 +25,7 @@ fn in_two_steps(plan: &Plan, side: Side, statistics: &mut Statistics) -> Option<
     let (Op::Aggregate { keys, aggregates }, [joined]) = (&plan.op, &plan.inputs[..]) else { return None };
     let Op::Join(join) = &joined.op else { return None };
     let is_plain = join.kind.yields_pairs() && join.condition.is_empty() && plan.varies == LoopDependency::Never;
-    if !is_plain || keys.is_empty() || aggregates.is_empty() {
+    if !is_plain || join.as_of.is_some() || keys.is_empty() || aggregates.is_empty() {
         return None;
     }
     let (input, columns) = (&joined.inputs[side as usize], joined.pair_columns(side));

@@ -5,6 +5,7 @@ use hashbrown::HashSet;
 use crate::data::Field;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
+use crate::operators::join::Side;
 use crate::plan::{Op, Plan, Query};
 
 /// `before` are the outputs that the rule was given.
@@ -28,7 +29,10 @@ fn reads_its_inputs(plan: &Plan) -> bool {
     match &plan.op {
         Op::Join(join) => {
             let pair = [&*plan.inputs[0].fields, &*plan.inputs[1].fields].concat();
-            join.keys.iter().zip(&plan.inputs).all(|(keys, input)| keys.iter().all(|key| reads(key, &input.fields)))
+            Side::BOTH
+                .into_iter()
+                .zip(&plan.inputs)
+                .all(|(side, input)| join.exprs_of(side).all(|own| reads(own, &input.fields)))
                 && join.keys[0].iter().map(Expr::ty).eq(join.keys[1].iter().map(Expr::ty))
                 && join.condition.iter().all(|conjunct| reads(conjunct, &pair))
         }

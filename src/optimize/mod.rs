@@ -7,6 +7,7 @@ mod check;
 mod count_distinct;
 mod cross_to_join;
 mod disjunctions;
+mod find_inequalities;
 mod flatten_unions;
 mod fold_constants;
 mod key_equivalence;
@@ -32,7 +33,7 @@ enum Rule {
     OnTheQuery(fn(&mut Query)),
 }
 
-const RULES: [(&str, Rule); 15] = [
+const RULES: [(&str, Rule); 16] = [
     ("flatten_unions", Rule::OnEachPlan(flatten_unions::rewrite)),
     ("fold_constants", Rule::OnEachPlan(fold_constants::rewrite)),
     ("outer_to_inner", Rule::OnEachPlan(outer_to_inner::rewrite)),
@@ -51,6 +52,8 @@ const RULES: [(&str, Rule); 15] = [
     ("top_k", Rule::OnEachPlan(top_k::rewrite)),
     ("push_down_limits", Rule::OnEachPlan(push_down_limits::rewrite)),
     ("prune_columns", Rule::OnTheQuery(prune_columns::rewrite)),
+    // No other rule knows of what this notes in a join.
+    ("find_inequalities", Rule::OnEachPlan(find_inequalities::rewrite)),
 ];
 
 pub(crate) fn optimize(query: &mut Query, statistics: &mut Statistics) -> Result<()> {

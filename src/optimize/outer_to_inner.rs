@@ -41,7 +41,7 @@ fn narrow_join(plan: &Plan, join: &JoinOp, required: &[Expr]) -> Plan {
         join.kind.pads(side) && !required.iter().any(rejects_padding)
     };
     let kind = match Side::BOTH.map(stays_padded) {
-        _ if !join.kind.yields_pairs() => join.kind,
+        _ if !join.kind.yields_pairs() || join.as_of.is_some() => join.kind,
         [false, false] => JoinKind::Inner,
         [false, true] => JoinKind::LeftOuter,
         [true, false] => JoinKind::RightOuter,

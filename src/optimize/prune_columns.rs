@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use crate::data::Field;
 use crate::expr::{Expr, SortExpr, WindowCall};
+use crate::operators::join::Side;
 use crate::plan::{Grouping, JoinOp, Op, Plan, Query, SharedSet};
 
 pub(super) fn rewrite(query: &mut Query) {
@@ -164,21 +165,20 @@ impl Pruner {
         let read = with_columns_of(needed, &join.condition);
         let (of_left, of_right) = read.split_at(read.partition_point(|&column| column < left_width));
         let of_right: Vec<_> = of_right.iter().map(|column| column - left_width).collect();
-        let left = self.held(&plan.inputs[0], of_left, &join.keys[0]);
-        let right = self.held(&plan.inputs[1], &of_right, &join.keys[1]);
+        let left = self.held(&plan.inputs[0], of_left, join.exprs_of(Side::Left));
+        let right = self.held(&plan.inputs[1], &of_right, join.exprs_of(Side::Right));
 
         let in_pair = |column: usize| match column.checked_sub(left_width) {
             None => left.plan.column(left.position(column)),
             Some(column) => Expr::column(left.columns.len() + right.position(column), &plan.inputs[1].fields[column]),
         };
         let condition = join.condition.iter().map(|conjunct| conjunct.substitute(&in_pair)).collect();
-        let keys = [left.remap_all(&join.keys[0]), right.remap_all(&join.keys[1])];
+        let mut join = JoinOp { condition, ..join.clone() };
+        join.map_exprs_of(Side::Left, &|expr| left.remap(expr));
+        join.map_exprs_of(Side::Right, &|expr| right.remap(expr));
         let of_right = right.columns.iter().map(|column| left_width + column).filter(|_| join.kind.yields_pairs());
         let columns = left.columns.iter().copied().chain(of_right).collect();
-        Pruned {
-            plan: JoinOp { keys, condition, ..join.clone() }.over(left.plan, right.plan, plan.partitions),
-            columns,
-        }
+        Pruned { plan: join.over(left.plan, right.plan, plan.partitions), columns }
     }
 }
 

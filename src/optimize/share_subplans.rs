@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use crate::expr::{Aggregate, Expr, SortExpr};
 use crate::operators::join::JoinKind;
-use crate::plan::{JoinHint, Node, Op, Plan, Query};
+use crate::plan::{AsOf, JoinHint, Node, Op, Plan, Query};
 
 pub(super) fn rewrite(query: &mut Query) {
     let mut interner = Interner { query, by_address: HashMap::new(), by_content: HashMap::new() };
@@ -32,7 +32,7 @@ enum Content<'a> {
     First(usize),
     Sort(&'a [SortExpr], bool),
     Aggregate(&'a [Expr], &'a [Aggregate]),
-    Join(JoinKind, &'a [Vec<Expr>; 2], &'a [Expr], bool, JoinHint),
+    Join(JoinKind, &'a [Vec<Expr>; 2], &'a [Expr], bool, JoinHint, &'a Option<AsOf>),
 }
 
 impl<'a> Interner<'a> {
@@ -66,7 +66,7 @@ fn content_of(op: &Op) -> Option<Content<'_>> {
         Op::Sort { order, per_partition } => Content::Sort(order, *per_partition),
         Op::Aggregate { keys, aggregates } => Content::Aggregate(keys, aggregates),
         Op::Join(join) if join.partitioner.is_none() => {
-            Content::Join(join.kind, &join.keys, &join.condition, join.nulls_equal, join.hint)
+            Content::Join(join.kind, &join.keys, &join.condition, join.nulls_equal, join.hint, &join.as_of)
         }
         _ => return None,
     })

@@ -6,10 +6,12 @@ use super::builder::Operator;
 use super::join_strategy::Sizing;
 use super::lower::Lowering;
 use super::runtime_filters::Pushed;
-use super::{Adaptive, Exchange, JoinPlanner, JoinStrategy, NodeId, Op};
+use super::{Adaptive, Exchange, JoinPlanner, JoinStrategy, NodeId, Op, PhysicalPlan};
 use crate::error::Result;
-use crate::operators::join::{Join, JoinInput, Side};
-use crate::plan::{JoinOp, LoopDependency};
+use crate::expr::{Expr, Inequality};
+use crate::kernels::sort::SortColumn;
+use crate::operators::join::{Join, JoinInput, JoinKind, Side, zone_fields};
+use crate::plan::{AsOf, JoinOp, LoopDependency, Plan};
 
 /// The runs for each partition that the probe side of a cross is cut into.
 const RUNS_PER_PARTITION: usize = 8;
@@ -32,7 +34,9 @@ impl Lowering<'_, '_> {
         let sizing = Sizing::new(op, &logical.inputs, rows, self.default_hint, self.in_delta_loop);
         let (first, strategies) = (sizing.first_side(), sizing.alternatives());
 
-        let (first_rows, first_input) = self.side(operator, op, first, std::mem::take(&mut pushed[first as usize]))?;
+        let searched = infallible_inequalities(logical, op);
+        let (first_rows, first_input) =
+            self.side(operator, (op, &searched), first, std::mem::take(&mut pushed[first as usize]))?;
         // What a loop computes once must not be filtered by the keys of one round.
         let sends_filters =
             logical.varies == LoopDependency::Never && !op.nulls_equal && op.kind.drops_unmatched(first.other());
@@ -46,13 +50,15 @@ impl Lowering<'_, '_> {
                 filters.extend(other_key.as_column().map(|column| Pushed::new(filter, column)));
             }
         }
-        let (common, second_input) = self.side(operator, op, first.other(), filters)?;
+        let (common, second_input) = self.side(operator, (op, &searched), first.other(), filters)?;
         let second_rows =
             self.plan.add_step(operator, Op::Buffer { is_optional: strategies != [JoinStrategy::Merge] }, common);
         let built_filters = Vec::from_iter(self.filters[offered].iter().filter_map(|filter| filter.node));
 
         let (kind, nulls_equal, condition) = (op.kind, op.nulls_equal, op.condition.clone());
-        let join = Join { kind, build_side: first, build: first_input, probe: second_input, nulls_equal, condition };
+        let inequalities = searched.iter().map(|inequality| inequality.op).collect();
+        let (build, probe, as_of) = (first_input, second_input, op.as_of.as_ref().map(AsOf::rule));
+        let join = Join { kind, build_side: first, build, probe, nulls_equal, condition, inequalities, as_of };
         let joins = Side::BOTH.map(|side| Arc::new(join.clone().building(side)));
         let inputs = if first == Side::Left { [first_rows, second_rows] } else { [second_rows, first_rows] };
         let mut sides = Sides { operator, op, joins, inputs, tables: [None; 2] };
@@ -81,14 +87,19 @@ impl Lowering<'_, '_> {
     fn side(
         &mut self,
         operator: Operator,
-        op: &JoinOp,
+        (op, searched): (&JoinOp, &[Inequality]),
         side: Side,
         filters: Vec<Pushed>,
     ) -> Result<(NodeId, JoinInput)> {
         let id = self.lower(&operator.plan.inputs[side as usize], filters)?;
         let node = &mut self.plan.nodes[id];
         let keys = node.columns_for(&op.keys[side as usize]);
-        Ok((id, JoinInput { keys, fields: node.fields.to_vec(), payload: node.width() }))
+        let as_of = node.columns_for(op.as_of.iter().map(|as_of| &as_of.values[side as usize]));
+        let first = operator.plan.pair_columns(side).start;
+        let column = |column: usize| Expr::column(column, &node.fields[column]);
+        let operands = searched.iter().map(|each| each.operands[side as usize].substitute(&|at| column(at - first)));
+        let compared = as_of.into_iter().map(column).chain(operands).collect();
+        Ok((id, JoinInput { keys, fields: node.fields.to_vec(), payload: node.width(), compared }))
     }
 
     /// The runtime filters in `after` look at the build side, which an exchange would take away.
@@ -110,11 +121,20 @@ impl Lowering<'_, '_> {
                     let keys = join.input(side).keys.clone();
                     let exchange = match sides.op.partitioner.clone() {
                         Some(partitioner) => Exchange::Keyed { keys, partitioner },
-                        None => Exchange::Hash { keys, keeps_order: false },
+                        None => Exchange::Hash { keys, keeps_order: join.as_of.is_some() && side == Side::Right },
                     };
                     *input = plan.add_step(operator, Op::Exchange(exchange), *input);
                 }
                 plan.nodes[inputs[build]].after = after.to_vec();
+            }
+            JoinStrategy::Ranges(_) => {
+                for (side, input) in Side::BOTH.into_iter().zip(&mut inputs) {
+                    *input = plan.add_ranges(operator, join.input(side), *input);
+                }
+                plan.nodes[inputs[build]].after = after.to_vec();
+                for side in [build, 1 - build].into_iter().take(1 + usize::from(join.kind == JoinKind::FullOuter)) {
+                    inputs.push(plan.add_zone_map(operator, &sides.joins[side], inputs[side]));
+                }
             }
             JoinStrategy::Merge => {
                 let ranges = Op::Exchange(Exchange::JoinRanges(join.clone()));
@@ -124,4 +144,37 @@ impl Lowering<'_, '_> {
         }
         plan.add(operator, Op::Join(join.clone(), strategy), inputs)
     }
+}
+
+impl PhysicalPlan {
+    /// Cuts a side into ranges of its keys and its first compared value.
+    fn add_ranges(&mut self, operator: Operator, side: &JoinInput, mut input: NodeId) -> NodeId {
+        let value = side.compared[0].as_column().unwrap_or_else(|| {
+            let columns = side.fields.iter().enumerate().map(|(column, field)| Expr::column(column, field));
+            input = self.add_step(operator, Op::Project(columns.chain([side.compared[0].clone()]).collect()), input);
+            self.nodes[input].fields = side.fields.iter().cloned().chain([side.compared[0].field()]).collect();
+            side.fields.len()
+        });
+        let by = |column: usize| SortColumn::ascending(column, self[input].fields[column].clone());
+        let order = side.keys.iter().copied().chain([value]).map(by).collect();
+        self.add_step(operator, Op::Exchange(Exchange::SortRanges { order, per_partition: false }), input)
+    }
+
+    /// Gives every task the zone map of the `ranges` of the join's build side.
+    fn add_zone_map(&mut self, operator: Operator, join: &Arc<Join>, ranges: NodeId) -> NodeId {
+        self.nodes[ranges].readers += 1;
+        let zones = self.add_step(operator, Op::ZoneMap(join.clone()), ranges);
+        self.nodes[zones].fields = zone_fields(&join.build).into();
+        self.add_step(operator, Op::Exchange(Exchange::Broadcast), zones)
+    }
+}
+
+/// What a condition asks of one side alone guards that side's operands, and keeps the rows that fail it out of the search.
+fn infallible_inequalities(plan: &Plan, op: &JoinOp) -> Vec<Inequality> {
+    let guard = |side| {
+        let own =
+            op.condition.iter().filter(|each| each.reads_within(plan.pair_columns(side)) && !each.calls_closure());
+        own.cloned().reduce(|all, next| all.and(next))
+    };
+    op.inequalities.iter().map(|inequality| inequality.infallible(Side::BOTH.map(guard))).collect()
 }

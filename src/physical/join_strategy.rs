@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::operators::join::{Join, JoinKind, Side, are_sorted, are_sparse};
+use crate::operators::join::{Join, JoinKind, Side, are_sorted, are_sparse, has_hot_key};
 use crate::plan::{JoinHint, JoinOp, LoopDependency, Plan};
 use crate::runtime::exchange::{ShuffleBlock, rows_in};
 use crate::runtime::{Job, SpillableBatches};
@@ -31,6 +31,8 @@ pub enum JoinStrategy {
     BroadcastToRuns(Side),
     Repartition(Side),
     Merge,
+    /// Each side is cut into its own ranges. It is for a join that searches its tables, and has no keys or a hot one.
+    Ranges(Side),
 }
 
 /// All that the choice depends on, but for the sides' rows.
@@ -44,6 +46,9 @@ pub struct JoinPlanner {
 pub(super) struct Sizing {
     kind: JoinKind,
     has_keys: bool,
+    /// Whether tables are searched, by inequalities or as of a value.
+    is_searched: bool,
+    is_as_of: bool,
     /// The estimates for the left side and the right.
     rows: [f64; 2],
     /// What a hint, a partitioner or a loop calls for.
@@ -79,7 +84,7 @@ impl JoinStrategy {
 
     pub fn build_side(self) -> Side {
         match self {
-            Self::Broadcast(side) | Self::BroadcastToRuns(side) | Self::Repartition(side) => side,
+            Self::Broadcast(side) | Self::BroadcastToRuns(side) | Self::Repartition(side) | Self::Ranges(side) => side,
             Self::Merge => Side::Right,
         }
     }
@@ -88,17 +93,20 @@ impl JoinStrategy {
 impl Sizing {
     /// `default_hint` stands in for a missing one that it suits.
     pub fn new(op: &JoinOp, inputs: &[Plan], rows: [f64; 2], default_hint: JoinHint, in_delta_loop: bool) -> Self {
-        let takes_default =
-            op.hint == JoinHint::OptimizerChooses && default_hint.suits(op.kind) && op.partitioner.is_none();
+        let takes_default = op.hint == JoinHint::OptimizerChooses && default_hint.suits(op) && op.partitioner.is_none();
+        let (has_keys, is_as_of) = (!op.keys[0].is_empty(), op.as_of.is_some());
+        let is_searched = is_as_of || !op.inequalities.is_empty();
+        let free = Self { kind: op.kind, has_keys, is_searched, is_as_of, rows, required: None };
         let required = match if takes_default { default_hint } else { op.hint } {
             JoinHint::OptimizerChooses => by_circumstance(op, inputs, rows, in_delta_loop),
             JoinHint::BroadcastHashFirst => Some(JoinStrategy::Broadcast(Side::Left)),
             JoinHint::BroadcastHashSecond => Some(JoinStrategy::Broadcast(Side::Right)),
             JoinHint::RepartitionHashFirst => Some(JoinStrategy::Repartition(Side::Left)),
             JoinHint::RepartitionHashSecond => Some(JoinStrategy::Repartition(Side::Right)),
+            JoinHint::RepartitionSortMerge if is_searched => Some(free.ranges()),
             JoinHint::RepartitionSortMerge => Some(JoinStrategy::Merge),
         };
-        Self { kind: op.kind, has_keys: !op.keys[0].is_empty(), rows, required }
+        Self { required, ..free }
     }
 
     /// The side that runs first. Its keys filter the other, and its true size may change the plan.
@@ -115,15 +123,22 @@ impl Sizing {
         let sides = match self.required {
             Some(JoinStrategy::Broadcast(side)) => vec![side],
             Some(only) => return vec![only],
+            None if self.is_as_of => vec![Side::Right],
             None => Side::BOTH.into(),
         };
         let mut all = Vec::from_iter(sides.iter().map(|&side| JoinStrategy::Repartition(side)));
         for side in sides.into_iter().filter(|&side| !self.kind.preserves(side)) {
             all.push(JoinStrategy::Broadcast(side));
-            all.extend((!self.has_keys).then_some(JoinStrategy::BroadcastToRuns(side)));
+            all.extend((!self.has_keys && !self.is_as_of).then_some(JoinStrategy::BroadcastToRuns(side)));
         }
-        all.extend((self.required.is_none() && self.has_keys).then_some(JoinStrategy::Merge));
+        all.extend((self.required.is_none() && self.has_keys && !self.is_as_of).then_some(JoinStrategy::Merge));
+        all.extend(self.is_searched.then(|| self.ranges()));
         all
+    }
+
+    /// Its tasks settle the rows of the probe side.
+    fn ranges(&self) -> JoinStrategy {
+        JoinStrategy::Ranges(if self.kind == JoinKind::RightOuter { Side::Left } else { Side::Right })
     }
 
     /// Each of `machines` would build its own copy of a shared table.
@@ -133,10 +148,14 @@ impl Sizing {
             let is_cached = own <= LARGEST_CACHED_TABLE.min(TINY_TABLE.max(other * STREAMED_PROBE_RATIO));
             let is_outweighed = own * STREAMED_PROBE_RATIO.max(machines as f64) <= other;
             // With no key to partition by, sharing is the only way to use more than one thread.
-            (is_cached || is_outweighed || !self.has_keys) && !self.kind.preserves(*side)
+            (is_cached || is_outweighed || !self.has_keys && !self.is_searched) && !self.kind.preserves(*side)
         };
         let shared = [smaller(rows), smaller(rows).other()].into_iter().find(is_worth_sharing);
-        shared.map_or(JoinStrategy::Repartition(smaller(rows)), JoinStrategy::Broadcast)
+        match shared {
+            Some(side) => JoinStrategy::Broadcast(side),
+            None if self.is_searched && !self.has_keys => self.ranges(),
+            None => JoinStrategy::Repartition(if self.is_as_of { Side::Right } else { smaller(rows) }),
+        }
     }
 }
 
@@ -163,12 +182,22 @@ impl JoinPlanner {
         let (side, other) = (strategy.build_side(), strategy.build_side().other());
         let Some(build) = &buffered[side as usize] else { return Ok(Decision::Buffer(side)) };
         let (build_rows, probe_rows) = (rows[side as usize], rows[other as usize]);
+        let fits = has_table[side as usize] || build.fits;
+        let is_shared = fits && matches!(strategy, JoinStrategy::Broadcast(_));
+        if sizing.is_searched && !is_shared {
+            // Ranges suit any keys, so they are for rows on other machines too.
+            let is_hot = |blocks: &Vec<_>| has_hot_key(job, join.input(side), blocks);
+            if !sizing.has_keys || build.blocks.as_ref().map_or(Ok(true), is_hot)? {
+                return Ok(Decision::Use(sizing.ranges()));
+            }
+        }
 
         // Seeing whether the probe side of a shared table is sorted means holding it, which pays only for a close call.
         let is_close_call =
             build_rows >= SMALLEST_MERGED_TABLE && probe_rows <= 2.0 * STREAMED_PROBE_RATIO * build_rows;
         if is_free
             && sizing.has_keys
+            && !sizing.is_as_of
             && (strategy.exchanges_both() || is_close_call)
             && let Some(blocks) = &build.blocks
             && are_sorted(join, join.input(side), blocks)?
@@ -179,9 +208,9 @@ impl JoinPlanner {
                 return Ok(Decision::Use(JoinStrategy::Merge));
             }
         }
-        let fits = has_table[side as usize] || build.fits;
-        let is_worth_spreading =
-            build.rows >= SMALLEST_SPREAD_TABLE && build_rows * probe_rows > job.sizes().morsel_rows as f64;
+        let is_worth_spreading = !sizing.is_as_of
+            && build.rows >= SMALLEST_SPREAD_TABLE
+            && build_rows * probe_rows > job.sizes().morsel_rows as f64;
         Ok(Decision::Use(match strategy {
             JoinStrategy::Broadcast(_) if !fits => JoinStrategy::Repartition(side),
             JoinStrategy::Broadcast(_) if !sizing.has_keys && is_worth_spreading => JoinStrategy::BroadcastToRuns(side),
@@ -197,15 +226,20 @@ fn smaller([left, right]: [f64; 2]) -> Side {
 /// What a loop or a partitioner calls for.
 fn by_circumstance(op: &JoinOp, inputs: &[Plan], rows: [f64; 2], in_delta_loop: bool) -> Option<JoinStrategy> {
     let changes = |side: Side| inputs[side as usize].varies != LoopDependency::Never;
+    let can_build = |side: Side| op.as_of.is_none() || side == Side::Right;
     // Its tables are built once. In a delta loop that also keeps a round's cost in proportion to its workset.
     let unchanging = Side::BOTH.into_iter().find(|&side| {
         let is_comparable = rows[side as usize] <= KEPT_TABLE_RATIO * rows[side.other() as usize];
         let pays = in_delta_loop || side == smaller(rows) || is_comparable && !op.kind.preserves(side);
-        !changes(side) && changes(side.other()) && !op.keys[0].is_empty() && pays
+        !changes(side) && changes(side.other()) && !op.keys[0].is_empty() && pays && can_build(side)
     });
     match unchanging {
         Some(side) if op.kind.preserves(side) || op.partitioner.is_some() => Some(JoinStrategy::Repartition(side)),
         Some(side) => Some(JoinStrategy::Broadcast(side)),
-        None => op.partitioner.is_some().then_some(JoinStrategy::Repartition(smaller(rows))),
+        None => op.partitioner.is_some().then_some(JoinStrategy::Repartition(if can_build(smaller(rows)) {
+            smaller(rows)
+        } else {
+            Side::Right
+        })),
     }
 }

@@ -56,8 +56,10 @@ pub enum Op {
         keeps_buckets: bool,
     },
     CountPerPartition,
-    /// Its inputs are the left and the right, or for a merge the exchange of both.
+    /// Its inputs are the left and the right, or for a merge the exchange of both. Zone maps follow them.
     Join(Arc<Join>, JoinStrategy),
+    /// The least and the greatest in each range of a join's build side.
+    ZoneMap(Arc<Join>),
     LoopState,
     LookUp,
     /// Stands for one of its inputs.

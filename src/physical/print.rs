@@ -77,6 +77,8 @@ impl PhysicalPlan {
             Op::RuntimeFilter { column, .. } => format!("Runtime filter on {}", names(&[*column])),
             Op::BuildFilter { column, .. } => format!("Build a runtime filter of {}", names(&[*column])),
             Op::BuildTable(join) => format!("Build a table [{}]", names(&join.build.keys)),
+            Op::Project(_) => format!("Compute {}", names(&[node.fields.len() - 1])),
+            Op::ZoneMap(_) => "Map the least and the greatest of each range".into(),
             Op::ChooseJoin { .. } => "Choose the join's strategy".into(),
             Op::Exchange(Exchange::Hash { keys, .. }) => by_hash(names(keys)),
             Op::Exchange(Exchange::FirstOfGroups { input, .. }) => {
@@ -108,7 +110,7 @@ impl PhysicalPlan {
             (Op::Scan { table, filters, .. }, _) if table.can_skip() && !filters.is_empty() => {
                 "may skip parts by the filter above"
             }
-            (Op::Join(_, strategy), _) => strategy.describe(),
+            (Op::Join(join, strategy), _) => strategy.describe(!join.build.compared.is_empty()),
             (op, _) if op.is_breaker() => return None,
             (_, Some(Exchange::Gather { .. })) => "per worker, then gather exchange",
             (_, Some(Exchange::SortRanges { .. })) => "range exchange, radix sort",
@@ -123,9 +125,14 @@ impl PhysicalPlan {
 }
 
 impl JoinStrategy {
-    fn describe(self) -> &'static str {
+    fn describe(self, is_searched: bool) -> &'static str {
         match (self, self.build_side()) {
             (Self::Merge, _) => "range exchange, sort-merge",
+            (Self::Ranges(_), _) => "range exchange, sort-merge of the ranges that overlap",
+            (Self::Repartition(_), Side::Left) if is_searched => "hash exchange, sorted tables of the first input",
+            (Self::Repartition(_), Side::Right) if is_searched => "hash exchange, sorted tables of the second input",
+            (_, Side::Left) if is_searched => "broadcast exchange, one sorted table of the first input",
+            (_, Side::Right) if is_searched => "broadcast exchange, one sorted table of the second input",
             (Self::Repartition(_), Side::Left) => "hash exchange, tables of the first input",
             (Self::Repartition(_), Side::Right) => "hash exchange, tables of the second input",
             (_, Side::Left) => "broadcast exchange, one table of the first input",

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::{Op, Plan};
 use crate::data::Field;
 use crate::error::{Error, Result};
-use crate::expr::Expr;
+use crate::expr::{Expr, Inequality, Scalar};
+use crate::kernels::join::{AsOfRule, Direction};
 use crate::operators::join::{JoinKind, Side};
 use crate::runtime::exchange::Partitioner;
 
@@ -39,10 +40,11 @@ impl JoinHint {
     ];
 
     /// No one holder of a broadcast side sees all the matches of its rows, so that side cannot be preserved.
-    pub(crate) fn suits(self, kind: JoinKind) -> bool {
+    pub(crate) fn suits(self, join: &JoinOp) -> bool {
         match self {
-            Self::BroadcastHashFirst => !kind.preserves(Side::Left),
-            Self::BroadcastHashSecond => !kind.preserves(Side::Right),
+            Self::BroadcastHashFirst | Self::RepartitionHashFirst if join.as_of.is_some() => false,
+            Self::BroadcastHashFirst => !join.kind.preserves(Side::Left),
+            Self::BroadcastHashSecond => !join.kind.preserves(Side::Right),
             _ => true,
         }
     }
@@ -59,12 +61,38 @@ pub(crate) struct JoinOp {
     pub nulls_equal: bool,
     pub hint: JoinHint,
     pub partitioner: Option<Arc<dyn Partitioner>>,
+    /// Only a left outer join without a condition has it. So no rule drops or merges the right's rows, but for whole keys.
+    pub as_of: Option<AsOf>,
+    /// Up to two, over the columns of both inputs. A pair that fails one may be skipped. The last rule finds them.
+    pub inequalities: Vec<Inequality>,
+}
+
+/// Leaves a left row only the match whose value is nearest to its own.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct AsOf {
+    /// Of the left input and of the right, in one type.
+    pub values: [Expr; 2],
+    pub direction: Direction,
+    pub is_strict: bool,
+    /// A constant that is not negative: an `f64` for floats, days for dates, and otherwise in the values' unit.
+    pub tolerance: Option<Expr>,
+}
+
+impl AsOf {
+    pub fn rule(&self) -> AsOfRule {
+        let tolerance = self.tolerance.as_ref().map(|tolerance| match tolerance.as_literal() {
+            Some(&Scalar::Float(bits)) => bits.into(),
+            Some(&Scalar::Exact(distance)) => distance as u128,
+            _ => unreachable!("a tolerance is a number"),
+        });
+        AsOfRule { direction: self.direction, is_strict: self.is_strict, tolerance }
+    }
 }
 
 impl JoinOp {
     pub fn new(kind: JoinKind) -> Self {
-        let (keys, condition, hint) = Default::default();
-        Self { kind, keys, condition, nulls_equal: false, hint, partitioner: None }
+        let (keys, condition, hint, inequalities) = Default::default();
+        Self { kind, keys, condition, nulls_equal: false, hint, partitioner: None, as_of: None, inequalities }
     }
 
     /// Makes a key of `conjunct` if it equates the two inputs. Returns whether the keys now say all that it does.
@@ -79,6 +107,17 @@ impl JoinOp {
         !a.ty().is_float()
     }
 
+    /// What it computes from each row of one input: the keys, and the value of an as-of join.
+    pub fn exprs_of(&self, side: Side) -> impl Iterator<Item = &Expr> {
+        self.keys[side as usize].iter().chain(self.as_of.iter().map(move |as_of| &as_of.values[side as usize]))
+    }
+
+    /// Applies `change` to those expressions.
+    pub fn map_exprs_of(&mut self, side: Side, change: &dyn Fn(&Expr) -> Expr) {
+        let value = self.as_of.iter_mut().map(|as_of| &mut as_of.values[side as usize]);
+        self.keys[side as usize].iter_mut().chain(value).for_each(|expr| *expr = change(expr));
+    }
+
     /// Whether an equality in a filter above this join can become one of its keys.
     pub fn takes_more_keys(&self) -> bool {
         self.kind == JoinKind::Inner && !self.nulls_equal && self.partitioner.is_none()
@@ -86,14 +125,23 @@ impl JoinOp {
 
     pub fn check_hint(&self) -> Result<()> {
         let is_by_hash = matches!(self.hint, JoinHint::RepartitionHashFirst | JoinHint::RepartitionHashSecond);
+        if self.as_of.is_some() && !self.hint.suits(self) {
+            return Err(Error::plan(format!(
+                "an as-of join cannot take {:?}, since its table is of the second input",
+                self.hint
+            ))
+            .with_help(
+                "use one of OptimizerChooses, BroadcastHashSecond, RepartitionHashSecond, RepartitionSortMerge",
+            ));
+        }
         if self.partitioner.is_some() && !is_by_hash && self.hint != JoinHint::OptimizerChooses {
             return Err(Error::plan(format!("a join with a partitioner cannot take {:?}", self.hint))
                 .with_help("use one of OptimizerChooses, RepartitionHashFirst, RepartitionHashSecond"));
         }
-        if self.hint.suits(self.kind) {
+        if self.hint.suits(self) {
             return Ok(());
         }
-        let valid = JoinHint::ALL.iter().filter(|hint| hint.suits(self.kind)).map(|hint| format!("{hint:?}"));
+        let valid = JoinHint::ALL.iter().filter(|hint| hint.suits(self)).map(|hint| format!("{hint:?}"));
         let message = format!(
             "the {} join cannot take {:?}, which would broadcast a side that it preserves",
             self.kind, self.hint

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use closure::{Body, ClosureOp, GroupScope, Grouping};
 pub use join::JoinHint;
-pub(crate) use join::JoinOp;
+pub(crate) use join::{AsOf, JoinOp};
 pub(crate) use loops::{LoopDependency, LoopId, LoopOp};
 pub(crate) use notes::Notes;
 pub(crate) use print::{DEEPEST_INDENT, list};

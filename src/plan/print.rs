@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Body, ClosureOp, Grouping, JoinHint, JoinOp, LoopOp, Op, Plan, Query, Scheme};
+use super::{AsOf, Body, ClosureOp, Grouping, JoinHint, JoinOp, LoopOp, Op, Plan, Query, Scheme};
 use crate::data::Field;
-use crate::expr::Expr;
+use crate::expr::{Expr, Inequality};
+use crate::kernels::join::Direction;
 use crate::operators::join::Side;
 use crate::operators::row_id::RowId;
 
@@ -104,11 +105,25 @@ impl Plan {
         let keys = join.keys[0].iter().zip(&join.keys[1]);
         let keys = keys.map(|(left, right)| format!("{} {equals} {}", key(Side::Left, left), key(Side::Right, right)));
         let side_of = |column| if column < self.inputs[0].width() { Side::Left } else { Side::Right };
-        let condition =
-            join.condition.iter().map(|each| each.renamed(&|column, name| self.name_on(side_of(column), name)));
+        let in_pair = |expr: &Expr| expr.renamed(&|column, name| self.name_on(side_of(column), name));
+        let condition = join.condition.iter().map(in_pair);
         let count = join.keys[0].len() + join.condition.len();
         let terms = joined(keys.chain(condition.map(|each| as_conjunct(&each, count))), " and ");
         write!(f, "Join ({}) on {}", join.kind, if terms.is_empty() { "every pair" } else { &terms })?;
+        if let Some(AsOf { values: [left, right], direction, is_strict, tolerance }) = &join.as_of {
+            let (left, right) = (key(Side::Left, left), key(Side::Right, right));
+            let op = match direction {
+                Direction::Backward => ["at or before", "before"],
+                Direction::Forward => ["at or after", "after"],
+                Direction::Nearest => ["to", "to and other than"],
+            };
+            write!(f, ", as of the nearest {right} {} {left}", op[usize::from(*is_strict)])?;
+            tolerance.iter().try_for_each(|tolerance| write!(f, " within {tolerance}"))?;
+        }
+        if !join.inequalities.is_empty() {
+            let named = |each: &Inequality| Inequality { operands: each.operands.each_ref().map(in_pair), op: each.op };
+            write!(f, ", searching by {}", joined(join.inequalities.iter().map(named), " and "))?;
+        }
         if join.hint == JoinHint::OptimizerChooses { Ok(()) } else { write!(f, ", hint {:?}", join.hint) }
     }
 

@@ -28,8 +28,8 @@ mod window;
 
 pub use apply::{Filled, Slot};
 pub use closures::{FileOutputFormat, InputFormat, OutputFormat, Rows};
-pub(crate) use col::literals;
 pub use col::{Col, Condition, ListColumn, SingleColumn, SummableColumn, Value, When, Zoned, lit, when};
+pub(crate) use col::{Literal, literals};
 pub use collector::Collector;
 pub use columns::{Columns, JoinsWith, OptionCols};
 pub use group::{Group, Subgroup};

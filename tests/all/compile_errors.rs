@@ -44,6 +44,14 @@ fn a_misspelt_column() {
 }
 
 #[test]
+fn flat_after_a_single_join() {
+    assert_refused(
+        "customers.cross(&orders).flat()",
+        &["`flat` needs rows such as `((A, B), C)`", "(Customer, Order)"],
+    );
+}
+
+#[test]
 fn a_wrong_operand() {
     assert_refused(
         "customers.filter_by(|c| c.name.gt(3))",

@@ -1,6 +1,7 @@
 //! The integration tests. They are one binary, because each binary links Arrow and Parquet again.
 
 mod aggregates;
+mod as_of_joins;
 mod cluster;
 mod compile_errors;
 mod compiler;
@@ -11,8 +12,10 @@ mod derived;
 mod expressions;
 mod faults;
 mod files;
+mod flat_joins;
 mod frames;
 mod harness;
+mod inequality_joins;
 mod insight;
 mod jobs;
 mod joins;
@@ -40,6 +43,7 @@ mod reductions;
 mod reports;
 mod rich_closures;
 mod rows;
+mod set_operations;
 mod sinks;
 mod sorts;
 mod source_file;

@@ -17,6 +17,7 @@ use crate::execute::sinks::{Destination, ResultSink};
 use crate::execute::{Detail, Engine, Tuning};
 use crate::io::{Catalog, FileTarget, Stores};
 use crate::operators::closure::Tallies;
+use crate::operators::join::Side;
 use crate::physical::{self, PhysicalPlan, SinkSpec};
 use crate::plan::{Body, CachedRows, Op, Plan};
 use crate::runtime::{CacheId, InputSnapshot, Job, Observations, Resources, wire};
@@ -147,7 +148,7 @@ fn comparable(plan: &Plan) -> String {
 fn hash_of_expressions(plan: &Plan) -> u64 {
     let (mut hasher, mut exprs) = (DefaultHasher::new(), plan.op.exprs());
     if let Op::Join(join) = &plan.op {
-        exprs.extend(join.keys.iter().flatten().chain(&join.condition).cloned());
+        exprs.extend(Side::BOTH.into_iter().flat_map(|side| join.exprs_of(side)).chain(&join.condition).cloned());
     }
     exprs.iter().for_each(|expr| expr.hash_portably(&mut hasher));
     hasher.finish()

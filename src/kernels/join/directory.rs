@@ -67,6 +67,10 @@ impl<E: Pod + Send + Sync> Directory<E> {
         Ok(Self { starts, entries })
     }
 
+    pub fn longest_slot(&self) -> usize {
+        self.starts.iter().zip(&self.starts[1..]).fold(0, |longest, (start, end)| longest.max(end - start)) as usize
+    }
+
     /// Gives each entry its own position for a row, and returns the rows that they had.
     pub fn renumber(&mut self, row_of: impl Fn(&mut E) -> &mut u32) -> PoolVec<u32> {
         let len = self.entries.len() - SPARE_ENTRIES;

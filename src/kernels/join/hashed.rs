@@ -21,7 +21,7 @@ const READ_AHEAD: usize = 3;
 
 pub(super) struct HashedIndex {
     slot_bits: u32,
-    directory: Directory<Entry>,
+    pub directory: Directory<Entry>,
 }
 
 impl HashedIndex {

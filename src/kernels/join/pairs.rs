@@ -30,7 +30,7 @@ pub(super) struct PairBuffer {
 
 impl PairBuffer {
     /// The offers that may follow a call of [`make_room`](Self::make_room).
-    const ROOM: usize = SPARE_ENTRIES;
+    pub const ROOM: usize = SPARE_ENTRIES;
 
     pub fn new(batch: usize) -> Self {
         Self { probe: PoolVec::scratch(batch + Self::ROOM), build: PoolVec::scratch(batch + Self::ROOM), len: 0, batch }

@@ -14,7 +14,7 @@ use crate::kernels::workers::Workers;
 pub(super) struct RepeatedIndex {
     least: u64,
     /// Its last slot is empty, and every key out of range is sent there.
-    directory: Directory<u32>,
+    pub directory: Directory<u32>,
     /// Whether each entry is its own position, and so need not be read.
     is_renumbered: bool,
 }

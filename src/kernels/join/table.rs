@@ -59,6 +59,15 @@ impl JoinTable {
         Ok(Self { index, keys, types, nulls_equal, is_exact })
     }
 
+    /// The most rows that a probe row may have to be paired with.
+    pub fn longest_run(&self) -> usize {
+        match &self.index {
+            Index::Dense(_) => 1,
+            Index::Repeated(index) => index.directory.longest_slot(),
+            Index::Hashed(index) => index.directory.longest_slot(),
+        }
+    }
+
     /// Lets the rows of each key be neighbours, and drops those that match nothing.
     ///
     /// `rearrange` gets the old rows in their new order, and returns the keys in that order.

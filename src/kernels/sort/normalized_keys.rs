@@ -132,6 +132,17 @@ impl NormalizedKeys {
         Ordering::Equal
     }
 
+    /// How many of these rows, which are in order, are less than a row of `other`, or also equal to it.
+    pub fn count_before(&self, other: &Self, other_row: usize, or_equal: bool) -> usize {
+        let (mut start, mut end) = (0, self.rows);
+        while start < end {
+            let middle = start.midpoint(end);
+            let ordering = self.compare(middle, other, other_row);
+            if ordering.is_lt() || or_equal && ordering.is_eq() { start = middle + 1 } else { end = middle }
+        }
+        start
+    }
+
     pub fn is_sorted(&self) -> bool {
         match self.as_single_word() {
             Some(words) => words.is_sorted(),

@@ -95,20 +95,26 @@ impl<'a> Assembler<'a> {
 
     /// The matched rows of a semi join, and otherwise the unmatched ones, padded with nulls if there are pairs.
     fn alone(&self, side: Side, rows: &Chunk, matched: &[u8]) -> Chunk {
-        let wanted = u8::from(self.join.kind == JoinKind::Semi);
-        let mut picked = PoolVec::scratch(matched.len());
-        let mut len = 0;
-        for (row, &flag) in matched.iter().enumerate() {
-            picked[len] = row as u32;
-            len += usize::from(flag == wanted);
-        }
-        picked.truncate(len);
+        let picked = flagged(rows, matched, u8::from(self.join.kind == JoinKind::Semi));
+        let len = picked.len();
         let Join { build, probe, build_side, .. } = self.join;
         let (own, other) = if side == *build_side { (build, probe) } else { (probe, build) };
         let padding = other.fields[..other.payload].iter().filter(|_| self.join.kind.yields_pairs());
         let padding = padding.map(|field| Column::nulls(&field.ty, len)).collect();
-        side_by_side(side, payload(own, &rows.clone().select(picked.into_scalars())), padding, len)
+        side_by_side(side, payload(own, &picked), padding, len)
     }
+}
+
+/// The rows whose flag is the `wanted` one.
+pub(super) fn flagged(rows: &Chunk, flags: &[u8], wanted: u8) -> Chunk {
+    let mut picked = PoolVec::scratch(flags.len());
+    let mut len = 0;
+    for (row, &flag) in flags.iter().enumerate() {
+        picked[len] = row as u32;
+        len += usize::from(flag == wanted);
+    }
+    picked.truncate(len);
+    rows.clone().select(picked.into_scalars())
 }
 
 fn set_flags(flags: &mut [u8], rows: &[u32]) {

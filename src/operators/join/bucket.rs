@@ -3,13 +3,14 @@
 //! A build side that does not fit a task's memory is cut into parts by key. If a single key is still too large, its rows
 //! are joined a block at a time, and the probe side is read once for each block.
 
-use super::assemble::Assembler;
+use super::assemble::{Assembler, flagged};
 use super::{Join, Side};
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
+use crate::expr::Expr;
 use crate::kernels::combine::concat_chunks;
-use crate::kernels::gather::retain;
-use crate::kernels::join::{JoinTable, Matches, matchable_rows};
+use crate::kernels::gather::{copy_of, retain};
+use crate::kernels::join::{AsOfIndex, InequalityIndex, JoinTable, Matches, matchable_rows};
 use crate::kernels::workers::{ThisThread, Workers};
 use crate::runtime::exchange::{BucketKeys, SubPartition};
 use crate::runtime::{Job, Output, Pushed, SpillableBatches};
@@ -51,12 +52,21 @@ fn join_one_key(
     join_in_blocks(job, join, build, probe, output)
 }
 
-fn join_in_blocks(job: &Job, join: &Join, build: SpillableBatches, probe: SpillableBatches, output: Output) -> Pushed {
+pub(super) fn join_in_blocks(
+    job: &Job,
+    join: &Join,
+    build: SpillableBatches,
+    probe: SpillableBatches,
+    output: Output,
+) -> Pushed {
     if probe.is_empty() && !join.kind.preserves(join.build_side) {
         return Ok(());
     }
     let mut blocks = build.into_runs(job.sizes().task_bytes);
     let last = blocks.pop().unwrap_or_default();
+    if join.as_of.is_some() && !blocks.is_empty() {
+        return join_as_of_in_blocks(job, join, &blocks, &last, probe, output);
+    }
     let needs_flags = !blocks.is_empty() && join.kind.preserves(join.build_side.other());
     let mut matched = PoolVec::filled(0, if needs_flags { probe.len() } else { 0 });
     for block in blocks {
@@ -65,11 +75,40 @@ fn join_in_blocks(job: &Job, join: &Join, build: SpillableBatches, probe: Spilla
     Built::new(job, join, last, &ThisThread)?.join_block(job, join, probe, &mut matched, true, output)
 }
 
+/// The rows that are nearest so far go in front of the next block, where they have to win again.
+fn join_as_of_in_blocks(
+    job: &Job,
+    join: &Join,
+    blocks: &[SpillableBatches],
+    last: &SpillableBatches,
+    probe: SpillableBatches,
+    output: Output,
+) -> Pushed {
+    for probe in probe.into_runs(job.sizes().task_bytes / 2) {
+        let with_block = |nearest: SpillableBatches, block: &SpillableBatches| {
+            job.check_stop()?;
+            Built::new(job, join, nearest.0.into_iter().chain(block.0.iter().cloned()).collect(), &ThisThread)
+        };
+        let nearest = blocks.iter().try_fold(SpillableBatches::default(), |nearest, block| {
+            with_block(nearest, block)?.nearest_rows(join, probe.clone())
+        })?;
+        with_block(nearest, last)?.join_block(job, join, probe, &mut [], true, output)?;
+    }
+    Ok(())
+}
+
 /// The build side's rows and their table.
 pub(super) struct Built {
     pub rows: Chunk,
     table: JoinTable,
+    index: Option<Index>,
     batch_rows: usize,
+}
+
+/// Picks among the rows of a key.
+enum Index {
+    AsOf(AsOfIndex),
+    Inequalities(InequalityIndex),
 }
 
 impl Built {
@@ -77,11 +116,29 @@ impl Built {
         let rows = concat_chunks(&rows.load()?, &join.build.fields, workers)?;
         let types = join.build.keys.iter().map(|&key| join.build.fields[key].ty.clone()).collect();
         let table = JoinTable::build(join.build.key_arrays(&rows), types, rows.len(), join.nulls_equal, workers)?;
-        Ok(Self { rows, table, batch_rows: job.sizes().batch_rows })
+        let mut types = join.build.compared.iter().map(Expr::ty);
+        let index = if let Some(rule) = join.as_of {
+            let ty = types.next().expect("an as-of join compares one value");
+            Some(Index::AsOf(AsOfIndex::new(&table, &join.build.operands(&rows)?, ty, rule)))
+        } else if join.can_skip_pairs() && table.longest_run() > Self::longest_scanned(job) {
+            let inequalities = Vec::from_iter(join.ops_from_build().into_iter().zip(types));
+            Some(Index::Inequalities(InequalityIndex::new(&table, &join.build.operands(&rows)?, &inequalities)))
+        } else {
+            None
+        };
+        Ok(Self { rows, table, index, batch_rows: job.sizes().batch_rows })
+    }
+
+    /// Up to so many rows of a key, testing them all costs less than sorting and searching them.
+    pub fn longest_scanned(job: &Job) -> usize {
+        job.sizes().batch_rows.min(24)
     }
 
     /// For a table that many rounds will probe: a key's rows then take one cache miss, and not one each.
     pub fn cluster(&mut self, job: &Job, join: &Join) -> Result<()> {
+        if self.index.is_some() {
+            return Ok(());
+        }
         let rows = &mut self.rows;
         self.table.cluster(|order| {
             let (order, old) = (order.into_scalars(), Vec::from_iter(rows.columns()));
@@ -99,18 +156,55 @@ impl Built {
         })
     }
 
-    /// `matched` has a flag for each of the chunk's rows, if they are preserved.
+    /// `matched` has a flag for each of the chunk's rows, if they are preserved. They are if one match is enough.
     pub fn pair_up(
         &self,
         join: &Join,
         chunk: &Chunk,
+        needed: Matches,
         matched: &mut [u8],
         assembler: &mut Assembler,
         output: Output,
     ) -> Pushed {
-        let (keys, matches) = (join.probe.key_arrays(chunk), assembler.matches());
-        let find = |sink: &mut dyn FnMut(_) -> _| self.table.probe(&keys, chunk.len(), matches, self.batch_rows, sink);
-        assembler.pair_up(chunk, matched, output, find)
+        let Self { table, batch_rows, .. } = self;
+        match &self.index {
+            None => {
+                let (keys, matches) = (join.probe.key_arrays(chunk), assembler.matches());
+                assembler
+                    .pair_up(chunk, matched, output, |sink| table.probe(&keys, chunk.len(), matches, *batch_rows, sink))
+            }
+            Some(Index::AsOf(index)) => {
+                let pairs = index.probe(table, &join.probe.operands(chunk)?);
+                assembler.pair_up(chunk, matched, output, |sink| sink(pairs))
+            }
+            Some(Index::Inequalities(index)) => {
+                let mut search = index.search(table, &join.probe.operands(chunk)?);
+                if needed == Matches::All {
+                    return assembler.pair_up(chunk, matched, output, |sink| {
+                        index.advance(&mut search, usize::MAX, *batch_rows, sink)
+                    });
+                }
+                // Each round is twice as long, so a row meets at most about twice the rows that it has to.
+                let mut steps = 1;
+                while search.keep_unmatched(matched) {
+                    assembler
+                        .pair_up(chunk, matched, output, |sink| index.advance(&mut search, steps, *batch_rows, sink))?;
+                    steps *= 2;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Those that an as-of join pairs with a `probe` row, in their order.
+    fn nearest_rows(&self, join: &Join, probe: SpillableBatches) -> Result<SpillableBatches> {
+        let Some(Index::AsOf(index)) = &self.index else { unreachable!("an as-of join has its index") };
+        let mut is_nearest = PoolVec::filled(0_u8, self.rows.len());
+        for chunk in probe.into_chunks() {
+            let pairs = index.probe(&self.table, &join.probe.operands(&chunk?)?);
+            pairs.build.iter().for_each(|&row| is_nearest[row as usize] = 1);
+        }
+        Ok(SpillableBatches::from_iter([copy_of(&flagged(&self.rows, &is_nearest, 1))]))
     }
 
     /// `probe` is all the rows that can match these, so a preserved build side is settled too.
@@ -125,13 +219,18 @@ impl Built {
         is_last: bool,
         output: Output,
     ) -> Pushed {
+        if self.index.is_some() && join.matches() == Matches::First && join.build_side == Side::Left {
+            // Only a probe row can stop at its first match.
+            let left = SpillableBatches::from_iter([self.rows.clone()]);
+            return join_bucket(job, &join.clone().building(Side::Right), probe, left, output);
+        }
         let mut assembler = Assembler::new(join, &self.rows);
         for chunk in probe.into_chunks() {
             job.check_stop()?;
             for batch in chunk?.batches(self.batch_rows) {
                 let mut fresh = assembler.probe_flags(&batch);
                 let matched = carried.split_off_mut(..batch.len()).unwrap_or(&mut fresh);
-                self.pair_up(join, &batch, matched, &mut assembler, output)?;
+                self.pair_up(join, &batch, join.matches(), matched, &mut assembler, output)?;
                 if is_last {
                     assembler.settle(&batch, matched, output)?;
                 }

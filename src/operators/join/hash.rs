@@ -69,7 +69,7 @@ impl Operator for Probe {
     fn push(&self, chunk: Chunk, output: Output) -> Pushed {
         let mut assembler = Assembler::new(&self.join, &self.built.rows);
         let mut matched = assembler.probe_flags(&chunk);
-        self.built.pair_up(&self.join, &chunk, &mut matched, &mut assembler, output)?;
+        self.built.pair_up(&self.join, &chunk, self.join.matches(), &mut matched, &mut assembler, output)?;
         assembler.settle(&chunk, &matched, output)
     }
 }

@@ -1,17 +1,18 @@
 //! The sort-merge join. Both sides are cut at the same keys, so their buckets merge independently.
 //!
 //! Order is found in the rows, not promised by the plan: a sorted input is sliced into buckets and never sorted again.
-//! A bucket that is too large to load is joined by hashing, which can cut it finer.
+//! A bucket that is too large to load is joined by hashing, which can cut it finer. So is one whose pairs are better
+//! searched for.
 
 use std::sync::Arc;
 
 use super::assemble::Assembler;
-use super::bucket::join_bucket;
+use super::bucket::{Built, join_bucket};
 use super::{Join, JoinInput};
 use crate::data::{Chunk, Field};
 use crate::error::{Error, Result};
 use crate::kernels::combine::concat_chunks;
-use crate::kernels::gather::flatten;
+use crate::kernels::gather::{flatten, retain};
 use crate::kernels::join::{matchable_rows, merge_pairs, widest_dense_span};
 use crate::kernels::sort::{NormalizedKeys, SortColumn, sorted_rows};
 use crate::kernels::word::{bounds, words};
@@ -47,6 +48,11 @@ pub fn merge_ranges(
             return join_bucket(&job, &join, build, probe, output);
         }
         let (build, build_keys) = in_order(build, &join.build, &build_order)?;
+        let scanned = Built::longest_scanned(&job);
+        let ends_long_run = |row: usize| build_keys.compare(row - scanned, &build_keys, row).is_eq();
+        if join.can_skip_pairs() && (scanned..build.len()).any(ends_long_run) {
+            return join_bucket(&job, &join, SpillableBatches::from_iter([retain(&build)]), probe, output);
+        }
         let (probe, probe_keys) = in_order(probe, &join.probe, &probe_order)?;
         let matchable = matchable_rows(&join.probe.key_arrays(&probe), join.nulls_equal);
         let mut assembler = Assembler::new(&join, &build);

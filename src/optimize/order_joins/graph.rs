@@ -184,7 +184,7 @@ fn leads_to_join(mut plan: &Plan, partitions: usize) -> bool {
 fn is_movable(join: &JoinOp) -> bool {
     let is_of_a_kind = match join.kind {
         JoinKind::Inner => join.condition.is_empty() && !join.nulls_equal,
-        JoinKind::LeftOuter | JoinKind::Semi | JoinKind::Anti => true,
+        JoinKind::LeftOuter | JoinKind::Semi | JoinKind::Anti => join.as_of.is_none(),
         JoinKind::RightOuter | JoinKind::FullOuter => false,
     };
     let is_free = join.hint == JoinHint::OptimizerChooses && join.partitioner.is_none();

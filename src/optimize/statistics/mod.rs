@@ -160,6 +160,7 @@ impl<'a> Statistics<'a> {
         let domain = self.key_domain(inputs, [&join.keys[0], &join.keys[1]]).values;
         let pairs = left * right / domain * if join.condition.is_empty() { 1.0 } else { GUESSED_SHARE };
         match join.kind {
+            _ if join.as_of.is_some() => left,
             JoinKind::Inner => pairs,
             JoinKind::LeftOuter => pairs.max(left),
             JoinKind::RightOuter => pairs.max(right),

@@ -25,7 +25,7 @@ fn filters_and_pruning_reach_both_scans_of_an_inner_join() {
         After
           Select [id]
             Filter amount < id
-              Join (inner) on id == order
+              Join (inner) on id == order, searching by id > amount
                 Select [id]
                   Filter total > 100
                     Scan collection [id, total]

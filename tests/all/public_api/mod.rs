@@ -1,6 +1,7 @@
 //! Whatever is public stays working for good. These tests notice when it changes.
 
 mod every_item;
+mod joins;
 mod json;
 mod reports;
 mod values;
