@@ -149,14 +149,16 @@ impl Lowering<'_, '_> {
 impl PhysicalPlan {
     /// Cuts a side into ranges of its keys and its first compared value.
     fn add_ranges(&mut self, operator: Operator, side: &JoinInput, mut input: NodeId) -> NodeId {
-        let value = side.compared[0].as_column().unwrap_or_else(|| {
-            let columns = side.fields.iter().enumerate().map(|(column, field)| Expr::column(column, field));
-            input = self.add_step(operator, Op::Project(columns.chain([side.compared[0].clone()]).collect()), input);
-            self.nodes[input].fields = side.fields.iter().cloned().chain([side.compared[0].field()]).collect();
-            side.fields.len()
+        let value = side.compared.first().map(|value| {
+            value.as_column().unwrap_or_else(|| {
+                let columns = side.fields.iter().enumerate().map(|(column, field)| Expr::column(column, field));
+                input = self.add_step(operator, Op::Project(columns.chain([value.clone()]).collect()), input);
+                self.nodes[input].fields = side.fields.iter().cloned().chain([value.field()]).collect();
+                side.fields.len()
+            })
         });
         let by = |column: usize| SortColumn::ascending(column, self[input].fields[column].clone());
-        let order = side.keys.iter().copied().chain([value]).map(by).collect();
+        let order = side.keys.iter().copied().chain(value).map(by).collect();
         self.add_step(operator, Op::Exchange(Exchange::SortRanges { order, per_partition: false }), input)
     }
 

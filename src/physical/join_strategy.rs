@@ -31,7 +31,7 @@ pub enum JoinStrategy {
     BroadcastToRuns(Side),
     Repartition(Side),
     Merge,
-    /// Each side is cut into its own ranges. It is for a join that searches its tables, and has no keys or a hot one.
+    /// Each side is cut into its own ranges. It is for a join that skips pairs, and has no keys or a hot one.
     Ranges(Side),
 }
 
@@ -49,6 +49,8 @@ pub(super) struct Sizing {
     /// Whether tables are searched, by inequalities or as of a value.
     is_searched: bool,
     is_as_of: bool,
+    /// Whether the rows of one key can be shared out, as they can if few of its pairs are looked at.
+    can_split_keys: bool,
     /// The estimates for the left side and the right.
     rows: [f64; 2],
     /// What a hint, a partitioner or a loop calls for.
@@ -96,7 +98,8 @@ impl Sizing {
         let takes_default = op.hint == JoinHint::OptimizerChooses && default_hint.suits(op) && op.partitioner.is_none();
         let (has_keys, is_as_of) = (!op.keys[0].is_empty(), op.as_of.is_some());
         let is_searched = is_as_of || !op.inequalities.is_empty();
-        let free = Self { kind: op.kind, has_keys, is_searched, is_as_of, rows, required: None };
+        let can_split_keys = is_searched || !op.kind.yields_pairs() && !op.condition.is_empty();
+        let free = Self { kind: op.kind, has_keys, is_searched, is_as_of, can_split_keys, rows, required: None };
         let required = match if takes_default { default_hint } else { op.hint } {
             JoinHint::OptimizerChooses => by_circumstance(op, inputs, rows, in_delta_loop),
             JoinHint::BroadcastHashFirst => Some(JoinStrategy::Broadcast(Side::Left)),
@@ -132,7 +135,7 @@ impl Sizing {
             all.extend((!self.has_keys && !self.is_as_of).then_some(JoinStrategy::BroadcastToRuns(side)));
         }
         all.extend((self.required.is_none() && self.has_keys && !self.is_as_of).then_some(JoinStrategy::Merge));
-        all.extend(self.is_searched.then(|| self.ranges()));
+        all.extend(self.can_split_keys.then(|| self.ranges()));
         all
     }
 
@@ -184,10 +187,10 @@ impl JoinPlanner {
         let (build_rows, probe_rows) = (rows[side as usize], rows[other as usize]);
         let fits = has_table[side as usize] || build.fits;
         let is_shared = fits && matches!(strategy, JoinStrategy::Broadcast(_));
-        if sizing.is_searched && !is_shared {
-            // Ranges suit any keys, so they are for rows on other machines too.
+        if sizing.can_split_keys && !is_shared {
+            // Rows on other machines cannot be sampled. Ranges suit any keys, but are worth their cost only for a search.
             let is_hot = |blocks: &Vec<_>| has_hot_key(job, join.input(side), blocks);
-            if !sizing.has_keys || build.blocks.as_ref().map_or(Ok(true), is_hot)? {
+            if !sizing.has_keys || build.blocks.as_ref().map_or(Ok(sizing.is_searched), is_hot)? {
                 return Ok(Decision::Use(sizing.ranges()));
             }
         }

@@ -88,6 +88,7 @@ impl PhysicalPlan {
                 by_hash(list(aggregate.keys.iter().map(|key| &key.name)))
                     + if aggregate.combiner.has_partial_form() { ", pre-aggregated" } else { "" }
             }
+            Op::Exchange(Exchange::SortRanges { order, .. }) if order.is_empty() => "Exchange in runs".into(),
             Op::Exchange(Exchange::SortRanges { order, .. } | Exchange::Range(order)) => {
                 format!("Exchange by ranges of {}", sorted(order))
             }

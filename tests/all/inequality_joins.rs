@@ -197,6 +197,10 @@ fn a_residual_condition_on_a_hot_key() {
         every_kind(sides, |a, b| a.0.eq(b.0) & ((a.1 + b.1) % 17).eq(0))
     };
     assert_rows(query, by_nested_loops(&left, &right, |a, b| a.0 == b.0 && (a.1 + b.1) % 17 == 0));
+    let without_keys = |env: &Environment| {
+        env.generate_sequence(1, 9).anti_join(&env.generate_sequence(1, 30)).on(|a, b| (a * b).eq(42))
+    };
+    assert_rows(without_keys, [1_i64, 4, 5, 8, 9]);
 }
 
 #[test]

@@ -9,11 +9,14 @@ use super::ordinals::Ordinals;
 use super::pairs::{PairBuffer, PairSink};
 use super::sorted::{Operands, SortedRows};
 use crate::data::{ColumnType, PoolVec};
+use crate::kernels::cache::prefetch;
 use crate::kernels::compare::CompareOp;
 use crate::kernels::gather::gather_values;
 
 /// The rows that are tested at a time, and the children of a node of the tree.
 const BLOCK: usize = PairBuffer::ROOM;
+/// The probe rows between asking for a line and reading it.
+const LEAD: usize = 8;
 
 pub struct InequalityIndex {
     sorted: SortedRows,
@@ -75,19 +78,29 @@ impl InequalityIndex {
     pub fn advance<E>(&self, search: &mut Search, steps: usize, batch: usize, sink: PairSink<E>) -> Result<(), E> {
         let (rows, words, minima) = (&*self.sorted.rows, &*self.levels[0], &*self.running_minima);
         let mut pairs = PairBuffer::new(batch);
-        for cursor in search.0.iter_mut() {
+        let cursors = &mut *search.0;
+        for position in 0..cursors.len() {
+            if let Some(later) = cursors.get(position + LEAD) {
+                for row in [1, BLOCK + 1].map(|back| (later[2] as usize).saturating_sub(back)) {
+                    prefetch(rows, row);
+                    prefetch(words, row);
+                    prefetch(minima, row);
+                }
+            }
+            let cursor = &mut cursors[position];
             let (probe, start, mut end) = (cursor[0] as usize, cursor[1] as usize, cursor[2] as usize);
             let limit: u64 = bytemuck::cast([cursor[3], cursor[4]]);
             let mut steps_left = steps;
             while end > start && minima[end - 1] <= limit && steps_left > 0 {
                 let from = end.saturating_sub(BLOCK).max(start);
                 pairs.make_room(sink)?;
-                let mut has_match = false;
+                let (mut found, mut len) = ([0; BLOCK], 0);
                 for (&row, &word) in rows[from..end].iter().zip(&words[from..end]) {
-                    pairs.offer(probe, row, word <= limit);
-                    has_match |= word <= limit;
+                    found[len % BLOCK] = row;
+                    len += usize::from(word <= limit);
                 }
-                end = if has_match { from } else { self.last_within(from, limit) + 1 };
+                pairs.offer_run(probe, found, len);
+                end = if len > 0 { from } else { self.last_within(from, limit) + 1 };
                 steps_left -= 1;
             }
             cursor[2] = if steps_left == 0 { end as u32 } else { 0 };

@@ -33,6 +33,15 @@ pub(super) struct SortedRows {
     /// The run of each key, at the row that the table finds first for it.
     runs: PoolVec<Run>,
     ordinals: Option<Ordinals>,
+    /// If all rows have one key.
+    cells: Option<Cells>,
+}
+
+/// Where the words with each value of their leading bits start, which leaves few steps to a search among evenly spread ones.
+struct Cells {
+    least: u64,
+    shift: u32,
+    starts: PoolVec<u32>,
 }
 
 impl SortedRows {
@@ -59,7 +68,9 @@ impl SortedRows {
             runs[run[0] as usize] = [start, start + run.len() as u32];
             start += run.len() as u32;
         }
-        Self { words: gather_values(values::<u64>(&words), &rows), rows, runs, ordinals }
+        let words = gather_values(values::<u64>(&words), &rows);
+        let is_one_run = runs.last().is_some_and(|run| run[0] == 0);
+        Self { cells: is_one_run.then(|| Cells::new(&words)), words, rows, runs, ordinals }
     }
 
     pub fn runs(&self) -> impl Iterator<Item = Run> {
@@ -85,6 +96,11 @@ impl SortedRows {
     pub fn ends_at(&self, runs: &[Run], limits: &[u64]) -> PoolVec<u32> {
         let (words, mut ends) = (&*self.words, PoolVec::filled(0, runs.len()));
         let Some(last) = words.len().checked_sub(1) else { return ends };
+        let narrowed = self.cells.as_ref().map(|cells| {
+            let narrow = |(&run, &limit): (&Run, &u64)| if run[0] < run[1] { cells.run_for(limit) } else { run };
+            PoolVec::from_exact(runs.iter().zip(limits).map(narrow))
+        });
+        let runs = narrowed.as_deref().unwrap_or(runs);
         for ((ends, runs), limits) in ends.chunks_mut(LANES).zip(runs.chunks(LANES)).zip(limits.chunks(LANES)) {
             let lane = |lane: usize| lane.min(runs.len() - 1);
             let limits: [u64; LANES] = std::array::from_fn(|at| limits[lane(at)]);
@@ -102,6 +118,25 @@ impl SortedRows {
             ends.copy_from_slice(&found[..runs.len()]);
         }
         ends
+    }
+}
+
+impl Cells {
+    /// There is at least one word, and they ascend.
+    fn new(words: &[u64]) -> Self {
+        let (least, cell_bits) = (words[0], words.len().ilog2() + 1);
+        let shift = (u64::BITS - (words[words.len() - 1] - least).leading_zeros()).saturating_sub(cell_bits);
+        let mut starts = PoolVec::filled(0, (1 << cell_bits) + 1);
+        words.iter().for_each(|word| starts[((word - least) >> shift) as usize] += 1);
+        starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        Self { least, shift, starts }
+    }
+
+    /// The words before it are less than `word`, and those after it greater.
+    #[inline]
+    fn run_for(&self, word: u64) -> Run {
+        let cell = (word.saturating_sub(self.least) >> self.shift).min(self.starts.len() as u64 - 2) as usize;
+        [self.starts[cell], self.starts[cell + 1]]
     }
 }
 

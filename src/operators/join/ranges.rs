@@ -1,4 +1,4 @@
-//! Joins by inequalities, or as of a value, where neither a shared table nor a hash would spread the work.
+//! Joins that need not look at every pair of a key, where neither a shared table nor a hash would spread the work.
 //!
 //! Each side is cut into ranges of its keys and its first value, as for a sort. A task takes a bucket of the probe side,
 //! and reads those of the build side that its zone map points to. No row is copied to several buckets: a wide interval
@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use super::assemble::{Assembler, flagged};
 use super::bucket::{Built, join_in_blocks};
-use super::zones::{ZoneMap, Zones};
+use super::zones::{ZoneMap, Zones, in_order};
 use super::{Join, JoinInput, JoinKind, Side};
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
 use crate::kernels::combine::concat_chunks;
+use crate::kernels::gather::retain;
 use crate::kernels::hash::{hash_chunk, mix};
 use crate::kernels::join::{Direction, Matches};
 use crate::kernels::workers::ThisThread;
@@ -40,7 +41,12 @@ pub fn join_ranges(
     let pass = |join: Join, build: usize, yields_pairs| {
         let (zone_map, probe) = (ZoneMap::new(&join.build, &zone_maps[build])?, sides[1 - build].clone());
         let pass = Pass { job: job.clone(), join, build: sides[build].clone(), zone_map, yields_pairs };
-        Ok(FromFn::source(probe.len(), move |bucket, output| pass.join_bucket(probe.take(bucket), output)))
+        // A few probe rows may have to meet all the buckets of a large build side.
+        let shares = (job.sizes().tasks.min(sides[build].len()) / probe.len().max(1)).max(1);
+        Ok(FromFn::source(probe.len() * shares, move |morsel, output| match shares {
+            1 => pass.join_bucket(probe.take(morsel), output),
+            _ => pass.join_bucket(pass.share_of(probe.peek(morsel / shares), morsel % shares, shares)?, output),
+        }))
     };
     if join.kind != JoinKind::FullOuter {
         return pass(join.clone(), 0, join.kind.yields_pairs());
@@ -52,6 +58,17 @@ pub fn join_ranges(
 }
 
 impl Pass {
+    /// One of `shares` even ranges of a bucket. The first has all of one that is too large to sort.
+    fn share_of(&self, bucket: SpillableBatches, share: usize, shares: usize) -> Result<SpillableBatches> {
+        if bucket.weight() > self.job.sizes().task_bytes {
+            return Ok(if share == 0 { bucket } else { SpillableBatches::default() });
+        }
+        let input = &self.join.probe;
+        let rows = concat_chunks(&bucket.load()?, &input.fields, &ThisThread)?;
+        let [start, end] = [share, share + 1].map(|share| share * rows.len() / shares);
+        Ok(SpillableBatches::from_iter([retain(&in_order(input, rows)?.slice(start, end - start))]))
+    }
+
     fn join_bucket(&self, probe: SpillableBatches, output: Output) -> Pushed {
         let Self { job, join, .. } = self;
         if let Some(rule) = join.as_of {

@@ -15,7 +15,7 @@ use crate::kernels::combine::concat_chunks;
 use crate::kernels::compare::CompareOp;
 use crate::kernels::gather::copy_of;
 use crate::kernels::join::{Operands, comparable_rows, matchable_rows};
-use crate::kernels::sort::{NormalizedKeys, SortColumn};
+use crate::kernels::sort::{NormalizedKeys, SortColumn, sorted_rows};
 use crate::kernels::workers::ThisThread;
 use crate::operators::FromFn;
 use crate::runtime::exchange::MaterializedRows;
@@ -121,13 +121,23 @@ impl Zones {
         Self {
             keys: NormalizedKeys::new(zones, &order[..keys]),
             values: order[keys..].chunks(1).map(|value| NormalizedKeys::new(zones, value)).collect(),
-            keys_and_value: NormalizedKeys::new(zones, &order[..=keys]),
+            keys_and_value: NormalizedKeys::new(zones, &order[..order.len().min(keys + 1)]),
         }
     }
 
     fn len(&self) -> usize {
         self.keys.rows() / 2
     }
+}
+
+/// The rows of a side, sorted by their keys and values.
+pub(super) fn in_order(input: &JoinInput, rows: Chunk) -> Result<Chunk> {
+    let Operands { keys, values, .. } = input.operands(&rows)?;
+    let operands = Chunk::from_arrays(keys.into_iter().chain(values), rows.len());
+    Ok(match sorted_rows(&NormalizedKeys::new(&operands, &order_of(input))) {
+        Some(sorted) => rows.select(sorted),
+        None => rows,
+    })
 }
 
 fn order_of(input: &JoinInput) -> Vec<SortColumn> {
