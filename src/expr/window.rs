@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Bound;
 
+use super::aggregate::count::Count;
 use super::{Aggregate, AggregateFunction, Expr, Scalar};
 use crate::data::{ColumnType, Field};
 
@@ -84,7 +85,8 @@ impl RangeFrame {
 impl WindowCall {
     pub fn as_aggregate(&self) -> Option<Aggregate> {
         let WindowFunction::Aggregate(function, _) = &self.function else { return None };
-        Some(Aggregate { function: function.clone(), argument: Some(self.arguments[0].clone()) })
+        let counts_rows = function.is::<Count>() && self.arguments[0] == Expr::boolean(true);
+        Some(Aggregate { function: function.clone(), argument: (!counts_rows).then(|| self.arguments[0].clone()) })
     }
 
     /// A column for the results, named after this.
@@ -130,7 +132,7 @@ impl fmt::Display for WindowCall {
     }
 }
 
-/// As the call that makes it, with the dot that follows.
+/// Much as the call that makes it, with the dot that follows.
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (method, [start, end]) = match self {
@@ -144,7 +146,7 @@ impl fmt::Display for Frame {
             Self::Range(range) => ("range", range.bounds.each_ref().map(|bound| bound.as_ref().map(Expr::to_string))),
         };
         let (start, end) = match (start, end) {
-            (start @ Bound::Excluded(_), end) => return write!(f, "{method}(({start:?}, {end:?}))."),
+            (Bound::Excluded(start), end) => (format!("after {start}"), end),
             (Bound::Included(start), end) => (start, end),
             (Bound::Unbounded, end) => (String::new(), end),
         };

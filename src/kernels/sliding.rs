@@ -18,39 +18,32 @@ pub enum Statistic {
 
 /// A result for each frame, whose starts and ends never descend. Nulls are skipped.
 pub fn slide(statistic: Statistic, array: &ArrayRef, ty: &ColumnType, frames: &[[u32; 2]]) -> ArrayRef {
-    let (ranks, distinct) = dense_ranks(array, ty);
+    let (ranks, ranked) = ranks(array, ty, !matches!(statistic, Statistic::Quantile(_)));
     let mut has_values = Vec::with_capacity(frames.len());
     match statistic {
         Statistic::CountDistinct => {
-            let add = |(counts, present): &mut (PoolVec<i32>, i64), rank: usize, change| {
+            let change = |(counts, present): &mut (PoolVec<i32>, i64), rank: usize, by| {
                 let was_present = counts[rank] > 0;
-                counts[rank] += change;
+                counts[rank] += by;
                 *present += i64::from(counts[rank] > 0) - i64::from(was_present);
             };
-            walk(&ranks, frames, (PoolVec::filled(0, distinct.len()), 0), add, |state| state.1).into_array(None)
+            walk(&ranks, frames, (PoolVec::filled(0, ranked.len()), 0), change, |state| state.1).into_array(None)
         }
-        Statistic::Mode if distinct.is_empty() => null_array(ty, frames.len()),
+        Statistic::Mode if ranked.is_empty() => null_array(ty, frames.len()),
         Statistic::Mode => {
-            let add = |tree: &mut Tree, rank, change| tree.add(rank, change, i32::max);
-            let rows = walk(&ranks, frames, Tree::new(distinct.len()), add, |tree| {
-                has_values.push(tree.root() > 0);
-                tree.find(|left| left < tree.root()) as u32
+            let rows = walk(&ranks, frames, Tournament::new(ranked.len()), Tournament::change, |counts| {
+                has_values.push(counts.highest() > 0);
+                counts.winner() as u32
             });
-            flatten(&Column::Indexed { values: distinct, rows: rows.into_scalars(), nulls: nulls_of(has_values) })
+            flatten(&Column::Indexed { values: ranked, rows: rows.into_scalars(), nulls: nulls_of(has_values) })
         }
         Statistic::Quantile(fraction) => {
-            let add = |tree: &mut Tree, rank, change| tree.add(rank, change, |left, right| left + right);
-            let distinct = values::<f64>(&distinct);
-            let results = walk(&ranks, frames, Tree::new(distinct.len()), add, |tree| {
-                let nth =
-                    |mut skipped: i32| distinct[tree.find(|left| (left <= skipped).then(|| skipped -= left).is_some())];
-                let place = fraction * f64::from(tree.root() - 1);
-                has_values.push(tree.root() > 0);
-                if tree.root() > 0 {
-                    interpolate(nth(place as i32), nth(place.ceil() as i32), place.fract())
-                } else {
-                    0.0
-                }
+            let sorted = values::<f64>(&ranked);
+            let results = walk(&ranks, frames, RankSet::new(sorted.len()), RankSet::change, |set| {
+                has_values.push(set.len > 0);
+                let place = fraction * f64::from(set.len - 1);
+                let mut nth = |place: f64| if set.len > 0 { sorted[set.nth(place as i32)] } else { 0.0 };
+                interpolate(nth(place), nth(place.ceil()), place.fract())
             });
             results.into_array(nulls_of(has_values))
         }
@@ -64,14 +57,14 @@ fn nulls_of(has_values: Vec<bool>) -> Option<NullBuffer> {
 /// For a null.
 const NO_RANK: u32 = u32::MAX;
 
-/// Each row's place among the different values, and those in order.
-fn dense_ranks(array: &ArrayRef, ty: &ColumnType) -> (PoolVec<u32>, ArrayRef) {
+/// Each row's place among the sorted values, and those values. If it `is_dense`, equal ones are one.
+fn ranks(array: &ArrayRef, ty: &ColumnType, is_dense: bool) -> (PoolVec<u32>, ArrayRef) {
     let order = SortColumn::ascending(0, Field::new("", ty.clone(), array.null_count() > 0));
     let keys = NormalizedKeys::new(&Chunk::from_arrays([array.clone()], array.len()), &[order]);
     let sorted = sorted_rows(&keys).unwrap_or_else(|| PoolVec::from_exact(0..array.len() as u32).into_scalars());
-    let (mut ranks, mut firsts) = (PoolVec::filled(NO_RANK, array.len()), PoolVec::<u32>::new());
+    let (mut ranks, mut firsts) = (PoolVec::filled(NO_RANK, array.len()), PoolVec::<u32>::with_capacity(array.len()));
     for &row in &sorted[..array.len() - array.null_count()] {
-        if firsts.last().is_none_or(|&first| keys.compare(first as usize, &keys, row as usize).is_ne()) {
+        if !is_dense || firsts.last().is_none_or(|&first| keys.compare(first as usize, &keys, row as usize).is_ne()) {
             firsts.push(row);
         }
         ranks[row as usize] = firsts.len() as u32 - 1;
@@ -79,54 +72,127 @@ fn dense_ranks(array: &ArrayRef, ty: &ColumnType) -> (PoolVec<u32>, ArrayRef) {
     (ranks, flatten(&Column::Flat(array.clone()).select(&firsts.into_scalars())))
 }
 
-/// `add` gets the rank of each value that enters the frame with 1, and of each that leaves it with -1.
+/// `change` gets the rank of each value that enters the frame with 1, and of each that leaves it with -1.
 fn walk<S, T: bytemuck::Pod>(
     ranks: &[u32],
     frames: &[[u32; 2]],
     mut state: S,
-    add: impl Fn(&mut S, usize, i32),
-    mut read: impl FnMut(&S) -> T,
+    change: impl Fn(&mut S, usize, i32),
+    mut read: impl FnMut(&mut S) -> T,
 ) -> PoolVec<T> {
     let mut current = [0, 0];
     PoolVec::from_exact(frames.iter().map(|&frame| {
-        for (side, change) in [(1, 1), (0, -1)] {
+        for (side, by) in [(1, 1), (0, -1)] {
             let passed = &ranks[current[side] as usize..frame[side] as usize];
-            passed.iter().filter(|&&rank| rank != NO_RANK).for_each(|&rank| add(&mut state, rank as usize, change));
+            passed.iter().filter(|&&rank| rank != NO_RANK).for_each(|&rank| change(&mut state, rank as usize, by));
         }
         current = frame;
-        read(&state)
+        read(&mut state)
     }))
 }
 
-/// A complete binary tree whose leaves count the values of each rank. The children of node `n` are `2n` and `2n + 1`.
-struct Tree(PoolVec<i32>);
+/// A binary tree whose leaves count the values of each rank. Node `n` has the higher of `2n` and `2n + 1`.
+struct Tournament(PoolVec<i32>);
 
-impl Tree {
+impl Tournament {
     fn new(ranks: usize) -> Self {
         Self(PoolVec::filled(0, 2 * ranks.next_power_of_two()))
     }
 
-    fn root(&self) -> i32 {
+    fn highest(&self) -> i32 {
         self.0[1]
     }
 
     #[inline]
-    fn add(&mut self, rank: usize, change: i32, combine: impl Fn(i32, i32) -> i32) {
+    fn change(&mut self, rank: usize, by: i32) {
         let mut node = self.0.len() / 2 + rank;
-        self.0[node] += change;
-        while node > 1 {
-            self.0[node / 2] = combine(self.0[node], self.0[node ^ 1]);
+        self.0[node] += by;
+        while node > 1 && self.0[node / 2] != self.0[node].max(self.0[node ^ 1]) {
+            self.0[node / 2] = self.0[node].max(self.0[node ^ 1]);
             node /= 2;
         }
     }
 
-    /// The rank that is reached by going right wherever `passes` says so of the left child.
-    #[inline]
-    fn find(&self, mut passes: impl FnMut(i32) -> bool) -> usize {
+    /// The lowest rank with the highest count.
+    fn winner(&self) -> usize {
         let (mut node, leaves) = (1, self.0.len() / 2);
         while node < leaves {
-            node = 2 * node + usize::from(passes(self.0[2 * node]));
+            node = 2 * node + usize::from(self.0[2 * node] < self.highest());
         }
         node - leaves
+    }
+}
+
+/// A set of ranks with a cursor. A quantile moves by at most one member for each change, so the cursor is never far from it.
+struct RankSet {
+    /// A bit for each rank, then one for each word of those that is not zero, and so on.
+    levels: Vec<PoolVec<u64>>,
+    len: i32,
+    cursor: usize,
+    below_cursor: i32,
+}
+
+impl RankSet {
+    fn new(ranks: usize) -> Self {
+        let words = std::iter::successors(Some(ranks / 64 + 1), |&words| (words > 1).then_some(words / 64 + 1));
+        Self { levels: words.map(|words| PoolVec::filled(0, words)).collect(), len: 0, cursor: 0, below_cursor: 0 }
+    }
+
+    #[inline]
+    fn change(&mut self, mut bit: usize, by: i32) {
+        self.len += by;
+        self.below_cursor += if bit < self.cursor { by } else { 0 };
+        for level in &mut self.levels {
+            let before = level[bit / 64];
+            level[bit / 64] ^= 1 << (bit % 64);
+            if before != 0 && level[bit / 64] != 0 {
+                break;
+            }
+            bit /= 64;
+        }
+    }
+
+    /// The member with so many below it.
+    fn nth(&mut self, below: i32) -> usize {
+        while self.below_cursor > below {
+            self.cursor = self.nearest::<false>(0, self.cursor);
+            self.below_cursor -= 1;
+        }
+        self.cursor = self.nearest::<true>(0, self.cursor);
+        while self.below_cursor < below {
+            self.cursor = self.nearest::<true>(0, self.cursor + 1);
+            self.below_cursor += 1;
+        }
+        self.cursor
+    }
+
+    /// The first set bit from `bit` on, or the last one before it. There is one.
+    fn nearest<const IS_UPWARDS: bool>(&self, level: usize, bit: usize) -> usize {
+        let (words, from_bit) = (&self.levels[level], u64::MAX << (bit % 64));
+        let (mut at, mut word) = (bit / 64, words[bit / 64] & if IS_UPWARDS { from_bit } else { !from_bit });
+        if word == 0 {
+            at = self.nearest::<IS_UPWARDS>(level + 1, at + usize::from(IS_UPWARDS));
+            word = words[at];
+        }
+        64 * at + if IS_UPWARDS { word.trailing_zeros() } else { word.ilog2() } as usize
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantiles_of_short_and_long_frames() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let numbers = PoolVec::from_exact((0..9000).map(|_| f64::from(random.u16(..)))).into_array(None);
+        for (len, step) in [(1, 1), (3, 1), (201, 7), (4999, 301)] {
+            let frames = Vec::from_iter((0..9000 - len).step_by(step).map(|start| [start, start + len]));
+            let medians = slide(Statistic::Quantile(0.5), &numbers, &ColumnType::Float64, &frames);
+            for (&[start, end], &median) in frames.iter().zip(values::<f64>(&medians)) {
+                let mut own = values::<f64>(&numbers)[start as usize..end as usize].to_vec();
+                assert_eq!(*own.select_nth_unstable_by(len as usize / 2, f64::total_cmp).1, median);
+            }
+        }
     }
 }

@@ -186,6 +186,14 @@ fn approximations_are_close() {
             .select(|g| <(_, _, _)>::from([0.0, 0.5, 1.0].map(|at| g.approx_quantile(|v| v.1, at))))
     };
     let nan = Some(f64::NAN);
+    let many = env.generate_sequence(1, 2000).select(|n| when(n.gt(1900), f64::INFINITY).otherwise(n.cast::<f64>()));
+    let ends_of_many = many.summarize(|all| (all.approx_quantile(|x| x, 0.0), all.approx_quantile(|x| x, 0.96)));
+    assert_eq!(ends_of_many.collect().unwrap(), [(Some(1.0), Some(f64::INFINITY))]);
+    let counts = Harness::default()
+        .collect(|env| env.generate_sequence(1, 600).summarize(|all| all.approx_count_distinct(|n| n)));
+    for (way, count) in counts {
+        assert_eq!(succeeded(way, count), [600]);
+    }
     assert_rows(ends, [(Some(f64::NEG_INFINITY), Some(3.0), Some(f64::INFINITY)), (None, None, None), (nan, nan, nan)]);
 }
 

@@ -101,7 +101,7 @@ impl Accumulator for Values {
     }
 }
 
-fn quantile(words: &mut [u64], fraction: f64) -> f64 {
+pub(super) fn quantile(words: &mut [u64], fraction: f64) -> f64 {
     if words.is_empty() {
         return f64::NAN;
     }

@@ -4,6 +4,7 @@ use arrow::array::ArrayRef;
 use datasketches::hll::{HllSketch, HllType, HllUnion};
 use datasketches::tdigest::TDigestMut;
 
+use super::quantile::quantile;
 use super::{Accumulator, Definition};
 use crate::data::{BufferPool, ColumnType, Native, PoolVec, Reservation, Shape, values};
 use crate::error::{Error, Result};
@@ -11,6 +12,7 @@ use crate::expr::{Expr, Scalar};
 use crate::kernels::hash::hash_rows;
 use crate::kernels::list::{ListParts, list_array};
 use crate::kernels::sliding::Statistic;
+use crate::kernels::word::{KeyWord, words};
 
 #[derive(Debug, PartialEq)]
 pub struct ApproxCountDistinct;
@@ -70,12 +72,14 @@ impl Definition for ApproxQuantile {
 }
 
 trait Sketch: Clone + Send + 'static {
-    type Item: Native;
     type Estimate: Native;
 
-    fn items(input: &[ArrayRef]) -> PoolVec<Self::Item>;
+    /// What stands for each value.
+    fn words(input: &[ArrayRef]) -> PoolVec<u64>;
 
-    fn add(&mut self, item: Self::Item);
+    fn exactly(&self, words: Vec<u64>) -> Self::Estimate;
+
+    fn add(&mut self, word: u64);
 
     fn save(&mut self) -> Vec<u8>;
 
@@ -87,11 +91,16 @@ trait Sketch: Clone + Send + 'static {
 }
 
 impl Sketch for HllUnion {
-    type Item = u64;
     type Estimate = i64;
 
-    fn items(input: &[ArrayRef]) -> PoolVec<u64> {
+    fn words(input: &[ArrayRef]) -> PoolVec<u64> {
         hash_rows(input, input[0].len())
+    }
+
+    fn exactly(&self, mut hashes: Vec<u64>) -> i64 {
+        hashes.sort_unstable();
+        hashes.dedup();
+        hashes.len() as i64
     }
 
     fn add(&mut self, hash: u64) {
@@ -125,14 +134,18 @@ struct Digest {
 }
 
 impl Sketch for Digest {
-    type Item = f64;
     type Estimate = f64;
 
-    fn items(input: &[ArrayRef]) -> PoolVec<f64> {
-        PoolVec::from_exact(values(&input[0]).iter().copied())
+    fn words(input: &[ArrayRef]) -> PoolVec<u64> {
+        words(&input[0])
     }
 
-    fn add(&mut self, value: f64) {
+    fn exactly(&self, mut words: Vec<u64>) -> f64 {
+        quantile(&mut words, self.fraction)
+    }
+
+    fn add(&mut self, word: u64) {
+        let value = f64::from_word(word);
         match value.is_finite() {
             true => self.finite.update(value),
             false => self.others[if value.is_nan() { 2 } else { usize::from(value > 0.0) }] += 1,
@@ -173,9 +186,47 @@ impl Sketch for Digest {
     }
 }
 
+/// Up to here a group's words are kept as they are, since a sketch would be larger and slower.
+const MOST_WORDS: usize = 256;
+
+#[derive(Clone)]
+enum State<S> {
+    Words(Vec<u64>),
+    Sketch(Box<S>),
+}
+
+impl<S: Sketch> State<S> {
+    fn add(&mut self, word: u64, empty: &S) {
+        match self {
+            Self::Words(words) if words.len() < MOST_WORDS => words.push(word),
+            _ => self.as_sketch(empty).add(word),
+        }
+    }
+
+    fn as_sketch(&mut self, empty: &S) -> &mut S {
+        match self {
+            Self::Sketch(sketch) => sketch,
+            Self::Words(words) => {
+                let mut sketch = Box::new(empty.clone());
+                words.iter().for_each(|&word| sketch.add(word));
+                *self = Self::Sketch(sketch);
+                self.as_sketch(empty)
+            }
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Words(words) => words.capacity() * size_of::<u64>(),
+            Self::Sketch(sketch) => sketch.bytes(),
+        }
+    }
+}
+
+/// A partial state is a list of bytes, whose last says whether the others are words or a sketch.
 struct Sketches<S> {
     empty: S,
-    sketches: Vec<S>,
+    states: Vec<State<S>>,
     bytes: usize,
     /// The library allocates outside the pool.
     charged: Option<Reservation>,
@@ -183,45 +234,55 @@ struct Sketches<S> {
 
 impl<S: Sketch> Sketches<S> {
     fn of(empty: S) -> Box<dyn Accumulator> {
-        Box::new(Self { empty, sketches: Vec::new(), bytes: 0, charged: None })
+        Box::new(Self { empty, states: Vec::new(), bytes: 0, charged: None })
     }
 
-    fn change_each(&mut self, groups: &[u32], mut change: impl FnMut(&mut S, usize) -> Result<()>) -> Result<()> {
+    fn change_each(&mut self, groups: &[u32], change: impl Fn(&mut State<S>, &S, usize) -> Result<()>) -> Result<()> {
         for (row, &group) in groups.iter().enumerate() {
-            let sketch = &mut self.sketches[group as usize];
-            let before = sketch.bytes();
-            change(sketch, row)?;
-            self.bytes = (self.bytes + sketch.bytes()).saturating_sub(before);
+            let state = &mut self.states[group as usize];
+            let before = state.bytes();
+            change(state, &self.empty, row)?;
+            self.bytes = self.bytes + state.bytes() - before;
         }
         self.charged.take();
-        self.charged = BufferPool::charge(self.bytes);
+        self.charged = BufferPool::charge(self.bytes + size_of_val(&*self.states));
         Ok(())
     }
 }
 
 impl<S: Sketch> Accumulator for Sketches<S> {
     fn grow(&mut self, groups: usize) {
-        self.bytes += (groups - self.sketches.len()) * self.empty.bytes();
-        self.sketches.resize(groups, self.empty.clone());
+        self.states.resize(groups, State::Words(Vec::new()));
     }
 
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
-        let items = S::items(input);
-        self.change_each(groups, |sketch, row| {
-            sketch.add(items[row]);
+        let words = S::words(input);
+        self.change_each(groups, |state, empty, row| {
+            state.add(words[row], empty);
             Ok(())
         })
     }
 
     fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
         let saved = ListParts::of(&partial[0]);
-        self.change_each(groups, |sketch, row| sketch.merge_saved(&values(&saved.leaves[0])[saved.range(row)]))
+        let bytes = values::<u8>(&saved.leaves[0]);
+        self.change_each(groups, |state, empty, row| match &bytes[saved.range(row)] {
+            [sketch @ .., 1] => state.as_sketch(empty).merge_saved(sketch),
+            words => {
+                words.as_chunks().0.iter().for_each(|&word| state.add(u64::from_ne_bytes(word), empty));
+                Ok(())
+            }
+        })
     }
 
     fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>> {
         let (mut offsets, mut bytes) = (PoolVec::filled(0, 1), PoolVec::new());
-        for mut sketch in self.sketches {
-            bytes.extend_from_slice(&sketch.save());
+        for mut state in self.states {
+            match &mut state {
+                State::Words(words) => bytes.extend_from_slice(bytemuck::cast_slice(words)),
+                State::Sketch(sketch) => bytes.extend_from_slice(&sketch.save()),
+            }
+            bytes.push(u8::from(matches!(state, State::Sketch(_))));
             offsets.push(bytes.len() as i64);
         }
         Ok(vec![list_array(
@@ -232,7 +293,11 @@ impl<S: Sketch> Accumulator for Sketches<S> {
         )])
     }
 
-    fn finish(mut self: Box<Self>) -> Result<ArrayRef> {
-        Ok(PoolVec::from_exact(self.sketches.iter_mut().map(S::estimate)).into_array(None))
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        let result = |state| match state {
+            State::Words(words) => self.empty.exactly(words),
+            State::<S>::Sketch(mut sketch) => sketch.estimate(),
+        };
+        Ok(PoolVec::from_exact(self.states.into_iter().map(result)).into_array(None))
     }
 }
