@@ -10,7 +10,7 @@ use arrow::array::{ArrayRef, Float64Array, Int32Array, Int64Array, RecordBatch, 
 use arrow::buffer::Buffer;
 use arrow::ipc::reader::StreamDecoder;
 use arrow::ipc::writer::StreamWriter;
-use arrowset::__private::{decompress_snappy, spill_round_trip, write_date, years_of};
+use arrowset::__private::{decompress_snappy, local_times_in, spill_round_trip, write_date, years_of};
 use arrowset::prelude::*;
 use chrono::{Datelike, NaiveDate};
 use criterion::{Criterion, criterion_group, criterion_main};
@@ -129,5 +129,20 @@ fn calendars(criterion: &mut Criterion) {
     bench("chrono", &|day, text| write!(text, "{}", date(day)).unwrap());
 }
 
-criterion_group!(benches, snappy, parquet_writer, json, spill_codec, calendars);
+/// Instants from 1990 to 2030, in no order.
+fn zones(criterion: &mut Criterion) {
+    const SECOND: i64 = 1_000_000_000;
+    let (mut random, rules) = (fastrand::Rng::with_seed(1), jiff::tz::TimeZone::get("America/New_York").unwrap());
+    let instants = Int64Array::from_iter_values((0..8192).map(|_| random.i64(631_152_000..1_893_456_000) * SECOND));
+    let (array, own): (ArrayRef, _) = (Arc::new(instants.clone()), local_times_in(&rules));
+    let offset =
+        |nanos: i64| rules.to_offset(jiff::Timestamp::from_second(nanos.div_euclid(SECOND)).unwrap()).seconds();
+    let mut group = criterion.benchmark_group("local_time");
+    group.bench_function("own", |b| b.iter(|| own(&array)));
+    group.bench_function("jiff", |b| {
+        b.iter(|| -> Int64Array { instants.unary(|nanos| nanos + i64::from(offset(nanos)) * SECOND) })
+    });
+}
+
+criterion_group!(benches, snappy, parquet_writer, json, spill_codec, calendars, zones);
 criterion_main!(benches);

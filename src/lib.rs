@@ -98,7 +98,7 @@ pub mod prelude {
 /// What macros and this project's tests and benchmarks refer to. None of it is a stable interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::api::testing::{Way, years_of};
+    pub use crate::api::testing::{Way, local_times_in, years_of};
     pub use crate::data::time_literal::{date_literal, time_literal};
     pub use crate::data::time_text::write_date;
     pub use crate::execute::cluster::TaskRunner;

@@ -6,6 +6,7 @@ use super::{Environment, EnvironmentBuilder};
 use crate::execute::Tuning;
 use crate::execute::cluster::TaskRunner;
 use crate::kernels::calendar::{DatePart, date_part};
+use crate::kernels::zone::Zone;
 use crate::plan::JoinHint;
 use crate::runtime::Sizes;
 
@@ -39,6 +40,12 @@ impl Way {
 /// The years of days since 1970.
 pub fn years_of(days: &ArrayRef) -> ArrayRef {
     date_part(DatePart::Year, days)
+}
+
+/// What gives the local times of instants, which are nanoseconds.
+pub fn local_times_in(rules: &jiff::tz::TimeZone) -> impl Fn(&ArrayRef) -> ArrayRef + use<> {
+    let zone = Zone::new(rules);
+    move |instants| zone.local_times(instants)
 }
 
 #[cfg(test)]

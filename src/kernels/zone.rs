@@ -65,17 +65,25 @@ impl Zone {
     }
 
     pub fn local_times(&self, instants: &ArrayRef) -> ArrayRef {
-        map_times(instants, |instant| instant.wrapping_add(nanos(self.offset_at(instant))))
+        map_times(
+            instants,
+            #[inline(always)]
+            |instant| instant.wrapping_add(nanos(self.offset_at(instant))),
+        )
     }
 
     /// A repeated time is the second, and a skipped one moves on by the length of the gap.
     pub fn instants(&self, locals: &ArrayRef) -> ArrayRef {
-        map_times(locals, |local| {
-            let (Reading::Once(offset)
-            | Reading::Twice { second: offset, .. }
-            | Reading::Skipped { before: offset, .. }) = self.read(local);
-            local.wrapping_sub(nanos(offset))
-        })
+        map_times(
+            locals,
+            #[inline(always)]
+            |local| {
+                let (Reading::Once(offset)
+                | Reading::Twice { second: offset, .. }
+                | Reading::Skipped { before: offset, .. }) = self.read(local);
+                local.wrapping_sub(nanos(offset))
+            },
+        )
     }
 
     /// A repeated or skipped time gives a null.
@@ -91,9 +99,12 @@ impl Zone {
     pub fn instants_from(&self, locals: &ArrayRef, origins: &ArrayRef, choice: Choice) -> ArrayRef {
         if is_narrow(locals)
             && is_narrow(origins)
-            && let Ok(instants) = zip_checked(locals, origins, |local: i64, origin| {
-                narrowed(self.instant_from(local.into(), origin.into(), choice))
-            })
+            && let Ok(instants) = zip_checked(
+                locals,
+                origins,
+                #[inline(always)]
+                |local: i64, origin| narrowed(self.instant_from(local.into(), origin.into(), choice)),
+            )
         {
             return instants;
         }
@@ -124,8 +135,9 @@ impl Zone {
         }
     }
 
+    /// In seconds.
     #[inline(always)]
-    fn offset_at(&self, instant: i128) -> i64 {
+    pub fn offset_at(&self, instant: i128) -> i64 {
         self.offsets[self.by_instant.at(second_in_table(instant))]
     }
 
@@ -197,7 +209,11 @@ fn narrowed(nanos: i128) -> (i64, bool) {
 #[inline(always)]
 fn map_times(times: &ArrayRef, step: impl Fn(i128) -> i128) -> ArrayRef {
     if is_narrow(times)
-        && let Ok(results) = map_checked(times, |nanos: i64| narrowed(step(nanos.into())))
+        && let Ok(results) = map_checked(
+            times,
+            #[inline(always)]
+            |nanos: i64| narrowed(step(nanos.into())),
+        )
     {
         return results;
     }

@@ -2,7 +2,7 @@
 
 use arrow::array::ArrayRef;
 
-use super::{Fault, Method};
+use super::{Fault, Method, TimeZone};
 use crate::data::ColumnType;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
@@ -73,8 +73,9 @@ impl Expr {
         }
     }
 
-    pub fn format(&self, format: &str) -> Result<Self> {
-        let (ty, parsed) = (self.ty(), time_format(format, self.ty())?);
+    pub fn format(&self, format: &str, zone: Option<&TimeZone>) -> Result<Self> {
+        let (ty, mut parsed) = (self.ty(), time_format(format, self.ty())?);
+        parsed.zone = zone.map(|zone| zone.rules.clone());
         if !parsed.can_print() {
             return Err(Error::plan(format!("the format {format:?} shows a part that a {ty} does not have"))
                 .with_help("only times and timestamps have hours, and only a `DateTime<Utc>` has a zone"));
@@ -82,7 +83,8 @@ impl Expr {
         let problem = format!("expected a value in the range of {ty}, found");
         let fault = Fault { kind: ErrorKind::Data, problem, help: "filter out such rows first" };
         let method = Method::checked("format", Some(fault), move |args| parsed.print(args[0]));
-        Ok(method.with_constants(format_args!("{format:?}")).on(&[self], ColumnType::String))
+        let method = method.with_constants(format_args!("{format:?}"));
+        Ok(zone.into_iter().fold(method, Method::in_zone).on(&[self], ColumnType::String))
     }
 }
 

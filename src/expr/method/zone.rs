@@ -16,7 +16,7 @@ use crate::kernels::zone::{Choice, Zone};
 #[derive(Clone)]
 pub struct TimeZone {
     name: Arc<str>,
-    zone: Arc<Zone>,
+    pub(super) rules: Arc<Zone>,
     /// Of its rules, in which the machines of a cluster may differ.
     digest: u64,
 }
@@ -38,13 +38,20 @@ impl TimeZone {
         })?;
         let zone = Zone::new(&rules);
         let digest = hash_of(&zone);
-        Ok(Self { name: name.into(), zone: zone.into(), digest })
+        Ok(Self { name: name.into(), rules: zone.into(), digest })
     }
 
     fn method(&self, name: &str, kernel: impl Fn(&Zone, &[&ArrayRef]) -> ArrayRef + Send + Sync + 'static) -> Method {
-        let zone = self.zone.clone();
-        let method = Method::new(name, move |args| kernel(&zone, args)).with_constants(format_args!("{:?}", self.name));
-        Method { digest: self.digest, ..method }
+        let rules = self.rules.clone();
+        Method::new(name, move |args| kernel(&rules, args)).in_zone(self)
+    }
+}
+
+impl Method {
+    /// Adds the zone to its constants.
+    pub(super) fn in_zone(self, zone: &TimeZone) -> Self {
+        let comma = if self.constants.is_empty() { "" } else { ", " };
+        Self { constants: format!("{}{comma}{:?}", self.constants, zone.name), digest: zone.digest, ..self }
     }
 }
 

@@ -63,6 +63,9 @@ impl Keys {
 
 /// Each of `keys` has a value for every item.
 pub fn sort_by(lists: ListParts, keys: &[ArrayRef], order: &[SortOptions]) -> ArrayRef {
+    if keys.is_empty() {
+        return lists.into_array();
+    }
     let items = Keys::of(keys, order).sorted(&lists);
     with_items(lists, items.into_scalars())
 }

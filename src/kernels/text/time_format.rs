@@ -1,8 +1,10 @@
 //! Dates and times to and from text in a `strftime` format.
 
+use std::sync::Arc;
+
 use arrow::array::{Array, ArrayRef};
-use chrono::NaiveDate;
 use chrono::format::{Item, Parsed, StrftimeItems};
+use chrono::{FixedOffset, NaiveDate};
 
 use super::convert::parse_each;
 use super::rewrite::build_texts;
@@ -11,17 +13,20 @@ use crate::data::{ColumnType, values};
 use crate::kernels::cast::to_wide_integers;
 use crate::kernels::decimal_width::narrow;
 use crate::kernels::elementwise::{Checked, FailedRow, OnFailure};
+use crate::kernels::zone::Zone;
 
 /// A format for dates, times or timestamps.
 pub struct TimeFormat {
     items: Vec<Item<'static>>,
     ty: ColumnType,
+    /// In which instants are printed, if not in UTC.
+    pub zone: Option<Arc<Zone>>,
 }
 
 impl TimeFormat {
     /// `None` if the format is malformed.
     pub fn new(format: &str, ty: &ColumnType) -> Option<Self> {
-        Some(Self { items: StrftimeItems::new(format).parse_to_owned().ok()?, ty: ty.clone() })
+        Some(Self { items: StrftimeItems::new(format).parse_to_owned().ok()?, ty: ty.clone(), zone: None })
     }
 
     /// Whether the type has all that the format shows.
@@ -59,6 +64,10 @@ impl TimeFormat {
             ColumnType::Date => NaiveDate::from_epoch_days(value as i32)?.format_with_items(items),
             ColumnType::Time => time_from_nanos(value as i64)?.format_with_items(items),
             ColumnType::Timestamp => timestamp_from_nanos(value)?.format_with_items(items),
+            _ if let Some(zone) = &self.zone => {
+                let offset = FixedOffset::east_opt(zone.offset_at(value) as i32)?;
+                timestamp_from_nanos(value)?.and_utc().with_timezone(&offset).format_with_items(items)
+            }
             _ => timestamp_from_nanos(value)?.and_utc().format_with_items(items),
         };
         text.write_to(out).ok()

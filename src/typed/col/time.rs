@@ -203,7 +203,7 @@ impl<T: Value<Plain: Timestamp>> Col<T> {
 impl<T: Value<Plain: Formatted>> Col<T> {
     /// The text in a format of [`chrono::format::strftime`], such as `"%d.%m.%Y"`.
     pub fn format(self, format: &str) -> Col<Nullable<T, String>> {
-        self.derive(&|time| time.format(format))
+        self.derive(&|time| time.format(format, None))
     }
 }
 

@@ -99,9 +99,9 @@ impl<T: Value<Plain = DateTime<Utc>>> Zoned<T> {
         second: i32,
     }
 
-    /// The local time in a [`format`](Col::format) that shows no zone.
+    /// The local time in a [`format`](Col::format) of chrono's. `%z` and `%Z` show the offset.
     pub fn format(&self, format: &str) -> Col<Nullable<T, String>> {
-        Col::new(self.local().format(format).handle)
+        self.instant.derive(&|instant| instant.format(format, Some(&self.zone.clone()?)))
     }
 
     starts! {

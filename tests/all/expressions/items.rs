@@ -64,6 +64,7 @@ fn items_may_be_structs() {
         (lines.sort_by(|line| (line.price.desc(), line.tags)), lines.get(n), lines.first(), lines.last().name)
     };
     check(&orders, picked, expected);
+    check([vec![2, 1]], |list| list.sort_by(|_| Vec::<Col<i32>>::new()), [vec![2, 1]]);
     let pairs = [vec![Some((1, None)), None, Some((2, Some('b')))]];
     check(
         &pairs,

@@ -83,7 +83,7 @@ fn a_zone_keeps_every_instant_of_either_width() {
     for zone in ["Asia/Tokyo", NEW_YORK, "utc"] {
         check(instants, |at| at.in_zone(zone).naive_local().and_zone(zone), instants);
     }
-    check([last_narrow], |at| at.in_zone("Asia/Tokyo").format("%F %R"), ["2262-04-12 08:47"]);
+    check([last_narrow], |at| at.in_zone("Asia/Tokyo").format("%F %R %z"), ["2262-04-12 08:47 +0900"]);
 }
 
 #[test]
