@@ -50,6 +50,13 @@ pub fn local_times_in(rules: &jiff::tz::TimeZone) -> impl Fn(&ArrayRef) -> Array
 
 #[cfg(test)]
 impl Environment {
+    pub(crate) fn engine_and_plan_of<T>(
+        &self,
+        set: &crate::DataSet<T>,
+    ) -> (&crate::execute::Engine, crate::plan::Plan) {
+        (self.engine().unwrap(), set.plan().unwrap().clone())
+    }
+
     pub(crate) fn physical_plan_of<T: crate::Record>(
         &self,
         sets: &[crate::DataSet<T>],

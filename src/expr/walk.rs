@@ -1,11 +1,10 @@
 //! Walks over expressions. Each takes time in proportion to the distinct nodes, however often they are shared.
 
-use std::hash::{Hash, Hasher};
-
 use hashbrown::{HashMap, HashSet};
 
 use super::Expr;
 use super::node::{Op, SMALL};
+use crate::kernels::hash::hash_of;
 use crate::stack::grow;
 
 impl Expr {
@@ -55,20 +54,24 @@ impl Expr {
         }
     }
 
-    /// Hashes all of it alike in every process, and so of a closure only its name.
-    pub fn hash_portably(&self, hasher: &mut impl Hasher) {
-        let (mut pending, mut met) = (vec![self], HashSet::new());
-        while let Some(expr) = pending.pop() {
-            match expr.op() {
-                Op::Call { function, output } => (function.0.name(), output).hash(hasher),
-                Op::Lambda(lambda) => lambda.purpose.hash(hasher),
-                op => op.hash(hasher),
-            }
-            (expr.ty(), expr.args().len()).hash(hasher);
-            if met.insert(expr.address()) {
-                pending.extend(expr.args().iter().chain(expr.op().body()));
-            }
+    /// A hash of all of it that is the same in every process, and so has of a closure only its name.
+    pub fn digest(&self) -> u64 {
+        self.digest_once(&mut HashMap::new())
+    }
+
+    fn digest_once(&self, known: &mut HashMap<usize, u64>) -> u64 {
+        if let Some(&digest) = known.get(&self.address()) {
+            return digest;
         }
+        let op = match self.op() {
+            Op::Call { function, output } => hash_of((function.0.name(), output)),
+            Op::Lambda(lambda) => hash_of(&lambda.purpose),
+            op => hash_of(op),
+        };
+        let parts = self.args().iter().chain(self.op().body());
+        let digest = hash_of((op, self.ty(), grow(|| Vec::from_iter(parts.map(|part| part.digest_once(known))))));
+        known.insert(self.address(), digest);
+        digest
     }
 
     /// This expression with each column replaced by an expression of the same type.

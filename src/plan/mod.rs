@@ -2,6 +2,7 @@
 
 mod build;
 mod closure;
+mod digest;
 mod exprs;
 mod join;
 mod loops;

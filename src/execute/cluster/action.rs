@@ -17,7 +17,6 @@ use crate::execute::sinks::{Destination, ResultSink};
 use crate::execute::{Detail, Engine, Tuning};
 use crate::io::{Catalog, FileTarget, Stores};
 use crate::operators::closure::Tallies;
-use crate::operators::join::Side;
 use crate::physical::{self, PhysicalPlan, SinkSpec};
 use crate::plan::{Body, CachedRows, Op, Plan};
 use crate::runtime::{CacheId, InputSnapshot, Job, Observations, Resources, wire};
@@ -94,7 +93,7 @@ impl Action {
         }
         let place = plan.origin().map(|origin| format!(" at {origin}")).unwrap_or_default();
         let text = format!("`{}` in {} partitions{place}", comparable(plan), plan.partitions);
-        self.outline.push((text, hash_of_expressions(plan)));
+        self.outline.push((text, plan.op.digest()));
     }
 
     /// The plan, and the encoded snapshot from which a worker makes the same.
@@ -145,19 +144,59 @@ fn comparable(plan: &Plan) -> String {
     }
 }
 
-fn hash_of_expressions(plan: &Plan) -> u64 {
-    let (mut hasher, mut exprs) = (DefaultHasher::new(), plan.op.exprs());
-    if let Op::Join(join) = &plan.op {
-        exprs.extend(Side::BOTH.into_iter().flat_map(|side| join.exprs_of(side)).chain(&join.condition).cloned());
-    }
-    exprs.iter().for_each(|expr| expr.hash_portably(&mut hasher));
-    hasher.finish()
-}
-
 fn fingerprint(plan: &PhysicalPlan) -> u64 {
     let mut hasher = DefaultHasher::new();
     for physical::Node { op, inputs, logical, fields, .. } in &plan.nodes {
-        (std::mem::discriminant(op), inputs, comparable(logical), fields).hash(&mut hasher);
+        (std::mem::discriminant(op), inputs, comparable(logical), logical.op.digest(), fields).hash(&mut hasher);
     }
     hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prelude::*;
+
+    /// Two plans whose constants differ only where their text is cut are told apart, before and after optimizing.
+    #[track_caller]
+    fn assert_compared_whole<T: Record>(query: impl Fn(&DataSet<String>, &str) -> DataSet<T>) {
+        let [first, same, other] = ['a', 'a', 'b'].map(|last| {
+            let env = Environment::new();
+            let set = query(&env.from_elements(["x"]), &format!("{}{last}", "x".repeat(500)));
+            let (engine, plan) = env.engine_and_plan_of(&set);
+            (Action::new(engine, &[plan], &[], Detail::Estimates).outline, fingerprint(&env.physical_plan_of(&[set])))
+        });
+        assert_eq!(first, same);
+        assert!(first.0.iter().zip(&other.0).any(|(first, other)| first.1 != other.1));
+        assert_ne!(first.1, other.1);
+    }
+
+    #[test]
+    fn every_operator_has_its_constants_compared_whole() {
+        assert_compared_whole(|set, long| set.filter_by(|text| text.eq(long)));
+        assert_compared_whole(|set, long| set.window(|text, w| w.max(text.concat(long))));
+        assert_compared_whole(|set, long| set.group_by(|text| text.eq(long)).window(|_, w| w.row_number()));
+        assert_compared_whole(|set, long| set.group_by(|text| text.eq(long)).reduce(|first, _| first));
+        assert_compared_whole(|set, long| {
+            set.group_by(|text| text.eq(long)).reduce_group(|rows, out| out.collect(rows.count()))
+        });
+        assert_compared_whole(|set, long| {
+            set.group_by(|text| text)
+                .sort_group(|text| text.eq(long))
+                .reduce_group(|rows, out| out.collect(rows.count()))
+        });
+        assert_compared_whole(|set, long| set.join(set).where_(|text| text.concat(long)).equal_to(|text| text));
+        assert_compared_whole(|set, long| {
+            let by_length = |text: Col<String>| if long.ends_with('a') { text.len().asc() } else { text.len().desc() };
+            set.group_by(|text| text).sort_group(by_length).select(|g| g.collect(|text| text))
+        });
+    }
+
+    #[test]
+    fn so_have_lists_and_the_closures_over_them() {
+        assert_compared_whole(|set, long| set.select(|text| lit([long]).get(text.len())));
+        assert_compared_whole(|set, long| {
+            set.select(|text| text.split(",").any(|word| word.strip_prefix(long).is_empty()))
+        });
+    }
 }

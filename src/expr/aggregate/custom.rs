@@ -38,6 +38,10 @@ impl Definition for Custom {
         self.initial.ty().clone()
     }
 
+    fn digest(&self) -> u64 {
+        self.initial.digest()
+    }
+
     fn accumulator(&self, _: &Expr) -> Box<dyn Accumulator> {
         Box::new(Bundled { states: (self.states)(), ty: self.initial.ty().clone(), groups: 0 })
     }

@@ -57,6 +57,11 @@ pub trait Definition: Equality + fmt::Debug + Send + Sync {
         String::new()
     }
 
+    /// A hash of what it depends on and a plan does not show. It must be the same in every process.
+    fn digest(&self) -> u64 {
+        0
+    }
+
     /// What the accumulator reads. With `None` it only counts rows.
     fn input(&self, argument: &Expr) -> Option<Expr> {
         Some(argument.clone())

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::expr::{Expr, Scalar};
 use crate::kernels::combine::concat_chunks;
 use crate::kernels::gather::{flatten, gather_values, retain};
+use crate::kernels::hash::hash_of;
 use crate::kernels::list::{ListParts, list_array};
 use crate::kernels::sort::{NormalizedKeys, SortColumn, sort_chunk};
 use crate::kernels::workers::ThisThread;
@@ -29,6 +30,10 @@ pub struct Pick {
 impl Definition for Pick {
     fn name(&self) -> &'static str {
         self.name
+    }
+
+    fn digest(&self) -> u64 {
+        hash_of(&self.order)
     }
 
     fn result_type(&self, argument: &ColumnType) -> ColumnType {
@@ -54,6 +59,10 @@ pub struct Collect {
 impl Definition for Collect {
     fn name(&self) -> &'static str {
         "collect"
+    }
+
+    fn digest(&self) -> u64 {
+        hash_of(&self.order)
     }
 
     fn result_type(&self, _: &ColumnType) -> ColumnType {

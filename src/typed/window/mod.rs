@@ -167,7 +167,7 @@ impl<N> Window<N> {
     fn register(&self, function: WindowFunction, arguments: Vec<Expr>) -> Result<Expr> {
         // Fails inside another closure, whose columns would mean something else here.
         arena::expr(self.first_input)?;
-        let call = WindowCall { function, arguments };
+        let call = WindowCall { function, arguments: arena::without_items(arguments)? };
         let (field, mut calls) = (call.field(), self.calls.lock());
         let position = calls.iter().position(|known| *known == call).unwrap_or_else(|| {
             calls.push(call);

@@ -153,4 +153,5 @@ fn an_item_cannot_leave_its_closure() {
     check_fails([vec![1]], leaked, ErrorKind::Plan, &parts);
     let lists = |env: &Environment| env.from_elements([vec![Some(1)]]);
     assert_fails(|env| lists(env).filter_select(|list, need| list.map(|n| need.some(n))), ErrorKind::Plan, &parts);
+    assert_fails(|env| lists(env).window(|list, w| list.map(|n| w.sum(n))), ErrorKind::Plan, &parts);
 }
