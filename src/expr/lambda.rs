@@ -4,11 +4,11 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, UInt32Array};
 use arrow::compute::SortOptions;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
-use super::node::Op;
+use super::node::{Op, SMALL};
 use super::{Expr, SortExpr, evaluate};
 use crate::data::{Chunk, Column, ColumnType, Field, PoolVec, Shape};
 use crate::error::Result;
@@ -19,11 +19,11 @@ use crate::kernels::list::{ListParts, list_array};
 use crate::kernels::logic::rows_with;
 use crate::stack::grow;
 
-/// The arguments of its node are the list, and then the columns that it captures.
+/// The arguments of its node are the list, and then the values that it captures.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Lambda {
     pub purpose: Purpose,
-    /// Over the leaves of an item, the captured columns, and last the number of the item's row.
+    /// Over the leaves of an item, the number of its row, and the captured values.
     pub body: Vec<Expr>,
 }
 
@@ -52,22 +52,28 @@ impl Expr {
     }
 
     fn lambda(&self, purpose: Purpose, first: usize, exprs: &[Self], ty: ColumnType) -> Self {
-        let (items, mut captured) = (first..first + self.ty().item().leaf_count(), Vec::new());
-        for expr in exprs {
-            expr.for_each_read(&mut |index, column| {
-                if !items.contains(&index) && !captured.contains(column) {
-                    captured.push(column.clone());
-                }
-            });
-        }
-        let owner = Self::column(items.len() + captured.len(), &Field::new("row", ColumnType::UInt32, false));
-        let mut closer = Closer { items, captured: &captured, owner, done: HashMap::new() };
+        let items = first..first + self.ty().item().leaf_count();
+        let mut closer = Closer { list: self, items, captured: Vec::new(), done: HashMap::new() };
         let body = exprs.iter().map(|expr| {
             let closed = closer.close(expr);
             closer.for_each_item(closed)
         });
         let lambda = Lambda { purpose, body: body.collect() };
-        Self::new(Op::Lambda(Arc::new(lambda)), [self.clone()].into_iter().chain(captured).collect(), ty)
+        Self::new(Op::Lambda(Arc::new(lambda)), [self.clone()].into_iter().chain(closer.captured).collect(), ty)
+    }
+
+    /// Whether `part` is evaluated for every row that this is.
+    fn always_evaluates(&self, part: &Self) -> bool {
+        let (mut pending, mut met) = (vec![self], HashSet::new());
+        while let Some(expr) = pending.pop() {
+            match expr.op() {
+                _ if expr == part => return true,
+                _ if !met.insert(expr.address()) => {}
+                Op::If | Op::And | Op::Or | Op::UnwrapOr => pending.push(&expr.args()[0]),
+                _ => pending.extend(expr.args()),
+            }
+        }
+        false
     }
 }
 
@@ -81,9 +87,9 @@ enum Varies {
 
 /// Renumbers the columns of a closure's expressions, and marks the parts that all the items of a row share.
 struct Closer<'a> {
+    list: &'a Expr,
     items: Range<usize>,
-    captured: &'a [Expr],
-    owner: Expr,
+    captured: Vec<Expr>,
     done: HashMap<usize, (Expr, Varies)>,
 }
 
@@ -92,9 +98,15 @@ impl Closer<'_> {
         if let Some(done) = self.done.get(&expr.address()) {
             return done.clone();
         }
-        let closed = match (expr.as_column(), self.captured.iter().position(|column| column == expr)) {
-            (_, Some(position)) => (Expr::column(self.items.len() + position, &expr.field()), Varies::ByRow),
-            (Some(index), _) => (Expr::column(index - self.items.start, &expr.field()), Varies::ByItem),
+        let closed = match expr.as_column() {
+            Some(index) if self.items.contains(&index) => {
+                (Expr::column(index - self.items.start, &expr.field()), Varies::ByItem)
+            }
+            Some(_) => (self.capture(expr), Varies::ByRow),
+            // Making such a list again would double the work with each step of a chain.
+            _ if matches!(expr.ty(), ColumnType::List(_)) && self.list.always_evaluates(expr) => {
+                (self.capture(expr), Varies::ByRow)
+            }
             _ => {
                 let args: Vec<_> = grow(|| expr.args().iter().map(|arg| self.close(arg)).collect());
                 let varies = match expr.op() {
@@ -111,11 +123,21 @@ impl Closer<'_> {
         closed
     }
 
+    fn capture(&mut self, expr: &Expr) -> Expr {
+        let position = self.captured.iter().position(|known| known == expr).unwrap_or_else(|| {
+            self.captured.push(expr.clone());
+            self.captured.len() - 1
+        });
+        let name = if expr.size() <= SMALL { expr.to_string() } else { "(..)".to_owned() };
+        Expr::column(self.items.len() + 1 + position, &Field::new(name, expr.ty().clone(), expr.nullable()))
+    }
+
     fn for_each_item(&self, (expr, varies): (Expr, Varies)) -> Expr {
         if varies != Varies::ByRow || expr.as_column().is_some() {
             return expr;
         }
-        Expr::new(Op::PerRow, vec![expr.clone(), self.owner.clone()], expr.ty().clone())
+        let owner = Expr::column(self.items.len(), &Field::new("row", ColumnType::UInt32, false));
+        Expr::new(Op::PerRow, vec![expr.clone(), owner], expr.ty().clone())
     }
 }
 
@@ -135,8 +157,8 @@ impl Lambda {
         let mut columns = Vec::from_iter(lists.leaves.iter().cloned().map(Column::Flat));
         if args.len() > 1 {
             let owners = lists.owners();
+            columns.push(Column::Flat(Arc::new(UInt32Array::new(owners.clone(), None))));
             columns.extend(args[1..].iter().map(|captured| captured.select(&owners)));
-            columns.push(Column::Flat(Arc::new(arrow::array::UInt32Array::new(owners, None))));
         }
         let results = Vec::from_iter(evaluate(&self.body, &Chunk::new(columns, lists.items()))?.iter().map(flatten));
         Ok(match &self.purpose {

@@ -76,7 +76,7 @@ impl<T: Value<Plain: List>> Col<T> {
     pub fn map<C: Columns>(self, item: impl FnOnce(Cols<Item<T>>) -> C) -> Col<Nullable<T, Vec<C::Record>>> {
         let (items, made) = self.trace_items(|columns| handles_of(item(columns)));
         Col::new(
-            items.close(&made, &|list, first, leaves| Ok(list.map_items(first, &leaves, closed_shape::<C::Record>()?))),
+            items.close(&made, |list, first, leaves| Ok(list.map_items(first, &leaves, closed_shape::<C::Record>()?))),
         )
     }
 
@@ -93,7 +93,7 @@ impl<T: Value<Plain: List>> Col<T> {
     pub fn sort_by<S: SortKey>(self, keys: impl FnOnce(Cols<Item<T>>) -> S) -> Col<Nullable<T, Vec<Item<T>>>> {
         let mut orders = Vec::new();
         let (items, ()) = self.trace_items(|columns| S::push_orders(keys(columns), &mut orders));
-        Col::new(items.close(&SortOrder::handles(&orders), &|list, first, keys| {
+        Col::new(items.close(&SortOrder::handles(&orders), |list, first, keys| {
             Ok(list.sort_items_by(first, &sort_exprs(&orders, keys)))
         }))
     }
@@ -129,19 +129,19 @@ impl Items {
     }
 
     pub fn filter(self, condition: Handle) -> Handle {
-        self.close(&[condition], &|list, first, condition| Ok(list.filter_items(first, &condition[0])))
+        self.close(&[condition], |list, first, condition| Ok(list.filter_items(first, &condition[0])))
     }
 
     /// Whether a condition is `value` for some item.
     pub fn any_is(self, condition: Handle, value: bool) -> Handle {
-        self.close(&[condition], &|list, first, condition| {
+        self.close(&[condition], |list, first, condition| {
             let item = Shape::Leaf(condition[0].ty().clone()).optional_if(condition[0].nullable());
             Ok(list.map_items(first, &condition, item).any_item_is(value))
         })
     }
 
     /// `build` gets the list, the number of an item's first column, and the expressions of `results`.
-    fn close(self, results: &[Handle], build: &dyn Fn(&Expr, usize, Vec<Expr>) -> Result<Expr>) -> Handle {
+    fn close(self, results: &[Handle], build: impl FnOnce(&Expr, usize, Vec<Expr>) -> Result<Expr>) -> Handle {
         let closed = || build(&arena::expr(self.list)?, self.first.item_column(), arena::exprs(results)?);
         arena::add(closed())
     }

@@ -105,11 +105,31 @@ fn what_the_items_of_a_row_share_is_computed_once() {
     let calls = Arc::new(AtomicUsize::new(0));
     let lists = Environment::new().from_elements([vec![1_i64; 100_000], vec![], vec![1, 3]]);
     let shares = lists.select(|list| {
-        let counted = list.apply_with(&calls, |list, calls| calls.fetch_add(1, Relaxed) * 0 + list.len());
+        let counted = list.apply_with(&calls, |list, calls| {
+            calls.fetch_add(1, Relaxed);
+            list.len()
+        });
         list.map(|x| x * 100_000 / list.sum() + counted - list.get(x).unwrap_or(0)).sum()
     });
     assert_eq!(shares.collect().unwrap(), [100_000 * 100_000, 0, 100_001]);
     assert_eq!(calls.load(Relaxed), 2);
+}
+
+#[test]
+fn a_chain_of_closures_makes_each_list_once() {
+    let centred = |list: Col<Vec<i64>>, _| list.filter(|n| n.lt(99)).map(|n| n - list.min_item().unwrap_or(0) + 1);
+    check([vec![5_i64, 7], vec![]], |list| (0..60).fold(list, centred), [vec![1_i64, 3], vec![]]);
+}
+
+#[test]
+fn a_closure_may_be_the_condition_of_a_join() {
+    let pairs = |env: &Environment| {
+        let (lists, limits) =
+            (env.from_elements([(1, vec![1, 5]), (2, vec![9])]), env.from_elements([(1, 4), (1, 5), (3, 0)]));
+        let joined = lists.full_outer_join(&limits).where_(|l| l.0).equal_to(|r| r.0);
+        joined.filter_by(|(l, r)| l.1.all(|n| n.le(r.1))).select(|(l, r)| l.1.map(|n| n + r.1))
+    };
+    assert_rows(pairs, [Some(vec![Some(6), Some(10)]), Some(vec![None])]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The methods of lists, and lists exploded into rows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use arrowset::ErrorKind;
 use arrowset::prelude::*;
@@ -49,6 +49,25 @@ fn positions_in_strings_agree_with_duckdb() {
     check_as_duckdb("lists/strings", |(n, .., text)| {
         (text.find("wö"), text.substring(n..), text.substring(..n), text.pad_start(4, 'é'), text.pad_end(n, '.'))
     });
+}
+
+#[test]
+fn the_lists_and_maps_of_a_row_have_the_same_methods() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/duckdb/lists/rows.parquet");
+    let picked = |row: Cols<Row>| {
+        let (list, map) =
+            (row.field::<List<i64>>("numbers"), row.field::<Option<HashMap<String, Option<i64>>>>("sizes"));
+        (list.filter(|n| n.gt(map.get("x"))).sum(), map.keys().last())
+    };
+    let expected = [
+        (Some(8_i64), Some("y")),
+        (Some(0), None),
+        (None, None),
+        (Some(0), Some("y")),
+        (Some(14), Some("x")),
+        (Some(35), Some("x")),
+    ];
+    assert_ordered(|env| env.read_parquet::<Row>(path).select(picked), expected);
 }
 
 #[test]

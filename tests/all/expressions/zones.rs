@@ -22,9 +22,8 @@ fn local_times_agree_with_duckdb() {
             at.timestamp_millis(),
         )
     };
-    let expected: Vec<(Option<NaiveDateTime>, Option<i32>, Option<NaiveDate>, Instant, Option<i64>)> =
-        recorded("zones/fields");
-    check(recorded::<Instant>("zones/instants"), fields, expected);
+    type Fields = (Option<NaiveDateTime>, Option<i32>, Option<NaiveDate>, Instant, Option<i64>);
+    check(recorded::<Instant>("zones/instants"), fields, recorded::<Fields>("zones/fields"));
 }
 
 #[test]

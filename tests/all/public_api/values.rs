@@ -1,6 +1,7 @@
 //! The methods of times, lists, maps and strings, with their types spelt out. It is only compiled.
 
 #![expect(dead_code, reason = "nothing calls it")]
+#![expect(clippy::type_complexity, reason = "only the types matter")]
 
 use std::collections::{BTreeMap, HashMap};
 
