@@ -119,7 +119,10 @@ impl Layout {
         };
         let by_position = matches!(field.shape.without_newtypes(), Shape::Tuple(_));
         let is_row = RowShapes::of(item) != *RowShapes::NONE;
-        Self { by_position, is_row, ..Self::of(&Shape::row(vec![field.stored_as(storage.clone())])) }
+        let mut layout = Self { by_position, is_row, ..Self::of(&Shape::row(vec![field.stored_as(storage.clone())])) };
+        // Only the values of a map can be JSON text.
+        layout.columns.first_mut().filter(|_| is_entry).into_iter().for_each(|key| key.storage.is_json = false);
+        layout
     }
 
     /// Cuts the columns of a group, whose paths agree in their first `depth` parts, into those of each of its members.

@@ -73,10 +73,11 @@ impl Pipes {
             Error::cluster(format!("{} is a pipe, which the workers of a cluster cannot read", path.display()))
                 .with_help("copy its data to storage that all machines share, or run without a Spark master")
         })?;
-        let mut all = KNOWN.lock();
-        all.retain(|id, known| id_of(&known.path) == *id);
+        let (mut all, id) = (KNOWN.lock(), id_of(path));
+        // The copy of a descriptor that has been closed is of no more use.
+        all.retain(|other, known| *other == id || id_of(&known.path) == *other);
         let new = || Known { path: path.to_owned(), turn: Arc::default(), copy: None };
-        let known = all.entry(id_of(path)).or_insert_with(new);
+        let known = all.entry(id).or_insert_with(new);
         let is_descriptor = [STDIN, "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start));
         if let Some(spool) = known.copy.as_ref().filter(|_| is_descriptor) {
             return Ok(spool.clone());

@@ -40,7 +40,9 @@ mod windows;
 mod write;
 
 pub(super) use cell::{parse_cell, shape_of_cells};
+pub(super) use convention::Convention;
 pub(crate) use infer::infer as infer_csv;
+pub(super) use notation::Notation;
 pub use options::{CsvReadOptions, CsvWriteOptions};
 pub(crate) use scan::CsvTable;
 pub(crate) use write::CsvFormat;

@@ -37,12 +37,16 @@ impl Notation {
             let help = "give `decimal_separator` and `thousands_separator` different marks, such as ',' and '.'";
             return Err(refuse(format!("{mark:?} cannot separate the parts of a number"), help));
         }
-        let date_formats = options.date_formats.iter().map(|format| {
+        Ok(Self { decimal, thousands, ..Self::of_dates(&options.date_formats)? })
+    }
+
+    pub fn of_dates(formats: &[String]) -> Result<Self> {
+        let date_formats = formats.iter().map(|format| {
             let help = "use the fields of `chrono::format::strftime`, as in \"%d/%m/%Y\"";
             let items = StrftimeItems::new(format).parse_to_owned();
-            items.map_err(|_| refuse(format!("`date_format` {format:?} is not valid"), help))
+            items.map_err(|_| Error::plan(format!("`date_format` {format:?} is not valid")).with_help(help))
         });
-        Ok(Self { decimal, thousands, date_formats: date_formats.collect::<Result<_>>()? })
+        Ok(Self { decimal: None, thousands: None, date_formats: date_formats.collect::<Result<_>>()? })
     }
 
     pub fn has_decimal_point(&self) -> bool {

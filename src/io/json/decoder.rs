@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use arrow::array::{Array, ArrayRef};
 use arrow::buffer::BooleanBuffer;
 
+use super::JsonReadOptions;
 use super::locate::{Field, REPEATED};
 use super::seen::Seen;
+use super::times::Times;
 use super::values::{Text, ValueParser};
 use crate::data::{Column, ColumnType, ListKind, ListType, Member, PoolVec, Shape, bool_array};
 use crate::error::Result;
@@ -159,10 +161,13 @@ impl Decoder {
     }
 }
 
-/// A function from values of JSON, empty where there is none, to their array and the rows that hold no `ty`.
-pub fn converter(ty: &ColumnType) -> Result<impl Fn(&[&[u8]]) -> (ArrayRef, Vec<usize>) + use<>> {
+/// An array, and the rows whose value does not fit its type.
+type Converted = (ArrayRef, Vec<usize>);
+
+/// A function that converts values of JSON, which are empty where there is none.
+pub fn converter(ty: &ColumnType) -> Result<impl Fn(&[&[u8]]) -> Converted + use<>> {
     let layout = Layout::of(&Shape::row(vec![Member::new("value", Shape::Leaf(ty.clone()).optional_if(true))]));
-    let decoder = Decoder::new(&layout, &[0], &Seen::default(), true)?;
+    let (decoder, times) = (Decoder::new(&layout, &[0], &Seen::default(), true)?, Times::new(&JsonReadOptions::new())?);
     Ok(move |values: &[&[u8]]| {
         let mut padded = Vec::new();
         let append = |value: &&[u8]| {
@@ -171,7 +176,7 @@ pub fn converter(ty: &ColumnType) -> Result<impl Fn(&[&[u8]]) -> (ArrayRef, Vec<
         };
         let spans = Vec::from_iter(values.iter().map(append));
         padded.extend_from_slice(&[0; PADDING]);
-        let (mut read, rejected) = decoder.decode(Text::new(&padded, None), &spans);
+        let (mut read, rejected) = decoder.decode(Text::new(&padded, &times), &spans);
         let array = flatten(&read.remove(0).expect("the only column is read"));
         (array, rejected.iter().map(|rejected| rejected.row).collect())
     })

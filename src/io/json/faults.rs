@@ -33,10 +33,11 @@ pub fn malformed(expected: Expected, text: &[u8], at: usize, form: Form) -> Erro
         _ if expected == Expected::Utf8Key => NAME_THE_ENCODING.into(),
         _ if expected == Expected::Escape => format!(r"write a backslash as `\\`{or_skip}"),
         _ if in_string => format!(r"write a control character as an escape, such as `\t`{or_skip}"),
-        [b',', ..] if expected == Expected::LineEnd => {
+        [b',', ..] if expected == Expected::LineEnd || form == Form::Multiline && before.ends_with(b"}") => {
             "remove the commas between the rows, or put `[` and `]` around them all".into()
         }
         [b'}' | b']', ..] if before.ends_with(b",") => format!("remove the comma before it{or_skip}"),
+        [b'`', b'`', b'`', ..] => format!("remove the fences of the Markdown code block{or_skip}"),
         [b'/' | b'#', ..] => format!("JSON has no comments, so remove it{or_skip}"),
         [b'\'', ..]
         | [b'N', b'o', b'n', b'e', ..]
@@ -100,12 +101,18 @@ fn advice(value: &[u8], FileColumn { ty, .. }: &FileColumn) -> String {
         {
             "give the unit in which it is a whole value, as in `.epoch_unit(TimeDelta::milliseconds(1))`"
         }
-        ColumnType::Date => "write it as YYYY-MM-DD, or declare a `String` and use `parse_with`",
+        ColumnType::Date => r#"name its form, as in `.date_format("%d/%m/%Y")`"#,
+        _ if let Some(spelling) = spelling_of(ty).filter(|_| ty.is_time() && *ty != ColumnType::Duration) => {
+            return format!("{spelling}, or name its form with `date_format`");
+        }
         _ if let Some(spelling) = spelling_of(ty) => return spelling,
         ColumnType::List(list) if matches!((list.kind, value), (ListKind::Array(_), [b'[', ..])) => "declare a `Vec`",
         ColumnType::Decimal(_) if number.is_some() => "declare a `Decimal` with room for its digits, or `f64`",
         _ if ty.is_integer() && number.is_some_and(|number| number.fract() != 0.0) => "declare `f64` or a `Decimal`",
         _ if ty.is_number() && number.is_some() => "declare a type with more room, such as `Decimal<0>` or `f64`",
+        _ if ty.is_number() && value[0] == b'"' => {
+            "if it means a missing value, declare a `String` and use `try_parse`"
+        }
         _ => "declare the type that it has, or a `String`, which takes any value",
     };
     format!("{change}, {OR_SKIP}")

@@ -12,7 +12,7 @@ use crate::io::text::decode::encoding_named;
 use crate::io::text::input::{GLANCE_BYTES, TextFile};
 use crate::io::text::window::Window;
 use crate::io::{Layout, find_name, no_columns};
-use crate::kernels::json::Scanner;
+use crate::kernels::json::{Expected, Scanner};
 
 pub struct JsonFile {
     pub text: TextFile,
@@ -109,11 +109,12 @@ fn head(text: &TextFile) -> Result<Vec<u8>> {
 
 impl Form {
     fn of(head: &[u8], layout: &Layout, multiline: Option<bool>) -> Self {
-        if head.starts_with(b"[") && !is_array_a_row(head, layout) {
+        if head.starts_with(b"[") && is_array_of_rows(head, layout) {
             return Self::Array;
         }
         let mut scanner = Scanner::new(head).on_one_line(true);
-        let goes_on = scanner.value().is_err() && matches!(scanner.peek(), b'\n' | b'\r');
+        let goes_on = scanner.value().is_err_and(|expected| expected != Expected::ClosingQuote)
+            && matches!(scanner.peek(), b'\n' | b'\r');
         // If the next line starts as a row does, the first is just a broken one.
         let next = head[scanner.at..].iter().find(|byte| !matches!(byte, b'\n' | b'\r'));
         let spans_lines = goes_on && (next != head.first() || Scanner::new(head).value().is_ok());
@@ -121,11 +122,13 @@ impl Form {
     }
 }
 
-/// Whether the array that starts a file is its first row, as in `[1, "a"]`, and not the array of all rows.
-fn is_array_a_row(head: &[u8], layout: &Layout) -> bool {
-    let mut scanner = Scanner::new(head);
-    let has_more = scanner.value().is_ok() && !scanner.is_at_end();
-    let is_one_value = matches!(&layout.columns[..], [only] if !matches!(only.ty, ColumnType::List(_)));
-    let holds_values = !matches!(Scanner::new(&head[1..]).peek(), b'{' | b'[' | b']');
-    layout.by_position && !is_one_value && (has_more || holds_values)
+/// Whether a `[` opens all the rows, and not just the first line, such as `[1, "a"]` for a tuple or the `[INFO]` of a log.
+fn is_array_of_rows(head: &[u8], layout: &Layout) -> bool {
+    let (mut whole, mut first) = (Scanner::new(head), Scanner::new(&head[1..]));
+    let holds_rows = matches!(first.peek(), b'{' | b'[' | b']' | 0);
+    match &layout.columns[..] {
+        _ if !layout.by_position => holds_rows || first.value().is_ok() && matches!(first.peek(), b',' | b']'),
+        [only] if !matches!(only.ty, ColumnType::List(_)) => true,
+        _ => holds_rows && (whole.value().is_err() || whole.is_at_end()),
+    }
 }

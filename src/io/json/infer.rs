@@ -1,7 +1,7 @@
 //! The columns of JSON files that no struct describes, from every value.
 
 use super::file::JsonFile;
-use super::rows::{each_window, morsel_range};
+use super::rows::{Form, each_window, morsel_range};
 use super::seen::Seen;
 use super::{JsonReadOptions, faults};
 use crate::data::Shape;
@@ -38,9 +38,16 @@ fn read(listed: &Listed, file: &JsonFile, index: usize, options: &JsonReadOption
     let (mut seen, stops) = (Seen::default(), !options.skip_invalid_rows);
     let starts = morsel_range(text, *form, index, morsel_bytes)?;
     let read = each_window(text, *form, starts, morsel_bytes, stops, &mut |rows| {
-        while let Some(row) = rows.next(|scanner| scanner.value().map(drop))? {
-            match &rows.window.bytes()[row.span.clone()] {
-                object @ [b'{', ..] if row.flaw.is_none() => seen.add(object),
+        // A line that is whole is valid or fails the job, so it need not be checked first. Taking it twice does no harm.
+        let text = rows.window.bytes();
+        let whole_lines = memchr::memrchr(b'\n', text).filter(|_| stops && *form == Form::Lines).unwrap_or(0);
+        while let Some(row) = rows.next(|scanner| match scanner.at < whole_lines {
+            true => seen.pass(scanner),
+            false => scanner.value().map(drop),
+        })? {
+            match &text[row.span.clone()] {
+                object @ [b'{', ..] if row.flaw.is_none() && row.span.start >= whole_lines => seen.add(object),
+                [b'{', ..] => {}
                 other if stops => return Err(faults::no_object(other).at(rows.place_of(row.span.start)).into()),
                 _ => {}
             }

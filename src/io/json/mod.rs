@@ -18,6 +18,7 @@ mod options;
 mod rows;
 mod scan;
 mod seen;
+mod times;
 mod values;
 mod write;
 

@@ -17,6 +17,7 @@ pub struct JsonReadOptions {
     pub(super) encoding: Option<String>,
     pub(super) multiline: Option<bool>,
     pub(super) epoch_unit: Option<TimeDelta>,
+    pub(super) date_formats: Vec<String>,
     pub(super) skip_invalid_rows: bool,
     pub(super) text_columns: Vec<String>,
 }
@@ -44,6 +45,12 @@ impl JsonReadOptions {
         Self { epoch_unit: Some(unit), ..self }
     }
 
+    /// Adds a form of dates, times or timestamps, such as `"%d/%m/%Y"`, as for [CSV](crate::CsvReadOptions::date_format).
+    pub fn date_format(mut self, format: impl Into<String>) -> Self {
+        self.date_formats.push(format.into());
+        self
+    }
+
     /// Drops the rows that do not fit the record, and counts them in [`JobResult::skipped_rows`](crate::JobResult::skipped_rows).
     ///
     /// By default the first one fails the job. Broken syntax in an array or in a row of several lines always does.
@@ -58,21 +65,21 @@ impl JsonReadOptions {
     }
 
     pub(super) fn check(&self, layout: &Layout) -> Result<()> {
-        match self.epoch_unit {
-            Some(_) if layout.is_row => {
-                Err(Error::plan("`epoch_unit` is used to read a `Row`, whose numbers stay numbers")
-                    .with_help("read a struct, which says which fields are times"))
+        let (problem, help) = match () {
+            _ if layout.is_row && (self.epoch_unit.is_some() || !self.date_formats.is_empty()) => (
+                "`epoch_unit` or `date_format` is used to read a `Row`",
+                "read a struct, which says which fields are times, or convert the field with `parse_with`",
+            ),
+            _ if !layout.is_row && !self.text_columns.is_empty() => (
+                "`text_column` is used to read a record whose types are declared",
+                "leave it out, and declare the field as a `String`",
+            ),
+            _ if self.epoch_unit.is_some_and(|unit| unit <= TimeDelta::zero()) => {
+                ("`epoch_unit` is not positive", "give one such as `TimeDelta::milliseconds(1)`")
             }
-            Some(unit) if unit <= TimeDelta::zero() => {
-                Err(Error::plan(format!("expected a positive `epoch_unit`, found {unit}"))
-                    .with_help("give one such as `TimeDelta::milliseconds(1)`"))
-            }
-            _ if !self.text_columns.is_empty() && !layout.is_row => {
-                Err(Error::plan("`text_column` is used to read a record whose types are declared")
-                    .with_help("leave it out, and declare the field as a `String`"))
-            }
-            _ => Ok(()),
-        }
+            _ => return Ok(()),
+        };
+        Err(Error::plan(problem).with_help(help))
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::decoder::{Decoder, Rejected};
 use super::file::JsonFile;
 use super::rows::{Row, Rows, each_window, morsel_range};
+use super::times::Times;
 use super::values::Text;
 use super::{JsonReadOptions, faults};
 use crate::data::{Column, PoolVec};
@@ -52,7 +53,7 @@ impl Table for JsonTable {
                 let file = JsonFile::open(file, &layout, &options)?;
                 file.decoder(&layout, &[]).map(|_| file)
             })?;
-            Ok(Arc::new(OpenJson { layout, options: options.clone(), files, id, invalid }) as _)
+            Ok(Arc::new(OpenJson { layout, times: Times::new(&options)?, files, id, invalid }) as _)
         })
     }
 
@@ -63,7 +64,7 @@ impl Table for JsonTable {
 
 struct OpenJson {
     layout: Layout,
-    options: JsonReadOptions,
+    times: Times,
     files: Vec<JsonFile>,
     /// Tells the table from others of the job.
     id: usize,
@@ -110,14 +111,14 @@ impl Source for JsonScan {
     }
 
     fn read(&self, morsel: usize, output: Output) -> Pushed {
-        let (OpenJson { layout, options, files, id, invalid }, sizes) = (&*self.table, self.job.sizes());
+        let (OpenJson { layout, times, files, id, invalid }, sizes) = (&*self.table, self.job.sizes());
         let Morsel { file, index } = self.morsels[morsel];
         let (JsonFile { text, form, .. }, decoder) = (&files[file], files[file].decoder(layout, &self.columns)?);
         let batch_rows = sizes.batch_rows.min(MOST_SLOTS.div_ceil(decoder.width()));
         let (mut batch, mut line, mut skipped) = (Batch::default(), None, 0);
         let starts = morsel_range(text, *form, index, sizes.morsel_bytes)?;
         each_window(text, *form, starts, sizes.morsel_bytes, *invalid == Invalid::Fail, &mut |rows| {
-            let (window, values) = (rows.window, Text::new(rows.window.padded(), options.epoch_unit));
+            let (window, values) = (rows.window, Text::new(rows.window.padded(), times));
             loop {
                 let from = rows.consumed;
                 let has_more = batch.fill(rows, &decoder, batch_rows);

@@ -55,7 +55,12 @@ pub struct Seen {
 impl Seen {
     /// Takes a row that a scanner has checked.
     pub fn add(&mut self, row: &[u8]) {
-        self.add_value(&mut Scanner::new(row), 0).expect("the row is valid");
+        self.pass(&mut Scanner::new(row)).expect("the row is valid");
+    }
+
+    /// Takes a row while it is checked. Of a malformed one, it keeps what came before the flaw.
+    pub fn pass(&mut self, scanner: &mut Scanner) -> Scanned {
+        self.add_value(scanner, 0)
     }
 
     pub fn keys(&self) -> Vec<&str> {

@@ -3,10 +3,8 @@
 use arrow::array::ArrayRef;
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use bytemuck::Pod;
-use chrono::TimeDelta;
 
-use crate::data::time::{NANOS_PER_DAY, duration_from_nanos, duration_to_nanos, timestamp_from_nanos};
-use crate::data::unscaled::power_of_ten;
+use super::times::Times;
 use crate::data::{ColumnType, Native, PoolVec, bool_array, parse_bool, parse_value};
 use crate::io::FileColumn;
 use crate::io::text::input::PADDING;
@@ -19,7 +17,7 @@ use crate::kernels::json::{Span, unquoted, write_compact};
 pub struct Text<'a> {
     pub padded: &'a [u8],
     has_escapes: bool,
-    epoch_unit: Option<TimeDelta>,
+    times: &'a Times,
 }
 
 pub struct ValueParser<'a> {
@@ -30,8 +28,8 @@ pub struct ValueParser<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(padded: &'a [u8], epoch_unit: Option<TimeDelta>) -> Self {
-        Self { padded, has_escapes: memchr::memchr(b'\\', padded).is_some(), epoch_unit }
+    pub fn new(padded: &'a [u8], times: &'a Times) -> Self {
+        Self { padded, has_escapes: memchr::memchr(b'\\', padded).is_some(), times }
     }
 
     /// Null for each value that is missing or `null`.
@@ -43,7 +41,7 @@ impl<'a> Text<'a> {
 
 impl ValueParser<'_> {
     pub fn parse(&mut self, column: &FileColumn) -> ArrayRef {
-        let (ty, unit) = (&column.ty, self.text.epoch_unit);
+        let (ty, times) = (&column.ty, self.text.times);
         match *ty {
             ColumnType::Bool => {
                 let parse = |text: &[u8]| parse_bool(text).map(u8::from);
@@ -65,18 +63,14 @@ impl ValueParser<'_> {
                 let quick = |padded: &[u8], len| values::quick_decimal(padded, len, scale.into(), unit?);
                 self.of_either_width(quick, |text, _| values::exact(text, scale))
             }
-            ColumnType::Date => self.array(in_quotes(values::quick_date), |text, is_string| match is_string {
-                true => values::date(text),
-                false => {
-                    let (nanos, day) = (counted(text, unit?, ty)?, i128::from(NANOS_PER_DAY));
-                    (nanos % day == 0).then_some((nanos / day) as i32)
-                }
-            }),
+            ColumnType::Date => {
+                let quick = in_quotes(|padded, len| values::quick_date(padded, len).filter(|_| times.are_standard()));
+                self.array(quick, |text, is_string| times.date(text, is_string))
+            }
             ColumnType::Time | ColumnType::Timestamp | ColumnType::UtcTimestamp | ColumnType::Duration => {
-                let quick = in_quotes(|padded, len| values::quick_timestamp(padded, len, ty));
-                let plain =
-                    |text: &[u8], is_string| if is_string { parse_value(text, ty) } else { counted(text, unit?, ty) };
-                self.of_either_width(quick, plain)
+                let quick =
+                    in_quotes(|padded, len| values::quick_timestamp(padded, len, ty).filter(|_| times.are_standard()));
+                self.of_either_width(quick, |text, is_string| times.time(text, is_string, ty))
             }
             ColumnType::Char | ColumnType::Enum(_) => {
                 self.array(|_, _| None, |text, _| u32::try_from(parse_value(text, ty)?).ok())
@@ -165,15 +159,4 @@ fn in_quotes<T>(quick: impl Fn(&[u8], usize) -> Option<T>) -> impl Fn(&[u8], usi
 
 fn with_text<T>(value: &[u8], plain: impl Fn(&[u8], bool) -> Option<T>) -> Option<T> {
     if value[0] == b'"' { plain(&unquoted(value)?, true) } else { plain(value, false) }
-}
-
-/// The nanoseconds of a `number` of `unit`s, if they are whole and in the range of the type.
-fn counted(number: &[u8], unit: TimeDelta, ty: &ColumnType) -> Option<i128> {
-    const SCALE: u8 = 9;
-    let (scaled, one) = (values::exact(number, SCALE)?.checked_mul(duration_to_nanos(unit))?, power_of_ten(SCALE));
-    (scaled % one == 0).then_some(scaled / one).filter(|&nanos| match ty {
-        ColumnType::Time => false,
-        ColumnType::Duration => duration_from_nanos(nanos).is_some(),
-        _ => timestamp_from_nanos(nanos).is_some(),
-    })
 }

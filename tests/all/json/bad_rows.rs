@@ -38,6 +38,7 @@ fn a_message_names_the_cause() {
         ("[{\"id\": 1}, {\"id\": 2}", &["the end of the file", "cut short"]),
         ("[{\"id\": 1}] {\"id\": 2}", &["after its array"]),
         ("{\n  \"id\": 1\n  \"name\": 2\n}", &["line 3: expected `,` or `}`"]),
+        ("{\n\"id\": 1\n},\n{\n\"id\": 2\n}", &["line 3", "put `[` and `]` around"]),
         ("{'id': 1}", &["json.dumps"]),
         ("// pets\n{\"id\": 1}", &["no comments"]),
         ("{\"id\": 007}", &["leading zeros"]),

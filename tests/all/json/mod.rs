@@ -33,7 +33,8 @@ fn file_of(content: impl AsRef<[u8]>) -> TempPath {
 }
 
 fn read<T: Record>(content: impl AsRef<[u8]>) -> arrowset::Result<Vec<T>> {
-    Environment::new().read_json(&file_of(content)).collect()
+    let file = file_of(content);
+    Environment::new().read_json(&file).collect()
 }
 
 #[track_caller]

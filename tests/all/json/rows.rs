@@ -52,11 +52,13 @@ fn every_row_counts_and_keys_keep_their_order() {
 
 #[test]
 fn an_object_with_ever_new_keys_is_a_map() {
-    let text = String::from_iter((0..1500).map(|key| format!("{{\"a\":{{\"k{key}\":{key}}}}}\n")));
-    let file = file_of(&text);
-    let rows = Environment::new().read_json::<Row>(&file);
-    assert_eq!(rows.schema().unwrap().to_string(), "a: BTreeMap<String, i64>\n");
-    assert_eq!(written(|path| rows.write_json(path)), text);
+    let numbers = String::from_iter((0..1500).map(|key| format!("{{\"a\":{{\"k{key}\":{key}}}}}\n")));
+    for (text, ty) in [(numbers.clone(), "i64"), (numbers + &lines(&[r#"{"k0":"0"}"#]), "String")] {
+        let file = file_of(&text);
+        let rows = Environment::new().read_json::<Row>(&file);
+        assert_eq!(rows.schema().unwrap().to_string(), format!("a: BTreeMap<String, {ty}>\n"));
+        assert_eq!(written(|path| rows.write_json(path)), text);
+    }
 }
 
 #[test]
@@ -74,6 +76,7 @@ fn a_row_that_is_skipped_gives_no_field() {
     assert_refused::<Row>(content, &["line 2"]);
     assert_refused::<Row>("{\"a\": 1}\n7", &["line 2: expected an object"]);
     assert_refused::<Row>("{\"a\": 1, \"a\": 2}", &["field `a`", "each key once"]);
-    let (file, options) = (file_of(content), JsonReadOptions::new().skip_invalid_rows(true));
+    let (file, options) =
+        (file_of(format!("[INFO] started\n{content}")), JsonReadOptions::new().skip_invalid_rows(true));
     assert_ordered(|env| env.read_json_with::<Row>(&file, options.clone()).typed::<i64>(), [1_i64, 2]);
 }

@@ -98,6 +98,18 @@ fn times_are_read_as_other_programs_write_them() {
 }
 
 #[test]
+fn a_date_that_is_in_doubt_needs_its_format() {
+    let day = at("2024-03-04T00:00:00").date();
+    assert_eq!(read::<NaiveDate>(r#"["04.03.2024", "Mar 4, 2024"]"#).unwrap(), [day; 2]);
+    assert_refused::<NaiveDate>(r#""04/03/2024""#, &[".date_format("]);
+    let file = file_of(r#"["04/03/2024", "2024-04-03"]"#);
+    let options = JsonReadOptions::new().date_format("%d/%m/%Y").date_format("%Y-%d-%m");
+    assert_ordered(|env| env.read_json_with(&file, options.clone()), [day; 2]);
+    let untyped = Environment::new().read_json_with::<Row>(&file, options).count().unwrap_err();
+    assert_error(&untyped, ErrorKind::Plan, &["read a struct"]);
+}
+
+#[test]
 fn maps_with_any_keys_come_back() {
     type Maps = (BTreeMap<NaiveDate, u8>, BTreeMap<(u8, char), bool>, BTreeMap<Option<u8>, u8>);
     let maps: Maps = ([(NaiveDate::default(), 1)].into(), [((1, '"'), true)].into(), [(None, 2)].into());
