@@ -4,7 +4,7 @@ use arrowset::ErrorKind;
 use arrowset::prelude::*;
 
 use super::{Pet, assert_refused, file_of, pet};
-use crate::harness::{Harness, assert_fails, assert_ordered, succeeded};
+use crate::harness::{Harness, assert_error, assert_fails, assert_ordered, succeeded};
 
 const MIXED: &str = concat!(
     "{\"id\": \n",
@@ -24,7 +24,8 @@ fn the_first_bad_row_fails_the_job_with_its_place() {
     let parts = ["line 3, field `id`: expected i64, found null", "`Option<i64>`", "skip_invalid_rows"];
     assert_fails(|env| env.read_json::<Pet>(&file), ErrorKind::Data, &parts);
     assert_eq!(Environment::new().read_json::<Pet>(&file).first(1).collect().unwrap(), [pet(1, "")]);
-    assert_fails(|env| env.read_json::<Pet>(&file).select(|pet| pet.name), ErrorKind::Data, &["line 4: expected `,`"]);
+    let names = Environment::new().read_json::<Pet>(&file).select(|pet| pet.name).collect();
+    assert_error(&names.unwrap_err(), ErrorKind::Data, &["line 4: expected `,`"]);
 }
 
 #[test]
