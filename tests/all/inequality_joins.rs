@@ -99,6 +99,13 @@ fn a_distance_between_floats_is_rounded_as_written() {
 }
 
 #[test]
+fn a_distance_between_dates() {
+    let day = |it: &mut Random| NaiveDate::from_ymd_opt(2024, 3, it.0.u32(1..9)).unwrap();
+    let (least, most) = (TimeDelta::hours(-30), TimeDelta::days(2));
+    assert_random((day, day), |a, b| (a - b).gt(least) & (a - b).le(most), |&a, &b| a - b > least && a - b <= most);
+}
+
+#[test]
 fn a_bound_fails_only_where_the_program_reaches_it() {
     // The guard reads both sides, so the bounds are computed for rows on which they overflow.
     let sides = (|it: &mut Random| it.0.u8(..8), |it: &mut Random| (it.one_of(&[0, 1, 3, 5, 255]), it.0.u8(..3)));

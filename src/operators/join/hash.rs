@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 
 use super::Join;
 use super::assemble::Assembler;
-use super::bucket::{Built, join_bucket};
+use super::bucket::join_bucket;
+use super::built::Built;
 use crate::data::Chunk;
 use crate::error::Result;
 use crate::kernels::workers::ThisThread;

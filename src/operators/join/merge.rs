@@ -7,7 +7,8 @@
 use std::sync::Arc;
 
 use super::assemble::Assembler;
-use super::bucket::{Built, join_bucket};
+use super::bucket::join_bucket;
+use super::built::Built;
 use super::{Join, JoinInput};
 use crate::data::{Chunk, Field};
 use crate::error::{Error, Result};

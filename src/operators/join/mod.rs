@@ -13,6 +13,7 @@
 
 mod assemble;
 mod bucket;
+mod built;
 mod hash;
 mod merge;
 mod ranges;

@@ -7,7 +7,8 @@
 use std::sync::Arc;
 
 use super::assemble::{Assembler, flagged};
-use super::bucket::{Built, join_in_blocks};
+use super::bucket::join_in_blocks;
+use super::built::Built;
 use super::zones::{ZoneMap, Zones, in_order};
 use super::{Join, JoinInput, JoinKind, Side};
 use crate::data::{Chunk, PoolVec};
