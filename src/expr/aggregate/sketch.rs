@@ -228,7 +228,7 @@ struct Sketches<S> {
     empty: S,
     states: Vec<State<S>>,
     bytes: usize,
-    /// The library allocates outside the pool.
+    /// They lie outside the pool, and handing them on copies them twice.
     charged: Option<Reservation>,
 }
 
@@ -245,7 +245,7 @@ impl<S: Sketch> Sketches<S> {
             self.bytes = self.bytes + state.bytes() - before;
         }
         self.charged.take();
-        self.charged = BufferPool::charge(self.bytes + size_of_val(&*self.states));
+        self.charged = BufferPool::charge(3 * self.bytes + size_of_val(&*self.states));
         Ok(())
     }
 }
@@ -276,7 +276,7 @@ impl<S: Sketch> Accumulator for Sketches<S> {
     }
 
     fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>> {
-        let (mut offsets, mut bytes) = (PoolVec::filled(0, 1), PoolVec::new());
+        let (mut offsets, mut bytes) = (PoolVec::filled(0, 1), PoolVec::with_capacity(self.bytes));
         for mut state in self.states {
             match &mut state {
                 State::Words(words) => bytes.extend_from_slice(bytemuck::cast_slice(words)),
