@@ -5,14 +5,24 @@ use std::sync::Arc;
 use crate::data::Chunk;
 use crate::expr::{Expr, filter};
 use crate::io::OpenTable;
-use crate::kernels::gather::flatten;
-use crate::kernels::hash::hash_rows;
+use crate::kernels::gather::{copy_of, flatten};
+use crate::kernels::hash::{hash_rows, mix};
 use crate::runtime::{Halt, Job};
 
 /// Sampling a morsel of a file costs about as much as reading it, so only one in this many is sampled.
 const MORSELS_PER_RUN: usize = 16;
 const MOST_RUNS: usize = 4;
 const LONGEST_RUN: usize = 2048;
+
+/// How much of a table a sample looks at.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    /// As few runs as the table's size calls for.
+    Near,
+    Far,
+    /// Single rows from all morsels.
+    Everywhere,
+}
 
 pub(super) struct Sample {
     runs: Vec<Chunk>,
@@ -22,32 +32,61 @@ pub(super) struct Sample {
 
 impl Sample {
     /// `None` if the table cannot be sampled. A fault in its rows is the scan's to report.
-    pub fn take(job: &Job, table: &Arc<dyn OpenTable>, leaves: &[usize], conjuncts: &[Expr]) -> Option<Self> {
+    pub fn take(
+        job: &Job,
+        table: &Arc<dyn OpenTable>,
+        leaves: &[usize],
+        conjuncts: &[Expr],
+        reach: Reach,
+    ) -> Option<Self> {
         let all = table.can_be_sampled().then(|| table.clone().scan(leaves, job).ok())??;
         let filters: Vec<_> = conjuncts.iter().filter(|conjunct| !conjunct.can_fail()).cloned().collect();
         let source =
             if filters.is_empty() { all.clone() } else { table.clone().scan_where(leaves, &filters, job).ok()? };
         let morsels = source.morsels();
         let full_morsels = morsels.min(table.estimated_rows() as usize / (job.sizes().morsel_rows / 2));
-        let count = (full_morsels / MORSELS_PER_RUN).clamp(1, MOST_RUNS).min(morsels);
+        let count = morsels.min(match reach {
+            Reach::Near => (full_morsels / MORSELS_PER_RUN).clamp(1, MOST_RUNS),
+            Reach::Far => 2 * MOST_RUNS,
+            Reach::Everywhere => morsels,
+        });
+        let stride = (table.estimated_rows() as usize / (MOST_RUNS * LONGEST_RUN)).max(1);
         let runs = job.map((0..count).collect(), |run| {
-            let mut first = None;
+            let mut runs = Vec::new();
             let _stops_early = source.read((2 * run + 1) * morsels / (2 * count), &mut |chunk| {
-                first = Some(chunk.slice(0, chunk.len().min(LONGEST_RUN)));
-                Err(Halt::Enough)
+                let is_scattered = reach == Reach::Everywhere;
+                runs.push(if is_scattered {
+                    scattered(chunk, stride)
+                } else {
+                    chunk.slice(0, chunk.len().min(LONGEST_RUN))
+                });
+                if is_scattered { Ok(()) } else { Err(Halt::Enough) }
             });
-            Ok(first)
+            Ok(runs)
         });
         let unskipped = (morsels as f64 / all.morsels().max(1) as f64).min(1.0);
         Some(Self { runs: runs.ok()?.into_iter().flatten().collect(), unskipped })
     }
 
-    /// The share of the table's rows that meet `conjuncts`, or `None` if they fail.
-    pub fn kept(&self, conjuncts: &[Expr]) -> Option<f64> {
-        let kept = self.runs.iter().map(|run| filter(conjuncts, run.clone()).ok().map(|kept| kept.len()));
+    /// The share of a table's rows that meet `conjuncts`, or `None` if they fail.
+    ///
+    /// A table may be in the order of what they test, so a few runs in which no row passes prove little.
+    pub fn kept(job: &Job, table: &Arc<dyn OpenTable>, leaves: &[usize], conjuncts: &[Expr]) -> Option<f64> {
+        let try_with = |reach| {
+            let sample = Self::take(job, table, leaves, conjuncts, reach)?;
+            let kept = sample.runs.iter().map(|run| filter(conjuncts, run.clone()).ok().map(|kept| kept.len()));
+            Some((kept.sum::<Option<usize>>()?, sample))
+        };
+        let (kept, sample) = match table.estimated_rows() as usize <= job.sizes().morsel_rows {
+            true => try_with(Reach::Everywhere)?,
+            false => {
+                try_with(Reach::Near).and_then(|near| if near.0 > 0 { Some(near) } else { try_with(Reach::Far) })?
+            }
+        };
         // That no sampled row passes does not mean that none does.
-        let kept = (kept.sum::<Option<usize>>()? as f64).max(0.5);
-        Some(self.unskipped * kept / self.runs.iter().map(Chunk::len).sum::<usize>().max(1) as f64)
+        Some(
+            sample.unskipped * (kept as f64).max(0.5) / sample.runs.iter().map(Chunk::len).sum::<usize>().max(1) as f64,
+        )
     }
 
     /// The distinct values of the one column, in a table of `rows`.
@@ -68,6 +107,13 @@ impl Sample {
         }
         most
     }
+}
+
+/// One row in every `stride`, at a varying offset so that periodic data does not fool it.
+fn scattered(chunk: Chunk, stride: usize) -> Chunk {
+    let rows = (0..chunk.len()).step_by(stride).map(|first| first + (mix(first as u64) >> 32) as usize % stride);
+    let rows = Vec::from_iter(rows.filter(|&row| row < chunk.len()).map(|row| row as u32));
+    copy_of(&chunk.select(rows.into()))
 }
 
 /// How many distinct values to expect in so many random draws.

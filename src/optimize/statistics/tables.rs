@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::sample::Sample;
+use super::sample::{Reach, Sample};
 use crate::data::Field;
 use crate::expr::Expr;
 use crate::io::{Catalog, Table};
@@ -46,7 +46,8 @@ impl<'a> Tables<'a> {
             if most * ROWS_PER_VALUE_OF_A_FULL_RANGE <= rows {
                 return Some(most);
             }
-            Sample::take(self.catalog.job, &open, &[leaf], &[]).map(|sample| sample.distinct(rows).min(most))
+            Sample::take(self.catalog.job, &open, &[leaf], &[], Reach::Near)
+                .map(|sample| sample.distinct(rows).min(most))
         })
     }
 
@@ -64,8 +65,6 @@ impl<'a> Tables<'a> {
         let open = self.catalog.open(table).ok()?;
         let entry =
             self.kept.entry((Catalog::id_of(table), read.iter().map(|&column| leaves[column]).collect(), conjuncts));
-        *entry.or_insert_with_key(|(_, leaves, conjuncts)| {
-            Sample::take(self.catalog.job, &open, leaves, conjuncts)?.kept(conjuncts)
-        })
+        *entry.or_insert_with_key(|(_, leaves, conjuncts)| Sample::kept(self.catalog.job, &open, leaves, conjuncts))
     }
 }

@@ -180,3 +180,15 @@ fn a_plan_tells_the_sides_apart_where_the_names_do_not() {
     };
     assert_plan_has(query, &["Join (semi) on left._1 == right._0 and right._1 < left._0"]);
 }
+
+#[test]
+fn a_filter_on_the_end_of_a_sorted_table_is_estimated_from_all_of_it() {
+    let env = Environment::new();
+    for (rows, least, most) in [(73_000, 17_000.0, 19_500.0), (400_000, 50_000.0, 150_000.0)] {
+        let late = env.generate_sequence(1, rows).filter_by(|day| day.gt(rows / 4 * 3));
+        let plan = late.explain().unwrap();
+        let estimate = plan.lines().filter(|line| line.contains("Filter")).find_map(|line| line.split_once("about "));
+        let estimate: f64 = estimate.unwrap().1.split(' ').next().unwrap().parse().unwrap();
+        assert!((least..most).contains(&estimate), "{plan}");
+    }
+}
