@@ -1,4 +1,4 @@
-//! Parquet files. The `parquet` crate handles footers and rare encodings; the pages that matter for speed are ours.
+//! Parquet files. The `parquet` crate handles footers, groups and rare codecs; the pages that matter for speed are ours.
 //!
 //! ```text
 //! file -> row groups -> a chunk per column -> [dictionary page] data pages

@@ -124,19 +124,28 @@ fn public(batch: &RecordBatch, layout: &Layout) -> RecordBatch {
 }
 
 fn random_properties(random: &mut Rng) -> WriterPropertiesBuilder {
-    let codecs =
-        [Compression::UNCOMPRESSED, Compression::SNAPPY, Compression::ZSTD(Default::default()), Compression::LZ4_RAW];
+    use Compression::{GZIP, LZ4, LZ4_RAW, SNAPPY, UNCOMPRESSED, ZSTD};
+    let codecs = [UNCOMPRESSED, SNAPPY, ZSTD(Default::default()), LZ4_RAW, GZIP(Default::default()), LZ4];
     let properties = WriterProperties::builder()
         .set_writer_version(if random.bool() { WriterVersion::PARQUET_1_0 } else { WriterVersion::PARQUET_2_0 })
         .set_compression(random.choice(codecs).unwrap())
-        .set_dictionary_enabled(random.u8(..4) > 0)
+        .set_dictionary_enabled(random.bool())
         .set_dictionary_page_size_limit(random.choice([100, 1 << 20]).unwrap())
         .set_write_page_header_statistics(random.bool())
         .set_statistics_truncate_length(None)
         .set_write_batch_size(random.usize(5..100))
         .set_data_page_row_count_limit(random.usize(10..400))
         .set_max_row_group_row_count(Some(random.usize(100..900)));
-    if random.bool() { properties.set_encoding(Encoding::PLAIN) } else { properties }
+    let split =
+        |all: WriterPropertiesBuilder, name: &str| all.set_column_encoding(name.into(), Encoding::BYTE_STREAM_SPLIT);
+    match random.u8(..3) {
+        0 => properties.set_encoding(Encoding::PLAIN),
+        1 => ["i16", "i64", "f32", "f64", "d22"]
+            .into_iter()
+            .fold(properties, split)
+            .set_column_encoding("text".into(), Encoding::DELTA_LENGTH_BYTE_ARRAY),
+        _ => properties,
+    }
 }
 
 fn numbers(values: impl IntoIterator<Item = i64>) -> ArrayRef {

@@ -8,7 +8,6 @@ use arrow::array::ArrayRef;
 use parking_lot::Mutex;
 use parquet::file::metadata::ColumnChunkMetaData;
 
-use super::deltas::check_counts;
 use super::header::{Encoding, PageHeader, PageKind};
 use super::input::Input;
 use super::page::{Page, PageDecoder};
@@ -89,10 +88,11 @@ impl PageList {
         if row > rows {
             return Err(corrupt(format!("expected {rows} values, found pages with {row}")));
         }
-        if list.data.iter().any(|page| page.header.encoding == Encoding::DeltaStrings) {
-            check_counts(input, chunk, rows)?;
-        }
         Ok(list)
+    }
+
+    pub fn has_delta_strings(&self) -> bool {
+        self.data.iter().any(|page| matches!(page.header.encoding, Encoding::DeltaLengths | Encoding::DeltaStrings))
     }
 
     /// What a reader holds at once: the dictionary and a page.
@@ -136,10 +136,36 @@ impl FlatChunk {
         too_much.map_or(wanted.end, |page| page.rows.start)
     }
 
+    /// Decodes what a reader needs for a row, unless another thread is at it. Returns whether none is.
+    ///
+    /// A fault is left for the reader to find.
+    pub fn try_prepare(&self, input: &Input, row: usize) -> bool {
+        let DataPage { header, shared, .. } = self.page_at(row);
+        let mut is_ready = true;
+        if let Some(header) = self.pages.dictionary.as_ref().filter(|_| header.encoding == Encoding::Dictionary) {
+            match self.dictionary.try_lock() {
+                Some(mut own) if own.decoded.is_none() && own.unread_rows > 0 => {
+                    own.decoded = self.decoder.dictionary(input, header).ok();
+                }
+                other => is_ready = other.is_some(),
+            }
+        }
+        match shared.try_lock() {
+            Some(mut own) if own.decoded.is_none() && own.unclaimed_rows > 0 => {
+                own.decoded = self.decoder.data(input, header).ok()
+            }
+            other => is_ready &= other.is_some(),
+        }
+        is_ready
+    }
+
+    fn page_at(&self, row: usize) -> &DataPage {
+        &self.pages.data[self.pages.data.partition_point(|page| page.rows.end <= row)]
+    }
+
     /// The page that holds the first of the `wanted` rows, and which of its own rows are among them.
     pub fn claim(&self, input: &Input, wanted: &Range<usize>) -> Result<(Page, Range<usize>)> {
-        let data = &self.pages.data;
-        let DataPage { header, rows, shared } = &data[data.partition_point(|page| page.rows.end <= wanted.start)];
+        let DataPage { header, rows, shared } = self.page_at(wanted.start);
         let claimed = wanted.start - rows.start..wanted.end.min(rows.end) - rows.start;
         let mut shared = shared.lock();
         let page = shared.decoded.take().map_or_else(|| self.decoder.data(input, header), Ok)?;

@@ -7,11 +7,11 @@ use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use super::encodings::Deltas;
 use super::input::Input;
 use super::stock::guarded;
 use crate::error::Result;
 use crate::io::parquet::corrupt;
-use crate::io::parquet::runs::read_varint;
 
 pub fn check_counts(input: &Input, chunk: &ColumnChunkMetaData, rows: usize) -> Result<()> {
     let mut pages = guarded(|| SerializedPageReader::new(Arc::new(input.clone()), chunk, rows, None))?;
@@ -23,10 +23,9 @@ pub fn check_counts(input: &Input, chunk: &ColumnChunkMetaData, rows: usize) -> 
         };
         let check = |mut bytes: &[u8]| {
             if has_prefixes {
-                let prefixes = Deltas::open(&mut bytes, page.num_values())?;
-                prefixes.skip(&mut bytes)?;
+                Deltas::open(&mut bytes, page.num_values() as usize)?.walk(&mut bytes, |_, _, _, _| ())?;
             }
-            Deltas::open(&mut bytes, page.num_values()).map(drop)
+            Deltas::open(&mut bytes, page.num_values() as usize).map(drop)
         };
         // A page of nulls may have no values at all.
         let is_sound = values_of(&page, chunk).is_some_and(|bytes| bytes.is_empty() || check(bytes).is_some());
@@ -48,33 +47,4 @@ fn values_of<'a>(page: &'a Page, chunk: &ColumnChunkMetaData) -> Option<&'a [u8]
         bytes = rest.get(u32::from_le_bytes(*len) as usize..)?;
     }
     Some(bytes)
-}
-
-/// The header of a run of bit-packed differences.
-struct Deltas {
-    block_values: u64,
-    miniblocks: u64,
-    count: u64,
-}
-
-impl Deltas {
-    fn open(bytes: &mut &[u8], most: u32) -> Option<Self> {
-        let (block_values, miniblocks, count) = (read_varint(bytes)?, read_varint(bytes)?, read_varint(bytes)?);
-        let _first_value = read_varint(bytes)?;
-        (count <= most.into()).then_some(Self { block_values, miniblocks, count })
-    }
-
-    fn skip(&self, bytes: &mut &[u8]) -> Option<()> {
-        let (mut left, miniblock_values) =
-            (self.count.saturating_sub(1), self.block_values.checked_div(self.miniblocks)?);
-        while left > 0 {
-            let _least_delta = read_varint(bytes)?;
-            for &width in bytes.split_off(..usize::try_from(self.miniblocks).ok()?)? {
-                let bits = if left > 0 { miniblock_values.checked_mul(width.into())? } else { 0 };
-                bytes.split_off(..usize::try_from(bits / 8).ok()?)?;
-                left = left.saturating_sub(miniblock_values);
-            }
-        }
-        Some(())
-    }
 }

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use arrow::datatypes::{DataType, Fields};
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
-use parquet::basic::Encoding;
+use parquet::basic::{Encoding, Type};
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
 use super::chunk::{FlatChunk, PageList};
+use super::deltas::check_counts;
 use super::input::Input;
 use super::metadata::{Metadata, read_metadata};
 use super::page::{Codec, PageDecoder};
@@ -92,23 +93,28 @@ impl Footer {
 
     /// Checks the page headers of a bound column in a row group.
     pub fn chunk(&self, input: &Input, row_group: usize, column: usize) -> Result<ColumnChunk> {
-        let stored = self.stored(row_group, column).iter();
+        let stored = self.stored(row_group, column);
         let mut pages = stored
+            .iter()
             .map(|chunk| PageList::read(input, chunk, chunk.num_values() as usize))
             .collect::<Result<Vec<_>>>()?;
         match self.decoder(row_group, column).filter(|decoder| pages[0].suits(decoder)) {
             Some(decoder) => Ok(ColumnChunk::Flat(FlatChunk::new(pages.swap_remove(0), decoder))),
-            None => StockChunk::new(&self.metadata, row_group, self.stored_at[column].clone(), &pages)
-                .map(ColumnChunk::Stock),
+            None => {
+                for (chunk, _) in stored.iter().zip(&pages).filter(|(_, pages)| pages.has_delta_strings()) {
+                    check_counts(input, chunk, chunk.num_values() as usize)?;
+                }
+                StockChunk::new(&self.metadata, row_group, self.stored_at[column].clone(), &pages)
+                    .map(ColumnChunk::Stock)
+            }
         }
     }
 
     /// `None` if the footer already shows that the chunk is one for the stock reader.
     pub fn decoder(&self, row_group: usize, column: usize) -> Option<PageDecoder> {
-        use Encoding::{BYTE_STREAM_SPLIT, DELTA_BINARY_PACKED, DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY};
         let (stored, bound) = (self.stored(row_group, column).first()?, &self.binding[column]);
-        let rare = [BYTE_STREAM_SPLIT, DELTA_BINARY_PACKED, DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY];
-        if bound.path.len() > 1 || rare.into_iter().any(|encoding| stored.encodings_mask().is_set(encoding)) {
+        let is_text = stored.column_type() == Type::BYTE_ARRAY;
+        if bound.path.len() > 1 || !is_text && stored.encodings_mask().is_set(Encoding::DELTA_BYTE_ARRAY) {
             return None;
         }
         Some(PageDecoder {

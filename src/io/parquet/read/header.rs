@@ -47,7 +47,10 @@ pub enum Encoding {
     Plain,
     Dictionary,
     Runs,
+    DeltaIntegers,
+    DeltaLengths,
     DeltaStrings,
+    ByteStreamSplit,
     Other,
 }
 
@@ -91,7 +94,10 @@ impl PageHeader {
                 0 => Encoding::Plain,
                 2 | 8 => Encoding::Dictionary,
                 3 => Encoding::Runs,
-                6 | 7 => Encoding::DeltaStrings,
+                5 => Encoding::DeltaIntegers,
+                6 => Encoding::DeltaLengths,
+                7 => Encoding::DeltaStrings,
+                9 => Encoding::ByteStreamSplit,
                 _ => Encoding::Other,
             })
         };

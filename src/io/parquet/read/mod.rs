@@ -4,6 +4,7 @@
 
 mod chunk;
 mod deltas;
+mod encodings;
 mod flat;
 mod footer;
 mod header;

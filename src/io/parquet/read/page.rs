@@ -1,18 +1,26 @@
 //! From the stored bytes of a page to its nulls and values, in pooled memory.
 
+use std::cell::RefCell;
+use std::io::Read;
+
 use arrow::array::ArrayRef;
 use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
 use parquet::basic::Compression;
 
 use super::header::{Encoding, PageHeader, PageKind};
-use super::huge_page;
 use super::input::Input;
 use super::plain::Plain;
+use super::{encodings, huge_page};
 use crate::data::{BufferPool, PoolVec, bool_array};
 use crate::error::Result;
 use crate::io::batches::Conversion;
 use crate::io::parquet::runs::RunDecoder;
 use crate::io::parquet::{corrupt, snappy};
+
+thread_local! {
+    /// Making one costs as much as a small page does.
+    static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
 
 /// Decodes the pages of one chunk of a column that lies in no group.
 pub struct PageDecoder {
@@ -27,6 +35,8 @@ pub enum Codec {
     Uncompressed,
     Snappy,
     Zstd,
+    Lz4,
+    Gzip,
 }
 
 /// A decoded data page. Clones share its memory, and each has a position of its own among the codes.
@@ -48,8 +58,12 @@ impl PageDecoder {
         match (header.kind, header.encoding) {
             (PageKind::DataV1 { level_encoding }, _) if self.is_optional && level_encoding != Encoding::Runs => false,
             (_, Encoding::Plain | Encoding::Dictionary) => true,
+            (PageKind::Dictionary, _) => false,
             (_, Encoding::Runs) => matches!(self.plain, Plain::Bits),
-            (_, Encoding::DeltaStrings | Encoding::Other) => false,
+            (_, Encoding::DeltaIntegers) => matches!(self.plain, Plain::Numbers(..)),
+            (_, Encoding::ByteStreamSplit) => matches!(self.plain, Plain::Numbers(..) | Plain::Decimals(_)),
+            (_, Encoding::DeltaLengths | Encoding::DeltaStrings) => matches!(self.plain, Plain::Strings),
+            (_, Encoding::Other) => false,
         }
     }
 
@@ -72,9 +86,24 @@ impl PageDecoder {
                 let bits = RunDecoder::bits(split_after_length(&bytes)?.0, count)?;
                 Values::Plain(bool_array(bits.unwrap_or_else(|| BooleanBuffer::new_set(count)), None))
             }
-            _ => Values::Plain(self.conversion.array(&self.plain.decode(bytes, count)?)?),
+            encoding => Values::Plain(self.conversion.array(&self.values(encoding, bytes, count)?)?),
         };
         Ok(Page { nulls, values })
+    }
+
+    fn values(&self, encoding: Encoding, bytes: Buffer, count: usize) -> Result<ArrayRef> {
+        let plain = match (encoding, self.plain) {
+            // A page of nulls may have no values at all.
+            _ if count == 0 => bytes,
+            (Encoding::DeltaLengths, _) => return encodings::strings_after_lengths(&bytes, count),
+            (Encoding::DeltaStrings, _) => return encodings::strings_after_prefixes(&bytes, count),
+            (Encoding::DeltaIntegers, Plain::Numbers(width, _)) => encodings::delta_integers(&bytes, count, width)?,
+            (Encoding::ByteStreamSplit, Plain::Numbers(width, _) | Plain::Decimals(width)) => {
+                encodings::joined_streams(&bytes, count, width)?
+            }
+            _ => bytes,
+        };
+        self.plain.decode(plain, count)
     }
 
     fn levels_and_values(&self, input: &Input, header: &PageHeader) -> Result<(Buffer, Buffer)> {
@@ -100,6 +129,8 @@ impl Codec {
             Compression::UNCOMPRESSED => Some(Self::Uncompressed),
             Compression::SNAPPY => Some(Self::Snappy),
             Compression::ZSTD(_) => Some(Self::Zstd),
+            Compression::LZ4_RAW => Some(Self::Lz4),
+            Compression::GZIP(_) => Some(Self::Gzip),
             _ => None,
         }
     }
@@ -123,7 +154,14 @@ impl Codec {
                     || std::io::Error::other("its Snappy data is broken, or of another size than its header says");
                 snappy::decompress(stored, bytes).map(|()| bytes.len()).ok_or_else(broken)
             },
-            Self::Zstd => zstd::bulk::decompress_to_buffer,
+            Self::Zstd => |stored, bytes| ZSTD.with_borrow_mut(|context| context.decompress_to_buffer(stored, bytes)),
+            Self::Lz4 => |stored, bytes| lz4_flex::block::decompress_into(stored, bytes).map_err(std::io::Error::other),
+            Self::Gzip => |stored, bytes| {
+                let mut members = flate2::bufread::MultiGzDecoder::new(stored);
+                members.read_exact(bytes)?;
+                // Reading on verifies the checksum.
+                Ok(bytes.len() + members.read(&mut [0])?)
+            },
         };
         let mut bytes = PoolVec::scratch(len);
         match decompress(&stored, &mut bytes) {

@@ -66,8 +66,13 @@ impl Plain {
 
 const LENGTH_BYTES: usize = size_of::<u32>();
 
-fn too_short() -> Error {
+pub fn too_short() -> Error {
     corrupt("a page ends before its last value")
+}
+
+pub fn not_utf8() -> Error {
+    Error::new(ErrorKind::Data, "expected a string, found bytes that are not UTF-8")
+        .with_help("write the file again with its text in UTF-8")
 }
 
 /// Copies only if the levels before the values have left them unaligned.
@@ -86,6 +91,18 @@ fn from_i32<T: Native>(bytes: &[u8], convert: impl Fn(i32) -> T) -> ArrayRef {
 
 /// In 64 bits if all of them fit, since everything downstream is faster then.
 fn decimals(bytes: &[u8], width: usize) -> ArrayRef {
+    if width <= size_of::<i64>() {
+        let mut values = PoolVec::scratch(bytes.len() / width);
+        let windows = bytes.windows(size_of::<i64>()).step_by(width);
+        let fill = |(slot, window): (&mut i64, &[u8])| {
+            *slot = i64::from_be(bytemuck::pod_read_unaligned(window)) >> (64 - 8 * width)
+        };
+        let filled = values.iter_mut().zip(windows).map(fill).count();
+        for (slot, digits) in values.iter_mut().zip(bytes.chunks(width)).skip(filled) {
+            *slot = digits[1..].iter().fold(i64::from(digits[0] as i8), |value, &digit| value << 8 | i64::from(digit));
+        }
+        return values.into_array(None);
+    }
     let values = || {
         (0..bytes.len() / width).map(|index| {
             let rest = &bytes[index * width..];
@@ -110,12 +127,7 @@ fn decimals(bytes: &[u8], width: usize) -> ArrayRef {
 /// them is valid UTF-8 exactly if each string is. That lets one call check most of a page.
 fn strings(page: Buffer, count: usize) -> Result<ArrayRef> {
     let bytes = page.as_slice();
-    let check = |stretch: &[u8]| {
-        simdutf8::basic::from_utf8(stretch).map(|_| ()).map_err(|_| {
-            Error::new(ErrorKind::Data, "expected a string, found bytes that are not UTF-8")
-                .with_help("write the file again with its text in UTF-8")
-        })
-    };
+    let check = |stretch: &[u8]| simdutf8::basic::from_utf8(stretch).map(drop).map_err(|_| not_utf8());
     let mut views = PoolVec::scratch(count);
     let (mut checked, mut position, mut longest) = (0, 0, 0);
     for view in views.iter_mut() {
@@ -136,4 +148,22 @@ fn strings(page: Buffer, count: usize) -> Result<ArrayRef> {
     let buffers = (longest > INLINE_BYTES).then_some(page).into_iter().collect();
     // SAFETY: each view is inline or lies within the page, in a checked stretch, between ASCII bytes or the ends of the stretch.
     Ok(unsafe { text_array(views.into_scalars(), buffers, None) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::values;
+    use crate::kernels::decimal_width::widen;
+
+    #[test]
+    fn decimals_of_every_width_keep_their_sign() {
+        for width in 1..=16 {
+            let numbers = [i128::MIN, -1, 0, i128::MAX, 1 << 120, -5 << 120].repeat(3);
+            let numbers = Vec::from_iter(numbers.into_iter().map(|number| number >> (128 - 8 * width)));
+            let bytes =
+                Vec::from_iter(numbers.iter().flat_map(|number| number.to_be_bytes().into_iter().skip(16 - width)));
+            assert_eq!(values::<i128>(&widen(&decimals(&bytes, width))), numbers);
+        }
+    }
 }

@@ -63,6 +63,18 @@ impl RowGroupReader<'_> {
         })
     }
 
+    /// Decodes the first pages that no other thread is at, until it `is_needless`. Returns whether none is left to wait for.
+    pub fn try_prepare(&self, shared: &[LazyChunk], is_needless: &dyn Fn() -> bool) -> bool {
+        let Ok(input) = self.footer.reopen() else { return true };
+        let columns = self.sizing.passes[0].iter().zip(shared).take_while(|_| !is_needless());
+        columns.fold(true, |is_ready, (&column, chunk)| {
+            match chunk.get_or_init(|| self.footer.chunk(&input, self.row_group, column)) {
+                Ok(ColumnChunk::Flat(chunk)) => chunk.try_prepare(&input, self.rows.start) && is_ready,
+                _ => is_ready,
+            }
+        })
+    }
+
     fn read_pass(
         &self,
         columns: &[usize],

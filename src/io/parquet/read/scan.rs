@@ -1,5 +1,6 @@
 //! The table of some Parquet files, and the source that cuts them into morsels.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use super::row_group::{LazyChunk, RowGroupReader};
 use super::sizing::Sizing;
 use super::skip::unskipped_rows;
 use super::statistics::ColumnStatistics;
-use crate::data::ColumnType;
+use crate::data::{BufferPool, ColumnType};
 use crate::error::Result;
 use crate::expr::{Bounds, Expr};
 use crate::io::hive_table::open_paths;
@@ -40,8 +41,8 @@ struct ParquetScan {
     job: Job,
     /// A morsel has one split, or all those in a row whose pages are huge.
     morsels: Vec<Vec<Split>>,
-    /// Morsels are taken in rising order, so only the latest row group can have some still to come.
-    latest: Mutex<Option<(RowGroupId, Arc<[LazyChunk]>)>>,
+    /// Morsels are taken in rising order, so only the latest row group can have some still to come, and those after it.
+    open: Mutex<BTreeMap<RowGroupId, Arc<[LazyChunk]>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -130,7 +131,7 @@ impl OpenTable for OpenParquet {
             let unskipped = unskipped_rows(job, footer, &self.layout, leaves, filters)?;
             for (index, ranges) in unskipped.into_iter().enumerate().filter(|(_, ranges)| !ranges.is_empty()) {
                 let sizing = Arc::new(Sizing::of(job, footer, index, present.clone())?);
-                let pieces = if sizing.passes.len() > 1 || sizing.has_huge_pages {
+                let pieces = if !sizing.is_ordinary() {
                     cut(ranges, flat_rows, 1)
                 } else if present.iter().all(|&column| footer.decoder(index, column).is_some()) {
                     cut(ranges, flat_rows, MAX_MORSELS_PER_ROW_GROUP)
@@ -154,7 +155,7 @@ impl OpenTable for OpenParquet {
             leaves: leaves.to_vec(),
             job: job.clone(),
             morsels,
-            latest: None.into(),
+            open: Mutex::default(),
         }))
     }
 }
@@ -179,29 +180,48 @@ impl Source for ParquetScan {
     }
 
     fn read(&self, morsel: usize, output: Output) -> Pushed {
-        self.morsels[morsel].iter().try_for_each(|Split { row_group, rows, sizing }| {
-            let (layout, footer) = (&self.table.layout, &self.table.footers[row_group.file]);
-            let reader = RowGroupReader {
-                job: &self.job,
-                layout,
-                leaves: &self.leaves,
-                footer,
-                row_group: row_group.index,
-                rows: rows.clone(),
-                sizing,
-            };
-            reader.read(&self.chunks_of(*row_group, sizing.passes[0].len()), output)
+        self.morsels[morsel].iter().try_for_each(|split| {
+            let chunks = self.chunks_of(split);
+            let earlier: Vec<_> = self.open.lock().extract_if(..split.row_group, |_, _| true).collect();
+            drop(earlier);
+            self.decode_instead_of_waiting(morsel, split, &chunks);
+            self.reader(split).read(&chunks, output)
         })
     }
 }
 
 impl ParquetScan {
-    fn chunks_of(&self, row_group: RowGroupId, columns: usize) -> Arc<[LazyChunk]> {
-        let unlisted = || (0..columns).map(|_| LazyChunk::new()).collect();
-        match &mut *self.latest.lock() {
-            Some((latest, chunks)) if *latest == row_group => chunks.clone(),
-            Some((latest, _)) if *latest > row_group => unlisted(),
-            earlier => earlier.insert((row_group, unlisted())).1.clone(),
+    fn reader<'a>(&'a self, Split { row_group, rows, sizing }: &'a Split) -> RowGroupReader<'a> {
+        RowGroupReader {
+            job: &self.job,
+            layout: &self.table.layout,
+            leaves: &self.leaves,
+            footer: &self.table.footers[row_group.file],
+            row_group: row_group.index,
+            rows: rows.clone(),
+            sizing,
+        }
+    }
+
+    fn chunks_of(&self, split: &Split) -> Arc<[LazyChunk]> {
+        let unlisted = || split.sizing.passes[0].iter().map(|_| LazyChunk::new()).collect();
+        self.open.lock().entry(split.row_group).or_insert_with(unlisted).clone()
+    }
+
+    /// Some writers make one page of a whole chunk, and all morsels of a row group would then wait for it in turn.
+    ///
+    /// So each takes the columns that no other has, and while it still lacks one, those of the next row group.
+    fn decode_instead_of_waiting(&self, morsel: usize, split: &Split, chunks: &[LazyChunk]) {
+        let own = self.reader(split);
+        let is_shared = split.rows.len() < own.footer.row_groups[own.row_group];
+        if !is_shared || !split.sizing.is_ordinary() || own.try_prepare(chunks, &|| false) || BufferPool::is_tight() {
+            return;
+        }
+        let mut later = self.morsels[morsel + 1..].iter().map(|splits| &splits[0]);
+        if let Some(next) =
+            later.find(|next| next.row_group != split.row_group).filter(|next| next.sizing.is_ordinary())
+        {
+            self.reader(next).try_prepare(&self.chunks_of(next), &|| own.try_prepare(chunks, &|| false));
         }
     }
 }

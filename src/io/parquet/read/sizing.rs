@@ -18,6 +18,11 @@ pub struct Sizing {
 }
 
 impl Sizing {
+    /// Whether a page of every column fits at once.
+    pub fn is_ordinary(&self) -> bool {
+        self.passes.len() == 1 && !self.has_huge_pages
+    }
+
     /// `columns` are positions in the layout's columns, of those that the file has.
     pub fn of(job: &Job, footer: &Footer, row_group: usize, columns: Vec<usize>) -> Result<Self> {
         let chunks = || columns.iter().flat_map(|&column| footer.stored(row_group, column));
