@@ -1,21 +1,33 @@
 """The `analysis` suite in the forms that Polars and DataFusion have for it, where DuckDB's SQL will not do."""
 
+from pathlib import Path
 from typing import Any
 
 LazyFrame = Any
 
 JSON_COLUMNS = {"id": "bigint", "symbol": "varchar", "time": "timestamptz", "price": "double", "size": "int"}
 
-# The others are DuckDB's text. DataFusion has no as-of join, and no closures over the items of a list.
-DATAFUSION_LACKS = ["analysis/as_of", "analysis/lists"]
-# It compares every pair, which would take hours.
-DATAFUSION_LACKS += ["analysis/band_join"]
+# DataFusion has no as-of join, and for a band it compares every pair, which would take hours.
+DATAFUSION_LACKS = ["analysis/as_of", "analysis/band_join"]
+# The others are DuckDB's text.
 DATAFUSION = {
+    "analysis/lists": """select id, array_has(items, 7), coalesce(array_sum(items), 0),
+        array_slice(array_sort(items), 1, 3), array_transform(array_filter(items, x -> x > 500), x -> x * 2)
+        from baskets""",
     "analysis/pivot": f"select id6, {', '.join(f'sum(v3) filter (where v2 = {n}) as v{n}' for n in range(1, 16))} "
                       "from events group by id6",
     "analysis/zones": """select date_trunc('day', time at time zone 'America/New_York') as day,
         date_part('hour', time at time zone 'Europe/Berlin') as hour, count(*), sum(size) from trades group by 1, 2""",
 }
+
+
+def polars_read_json(data: Path) -> LazyFrame:
+    import polars as pl
+
+    # Its JSON reader's own parsing of timestamps takes over ten times as long.
+    schema = {**pl.read_parquet_schema(data / "trades.parquet"), "time": pl.String}
+    rows = pl.scan_ndjson(data / "trades.jsonl", schema=schema)
+    return rows.with_columns(pl.col("time").str.to_datetime("%+", time_unit="us"))
 
 
 def polars_query(name: str, tables: dict[str, LazyFrame]) -> LazyFrame:
@@ -44,7 +56,8 @@ def polars_query(name: str, tables: dict[str, LazyFrame]) -> LazyFrame:
             return pl.concat([finest, *coarser, finest.select(sums)], how="diagonal")
         case "zones":
             day = time.dt.convert_time_zone("America/New_York").dt.truncate("1d")
-            return tables["trades"].group_by(day=day, hour=time.dt.convert_time_zone("Europe/Berlin").dt.hour()).agg(totals)
+            hour = time.dt.convert_time_zone("Europe/Berlin").dt.hour()
+            return tables["trades"].group_by(day=day, hour=hour).agg(totals)
         case "lists":
             doubled = items.filter(pl.element() > 500).list.eval(pl.element() * 2)
             return tables["baskets"].select(

@@ -128,7 +128,6 @@ def polars_job(workload: str, data: Path, result: Path) -> Job:
     tables = {name: pl.scan_parquet(data / f"{name}.parquet") for name in TPCH_TABLES}
     tables |= {name: pl.read_parquet(data / f"{name}.parquet").lazy() for name in memory_tables(workload)}
     lineitem, context = tables["lineitem"], pl.SQLContext(tables)
-    trades_schema = pl.read_parquet_schema(data / "trades.parquet") if workload == "analysis/json_read" else None
     jobs: dict[str, Job] = {
         "files/csv_read": lambda: pl.read_csv(data / "lineitem.csv", schema=lineitem.collect_schema()),
         "files/csv_write": lambda: lineitem.sink_csv(result),
@@ -136,7 +135,7 @@ def polars_job(workload: str, data: Path, result: Path) -> Job:
         "files/parquet_write": lambda: lineitem.sink_parquet(result, compression="snappy"),
         "programs/wordcount": lambda: pl.scan_csv(data / "text.txt", has_header=False, schema={"line": pl.String})
         .select(pl.col("line").str.split(" ").explode()).group_by("line").len().collect(),
-        "analysis/json_read": lambda: pl.read_ndjson(data / "trades.jsonl", schema=trades_schema),
+        "analysis/json_read": lambda: analysis.polars_read_json(data).collect(),
         "analysis/json_write": lambda: tables["trades"].sink_ndjson(result),
     }
     if workload.startswith("analysis/") and workload not in jobs:
@@ -148,6 +147,8 @@ def datafusion_job(workload: str, data: Path, result: Path) -> Job:
     from datafusion import SessionContext
 
     context, loaded = SessionContext(), memory_tables(workload)
+    if workload == "analysis/lists":
+        context.sql("set datafusion.sql_parser.dialect = 'databricks'")  # It has closures.
     for name in {*TPCH_TABLES, *loaded}:
         path = str(data / f"{name}.parquet")
         if name in loaded:

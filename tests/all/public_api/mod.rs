@@ -73,9 +73,16 @@ fn every_listed_type_is_debug() {
 }
 
 #[test]
-fn the_program_names_every_listed_item() {
+fn the_programs_name_every_listed_item() {
     let words = |text: &'static str| text.split(|char: char| !char.is_alphanumeric() && char != '_');
-    let used: HashSet<_> = words(include_str!("every_item.rs")).collect();
+    let programs = [
+        include_str!("every_item.rs"),
+        include_str!("joins.rs"),
+        include_str!("json.rs"),
+        include_str!("reports.rs"),
+        include_str!("values.rs"),
+    ];
+    let used: HashSet<_> = programs.into_iter().flat_map(words).collect();
     let name_in = |line: &'static str| match line.split_once(' ')? {
         ("#[non_exhaustive]", rest) => words(rest).nth(2),
         ("pub", rest) if rest.starts_with(char::is_uppercase) => words(rest.split_once("::")?.1).next(),
@@ -90,5 +97,5 @@ fn the_program_names_every_listed_item() {
     let names = include_str!("../../../testdata/public-api.txt").lines().filter_map(name_in);
     let unused =
         Vec::from_iter(names.filter(|name| !used.contains(name) && !words(of_std).any(|known| known == *name)));
-    assert_eq!(unused, [""; 0], "add these to every_item.rs");
+    assert_eq!(unused, [""; 0], "add these to one of the programs");
 }
