@@ -4,22 +4,19 @@ use super::DataSet;
 use crate::typed::Record;
 
 /// A pair whose first item is a tuple with room for the second.
+// With an associated type for `Flat`, the compiler would not show this message.
 #[diagnostic::on_unimplemented(
     message = "`flat` needs rows such as `((A, B), C)`, found `{Self}`",
     label = "not a pair that starts with a tuple",
     note = "call it after each join but the first; it makes up to 12 items, and `select` gives any other shape"
 )]
-pub trait Nested {
-    type Flat: Record;
-}
+pub trait Nested<Flat> {}
 
 macro_rules! nested {
     ($Last:ident) => {};
     ($Last:ident $($T:ident)+) => {
         #[diagnostic::do_not_recommend]
-        impl<$($T: Record,)+ $Last: Record> Nested for (($($T,)+), $Last) {
-            type Flat = ($($T,)+ $Last);
-        }
+        impl<$($T,)+ $Last> Nested<($($T,)+ $Last)> for (($($T,)+), $Last) {}
 
         nested!($($T)+);
     };
@@ -43,9 +40,9 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     #[track_caller]
-    pub fn flat(&self) -> DataSet<T::Flat>
+    pub fn flat<F>(&self) -> DataSet<F>
     where
-        T: Nested,
+        T: Nested<F>,
     {
         // Both tuples have the same leaves.
         self.derive(|plan| Ok(plan.clone())).tidied_by(self.tidying)

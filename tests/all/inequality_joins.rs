@@ -11,9 +11,12 @@ use crate::as_of_joins::Event;
 use crate::harness::{HINTS, Random, assert_fails, assert_rows};
 use crate::recorded::recorded;
 
+type Numbered<T> = DataSet<(T, i32)>;
+type Count = Arc<AtomicUsize>;
+
 /// The numbers of the rows of each kind of join, with -1 for a missing side.
 fn every_kind<L: Record, R: Record, C: Condition>(
-    (a, b): (&DataSet<(L, i32)>, &DataSet<(R, i32)>),
+    (a, b): (&Numbered<L>, &Numbered<R>),
     on: impl Fn(Cols<L>, Cols<R>) -> C,
 ) -> DataSet<(String, i32, i32)> {
     let on = |l: Cols<(L, i32)>, r: Cols<(R, i32)>| on(l.0, r.0);
@@ -161,7 +164,7 @@ fn a_few_wide_intervals_among_narrow_ones() {
 }
 
 /// A condition that is always true, and the number of pairs that it has seen.
-fn counter() -> (impl Fn(Col<i64>, Col<i64>) -> Col<bool>, Arc<AtomicUsize>) {
+fn counter() -> (impl Fn(Col<i64>, Col<i64>) -> Col<bool>, Count) {
     let seen = Arc::new(AtomicUsize::new(0));
     let shared = seen.clone();
     (move |a, b| (a, b).apply_with(&shared, |_, seen| seen.fetch_add(1, Relaxed) < usize::MAX), seen)
