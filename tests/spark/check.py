@@ -1,7 +1,7 @@
 """Runs program.rs on Spark, and compares with one machine: check.py PROGRAM [CHECK..]. `.ci/with-spark` starts Spark.
 
-A check is `operators`, `control`, `tables`, `failure`, `errors`, a number of kills, or a URL in a store for `tables`.
-With none it runs all that need no store, with 30 kills.
+A check is `operators`, `analysis`, `control`, `tables`, `failure`, `errors`, a number of kills, or a URL in a store
+for `tables`. With none it runs all that need no store, with 30 kills.
 """
 
 import math
@@ -98,7 +98,7 @@ def check_errors() -> None:
 
 
 def main() -> None:
-    for check in sys.argv[2:] or ["operators", "control", "tables", "failure", "errors", "30"]:
+    for check in sys.argv[2:] or ["operators", "analysis", "control", "tables", "failure", "errors", "30"]:
         with scratch() as root:
             if check == "failure":
                 check_failure(root)

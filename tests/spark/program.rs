@@ -24,6 +24,7 @@ fn main() -> Outcome {
     let env = Environment::builder().parallelism(4).build();
     match &**name {
         "operators" => operators(&env, place),
+        "analysis" => analysis(&env, place),
         "control" => control(&env),
         "tables" => tables(&env, place),
         "repeat" => repeat(&env, place),
@@ -126,6 +127,28 @@ fn operators(env: &Environment, directory: &str) -> Outcome {
     let seeds = untyped.select(|row| row.field::<i64>("day")).map(move |day| (day, seed)).distinct();
     println!("{} {:?}", untyped.schema()?, seeds.filter_by(|(_, own)| own.eq(seed)).count()?);
     Ok(())
+}
+
+/// Each process builds its own lookup tables and closures over items for these, and all must come to one plan.
+fn analysis(env: &Environment, directory: &str) -> Outcome {
+    let path = format!("{directory}/sales");
+    let timed = sales(env, 30_000).select(|s| cols! { id: s.id, shop: s.shop, at: (s.id * 900).from_timestamp() });
+    timed.write_json(&path).per_partition().run()?;
+    let read = env.read_json::<Row>(&path).typed::<(i64, String, DateTime<Utc>)>();
+    let rolling = read.group_by(|s| s.1).sort_group(|s| s.2).window(|(id, _, at), w| {
+        let near = w.range(-TimeDelta::days(30)..=TimeDelta::zero());
+        cols! { id, month: at.in_zone("America/New_York").month(), kind: id % 3, near: near.sum(id) }
+    });
+    let totals = rolling.group_by(|r| (r.month, r.kind)).rollup().select(|g| {
+        let doubled = g.filter(|r| r.id.lt(9)).collect(|r| r.id).map(|id| id * 2).sum();
+        cols! { month: g.key.0, kind: g.key.1, total: g.sum(|r| r.near) + g.approx_count_distinct(|r| r.id) + doubled }
+    });
+    totals.group_by(|t| t.month).pivot(|t| t.kind, |g| g.max(|t| t.total)).sort_by(|r| r).show(20)?;
+
+    let marks = env.generate_sequence(0, 299).select(|n| n * n / 3);
+    let before = read.join(&marks).as_of(|s| s.0, |mark| mark).without_keys().select(|(s, mark)| s.0 - mark);
+    let around = read.join(&marks).on(|s, mark| s.0.between(mark - 5, mark + 5)).select(|(s, mark)| s.0 - mark);
+    Ok(before.except_all(&around).describe().show(1)?)
 }
 
 fn control(env: &Environment) -> Outcome {
