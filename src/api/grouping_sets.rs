@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::marker::PhantomData;
 
 use super::grouped::{GroupBy, positioned};
+use super::summarize::or_else_row;
 use super::{DataSet, GroupedDataSet};
 use crate::data::{Member, Shape};
 use crate::error::{Error, Result};
@@ -112,7 +113,8 @@ fn aggregate_sets(input: &Plan, groups: &GroupBy, sets: &[BTreeSet<usize>], aggr
     largest_first.sort_by_key(|&set| (std::cmp::Reverse(set.len()), set));
     largest_first.dedup();
     // Computed once for all the sets that read the rows themselves.
-    let (rows, of_rows) = shared_arguments(positioned(input, aggregates), keys, aggregates);
+    let (arguments, of_rows) = Aggregate::over_columns(keys.clone(), aggregates);
+    let rows = positioned(input, aggregates).select(arguments);
     for set in largest_first {
         let level = match (&split, levels.iter().rfind(|(finer, _)| finer.is_superset(set))) {
             (None, _) => by(set, &|key| rows.column(key)).aggregate(&rows, of_rows.clone()),
@@ -128,7 +130,7 @@ fn aggregate_sets(input: &Plan, groups: &GroupBy, sets: &[BTreeSet<usize>], aggr
         let results = split.as_ref().map_or(results.clone(), |split| split.results(&results));
         let rows = level.select([with_flags(keys, set, level.columns()), results].concat());
         let of_no_rows = || with_flags(keys, set, []).into_iter().chain(aggregates.iter().map(Aggregate::of_no_values));
-        if set.is_empty() { super::summarize::or_else_row(&rows, of_no_rows().collect()) } else { rows }
+        if set.is_empty() { or_else_row(&rows, of_no_rows().collect()) } else { rows }
     };
     sets.iter().map(of_set).reduce(|all, next| all.union(&next)).expect("there is a set")
 }
@@ -143,12 +145,6 @@ fn with_flags(keys: &[Expr], set: &BTreeSet<usize>, columns: impl IntoIterator<I
             .unwrap_or_else(|| Expr::literal(Scalar::Null, keys[key].ty()))
     };
     positions.clone().map(&mut value).chain(positions.map(|key| Expr::boolean(!set.contains(&key)))).collect()
-}
-
-/// The keys and then the arguments, and the aggregates over those.
-fn shared_arguments(input: Plan, keys: &[Expr], aggregates: &[Aggregate]) -> (Plan, Vec<Aggregate>) {
-    let (arguments, aggregates) = Aggregate::over_columns(keys.to_vec(), aggregates);
-    (input.select(arguments), aggregates)
 }
 
 fn with_optional_leaves(key: &Shape) -> Result<Shape> {

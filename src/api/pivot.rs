@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::grouped::GroupBy;
 use super::{DataSet, GroupedDataSet};
-use crate::data::{ColumnType, Member, Shape};
+use crate::data::{ColumnType, Member, Shape, Storage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::aggregate::ordered::Collect;
 use crate::expr::{Aggregate, ArithmeticOp, Expr, Scalar, SortExpr};
@@ -229,7 +229,7 @@ fn unpivot(input: &Plan, kept: &Selected, columns: &Selected) -> Result<(Plan, S
         .unwrap_or_default();
     let added = [
         Member::new("name", Shape::Leaf(ColumnType::String)),
-        Member::new("value", common).stored_as(crate::data::Storage { precision: None, ..storage }),
+        Member::new("value", common).stored_as(Storage { precision: None, ..storage }),
     ];
     result.0.extend(added.into_iter().zip(rows.columns().skip(kept.exprs.len()).map(|column| vec![column])));
     let (shape, exprs) = result.into_row().map_err(|error| error.at("`unpivot`"))?;

@@ -117,7 +117,12 @@ impl Pipeline {
                 group::first_per_group(job, self.groups(&node.inputs, input)?, input, *limit)
             }
             Op::Window { window, keeps_buckets } => {
-                window.source(job, self.groups(&node.inputs, &window.input)?, *keeps_buckets)?
+                return window.stream(
+                    job,
+                    self.groups(&node.inputs, &window.input)?,
+                    *keeps_buckets,
+                    node.logical.partitions,
+                );
             }
             Op::CountPerPartition => Arc::new(partition::count_per_partition(&*self.rows(node.inputs[0])?)),
             Op::Join(join, strategy) => self.join(id, join, *strategy)?,

@@ -180,6 +180,15 @@ fn a_grouping_after_a_window_sees_each_large_group_whole() {
 }
 
 #[test]
+fn a_large_group_stays_in_one_partition() {
+    let sizes = |env: &Environment| {
+        let numbered = env.generate_sequence(1, 200).group_by(|_| lit(1)).window(|_, w| w.row_number());
+        numbered.count_elements_per_partition().select(|(_, rows)| rows).filter_by(|rows| rows.gt(0))
+    };
+    assert_ordered(sizes, [200_i64]);
+}
+
+#[test]
 fn wrong_frames_are_refused() {
     let six = 6;
     assert_fails(

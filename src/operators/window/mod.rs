@@ -10,6 +10,7 @@ mod mergeable;
 mod pieces;
 mod runs;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use calls::Groups;
@@ -25,7 +26,7 @@ use crate::kernels::combine::concat_chunks;
 use crate::kernels::sort::SortColumn;
 use crate::kernels::workers::ThisThread;
 use crate::runtime::exchange::{EqualKeys, Ranges, ShuffleBlock};
-use crate::runtime::{Halt, Job, Output, Pushed, Source, SpillableBatches, external_sort};
+use crate::runtime::{Halt, Job, Output, Pushed, SpillableBatches, Stream, even_runs, external_sort};
 
 pub struct Window {
     pub input: GroupInput,
@@ -34,7 +35,13 @@ pub struct Window {
 
 impl Window {
     /// Each row, followed by a column for each call. Unless it `keeps_buckets`, a large bucket becomes many morsels.
-    pub fn source(self: &Arc<Self>, job: &Job, buckets: GroupBuckets, keeps_buckets: bool) -> Result<Arc<dyn Source>> {
+    pub fn stream(
+        self: &Arc<Self>,
+        job: &Job,
+        buckets: GroupBuckets,
+        keeps_buckets: bool,
+        partitions: usize,
+    ) -> Result<Stream> {
         let (sizes, buckets) = (buckets.local_sizes(), Arc::new(buckets));
         let more_than_a_share = job.sizes().morsel_rows.max(sizes.iter().sum::<usize>() / job.sizes().tasks);
         let source_of = |bucket: usize| {
@@ -52,7 +59,11 @@ impl Window {
             })
         };
         let sources = (0..buckets.len()).map(source_of).collect::<Result<_, Halt>>();
-        Ok(Arc::new(Chained::new(sources.or_else(|halt| halt.into_result().map(|()| Vec::new()))?)))
+        let sources = sources.or_else(|halt| halt.into_result().map(|()| Vec::new()))?;
+        // A group stays in one partition, however many morsels it has.
+        let morsels = |buckets: Range<usize>| sources[buckets].iter().map(|source| source.morsels()).sum();
+        let sizes = Vec::from_iter(even_runs(sources.len(), partitions).into_iter().map(morsels));
+        Ok(job.stream(Arc::new(Chained::new(sources))).with_partition_sizes(sizes))
     }
 
     fn run(&self, job: &Job, rows: SpillableBatches, output: Output) -> Pushed {
