@@ -87,7 +87,10 @@ fn the_programs_name_every_listed_item() {
         ("#[non_exhaustive]", rest) => words(rest).nth(2),
         ("pub", rest) if rest.starts_with(char::is_uppercase) => words(rest.split_once("::")?.1).next(),
         ("pub", rest) if rest.contains("fn ") => {
-            words(rest.split('(').next()?.rsplit("::").next()?).find(|&word| word != "fn")
+            // Paths in the bounds that follow a method's name end in capitals.
+            let head = rest.split('(').next()?;
+            let method = head.split("::").skip(1).find(|step| step.starts_with(char::is_lowercase));
+            words(method.unwrap_or(head)).find(|&word| word != "fn")
         }
         ("pub", rest) if rest.starts_with(['s', 'e', 'm']) || rest.starts_with("trait") => words(rest).nth(1),
         _ => None,
