@@ -29,7 +29,7 @@ impl<T: Record, K: OptionalKeys> GroupedDataSet<T, K> {
     ///
     /// ```
     /// # use arrowset::prelude::*;
-    /// let sales = Environment::new().from_elements([(2024, 1, 10), (2024, 2, 5)]);
+    /// let sales = Environment::new().from_elements([(2024, 1, 10_i64), (2024, 2, 5)]);
     /// let report = sales.group_by(|s| (s.0, s.1)).rollup().select(|g| (g.key, g.sum(|s| s.2)));
     /// assert_eq!(
     ///     report.sort_by(|r| r.0).collect()?,

@@ -10,7 +10,7 @@ use super::{Cols, Columns, Record, shape_of};
 ///
 /// ```
 /// # use arrowset::prelude::*;
-/// let sales = Environment::new().from_elements([("north", 4), ("south", 9), ("north", 1)]);
+/// let sales = Environment::new().from_elements([("north", 4_i64), ("south", 9), ("north", 1)]);
 /// let totals = sales.group_by(|s| s.0).select(|g| cols! { shop: g.key, total: g.sum(|s| s.1) });
 /// assert_eq!(totals.schema()?.to_string(), "shop: String\ntotal: i64\n");
 /// assert_eq!(totals.sort_by(|t| t.total.desc()).collect()?[0].shop, "south");
