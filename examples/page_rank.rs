@@ -20,7 +20,7 @@ pub fn page_rank(edges: &DataSet<(i64, i64)>, rounds: usize) -> DataSet<(i64, f6
     let ends = edges.select(|(from, _)| (from, lit(1_i64))).union(&edges.select(|(_, to)| (to, lit(0_i64))));
     let vertices = ends.group_by(|(id, _)| id).sum(|(_, links)| links);
     let count = vertices.select(|_| lit(1.0)).sum(|one| one);
-    let pages = vertices.cross_with_tiny(&count).select(|((id, links), count)| Cols::<Page> {
+    let pages = vertices.cross(&count).select(|((id, links), count)| Cols::<Page> {
         id,
         links,
         even_share: 1.0 / count,

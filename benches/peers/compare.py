@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Times a runner beside DuckDB, Polars and DataFusion, and checks its answers against DuckDB's."""
+"""Times a runner beside DuckDB, Polars, DataFusion and ClickHouse, and checks its answers against DuckDB's."""
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -14,11 +15,11 @@ from typing import Any
 
 import peers
 
-PEERS = ["duckdb", "polars", "datafusion"]
+PEERS = ["duckdb", "polars", "datafusion", "chdb"]
 
 
 def measure(command: list[str], workload: str, data: Path, result: Path, runs: int) -> tuple[float, int] | None:
-    """The median seconds, the first of several runs left out, and the process's peak MiB. None if it failed."""
+    """The seconds of one run, or the median of those after the first, and the process's peak MiB. None if it failed."""
     child = subprocess.Popen([*command, workload, data, result, str(runs)], stdout=subprocess.PIPE, text=True)
     assert child.stdout is not None
     seconds = child.stdout.read().split()
@@ -40,7 +41,7 @@ def chosen_workloads(parser: argparse.ArgumentParser, only: str | None) -> list[
 
 def fingerprint(db: peers.DuckDb, source: str, types: list[str], workload: str) -> tuple[Any, ...]:
     """Row count, a hash of the exact columns, and each computed float's sum weighted by its row's hash."""
-    ordered = workload.startswith(("tpch/", "sort/", "files/", "analysis/json"))
+    ordered = workload.startswith(("tpch/", "tpcds/", "clickbench/", "sort/", "files/", "analysis/json"))
     floats_are_copied = workload.startswith(("join/", "sort/", "group/top_two", "analysis/as_of", "analysis/json"))
     names = [f"c{i}" for i in range(len(types))]
     columns = list(zip(names, types, strict=True))
@@ -57,7 +58,12 @@ def is_correct(workload: str, data: Path, result: Path) -> bool:
     import duckdb
 
     db = peers.duckdb_open(workload, data)
-    db.execute(f"create temp table expected as {peers.duckdb_answer(db, workload, data)}")
+    answer = peers.duckdb_answer(db, workload, data)
+    if workload == "clickbench/q17":
+        # Any ten groups will do.
+        found = f"({answer.removesuffix('limit 10')}) intersect from '{result}'"
+        return bool(db.sql(f"select count(*) = 10 and (select count(*) = 10 from '{result}') from ({found})").fetchall()[0][0])
+    db.execute(f"create temp table expected as {answer}")
     types = [kind for _, kind, *_ in db.sql("describe expected").fetchall()]
     want = fingerprint(db, "from expected", types, workload)
     readers = {".csv": f"from read_csv('{result}', header = true)", ".jsonl": peers.read_json(result)}
@@ -76,30 +82,37 @@ def is_correct(workload: str, data: Path, result: Path) -> bool:
     return all(math.isclose(a, b, rel_tol=1e-9) if isinstance(a, float) else a == b for a, b in pairs)
 
 
+def check(workload: str, data: Path, result: Path) -> bool:
+    # A child inherits its parent's peak memory, so the check gets a process of its own.
+    code = "import compare, sys; from pathlib import Path; " \
+           "sys.exit(not compare.is_correct(sys.argv[1], *map(Path, sys.argv[2:])))"
+    command = [sys.executable, "-B", "-c", code, workload, str(data), str(result)]
+    return not subprocess.run(command, cwd=peers.HERE, check=False).returncode
+
+
 def run(workload: str, args: argparse.Namespace) -> dict[str, Any]:
-    row: dict[str, Any] = {"workload": workload, "seconds": {}, "mib": {}}
-    commands = {peer: [sys.executable, peers.__file__, peer] for peer in peers.peers_of(workload)}
-    runs = 0 if args.streaming else 1 if args.check_only else args.runs + 1
-    if args.streaming or args.check_only:
-        commands = {}
-    if args.runner:
-        commands["runner"] = [args.runner]
-    for name, command in commands.items():
+    row: dict[str, Any] = {"workload": workload}
+    is_timed = not (args.streaming or args.check_only)
+    commands = {peer: [sys.executable, peers.__file__, peer] for peer in peers.peers_of(workload) if is_timed}
+    commands |= {"runner": [args.runner]} if args.runner else {}
+    runs = 0 if args.streaming else 1 + args.warm
+    for path in peers.input_files(workload, args.data):
+        subprocess.run(["cat", path], stdout=subprocess.DEVNULL, check=True)  # Into the page cache.
+    measured: dict[str, list[tuple[float, int]]] = {}
+    # The engines take turns, so that a slow spell of the machine falls on all.
+    for _, (name, command) in itertools.product(range(args.rounds if is_timed else 1), commands.items()):
         with tempfile.TemporaryDirectory() as scratch:
             result = result_in(scratch, workload)
             figures = measure(command, workload, args.data, result, runs)
             if figures:
-                row["seconds"][name], row["mib"][name] = figures
+                measured.setdefault(name, []).append(figures)
             elif name != "runner":
                 sys.exit(f"{name} failed on {workload}, so there is nothing fair to compare with")
             if name == "runner":
-                # A child inherits its parent's peak memory, so the check gets a process of its own.
-                check = "import compare, sys; from pathlib import Path; " \
-                        "sys.exit(not compare.is_correct(sys.argv[1], *map(Path, sys.argv[2:])))"
-                row["correct"] = bool(figures) and not subprocess.run(
-                    [sys.executable, "-B", "-c", check, workload, args.data, result],
-                    cwd=peers.HERE, check=False).returncode
-    timed = [row["seconds"][peer] for peer in PEERS if peer in row["seconds"]]
+                row["correct"] = bool(figures) and (row["correct"] if "correct" in row else check(workload, args.data, result))
+    row["seconds"] = {name: statistics.median(seconds for seconds, _ in own) for name, own in measured.items()}
+    row["mib"] = {name: max(mib for _, mib in own) for name, own in measured.items()}
+    timed = [row["seconds"][peer] for peer in PEERS if peer in measured]
     if timed and row.get("correct"):
         row["ratio"] = row["seconds"]["runner"] / min(timed)
     return row
@@ -110,7 +123,8 @@ def main() -> int:
     parser.add_argument("data", type=lambda path: Path(path).resolve(), help="folder written by make_data.py")
     parser.add_argument("--runner", help="executable that takes WORKLOAD DATA RESULT RUNS")
     parser.add_argument("--only", help="comma-separated suites or workloads, such as tpch,join/big")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=3, help="fresh processes for each engine, of which the median counts")
+    parser.add_argument("--warm", type=int, default=0, help="time this many runs after the first, and not the first")
     parser.add_argument("--check-only", action="store_true", help="check answers, time no peer")
     parser.add_argument("--streaming", action="store_true", help="as --check-only, but from files to a file (RUNS = 0)")
     parser.add_argument("--json", type=Path, help="also write every figure here")
@@ -127,7 +141,7 @@ def main() -> int:
         verdict = f"{row['ratio']:.2f}" if "ratio" in row else checked
         print(f"{workload:22}" + "".join(f"{cell:>16}" for cell in cells) + f"  {verdict}", flush=True)
     for suite in dict.fromkeys(w.split("/")[0] for w in chosen):
-        if ratios := [row["ratio"] for row in rows if "ratio" in row and row["workload"].startswith(suite)]:
+        if ratios := [row["ratio"] for row in rows if "ratio" in row and row["workload"].startswith(f"{suite}/")]:
             print(f"{suite}: geometric mean {statistics.geometric_mean(ratios):.2f}, worst {max(ratios):.2f}")
     if args.json:
         args.json.write_text(json.dumps(rows, indent=1))

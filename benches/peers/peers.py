@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import analysis
+import dialects
 
 HERE = Path(__file__).parent
 TPCH_TABLES = ["lineitem", "orders", "customer", "part", "partsupp", "supplier", "nation", "region"]
@@ -17,9 +18,11 @@ MEMORY_TABLES = ["events", "facts", "small", "medium", "big", "sorted_left", "so
 MEMORY_TABLES += ["trades", "quotes", "bands", "baskets"]
 QUERIES: dict[str, str] = {
     f"{suite}/{name}": sql
-    for suite in ("tpch", "group", "join", "sort", "analysis")
+    for suite in ("tpch", "clickbench", "tpcds", "closures", "group", "join", "sort", "analysis")
     for name, sql in re.findall(r"(?ms)^-- (\w+)\n(.*?);", (HERE / f"{suite}.sql").read_text())
 }
+QUERIES["clickbench/q29"] = QUERIES["clickbench/q29"].format(
+    sums=", ".join(f"sum(resolution_width + {i}) as s{i}" for i in range(90)))
 FILES = [f"files/{name}" for name in ("csv_read", "csv_write", "parquet_read", "parquet_write")]
 PROGRAMS = [f"programs/{name}" for name in ("wordcount", "components", "pagerank", "kmeans")]
 WORKLOADS = [*QUERIES, "analysis/json_read", "analysis/json_write", *FILES, *PROGRAMS]
@@ -35,6 +38,20 @@ def memory_tables(workload: str) -> list[str]:
     if workload.endswith("_write"):
         return ["trades" if workload == "analysis/json_write" else "lineitem"]
     return [name for name in MEMORY_TABLES if re.search(rf"\b{name}\b", QUERIES.get(workload, ""))]
+
+
+def parquet_tables(workload: str, data: Path) -> dict[str, Path]:
+    """The tables that the workload names, whether it loads them first or not."""
+    folder = data / "tpcds" if workload.startswith("tpcds/") else data
+    named = {*re.findall(r"\w+", QUERIES.get(workload, "lineitem" * (workload in FILES))), *memory_tables(workload)}
+    return {path.stem: path for path in folder.glob("*.parquet") if path.stem in named}
+
+
+def input_files(workload: str, data: Path) -> list[Path]:
+    """All that the workload may read."""
+    texts = {"files/csv_read": "lineitem.csv", "analysis/json_read": "trades.jsonl", "programs/wordcount": "text.txt",
+             "programs/components": "edges.csv", "programs/pagerank": "edges.csv", "programs/kmeans": "points.csv"}
+    return [data / texts[workload]] if workload in texts else list(parquet_tables(workload, data).values())
 
 
 def schema_of(table: str, data: Path) -> Any:
@@ -53,15 +70,15 @@ def duckdb_open(workload: str, data: Path) -> DuckDb:
     db = duckdb.connect()
     db.execute("set enable_progress_bar = false; set timezone = 'UTC'")
     loaded = memory_tables(workload)
-    for name in {*TPCH_TABLES, *loaded}:
-        db.execute(f"create {'table' if name in loaded else 'view'} {name} as from '{data / name}.parquet'")
+    for name, path in parquet_tables(workload, data).items():
+        db.execute(f"create {'table' if name in loaded else 'view'} {name} as from '{path}'")
     return db
 
 
 def duckdb_answer(db: DuckDb, workload: str, data: Path) -> str:
     """Runs whatever steps the workload needs first, and returns the query that yields its result."""
     if workload in QUERIES:
-        return QUERIES[workload]
+        return dialects.for_duckdb(QUERIES[workload])
     if workload == "files/csv_read":
         columns = {name: kind for name, kind, *_ in db.sql("describe lineitem").fetchall()}
         return f"from read_csv('{data}/lineitem.csv', header = true, auto_detect = false, columns = {columns})"
@@ -125,9 +142,9 @@ def duckdb_job(workload: str, data: Path, result: Path) -> Job:
 def polars_job(workload: str, data: Path, result: Path) -> Job:
     import polars as pl
 
-    tables = {name: pl.scan_parquet(data / f"{name}.parquet") for name in TPCH_TABLES}
+    tables = {name: pl.scan_parquet(path) for name, path in parquet_tables(workload, data).items()}
     tables |= {name: pl.read_parquet(data / f"{name}.parquet").lazy() for name in memory_tables(workload)}
-    lineitem, context = tables["lineitem"], pl.SQLContext(tables)
+    lineitem, context = tables.get("lineitem", pl.LazyFrame()), pl.SQLContext(tables)
     jobs: dict[str, Job] = {
         "files/csv_read": lambda: pl.read_csv(data / "lineitem.csv", schema=lineitem.collect_schema()),
         "files/csv_write": lambda: lineitem.sink_csv(result),
@@ -138,6 +155,8 @@ def polars_job(workload: str, data: Path, result: Path) -> Job:
         "analysis/json_read": lambda: analysis.polars_read_json(data).collect(),
         "analysis/json_write": lambda: tables["trades"].sink_ndjson(result),
     }
+    if workload in dialects.POLARS_FRAMES:
+        return lambda: dialects.POLARS_FRAMES[workload](tables).collect()
     if workload.startswith("analysis/") and workload not in jobs:
         return lambda: analysis.polars_query(workload.removeprefix("analysis/"), tables).collect()
     return jobs.get(workload) or (lambda: context.execute(QUERIES[workload]).collect())
@@ -149,8 +168,7 @@ def datafusion_job(workload: str, data: Path, result: Path) -> Job:
     context, loaded = SessionContext(), memory_tables(workload)
     if workload == "analysis/lists":
         context.sql("set datafusion.sql_parser.dialect = 'databricks'")  # It has closures.
-    for name in {*TPCH_TABLES, *loaded}:
-        path = str(data / f"{name}.parquet")
+    for name, path in parquet_tables(workload, data).items():
         if name in loaded:
             context.register_record_batches(name, [p for p in context.read_parquet(path).collect_partitioned() if p])
         else:
@@ -167,7 +185,17 @@ def datafusion_job(workload: str, data: Path, result: Path) -> Job:
     return jobs.get(workload) or (lambda: context.sql((QUERIES | analysis.DATAFUSION)[workload]).collect())
 
 
+def chdb_job(workload: str, data: Path, result: Path) -> Job:
+    from chdb.session import Session
+
+    session = Session()
+    session.query(f"create view hits as select * from file('{data}/hits.parquet')")
+    return lambda: session.query(dialects.for_clickhouse(QUERIES[workload]), "Arrow")
+
+
 def peers_of(workload: str) -> list[str]:
+    if workload.startswith("clickbench/"):
+        return ["duckdb", "polars", "datafusion", "chdb"]
     if workload in ["programs/wordcount", *analysis.DATAFUSION_LACKS]:
         return ["duckdb", "polars"]
     return ["duckdb"] if workload in PROGRAMS else ["duckdb", "polars", "datafusion"]
@@ -181,9 +209,29 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def start_up(peer: str) -> None:
+    """Runs a query on no data, so that imports and the start of threads are not charged to the first run."""
+    import pyarrow  # noqa: F401
+
+    query = "select 1 as one"
+    if peer == "duckdb":
+        import duckdb
+
+        duckdb.connect().sql(query).to_arrow_table()
+    elif peer == "polars":
+        import polars as pl
+
+        pl.SQLContext().execute(query).collect()
+    elif peer == "datafusion":
+        from datafusion import SessionContext
+
+        SessionContext().sql(query).collect()
+
+
 def main() -> None:
     peer, workload, data, result, runs = sys.argv[1:]
-    prepare = {"duckdb": duckdb_job, "polars": polars_job, "datafusion": datafusion_job}[peer]
+    prepare = {"duckdb": duckdb_job, "polars": polars_job, "datafusion": datafusion_job, "chdb": chdb_job}[peer]
+    start_up(peer)
     job = prepare(workload, Path(data), Path(result))
     for _ in range(int(runs)):
         start = time.perf_counter()

@@ -1,6 +1,8 @@
 //! Runs one benchmark workload: `workloads WORKLOAD DATA RESULT RUNS`. See `docs/performance.md`.
 
 mod analysis;
+mod clickbench;
+mod closures;
 mod files;
 mod group;
 mod join;
@@ -8,6 +10,7 @@ mod programs;
 mod runner;
 mod sort;
 mod tables;
+mod tpcds;
 mod tpch;
 
 use std::path::Path;
@@ -41,11 +44,14 @@ fn run(arguments: &[String]) -> Outcome {
 fn run_one(workload: &str, runner: &Runner) -> Outcome {
     match workload.split_once('/') {
         Some(("analysis", name)) => analysis::run(name, runner),
+        Some(("clickbench", name)) => clickbench::run(name, runner),
+        Some(("closures", name)) => closures::run(name, runner),
         Some(("files", name)) => files::run(name, runner),
         Some(("group", name)) => group::run(name, runner),
         Some(("join", name)) => join::run(name, runner),
         Some(("programs", name)) => programs::run(name, runner),
         Some(("sort", name)) => sort::run(name, runner),
+        Some(("tpcds", name)) => tpcds::run(name, runner),
         Some(("tpch", name)) => tpch::run(name, runner).unwrap_or_else(|| runner::unknown(workload)),
         _ => runner::unknown(workload),
     }

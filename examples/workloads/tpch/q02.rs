@@ -19,18 +19,17 @@ pub struct Offer {
 
 pub fn query(t: &Tables) -> DataSet<Offer> {
     let suppliers = t.supplier.join(&nations_in(t, "EUROPE")).where_(|s| s.s_nationkey).equal_to(|n| n.n_nationkey);
+    let offers = t.partsupp.join(&suppliers).where_(|ps| ps.ps_suppkey).equal_to(|(s, _)| s.s_suppkey);
+    let cheapest = offers.group_by(|(ps, _)| ps.ps_partkey).select(|g| (g.key, g.min(|(ps, _)| ps.ps_supplycost)));
     t.part
         .filter_by(|p| p.p_size.eq(15) & p.p_type.ends_with("BRASS"))
-        .join(&t.partsupp)
+        .join(&offers)
         .where_(|p| p.p_partkey)
-        .equal_to(|ps| ps.ps_partkey)
-        .join(&suppliers)
-        .where_(|(_, ps)| ps.ps_suppkey)
-        .equal_to(|(s, _)| s.s_suppkey)
-        .group_by(|((p, _), _)| p.p_partkey)
-        .window(|((p, ps), seller), w| (p, seller, ps.ps_supplycost.eq(w.min(ps.ps_supplycost))))
-        .filter_by(|(_, _, is_cheapest)| is_cheapest)
-        .select(|(p, (s, n), _)| Cols::<Offer> {
+        .equal_to(|(ps, _)| ps.ps_partkey)
+        .join(&cheapest)
+        .where_(|(p, (ps, _))| (p.p_partkey, ps.ps_supplycost))
+        .equal_to(|cheapest| cheapest)
+        .select(|((p, (_, (s, n))), _)| Cols::<Offer> {
             balance: s.s_acctbal,
             supplier: s.s_name,
             nation: n.n_name,

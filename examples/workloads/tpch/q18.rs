@@ -24,16 +24,16 @@ pub fn query(t: &Tables) -> DataSet<LargeOrder> {
         .join(&t.orders)
         .where_(|c| c.c_custkey)
         .equal_to(|o| o.o_custkey)
-        .join(&large)
+        .join(&t.lineitem)
         .where_(|(_, o)| o.o_orderkey)
+        .equal_to(|l| l.l_orderkey)
+        .semi_join(&large)
+        .where_(|((_, o), _)| o.o_orderkey)
         .equal_to(|(order, _)| order)
-        .select(|((c, o), (order, quantity))| Cols::<LargeOrder> {
-            name: c.c_name,
-            customer: c.c_custkey,
-            order,
-            placed: o.o_orderdate,
-            price: o.o_totalprice,
-            quantity,
+        .group_by(|((c, o), _)| (c.c_name, c.c_custkey, o.o_orderkey, o.o_orderdate, o.o_totalprice))
+        .select(|g| {
+            let (name, customer, order, placed, price) = g.key;
+            Cols::<LargeOrder> { name, customer, order, placed, price, quantity: g.sum(|(_, l)| l.l_quantity) }
         })
         .sort_by(|o| (o.price.desc(), o.placed))
         .first(100)
