@@ -248,7 +248,7 @@ fn columns_impl(record: &Record, cols: &Mirror, whole: &Mirror) -> TokenStream {
 }
 
 fn reader_impl(record: &Record, reader: &Mirror, whole: &Mirror, view: &Mirror) -> TokenStream {
-    let (open, read_into) = (rows::open(record), rows::read_into(record));
+    let (open, read_into, prefetch) = (rows::open(record), rows::read_into(record), rows::prefetch(record));
     let (read, read_view) = (rows::read(record, &whole.name, Form::Owned), rows::read(record, &view.name, Form::View));
     let items = quote! {
         type Row = #whole;
@@ -271,6 +271,11 @@ fn reader_impl(record: &Record, reader: &Mirror, whole: &Mirror, view: &Mirror) 
         #[inline]
         fn read_into(&self, row: ::core::primitive::usize, target: &mut #whole) {
             #read_into
+        }
+
+        #[inline]
+        fn prefetch(value: &#whole) {
+            #prefetch
         }
     };
     reader.implement(quote!(::arrowset::__private::Reader<'a>), items)

@@ -103,6 +103,13 @@ pub fn read_into(record: &Record) -> TokenStream {
     record.fields.iter().map(overwrite).collect()
 }
 
+/// Statements that start to load the strings of `value`.
+pub fn prefetch(record: &Record) -> TokenStream {
+    let plain = record.fields.iter().filter(|field| record.variants.is_empty() && field.conversion.is_none());
+    let members = plain.map(|field| &field.member);
+    quote!(let _ = value; #(::arrowset::__private::prefetch(&value.#members);)*)
+}
+
 fn read_field(field: &Field, form: Form) -> TokenStream {
     let member = &field.member;
     let reader = match &field.origin {

@@ -48,8 +48,19 @@ impl Chunk {
         }
     }
 
+    /// Those that a join has taken from one input go on sharing their row numbers.
     pub fn columns(&self) -> impl ExactSizeIterator<Item = Column> {
-        (0..self.width()).map(|index| self.column(index))
+        const REMEMBERED: usize = 8;
+        let mut composed: Vec<(&Rows, Rows)> = Vec::new();
+        self.columns.iter().enumerate().map(move |(index, column)| match (column, &self.selection) {
+            (Column::Indexed { values, rows, nulls: None }, Some(selection)) => {
+                let known = composed.iter().rev().take(REMEMBERED).find(|(own, _)| own.ptr_eq(rows));
+                let selected = known.map_or_else(|| compose(rows, selection), |(_, selected)| selected.clone());
+                composed.push((rows, selected.clone()));
+                Column::Indexed { values: values.clone(), rows: selected, nulls: None }
+            }
+            _ => self.column(index),
+        })
     }
 
     /// The arrays that the columns take their values from.

@@ -100,6 +100,9 @@ pub(super) fn compose(inner: &[u32], outer: &[u32]) -> Rows {
 }
 
 fn select_nulls(nulls: &NullBuffer, rows: &[u32]) -> Option<NullBuffer> {
-    let picked = NullBuffer::new(BooleanBuffer::collect_bool(rows.len(), |i| nulls.is_valid(rows[i] as usize)));
+    let (bytes, offset) = (nulls.validity(), nulls.offset());
+    let bit = |&row: &u32| u64::from(bytes[(offset + row as usize) / 8] >> ((offset + row as usize) % 8) & 1);
+    let words = rows.chunks(64).map(|rows| rows.iter().rev().fold(0, |word, row| word << 1 | bit(row)).to_le());
+    let picked = NullBuffer::new(BooleanBuffer::new(PoolVec::from_exact(words).into_buffer(), 0, rows.len()));
     (picked.null_count() > 0).then_some(picked)
 }

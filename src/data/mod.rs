@@ -29,6 +29,7 @@ pub(crate) use chunk::Chunk;
 pub(crate) use column::{Column, Rows};
 pub use decimal::{Decimal, Integer, parse_literal};
 pub(crate) use decimal_text::{parse_decimal, write_decimal};
+pub(crate) use memory::prefetch;
 pub(crate) use pool::{BufferPool, Reservation};
 pub(crate) use pool_vec::PoolVec;
 pub(crate) use row_shapes::RowShapes;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, StringViewArray, make_view};
 use arrow::buffer::{Buffer, NullBuffer, ScalarBuffer};
 
-use super::PoolVec;
+use super::{PoolVec, prefetch};
 
 /// The longest string that lies wholly inside its view.
 pub const INLINE_BYTES: usize = 12;
@@ -26,6 +26,9 @@ pub trait View {
 
     /// The string, given the data buffers of the array that holds this view.
     fn text<'a>(&'a self, buffers: &'a [Buffer]) -> &'a [u8];
+
+    /// Starts to load the string.
+    fn prefetch_text(&self, buffers: &[Buffer]);
 }
 
 impl View for u128 {
@@ -43,6 +46,20 @@ impl View for u128 {
             &buffers[(*self >> 64) as u32 as usize][offset..offset + self.text_len()]
         }
     }
+
+    #[inline(always)]
+    fn prefetch_text(&self, buffers: &[Buffer]) {
+        if let Some(buffer) = buffers.get((*self >> 64) as u32 as usize) {
+            prefetch_within(buffer, *self);
+        }
+    }
+}
+
+/// For an inline view this asks for some other bytes, which costs less than telling the two apart.
+#[inline(always)]
+fn prefetch_within(buffer: &[u8], view: u128) {
+    let offset = (view >> 96) as usize;
+    [offset, offset + view.text_len() / 2, offset + view.text_len()].into_iter().for_each(|at| prefetch(buffer, at));
 }
 
 /// A string array that is not validated again.
@@ -128,24 +145,43 @@ impl TextBuilder {
         self.push_long(text);
     }
 
-    /// Adds a string that does not fit its view, and returns the view.
     #[inline]
-    pub fn push_long(&mut self, text: &str) -> u128 {
+    fn push_long(&mut self, text: &str) {
         assert!(u32::try_from(text.len()).is_ok(), "a string must be shorter than 4 GiB");
         if self.open.len() + text.len() > Self::BUFFER_BYTES {
             self.close_buffer();
         }
-        let view = make_view(text.as_bytes(), self.full.len() as u32, self.open.len() as u32);
-        self.views.push(view);
+        let prefix = u32::from_le(bytemuck::pod_read_unaligned(&text.as_bytes()[..4]));
+        let place = (self.open.len() as u128) << 32 | self.full.len() as u128;
+        self.views.push(place << 64 | u128::from(prefix) << 32 | text.len() as u128);
         self.open.extend_from_slice(text.as_bytes());
-        view
     }
 
-    /// The string of a view that [`push_long`](Self::push_long) returned.
+    pub fn len(&self) -> usize {
+        self.views.len()
+    }
+
+    #[inline]
+    pub fn views(&self) -> &[u128] {
+        &self.views
+    }
+
+    /// The string of one of its views that is not inline.
     #[inline]
     pub fn long_text(&self, view: u128) -> &[u8] {
-        let buffer = self.full.get((view >> 64) as u32 as usize).map_or(&*self.open, Buffer::as_slice);
-        &buffer[(view >> 96) as usize..][..view.text_len()]
+        &self.buffer_of(view)[(view >> 96) as usize..][..view.text_len()]
+    }
+
+    #[inline]
+    pub fn prefetch_text(&self, view: &u128) {
+        if !view.is_inline() {
+            prefetch_within(self.buffer_of(*view), *view);
+        }
+    }
+
+    #[inline]
+    fn buffer_of(&self, view: u128) -> &[u8] {
+        self.full.get((view >> 64) as u32 as usize).map_or(&*self.open, Buffer::as_slice)
     }
 
     pub fn finish(mut self, nulls: Option<NullBuffer>) -> ArrayRef {

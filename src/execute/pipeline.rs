@@ -8,6 +8,7 @@ use super::output::StageOutput;
 use super::schedule::Inputs;
 use crate::data::{Chunk, Reservation};
 use crate::error::{Error, ErrorKind, Result};
+use crate::expr::cheapest_first;
 use crate::operators::closure::{self, Calls, Checked, Closure, ClosureContext, Prepared, Tallies};
 use crate::operators::group::{self, GroupBuckets, GroupInput, PartialGroups, in_groups};
 use crate::operators::join::{self, Join, RuntimeFilter};
@@ -77,7 +78,7 @@ impl Pipeline {
         let source: Arc<dyn Source> = match &node.op {
             Op::Reuse(columns) => return Ok(input()?.then(Arc::new(Pick(columns.clone())))),
             Op::Project(exprs) => return Ok(input()?.then(Project::operator(exprs.clone()))),
-            Op::Filter(conjuncts) => return Ok(input()?.then(Arc::new(Filter(conjuncts.clone())))),
+            Op::Filter(conjuncts) => return Ok(input()?.then(Arc::new(Filter(cheapest_first(conjuncts.clone()))))),
             Op::Repeat(mean) => return Ok(input()?.then(Repeat::operator(*mean))),
             Op::Explode => return Ok(input()?.then(Arc::new(Explode))),
             Op::RowId(kind) => {

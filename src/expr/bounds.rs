@@ -11,8 +11,10 @@ use crate::data::{Chunk, Column, ColumnType, Field};
 use crate::kernels::gather::flatten;
 use crate::kernels::logic::rows_with;
 
-/// A larger condition is not examined, and neither is a longer list of values.
+/// A larger condition is not examined.
 const LARGEST: usize = 256;
+/// Neither is a longer list of values.
+pub const LONGEST_SKIPPING_LIST: usize = 256;
 
 /// What is known of one column in each zone. The bounds need not be values that occur, and may leave out NaN.
 #[derive(Clone)]
@@ -63,7 +65,7 @@ impl Facts<'_> {
             (Op::Compare(op), [literal, value]) if literal.is_literal() => {
                 self.never_compares(value, op.flipped(), literal)
             }
-            (Op::IsIn { values, .. }, [value]) if values.len() <= LARGEST => {
+            (Op::IsIn { values, .. }, [value]) if values.len() <= LONGEST_SKIPPING_LIST => {
                 let literals = values.iter().map(|listed| Expr::literal(listed.clone(), value.ty()));
                 let each = literals.map(|literal| self.never_compares(value, CompareOp::Equal, &literal));
                 each.collect::<Option<Vec<_>>>()?.into_iter().reduce(|a, b| a.and(b))

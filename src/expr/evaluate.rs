@@ -29,7 +29,7 @@ pub fn evaluate(exprs: &[Expr], chunk: &Chunk) -> Result<Vec<Column>> {
         return Ok(exprs.iter().map(|expr| null_array(expr.ty(), 0).into()).collect());
     }
     if let Some(indices) = exprs.iter().map(Expr::as_column).collect::<Option<Vec<_>>>() {
-        return Ok(indices.into_iter().map(|index| chunk.column(index)).collect());
+        return Ok(chunk.project(&indices).columns().collect());
     }
     let mut evaluator = Evaluator::new(exprs, chunk.clone());
     exprs.iter().map(|expr| Ok(evaluator.value(expr)?.column.clone())).collect()

@@ -15,6 +15,15 @@ use crate::kernels::logic::{connect, rows_with};
 
 /// The selection is narrowed when fewer than one row in this many is left.
 const SPARSE: usize = 5;
+const SPARSE_FOR_COMPUTING: usize = 2;
+
+/// Puts plain comparisons first, among conditions that need no guard.
+pub fn cheapest_first(mut conjuncts: Vec<Expr>) -> Vec<Expr> {
+    for unguarded in conjuncts.split_mut(|conjunct| conjunct.can_fail() || conjunct.calls_closure()) {
+        unguarded.sort_by_cached_key(|conjunct| !conjunct.only_compares());
+    }
+    conjuncts
+}
 
 /// The rows for which every condition is true. A condition guards those after it.
 pub fn filter(conjuncts: &[Expr], chunk: Chunk) -> Result<Chunk> {
@@ -25,7 +34,8 @@ pub fn filter(conjuncts: &[Expr], chunk: Chunk) -> Result<Chunk> {
     // The rows that are left, unless that is all of them, and their number.
     let mut survivors: Option<(BooleanBuffer, usize)> = None;
     for conditions in conjuncts.chunk_by(can_fuse) {
-        let should_narrow = |count: usize| conditions[0].can_fail() || count * SPARSE < evaluator.len();
+        let sparse = if conditions[0].only_compares() { SPARSE } else { SPARSE_FOR_COMPUTING };
+        let should_narrow = |count: usize| conditions[0].can_fail() || count * sparse < evaluator.len();
         if let Some((mask, _)) = survivors.take_if(|(_, count)| should_narrow(*count)) {
             evaluator.narrow(set_rows(&mask));
         }

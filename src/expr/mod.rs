@@ -25,10 +25,10 @@ mod walk;
 mod window;
 
 pub(crate) use aggregate::{Aggregate, AggregateFunction};
-pub(crate) use bounds::{Bounds, ruled_out};
+pub(crate) use bounds::{Bounds, LONGEST_SKIPPING_LIST, ruled_out};
 pub(crate) use bundle::bundle_array;
 pub(crate) use evaluate::evaluate;
-pub(crate) use filter::filter;
+pub(crate) use filter::{cheapest_first, filter};
 pub(crate) use inequality::Inequality;
 pub(crate) use method::{PositionRange, TimeZone};
 pub(crate) use node::{Expr, RowFunction};

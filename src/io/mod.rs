@@ -90,6 +90,9 @@ pub trait Table: Send + Sync {
     }
 }
 
+/// In place of a last leaf, asks for each row's position in its table, as a `u64`.
+pub const POSITION: usize = usize::MAX;
+
 pub trait OpenTable: Send + Sync {
     /// Exact where that is free, and otherwise a guess.
     fn estimated_rows(&self) -> u64;
@@ -106,6 +109,11 @@ pub trait OpenTable: Send + Sync {
 
     /// Whether [`scan_where`](Self::scan_where) has a use for its filters.
     fn can_skip(&self) -> bool {
+        false
+    }
+
+    /// Whether a scan can give each row's [`POSITION`], and skip by it.
+    fn has_positions(&self) -> bool {
         false
     }
 

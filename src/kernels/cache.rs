@@ -3,23 +3,11 @@
 //! The processor's own prefetcher follows only a few streams, and loses each in the pauses between batches.
 
 use crate::data::PoolVec;
+pub(crate) use crate::data::prefetch;
 
 const LINE_BYTES: usize = 64;
 /// Enough for a loop that does little with each item to outlast a load from main memory.
 const LEAD_BYTES: usize = 2048;
-
-/// Starts to load the cache line of `items[index]`. The index may lie past the end, where the next batch often is.
-#[inline(always)]
-pub fn prefetch<T>(items: &[T], index: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever the address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (items, index);
-}
 
 /// For one of many runs that are written by turns, and has reached `index`.
 #[inline(always)]

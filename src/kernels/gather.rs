@@ -4,11 +4,11 @@ use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 
-use super::bits::gather_bits;
+use super::bits::{gather_bits, set_rows};
 use super::cache::map_reading_ahead;
 use super::list::{ListParts, gather_lists, is_list, without_hidden_items};
 use super::size::long_text_bytes;
-use crate::data::{BufferPool, Chunk, Column, PoolVec, TextBuilder, bool_array, text_array, values, with_native};
+use crate::data::{BufferPool, Chunk, Column, PoolVec, Rows, TextBuilder, bool_array, text_array, values, with_native};
 
 /// The column as a plain array. Free if it is one already.
 pub fn flatten(column: &Column) -> ArrayRef {
@@ -18,6 +18,18 @@ pub fn flatten(column: &Column) -> ArrayRef {
         Column::Constant { value, len } => gather(value, &PoolVec::filled(0, *len), column.validity()),
         Column::Indexed { values, rows, .. } => gather(values, rows, column.validity()),
     }
+}
+
+/// The values that are not null, and their rows unless those are all.
+pub fn without_nulls(column: &Column) -> (ArrayRef, Option<Rows>) {
+    let Some(valid) = column.validity() else { return (flatten(column), None) };
+    let valid = set_rows(valid.inner());
+    let values = match column {
+        Column::Flat(array) => gather(array, &valid, None),
+        Column::Constant { value, .. } => gather(value, &[], None),
+        Column::Indexed { values, rows, .. } => gather(values, &gather_values(rows, &valid), None),
+    };
+    (values, Some(valid))
 }
 
 /// The chunk in the form in which it may be kept for long: flat, and pinning little that it does not show.

@@ -5,6 +5,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray};
+use arrow::buffer::Buffer;
 use arrow::datatypes::ByteViewType;
 
 use super::cache::map_reading_ahead;
@@ -59,7 +60,7 @@ pub fn hash_words(words: &[u64]) -> u64 {
 
 /// For a string that is too long to lie in its view.
 #[inline]
-pub fn hash_long_text(text: &[u8]) -> u64 {
+fn hash_long_text(text: &[u8]) -> u64 {
     let word_at = |at: usize| bytemuck::pod_read_unaligned::<u64>(&text[at..at + 8]);
     let mut hash = text.len() as u64;
     let mut at = 0;
@@ -88,10 +89,15 @@ fn digests(array: &dyn Array) -> PoolVec<u64> {
 
 pub fn text_digests<T: ByteViewType>(texts: &GenericByteViewArray<T>) -> PoolVec<u64> {
     let buffers = texts.data_buffers();
-    map_reading_ahead(texts.views(), |view| match view.is_inline() {
+    map_reading_ahead(texts.views(), |view| text_digest(view, buffers))
+}
+
+#[inline(always)]
+pub fn text_digest(view: &u128, buffers: &[Buffer]) -> u64 {
+    match view.is_inline() {
         true => fold(*view as u64, (view >> 64) as u64),
         false => hash_long_text(view.text(buffers)),
-    })
+    }
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ mod find_inequalities;
 mod flatten_unions;
 mod fold_constants;
 mod key_equivalence;
+mod materialize_late;
 mod merge_selects;
 mod order_joins;
 mod outer_to_inner;
@@ -33,7 +34,7 @@ enum Rule {
     OnTheQuery(fn(&mut Query)),
 }
 
-const RULES: [(&str, Rule); 16] = [
+const RULES: [(&str, Rule); 17] = [
     ("flatten_unions", Rule::OnEachPlan(flatten_unions::rewrite)),
     ("fold_constants", Rule::OnEachPlan(fold_constants::rewrite)),
     ("outer_to_inner", Rule::OnEachPlan(outer_to_inner::rewrite)),
@@ -51,6 +52,7 @@ const RULES: [(&str, Rule); 16] = [
     ("aggregate_below_join", Rule::ByCost(aggregate_below_join::rewrite)),
     ("top_k", Rule::OnEachPlan(top_k::rewrite)),
     ("push_down_limits", Rule::OnEachPlan(push_down_limits::rewrite)),
+    ("materialize_late", Rule::ByCost(materialize_late::rewrite)),
     ("prune_columns", Rule::OnTheQuery(prune_columns::rewrite)),
     // No other rule knows of what this notes in a join.
     ("find_inequalities", Rule::OnEachPlan(find_inequalities::rewrite)),

@@ -59,7 +59,7 @@ pub mod private {
     pub use super::named::as_record;
     pub use super::record::{
         Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Writer, call, leaves_of, member,
-        open_converted, struct_shape, tuple_shape,
+        open_converted, prefetch, struct_shape, tuple_shape,
     };
 
     /// The structure of a record.

@@ -5,13 +5,13 @@
 //! packed:   | varint: groups * 2 + 1 | groups of 8 values of `width` bits, lowest bit first |
 //! ```
 
-use arrow::array::BooleanBufferBuilder;
 use arrow::buffer::{BooleanBuffer, Buffer};
 
 use super::corrupt;
-use super::unpack::{GROUP, little_endian, unpack};
+use super::unpack::{GROUP, unpack, word_at};
 use crate::data::PoolVec;
 use crate::error::Result;
+use crate::kernels::simd::vectorized;
 
 /// A position in a sequence of runs.
 #[derive(Clone)]
@@ -43,16 +43,41 @@ impl RunDecoder {
 
     /// Fills `out` with the next values.
     pub fn read(&mut self, mut out: &mut [u32]) -> Result<()> {
-        while !out.is_empty() {
-            let (run, len) = self.advance(out.len())?;
-            let (filled, rest) = out.split_at_mut(len);
-            match run {
-                Run::Repeated(value) => filled.fill(value),
-                Run::Packed { start, taken } => unpack(self.width, &self.bytes[start..], taken, filled),
-            }
-            out = rest;
+        vectorized(
+            #[inline(always)]
+            move || {
+                while !out.is_empty() {
+                    let (run, len) = self.advance(out.len())?;
+                    match run {
+                        Run::Repeated(value) => out[..len].fill(value),
+                        Run::Packed { start, taken } => {
+                            unpack(self.width, &self.bytes[start..], taken, &mut out[..len])
+                        }
+                    }
+                    let len = len + self.read_short_repeats(&mut out[len..]);
+                    out = &mut out[len..];
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// Takes short repeats while `out` has room to write each as if it were the longest. Returns their values' number.
+    #[inline(always)]
+    fn read_short_repeats(&mut self, out: &mut [u32]) -> usize {
+        const LONGEST: usize = 32;
+        let (bytes, value_bytes) = (self.bytes.as_slice(), self.width.div_ceil(8));
+        let (mut position, mut filled, mask) = (self.next_header, 0, (1 << (8 * value_bytes)) - 1);
+        while let Some(slots) = out[filled..].first_chunk_mut::<LONGEST>()
+            && let Some(&run @ [header, ..]) = bytes.get(position..).and_then(<[u8]>::first_chunk::<8>)
+            && header % 2 == 0
+            && usize::from(header / 2) <= LONGEST
+        {
+            *slots = [(u64::from_le_bytes(run) >> 8 & mask) as u32; LONGEST];
+            (position, filled) = (position + 1 + value_bytes, filled + usize::from(header / 2));
         }
-        Ok(())
+        self.next_header = position;
+        filled
     }
 
     pub fn skip(&mut self, mut count: usize) -> Result<()> {
@@ -64,22 +89,33 @@ impl RunDecoder {
 
     /// The first `count` values of runs whose width is 1, or `None` if a single run says that all are set.
     pub fn bits(bytes: Buffer, count: usize) -> Result<Option<BooleanBuffer>> {
-        let (mut runs, mut bits) = (Self::new(bytes, 1)?, BooleanBufferBuilder::new(0));
-        while bits.len() < count {
-            match runs.advance(count - bits.len())? {
-                (Run::Repeated(1), len) if len == count => return Ok(None),
-                (Run::Repeated(bit @ (0 | 1)), len) => bits.append_n(len, bit == 1),
-                (Run::Repeated(other), _) => return Err(corrupt(format!("expected a bit, found {other}"))),
-                (Run::Packed { start, taken }, len) => {
-                    bits.append_packed_range(taken..taken + len, &runs.bytes[start..])
-                }
+        /// With the bits that wait for their byte to fill, so many fit a word.
+        const STEP: usize = 56;
+        let mut runs = Self::new(bytes.clone(), 1)?;
+        let (mut bits, mut filled, mut waiting) = (PoolVec::new(), 0, 0);
+        while filled < count {
+            let (run, len) = runs.advance(count - filled)?;
+            match run {
+                Run::Repeated(1) if len == count => return Ok(None),
+                Run::Repeated(other @ 2..) => return Err(corrupt(format!("expected a bit, found {other}"))),
+                _ => bits.resize_scratch((filled + len) / 8 + size_of::<u64>()),
+            }
+            for done in (0..len).step_by(STEP) {
+                let word = match run {
+                    Run::Repeated(bit) => u64::from(bit).wrapping_neg(),
+                    Run::Packed { start, .. } => word_at(&bytes, start + done / 8),
+                };
+                let (step, used) = (STEP.min(len - done), filled % 8);
+                let word = waiting | (word & ((1 << step) - 1)) << used;
+                bits[filled / 8..][..size_of::<u64>()].copy_from_slice(&word.to_le_bytes());
+                (waiting, filled) = (word >> ((used + step) / 8 * 8), filled + step);
             }
         }
-        Ok(Some(bits.finish()))
+        Ok(Some(BooleanBuffer::new(bits.into_buffer(), 0, count)))
     }
 
     /// Takes up to `most` values, all of one run, and says how many.
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, most: usize) -> Result<(Run, usize)> {
         while self.left_in_run == 0 {
             self.start_run().ok_or_else(|| corrupt("a page ends before its last value"))?;
@@ -92,7 +128,7 @@ impl RunDecoder {
         Ok((run, len))
     }
 
-    #[inline]
+    #[inline(always)]
     fn start_run(&mut self) -> Option<()> {
         let mut rest = self.bytes.get(self.next_header..)?;
         let header = u32::try_from(read_varint(&mut rest)?).ok()? as usize;
@@ -100,8 +136,8 @@ impl RunDecoder {
         let size;
         (self.run, self.left_in_run, size) = match (header % 2, self.width) {
             (0, width) => {
-                let value = rest.get(..width.div_ceil(8))?;
-                (Run::Repeated(little_endian(value) as u32), count, value.len())
+                let size = rest.get(..width.div_ceil(8))?.len();
+                (Run::Repeated((word_at(rest, 0) & ((1 << (8 * size)) - 1)) as u32), count, size)
             }
             (_, 0) => (Run::Repeated(0), count * GROUP, 0),
             // Some writers leave out the padding of the last group.
@@ -200,6 +236,32 @@ mod tests {
             runs.skip(skipped).and_then(|()| runs.read(&mut found)).unwrap();
             assert_eq!(found, Vec::from_iter(values[skipped..].iter().map(|&value| u32::from(value))));
             assert!(runs.skip(GROUP).is_err());
+        }
+    }
+
+    #[test]
+    fn short_runs_of_both_kinds_read_back_as_values_and_as_bits() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for width in [1, 1, 7, 9].repeat(50) {
+            let (mut values, mut bytes) = (Vec::new(), PoolVec::new());
+            for _ in 0..random.usize(2..40) {
+                let (start, len) = (values.len(), random.usize(1..70));
+                if random.u8(..3) == 0 {
+                    values.extend((0..len * GROUP).map(|_| random.u16(..1 << width)));
+                    write_packed(&values[start..], width.into(), &mut bytes);
+                } else {
+                    values.resize(start + len, random.u16(..1 << width));
+                    write_repeated(values[start], len, width, &mut bytes);
+                }
+            }
+            let (bytes, mut found) = (bytes.into_buffer(), vec![0; values.len()]);
+            let mut runs = RunDecoder::new(bytes.clone(), width).unwrap();
+            found.chunks_mut(random.usize(1..300)).try_for_each(|batch| runs.read(batch)).unwrap();
+            assert!(found.iter().zip(&values).all(|(&found, &value)| found == u32::from(value)));
+            if width == 1 {
+                let bits = RunDecoder::bits(bytes, values.len()).unwrap().unwrap();
+                assert!(bits.iter().eq(values.iter().map(|&value| value == 1)));
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 //! The work is a chain: where an element starts is known only once the one before it has been decoded. A page of 64-bit
 //! numbers is mostly *pairs* of a short literal and a copy that make one number. So vector instructions first work out,
 //! for every byte, how long a pair that started there would be, which leaves one load and one addition in the chain.
+//! In other pages literals and copies of all lengths come mixed, so each is moved alike, with no branch to guess wrong.
 //!
 //! ```text
 //! tag's low bits  length                              offset
@@ -11,23 +12,42 @@
 //! 2, 3 copy       the tag, plus 1                     2 or 4 bytes
 //! ```
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 use super::runs::read_varint;
 use crate::kernels::simd::vectorized;
 
-/// A short element is moved as this many bytes, since a fixed size needs no loop. What follows overwrites the excess.
-const BLOCK: usize = 16;
+const LONGEST_COPY: usize = 64;
 const WORD: usize = size_of::<u64>();
 /// The stored bytes that are searched for pairs at a time.
 const WINDOW: usize = 512;
+/// The stored bytes that are not searched after a window with few pairs.
+const UNSEARCHED: usize = 32 * WINDOW;
 
 /// With the rest of a pair that starts at its end.
 type Window = [u8; WINDOW + WORD];
 
-/// For the tag of a copy: its length, and above that the bits of its offset that the tag holds.
-static COPIES: [u16; 256] = {
-    let (mut table, mut tag) = ([0; 256], 0);
+/// What a tag says.
+#[derive(Clone, Copy)]
+struct Element {
+    /// The part of the two bytes after the tag that is offset.
+    offset_mask: u16,
+    /// The tag's own part of it. A short literal has its length here, so that it passes the tests of a copy.
+    offset_bits: u16,
+    len: u32,
+}
+
+static ELEMENTS: [Element; 256] = {
+    let (mut table, mut tag) = ([Element { offset_mask: 0, offset_bits: 0, len: 0 }; 256], 0);
     while tag < 256 {
-        table[tag] = if tag % 4 == 1 { (4 + (tag >> 2) % 8) | (tag >> 5) << 8 } else { (tag >> 2) + 1 } as u16;
+        let (offset_mask, offset_bits, len) = match (tag % 4, tag / 4 + 1) {
+            (0, len @ ..=60) => (0, len, len),
+            (1, _) => (0xff, tag >> 5 << 8, 4 + tag / 4 % 8),
+            (2, len) => (0xffff, 0, len),
+            (_, len) => (0, 0, len),
+        };
+        table[tag] = Element { offset_mask, offset_bits: offset_bits as u16, len: len as u32 };
         tag += 1;
     }
     table
@@ -41,25 +61,24 @@ pub fn decompress(mut stored: &[u8], out: &mut [u8]) -> Option<()> {
         || {
             let (mut read, mut filled) = (0, 0);
             while let Some(window) = stored[read..].first_chunk() {
-                let (start, sizes) = (read, pair_sizes(window));
+                let (start, sizes, mut paired) = (read, pair_sizes(window), 0);
                 while let Some(&size) = sizes.get(read - start) {
                     if size != 0 {
                         let taken;
                         (taken, filled) = pairs(window, &sizes, read - start, out, filled);
+                        paired += start + taken - read;
                         read = start + taken;
                         if taken >= WINDOW {
                             break;
                         }
                     }
-                    (read, filled) = match short_element(stored, read, out, filled) {
-                        Some(after) => after,
-                        None => any_element(stored, read, out, filled)?,
-                    };
+                    (read, filled) = elements(stored, read..read + 1, out, filled)?;
+                }
+                if paired < WINDOW / 2 {
+                    (read, filled) = elements(stored, read..stored.len().min(read + UNSEARCHED), out, filled)?;
                 }
             }
-            while read < stored.len() {
-                (read, filled) = any_element(stored, read, out, filled)?;
-            }
+            (_, filled) = elements(stored, read..stored.len(), out, filled)?;
             (filled == out.len()).then_some(())
         },
     )
@@ -102,33 +121,45 @@ fn pairs(window: &Window, sizes: &[u8; WINDOW], mut read: usize, out: &mut [u8],
     (read, filled)
 }
 
-/// Takes an element that is short and far from both ends. Returns the new positions.
+/// Takes the elements that start in `starts`. Returns the new positions.
 #[inline(always)]
-fn short_element(stored: &[u8], read: usize, out: &mut [u8], filled: usize) -> Option<(usize, usize)> {
-    let ahead: &[u8; BLOCK + 1] = stored.get(read..)?.first_chunk()?;
-    let out = out.get_mut(..filled + BLOCK)?;
-    let word = word_at(ahead, 0);
-    if !word.is_multiple_of(4) {
-        let (kind, len, offset) = copy_in(word);
-        if len > BLOCK || offset < len || offset > filled {
-            return None;
+fn elements(stored: &[u8], starts: Range<usize>, out: &mut [u8], mut filled: usize) -> Option<(usize, usize)> {
+    let mut read = starts.start;
+    loop {
+        (read, filled) = usual_elements(stored, read..starts.end, out, filled);
+        if read >= starts.end {
+            return Some((read, filled));
         }
-        out.copy_within(filled - offset..filled - offset + BLOCK, filled);
-        return Some((read + 1 + kind, filled + len));
+        (read, filled) = any_element(stored, read, out, filled)?;
     }
-    let literal = usize::from(word as u8 >> 2) + 1;
-    (literal <= BLOCK).then(|| {
-        out[filled..].copy_from_slice(&ahead[1..]);
-        (read + 1 + literal, filled + literal)
-    })
 }
 
-/// The kind, length and offset of the copy that `word` starts with. The offset is 0 for kinds 0 and 3.
+/// The same, until one is long, overlaps itself or is near an end. What follows an element overwrites any excess.
 #[inline(always)]
-fn copy_in(word: u64) -> (usize, usize, usize) {
-    let (kind, entry) = (word as usize % 4, usize::from(COPIES[usize::from(word as u8)]));
-    let after_tag = word >> 8 & 0xffff_00ff_0000 >> (16 * kind) & 0xffff;
-    (kind, entry & 0xff, entry & 0xff00 | after_tag as usize)
+fn usual_elements(stored: &[u8], starts: Range<usize>, out: &mut [u8], mut filled: usize) -> (usize, usize) {
+    const HALF: usize = LONGEST_COPY / 2;
+    let (mut read, end) = (starts.start, starts.end.min(stored.len().saturating_sub(LONGEST_COPY)));
+    let (room, stored, out) = (out.len().saturating_sub(LONGEST_COPY), stored.as_ptr(), out.as_mut_ptr());
+    while read < end && filled < room {
+        // SAFETY: more than `LONGEST_COPY` bytes follow `read`.
+        let (tag, after_tag) = unsafe { (*stored.add(read), *stored.add(read + 1).cast::<[u8; 2]>()) };
+        let Element { offset_mask, offset_bits, len } = ELEMENTS[usize::from(tag)];
+        let (offset, len) = (usize::from(u16::from_le_bytes(after_tag) & offset_mask | offset_bits), len as usize);
+        if offset < len || offset > filled {
+            break;
+        }
+        let (kind, copied) = (usize::from(tag % 4), out.wrapping_add(filled - offset).cast_const());
+        let source = select_unpredictable(kind == 0, stored.wrapping_add(read + 1), copied);
+        // SAFETY: `LONGEST_COPY` bytes follow the tag, and as many follow `filled`, which a copy's source lies before.
+        unsafe {
+            std::ptr::copy(source, out.add(filled), HALF);
+            if len > HALF {
+                std::ptr::copy(source.add(HALF), out.add(filled + HALF), HALF);
+            }
+        }
+        (read, filled) = (read + select_unpredictable(kind == 0, usize::from(tag / 4) + 2, kind + 1), filled + len);
+    }
+    (read, filled)
 }
 
 #[inline(always)]
@@ -147,9 +178,17 @@ fn any_element(stored: &[u8], read: usize, out: &mut [u8], filled: usize) -> Opt
         out[filled..].get_mut(..len)?.copy_from_slice(rest[extra..].get(..len)?);
         return Some((read + 1 + extra + len, filled + len));
     }
-    let (extra, entry) = (1 << (tag % 4 - 1), usize::from(COPIES[usize::from(tag)]));
-    let (len, offset) = (entry & 0xff, entry & 0xff00 | number(extra)?);
+    let (extra, Element { offset_bits, len, .. }) = (1 << (tag % 4 - 1), ELEMENTS[usize::from(tag)]);
+    let (len, offset) = (len as usize, usize::from(offset_bits) | number(extra)?);
     let (source, end) = (filled.checked_sub(offset).filter(|_| offset > 0)?, filled + len);
+    // That is how a number repeats.
+    if matches!(offset, 1 | 2 | 4 | WORD) && filled + LONGEST_COPY <= out.len() {
+        let unused_bits = 8 * (WORD - offset);
+        let ones = [u64::MAX / 0xff, u64::MAX / 0xffff, u64::MAX / 0xffff_ffff, 1][offset.ilog2() as usize];
+        let pattern = (word_at(out, source) & u64::MAX >> unused_bits) * ones;
+        out[filled..filled + LONGEST_COPY].as_chunks_mut().0.fill(pattern.to_le_bytes());
+        return Some((read + 1 + extra, end));
+    }
     let (out, mut done) = (out.get_mut(..end)?, filled);
     // A copy may overlap itself, to repeat a pattern. Each pass doubles what there is to copy from.
     while done < end {
@@ -171,6 +210,7 @@ mod tests {
             match random.u8(..4) {
                 0 => page.extend(std::iter::repeat_with(|| random.u8(..)).take(count * 2)),
                 1 => page.extend((0..count as u64).flat_map(|n| (1000 + n).to_le_bytes())),
+                2 if count % 2 == 0 => page.extend(random.u64(..).to_le_bytes()[..1 << (count % 8 / 2)].repeat(count)),
                 2 => page.extend((0..count).flat_map(|_| random.u64(..1 << 18).to_le_bytes())),
                 _ => page.extend(b"repeated again and again"[..random.usize(1..24)].repeat(count / 10)),
             }

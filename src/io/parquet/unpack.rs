@@ -17,11 +17,7 @@ fn unpack_by(groups: Groups, width: usize, bytes: &[u8], first: usize, out: &mut
     let one_by_one = |first: usize, out: &mut [u32]| {
         for (index, slot) in (first..).zip(out) {
             let bit = index * width;
-            let word = match bytes[bit / 8..].first_chunk() {
-                Some(eight) => u64::from_le_bytes(*eight),
-                None => little_endian(&bytes[bit / 8..]),
-            };
-            *slot = extract(word, bit, width);
+            *slot = extract(word_at(bytes, bit / 8), bit, width);
         }
     };
     let (head, out) = out.split_at_mut((first.next_multiple_of(GROUP) - first).min(out.len()));
@@ -36,8 +32,13 @@ fn extract(word: u64, bit: usize, width: usize) -> u32 {
     (word >> (bit % 8) & ((1 << width) - 1)) as u32
 }
 
-pub fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+/// Eight bytes, lowest first, or as many as there are.
+#[inline(always)]
+pub fn word_at(bytes: &[u8], start: usize) -> u64 {
+    match bytes[start..].first_chunk() {
+        Some(eight) => u64::from_le_bytes(*eight),
+        None => bytes[start..].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
 }
 
 #[inline(always)]

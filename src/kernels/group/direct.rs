@@ -30,8 +30,16 @@ pub(super) struct DirectCache {
 /// The values of one key, numbered from 0.
 #[derive(Clone)]
 enum Domain {
-    Range { least: u64, len: u64 },
+    Range {
+        least: u64,
+        len: u64,
+    },
     Dictionary(ArrayRef),
+    /// It has the codes of an earlier key, as the columns do that a join takes from one table.
+    Following {
+        leader: usize,
+        values: ArrayRef,
+    },
 }
 
 impl DirectCache {
@@ -57,9 +65,12 @@ impl DirectCache {
             return None;
         }
         self.credit += CELLS_PER_ROW * keys[0].len() as u64;
-        let as_numbered =
-            |(key, field): (&Column, &Field)| if is_discrete(&field.ty) { flatten(key).into() } else { key.clone() };
-        let keys: Vec<Column> = keys.iter().zip(&self.fields).map(as_numbered).collect();
+        let all = || keys.iter().zip(&self.fields);
+        let keeps_codes = |key| all().any(|(other, field)| !is_discrete(&field.ty) && share_codes(key, other));
+        let as_numbered = |(key, field): (_, &Field)| {
+            if is_discrete(&field.ty) && !keeps_codes(key) { flatten(key).into() } else { key.clone() }
+        };
+        let keys: Vec<Column> = all().map(as_numbered).collect();
         let cells = self.cells(&keys).or_else(|| self.fit(&keys).and_then(|()| self.cells(&keys)))?;
 
         let mut groups = gather_values(&self.groups, &cells);
@@ -83,6 +94,10 @@ impl DirectCache {
     fn cells(&self, keys: &[Column]) -> Option<PoolVec<u32>> {
         let mut cells: Option<PoolVec<u32>> = None;
         for ((domain, key), field) in self.domains.iter().zip(keys).zip(&self.fields) {
+            if let Domain::Following { leader, values } = domain {
+                (Arc::ptr_eq(values, key.source()) && share_codes(key, &keys[*leader])).then_some(())?;
+                continue;
+            }
             let mut codes = domain.codes(key)?;
             if let Some(earlier) = cells {
                 let size = domain.size(field) as u32;
@@ -105,7 +120,10 @@ impl DirectCache {
         }
         let domain_of = |(index, key): (usize, &Column)| match key {
             Column::Flat(array) => Domain::covering(array, self.domains.get(index)),
-            _ => Domain::Dictionary(key.source().clone()),
+            _ => match keys[..index].iter().position(|earlier| share_codes(key, earlier)) {
+                Some(leader) => Domain::Following { leader, values: key.source().clone() },
+                None => Domain::Dictionary(key.source().clone()),
+            },
         };
         let domains: Vec<_> = keys.iter().enumerate().map(domain_of).collect();
         let product = |counts: fn(&Domain) -> bool| {
@@ -145,12 +163,13 @@ impl Domain {
         match self {
             Self::Range { len, .. } => *len,
             Self::Dictionary(values) => values.len() as u64,
+            Self::Following { .. } => 1,
         }
     }
 
     /// A null takes the code after the last.
     fn size(&self, field: &Field) -> u64 {
-        self.len().saturating_add(field.nullable.into())
+        self.len().saturating_add((field.nullable && !matches!(self, Self::Following { .. })).into())
     }
 
     fn codes(&self, key: &Column) -> Option<PoolVec<u32>> {
@@ -176,6 +195,13 @@ impl Domain {
             _ => None,
         }
     }
+}
+
+fn share_codes(a: &Column, b: &Column) -> bool {
+    let (Column::Indexed { rows: a, nulls: None, .. }, Column::Indexed { rows: b, nulls: None, .. }) = (a, b) else {
+        return false;
+    };
+    a.ptr_eq(b)
 }
 
 pub(super) fn is_discrete(ty: &ColumnType) -> bool {

@@ -2,17 +2,17 @@
 
 mod dense_numbers;
 mod direct;
-mod interner;
 mod key_range;
 mod key_words;
 mod list_numbers;
+mod slots;
+mod text_numbers;
 mod word_table;
 
 use arrow::array::ArrayRef;
 use arrow::buffer::ScalarBuffer;
 
 use crate::data::{Column, ColumnType, Field, PoolVec};
-use crate::kernels::gather::flatten;
 use direct::DirectCache;
 pub use key_range::{KeyRange, KeySpan};
 use key_words::KeyWords;
@@ -55,13 +55,19 @@ impl GroupTable {
 
     /// Whether groups are found by one load each, which pays even where they outgrow the cache.
     pub fn is_dense(&self) -> bool {
-        self.table.dense_bounds().is_some()
+        self.table.dense_bounds().is_some() && !self.keys.is_one_numbered_text()
     }
 
     /// Where the keys lie, if each is one number and they are close together.
     pub fn span(&self) -> Option<KeySpan> {
         let (least, greatest) = self.table.dense_bounds()?;
         Some(KeySpan { ty: self.only_number.clone()?, least, greatest })
+    }
+
+    /// Spares the table from growing until it has so many more groups.
+    pub fn reserve(&mut self, groups: usize) {
+        self.keys.reserve(groups);
+        self.table.reserve(groups);
     }
 
     /// The group of each row.
@@ -87,16 +93,16 @@ impl GroupTable {
         self.table.assign(&words)
     }
 
-    /// A key that has outgrown its word gets two, and the known keys are entered again, under the same numbers.
+    /// A key that has outgrown its form gets another, and the known keys are entered again, under the same numbers.
     fn encode(&mut self, keys: &[Column], rows: usize) -> ScalarBuffer<u64> {
-        let arrays: Vec<_> = keys.iter().map(flatten).collect();
         loop {
-            let outgrown = match self.keys.encode(&arrays, rows) {
+            let outgrown = match self.keys.encode(keys, rows) {
                 Ok(words) => return words,
                 Err(outgrown) => outgrown,
             };
             let (wider, len) = (self.keys.widened(outgrown), self.len());
-            let table = std::mem::replace(&mut self.table, WordTable::new(wider.width(), self.most_cells));
+            let most_cells = if wider.is_one_numbered_text() { usize::MAX } else { self.most_cells };
+            let table = std::mem::replace(&mut self.table, WordTable::new(wider.width(), most_cells));
             // SAFETY: the old table holds only rows that the old keys encoded.
             let known = unsafe { std::mem::replace(&mut self.keys, wider).decode(table.words()) };
             self.look_up(&known.into_iter().map(Column::Flat).collect::<Vec<_>>(), len);
@@ -153,9 +159,12 @@ mod tests {
 
     #[test]
     fn numbers_survive_the_first_string_that_outgrows_a_word() {
-        let batches =
-            [vec!["", "a", "a\0", "seven77", "a"], vec!["eight888", "a\0", "well over twelve bytes", "", "eight888"]];
-        for batches in [&batches[..1], &batches] {
+        let batches = [
+            vec!["", "a", "a\0", "seven77", "a"],
+            vec!["eight888", "a\0"],
+            vec!["well over twelve bytes", "", "eight888"],
+        ];
+        for batches in [&batches[..1], &batches[..2], &batches[1..], &batches] {
             let (found, keys) =
                 assert_numbers(ColumnType::String, batches, |keys| Arc::new(StringViewArray::from(keys.to_vec())));
             assert_eq!(found.as_string_view().iter().flatten().collect::<Vec<_>>(), keys);

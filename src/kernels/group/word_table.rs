@@ -3,15 +3,16 @@
 //! While its keys are single words within a range that their rows have paid for, an array stands in for the slots.
 
 use super::dense_numbers::DenseNumbers;
+use super::slots::{HASH_BITS, Slots};
 use crate::data::PoolVec;
 use crate::kernels::cache::{prefetch, read_ahead_of};
 use crate::kernels::hash::hash_words;
+use crate::kernels::simd::vectorized;
 use crate::kernels::word::bounds;
 
 pub(super) struct WordTable {
     width: usize,
-    /// The upper half of a key's hash above its number plus one, or 0. That is all that growing needs to read.
-    slots: PoolVec<u64>,
+    slots: Slots,
     /// The keys by number.
     words: PoolVec<u64>,
     /// If there is one, the slots are empty.
@@ -25,7 +26,6 @@ pub(super) struct WordTable {
 /// An array is cleared in less time than it saves over this many cells' worth of rows.
 const CELLS_PER_ROW: u64 = 16;
 
-const HASH_BITS: u64 = !(u32::MAX as u64);
 /// The keys whose cache misses overlap.
 const BLOCK: usize = 128;
 
@@ -48,7 +48,7 @@ impl WordTable {
         let range = (width == 1 && most_cells > 0).then_some((u64::MAX, 0));
         Self {
             width,
-            slots: PoolVec::new(),
+            slots: Slots::default(),
             words: PoolVec::new(),
             dense: None,
             range,
@@ -75,8 +75,17 @@ impl WordTable {
         if let Some(dense) = &mut self.dense {
             return dense.assign(keys, &mut self.words);
         }
-        self.make_room(keys.len() / self.width);
-        with_constant!(width = self.width, self.assign_rows(keys, width))
+        vectorized(
+            #[inline(always)]
+            || with_constant!(width = self.width, self.assign_runs(keys, width)),
+        )
+    }
+
+    /// Spares the table from growing until it has so many more keys.
+    pub fn reserve(&mut self, keys: usize) {
+        if self.range.is_none() {
+            self.slots.make_room(self.len(), keys);
+        }
     }
 
     /// The numbers of those keys that have one.
@@ -102,27 +111,54 @@ impl WordTable {
                 self.assign(&known);
             }
             None if self.range.is_some() && range.1 - range.0 < CELLS_PER_ROW * self.rows_seen => {
-                (self.dense, self.slots) = (Some(DenseNumbers::new(range, &self.words)), PoolVec::new());
+                (self.dense, self.slots) = (Some(DenseNumbers::new(range, &self.words)), Slots::default());
             }
             None => {}
         }
     }
 
+    /// Sorted or clustered keys come in runs, of which only the first row is looked up.
+    #[inline(always)]
+    fn assign_runs(&mut self, keys: &[u64], width: usize) -> PoolVec<u32> {
+        let rows = || keys.chunks_exact(width);
+        let repeats = rows().zip(rows().skip(1)).take(BLOCK).filter(|(key, next)| are_equal(key, next)).count();
+        if 4 * repeats < BLOCK {
+            return self.assign_rows(keys, width);
+        }
+        let (mut firsts, mut runs, mut run) = (PoolVec::scratch(keys.len()), PoolVec::scratch(keys.len() / width), 0);
+        let (slots, mut last) = (&mut *firsts, &keys[..width]);
+        for (key, own) in rows().zip(runs.iter_mut()) {
+            run += usize::from(!are_equal(key, std::mem::replace(&mut last, key)));
+            slots[run * width..][..width].copy_from_slice(key);
+            *own = run as u32;
+        }
+        let numbers = self.assign_rows(&firsts[..(run + 1) * width], width);
+        runs.iter_mut().for_each(|run| *run = numbers[*run as usize]);
+        runs
+    }
+
     #[inline(always)]
     fn assign_rows(&mut self, keys: &[u64], width: usize) -> PoolVec<u32> {
         let (mut numbers, mut len, mut block) = (PoolVec::scratch(keys.len() / width), self.len(), Block::new());
+        self.slots.make_room(len, numbers.len());
         self.words.resize_scratch(len * width + keys.len());
-        let (slots, words) = (&mut *self.slots, &mut *self.words);
+        let (slots, words, mut are_most_new) = (&mut self.slots, &mut *self.words, false);
         for (keys, numbers) in keys.chunks(BLOCK * width).zip(numbers.chunks_mut(BLOCK)) {
-            for (row, hash) in block.settle_most(Known { slots, words, width }, len, keys, numbers) {
+            let known_before = len;
+            block.hash(slots, keys, width);
+            if !are_most_new {
+                block.settle_most(Known { slots, words, width }, len, keys, numbers);
+            }
+            for (row, hash) in block.unsettled() {
                 let key = &keys[row * width..][..width];
                 numbers[row] = Known { slots, words, width }.search(hash, key).unwrap_or_else(|free| {
                     words[len * width..][..width].copy_from_slice(key);
+                    slots.fill(free, hash, len as u32);
                     len += 1;
-                    slots[free] = hash | len as u64;
                     len as u32 - 1
                 });
             }
+            are_most_new = 8 * (len - known_before) > 7 * BLOCK;
         }
         self.words.truncate(len * width);
         numbers
@@ -133,37 +169,19 @@ impl WordTable {
         let (mut numbers, mut block) = (PoolVec::scratch(keys.len() / width), Block::new());
         let known = Known { slots: &self.slots, words: &self.words, width };
         for (keys, numbers) in keys.chunks(BLOCK * width).zip(numbers.chunks_mut(BLOCK)) {
-            for (row, hash) in block.settle_most(known, self.len(), keys, numbers) {
+            block.hash(known.slots, keys, width);
+            block.settle_most(known, self.len(), keys, numbers);
+            for (row, hash) in block.unsettled() {
                 numbers[row] = known.search(hash, &keys[row * width..][..width]).unwrap_or(u32::MAX);
             }
         }
         numbers.iter().copied().filter(|&number| number != u32::MAX).collect()
     }
-
-    /// Keeps the table at most half full, even if every one of `rows` keys is new.
-    fn make_room(&mut self, rows: usize) {
-        /// Up to here the slots stay in cache, and spare ones save branches.
-        const FEW_KEYS: usize = 1 << 14;
-        let needed = 2 * (self.len() + rows).max(2 * self.len().min(FEW_KEYS));
-        if needed <= self.slots.len() {
-            return;
-        }
-        let capacity = needed.next_power_of_two();
-        let old = std::mem::replace(&mut self.slots, PoolVec::filled(0, capacity));
-        let slots = &mut *self.slots;
-        for &slot in old.iter().filter(|&&slot| slot != 0) {
-            let mut at = home(slot & HASH_BITS, capacity);
-            while slots[at] != 0 {
-                at = (at + 1) & (capacity - 1);
-            }
-            slots[at] = slot;
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
 struct Known<'a> {
-    slots: &'a [u64],
+    slots: &'a Slots,
     words: &'a [u64],
     width: usize,
 }
@@ -172,79 +190,67 @@ impl Known<'_> {
     /// The key's number, or else the free slot for it.
     #[inline(always)]
     fn search(self, hash: u64, key: &[u64]) -> Result<u32, usize> {
-        let mut at = home(hash, self.slots.len());
-        loop {
-            match self.slots[at] {
-                0 => return Err(at),
-                slot if slot & HASH_BITS == hash && self.is(slot as u32 - 1, key) => return Ok(slot as u32 - 1),
-                _ => at = (at + 1) & (self.slots.len() - 1),
-            }
-        }
-    }
-
-    /// The number plus one of a key with this hash in the first `STEPS` slots, or 0.
-    #[inline(always)]
-    fn guess<const STEPS: usize>(self, hash: u64) -> u32 {
-        let near = (0..STEPS).map(|step| self.slots[(home(hash, self.slots.len()) + step) & (self.slots.len() - 1)]);
-        near.fold(0, |found, slot| std::hint::select_unpredictable(slot & HASH_BITS == hash, slot as u32, found))
+        self.slots.search(hash, |number| self.is(number, key))
     }
 
     #[inline(always)]
     fn is(self, number: u32, key: &[u64]) -> bool {
-        let own = &self.words[number as usize * self.width..][..self.width];
-        own.iter().zip(key).fold(0, |differences, (a, b)| differences | (a ^ b)) == 0
+        are_equal(&self.words[number as usize * self.width..][..self.width], key)
     }
 }
 
+#[inline(always)]
+fn are_equal(a: &[u64], b: &[u64]) -> bool {
+    a.iter().zip(b).fold(0, |differences, (a, b)| differences | (a ^ b)) == 0
+}
+
+/// Each step is a pass with no branch on the data, so that the cache misses of many rows overlap.
 struct Block {
     hashes: [u64; BLOCK],
-    unsettled: [usize; BLOCK],
+    /// The first `misses` are the rows that still lack a number.
+    unsettled: [u8; BLOCK],
+    misses: usize,
 }
 
 impl Block {
     fn new() -> Self {
-        Self { hashes: [0; BLOCK], unsettled: [0; BLOCK] }
+        Self { hashes: [0; BLOCK], unsettled: [0; BLOCK], misses: 0 }
     }
 
-    /// Numbers the keys that are in or near their home slot, and returns the other rows with their hashes.
-    ///
-    /// Each step is a pass with no branch on the data, so that the cache misses of many rows overlap.
     #[inline(always)]
-    fn settle_most(
-        &mut self,
-        known: Known,
-        len: usize,
-        keys: &[u64],
-        numbers: &mut [u32],
-    ) -> impl Iterator<Item = (usize, u64)> + use<'_> {
+    fn hash(&mut self, slots: &Slots, keys: &[u64], width: usize) {
         read_ahead_of(keys);
-        let keys = || keys.chunks_exact(known.width);
-        for (hash, key) in self.hashes.iter_mut().zip(keys()) {
+        for (hash, key) in self.hashes.iter_mut().zip(keys.chunks_exact(width)) {
             *hash = hash_words(key) & HASH_BITS;
-            prefetch(known.slots, home(*hash, known.slots.len()));
+            slots.prefetch(*hash);
         }
+        (self.unsettled, self.misses) = (std::array::from_fn(|row| row as u8), keys.len() / width);
+    }
+
+    /// Numbers the keys that are in or near their home slot.
+    #[inline(always)]
+    fn settle_most(&mut self, known: Known, len: usize, keys: &[u64], numbers: &mut [u32]) {
         let guesses = numbers.iter_mut().zip(&self.hashes);
-        if 16 * len < known.slots.len() {
-            guesses.for_each(|(number, &hash)| *number = known.guess::<1>(hash));
+        if 16 * len < known.slots.capacity() {
+            guesses.for_each(|(number, &hash)| *number = known.slots.guess::<1>(hash));
         } else {
             for (number, &hash) in guesses {
-                *number = known.guess::<3>(hash);
+                *number = known.slots.guess::<3>(hash);
                 prefetch(known.words, number.saturating_sub(1) as usize * known.width);
             }
         }
         let mut misses = 0;
-        for (row, (number, key)) in numbers.iter_mut().zip(keys()).enumerate() {
+        for (row, (number, key)) in numbers.iter_mut().zip(keys.chunks_exact(known.width)).enumerate() {
             let is_guessed = *number != 0;
             *number = number.saturating_sub(1);
-            self.unsettled[misses] = row;
+            self.unsettled[misses] = row as u8;
             misses += usize::from(!(is_guessed & known.is(*number, key)));
         }
-        self.unsettled[..misses].iter().map(|&row| (row, self.hashes[row]))
+        self.misses = misses;
     }
-}
 
-/// From the low end of the stored bits, since the keys of a bucket may share the high end.
-#[inline]
-fn home(hash: u64, capacity: usize) -> usize {
-    (hash >> 32) as usize & (capacity - 1)
+    #[inline(always)]
+    fn unsettled(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.unsettled[..self.misses].iter().map(|&row| (row.into(), self.hashes[usize::from(row)]))
+    }
 }

@@ -6,7 +6,7 @@ use arrow::datatypes::DataType;
 
 use crate::data::{Column, PoolVec, values};
 use crate::error::Result;
-use crate::kernels::bits::test_each;
+use crate::kernels::bits::{gather_bits, test_each};
 use crate::kernels::gather::flatten;
 use crate::kernels::hash::hash_rows;
 use crate::kernels::word::{KeyWord, words};
@@ -78,6 +78,9 @@ fn test_words(column: &Column, test: impl Fn(u64) -> bool) -> BooleanBuffer {
     fn of_type<T: KeyWord>(column: &Column, test: impl Fn(u64) -> bool) -> BooleanBuffer {
         let source = values::<T>(column.source());
         match column {
+            Column::Indexed { rows, .. } if 4 * source.len() < rows.len() => {
+                gather_bits(&test_each(source, move |value| test(value.word())), rows)
+            }
             Column::Indexed { rows, .. } => test_each(rows, move |&row| test(source[row as usize].word())),
             _ => test_each(source, move |value| test(value.word())),
         }

@@ -6,7 +6,7 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use memchr::memmem::Finder;
 
-use super::search::{Anchor, search_constant, test_texts};
+use super::search::{Anchor, containing, search_constant, test_texts};
 use crate::data::bool_array;
 
 pub struct LikePattern {
@@ -43,6 +43,8 @@ impl LikePattern {
         let matches = match (self.first.plain(), &self.rest.iter().map(Segment::plain).collect::<Vec<_>>()[..]) {
             (Some(prefix), [Some([])]) => search_constant(Anchor::Start, texts, prefix),
             (Some([]), [Some(suffix)]) => search_constant(Anchor::End, texts, suffix),
+            (Some([]), [Some(middle), Some([])]) => search_constant(Anchor::Anywhere, texts, middle),
+            (Some([]), [_, _, ..]) => containing(texts, &self.rest[0].head, |text| self.matches(text).is_some()),
             _ => test_texts(texts, |text| self.matches(text).is_some()),
         };
         bool_array(matches, array.nulls().cloned())

@@ -1,5 +1,7 @@
 //! Kernels over strings. Positions and lengths count characters, and a result that is part of its input shares its bytes.
 
+#[cfg(feature = "regex")]
+mod captures;
 mod convert;
 mod like;
 mod rewrite;
@@ -7,6 +9,8 @@ mod search;
 mod slice;
 mod time_format;
 
+#[cfg(feature = "regex")]
+pub use captures::Pattern;
 pub use convert::{parse, print};
 pub use like::LikePattern;
 #[cfg(feature = "regex")]

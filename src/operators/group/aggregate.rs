@@ -165,10 +165,18 @@ fn finish_bucket(
             groups.assign(&raw.0[0].load()?.slice(0, 1));
             groups.states.update_large_group(job, raw)?;
         }
+        let mut rows_left: usize = inputs.iter().map(SpillableBatches::len).sum();
         for (batches, add) in inputs.into_iter().zip([GroupStates::merge, GroupStates::update]) {
             for chunk in batches.into_chunks() {
                 job.check_stop()?;
-                chunk?.batches(job.sizes().batch_rows).try_for_each(|batch| add(&mut groups, &batch))?;
+                for batch in chunk?.batches(job.sizes().batch_rows) {
+                    let is_first = groups.table.len() == 0;
+                    add(&mut groups, &batch)?;
+                    rows_left -= batch.len();
+                    if is_first && 2 * groups.table.len() > batch.len() {
+                        groups.table.reserve(rows_left.min(2 * job.sizes().bucket_rows));
+                    }
+                }
             }
         }
         if groups.table.len() == 0 { Ok(()) } else { output(groups.into_chunk(States::finish)?) }

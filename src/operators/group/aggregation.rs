@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::expr::aggregate::count::Count;
 use crate::expr::aggregate::{Accumulator, Nulls};
 use crate::expr::{Aggregate, AggregateFunction, Expr};
-use crate::kernels::gather::{flatten, gather_values};
+use crate::kernels::gather::{flatten, gather_values, without_nulls};
 use crate::runtime::{Job, SpillableBatches};
 
 pub struct Aggregation {
@@ -68,17 +68,19 @@ impl Aggregation {
         chunk: &Chunk,
         mut visit: impl FnMut(usize, &[u32], &[ArrayRef]) -> Result<()>,
     ) -> Result<()> {
-        let mut flattened: Vec<Option<ArrayRef>> = vec![None; chunk.width()];
+        let mut prepared = vec![None; chunk.width()];
         for (position, state) in self.states.iter().enumerate() {
-            let input =
-                state.input.map(|input| flattened[input].get_or_insert_with(|| flatten(&chunk.column(input))).clone());
-            match input.as_ref().filter(|input| input.null_count() > 0 && state.function.nulls() != Nulls::Seen) {
-                None => visit(position, groups, input.as_slice())?,
+            match state.input {
+                None => visit(position, groups, &[])?,
+                Some(input) if state.function.nulls() == Nulls::Seen => {
+                    visit(position, groups, &[flatten(&chunk.column(input))])?
+                }
                 Some(input) => {
-                    let valid: PoolVec<u32> =
-                        input.nulls().iter().flat_map(|nulls| nulls.inner().set_indices_u32()).collect();
-                    let groups = gather_values(groups, &valid);
-                    visit(position, &groups, &[flatten(&Column::Flat(input.clone()).select(&valid.into_scalars()))])?;
+                    let (values, of_values) = prepared[input].get_or_insert_with(|| {
+                        let (values, rows) = without_nulls(&chunk.column(input));
+                        (values, rows.map(|rows| gather_values(groups, &rows).into_scalars()))
+                    });
+                    visit(position, of_values.as_deref().unwrap_or(groups), std::slice::from_ref(values))?;
                 }
             }
         }

@@ -7,9 +7,9 @@ use arrow::array::{Array, ArrayRef};
 
 use crate::data::{Chunk, Column, ColumnType};
 use crate::error::Result;
-use crate::expr::{CompareOp, Expr, Scalar};
+use crate::expr::{CompareOp, Expr, LONGEST_SKIPPING_LIST, Scalar};
 use crate::kernels::bits::{count_set, set_rows};
-use crate::kernels::gather::flatten;
+use crate::kernels::gather::without_nulls;
 use crate::kernels::join::KeyFilter;
 use crate::kernels::word::{bounds, words};
 use crate::runtime::exchange::{ShuffleBlock, rows_in};
@@ -18,12 +18,16 @@ use crate::runtime::{Job, Operator, Output, Pushed};
 /// A filter that passes more than this share of a chunk does not pay, and rests for some chunks.
 const MOST_PASSED: f64 = 0.6;
 const RESTED_CHUNKS: usize = 31;
+/// Values are listed if a page of others would fit between each two.
+const SPARSE: u64 = 1 << 12;
 
 /// The values of one key on one side of a join.
 pub struct RuntimeFilter {
     filter: Option<KeyFilter>,
     /// The least and the greatest, where they are known.
     range: Option<[Scalar; 2]>,
+    /// All the values, if they are few and far apart.
+    listed: Option<Vec<Scalar>>,
     is_empty: bool,
     /// Those that it was made of.
     rows: usize,
@@ -68,8 +72,7 @@ impl RuntimeFilter {
         let rows = keys.iter().map(Column::len).sum();
         let has_words = ty.width() <= 8 && !ty.is_float();
         let mut parts = job.map(keys, |key| {
-            let key =
-                flatten(&key.validity().map_or_else(|| key.clone(), |valid| key.select(&set_rows(valid.inner()))));
+            let (key, _) = without_nulls(&key);
             Ok((if has_words { bounds(&words(&key)) } else { (0, 0) }, key))
         })?;
         parts.retain(|(_, key)| !key.is_empty());
@@ -77,7 +80,11 @@ impl RuntimeFilter {
         let greatest = parts.iter().max_by_key(|(bounds, _)| bounds.1).map(|(bounds, key)| (bounds.1, key));
         let ends = least.zip(greatest).filter(|_| has_words);
         let keys: Vec<_> = parts.iter().map(|(_, key)| key.clone()).collect();
+        let is_sparse = ends.is_some_and(|(least, greatest)| greatest.0 - least.0 > SPARSE * rows as u64);
+        let value = |key: &ArrayRef, row| Scalar::first_of(&key.slice(row, 1), ty);
+        let values = keys.iter().flat_map(|key| (0..key.len()).map(|row| value(key, row)));
         Ok(Self {
+            listed: (is_sparse && rows <= LONGEST_SKIPPING_LIST).then(|| values.collect()),
             filter: KeyFilter::build(&keys, ends.map(|(least, greatest)| (least.0, greatest.0)), job)?,
             range: ends.map(|ends| <[_; 2]>::from(ends).map(|(word, key)| value_with(word, key, ty))),
             is_empty: keys.is_empty(),
@@ -89,7 +96,8 @@ impl RuntimeFilter {
     pub fn conditions(&self, column: &Expr) -> Vec<Expr> {
         let ends = self.range.iter().flatten().zip([CompareOp::GreaterOrEqual, CompareOp::LessOrEqual]);
         let ends = ends.map(|(end, op)| Expr::compare(op, column.clone(), Expr::literal(end.clone(), column.ty())));
-        ends.chain(self.is_empty.then(|| Expr::boolean(false))).collect()
+        let listed = self.listed.clone().map(|values| column.is_in(values));
+        ends.chain(listed).chain(self.is_empty.then(|| Expr::boolean(false))).collect()
     }
 
     pub fn operator(self: Arc<Self>, column: usize) -> Arc<dyn Operator> {

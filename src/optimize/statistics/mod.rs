@@ -6,12 +6,14 @@
 mod sample;
 mod tables;
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 use tables::Tables;
 
 use crate::data::ColumnType;
 use crate::expr::Expr;
-use crate::io::Catalog;
+use crate::io::{Catalog, OpenTable, Table};
 use crate::operators::join::JoinKind;
 use crate::plan::{JoinOp, LoopId, Node, Op, Plan, Query, SharedSet};
 
@@ -55,6 +57,14 @@ impl<'a> Statistics<'a> {
 
     pub fn rows(&mut self, plan: &Plan) -> f64 {
         self.remembered(plan, None, |statistics| Some(statistics.estimate_rows(plan))).unwrap_or(1.0)
+    }
+
+    /// Whether a table can give so many scattered rows for much less than all of them. Each costs a page of every column.
+    pub(super) fn fetching_pays(&mut self, table: &Arc<dyn Table>, rows: usize) -> bool {
+        let (catalog, page_rows) = (self.tables.catalog, 2 * self.tables.catalog.job.sizes().batch_rows);
+        let pays =
+            |open: Arc<dyn OpenTable>| open.has_positions() && open.estimated_rows() >= (rows * page_rows) as u64;
+        self.tables.observe(|_| catalog.open(table).is_ok_and(pays))
     }
 
     /// The values that each of some equal keys ranges over. One that nothing is known of refers to the smallest.

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 
-use crate::data::{Chunk, RowShapes};
+use crate::data::{Chunk, RowShapes, prefetch};
 use crate::error::{BoxError, Result};
 use crate::operators::group::{Combiner, Reducer, States};
 use crate::typed::Record;
 use crate::typed::guard::guard_each_row;
 use crate::typed::record::Reader;
 use crate::typed::rows::{flat_leaves, guarded_leaves, reader_of};
+
+const ROWS_AHEAD: usize = 8;
 
 pub fn reducer<T: Record, E: Into<BoxError>>(
     key_columns: usize,
@@ -53,6 +55,10 @@ impl<T: Record, F: Fn(T, T) -> Result<T, BoxError> + Send + Sync> States for Red
         let leaves = flat_leaves(&chunk.project(&Vec::from_iter(*key_columns..chunk.width())));
         let reader = reader_of::<T>(&leaves, RowShapes::NONE)?;
         guard_each_row(name, groups.len(), |row| {
+            // A state is asked for first, and its strings once it has come.
+            groups.get(row + 2 * ROWS_AHEAD).into_iter().for_each(|&later| prefetch(&self.rows, later as usize));
+            let later = groups.get(row + ROWS_AHEAD).and_then(|&later| self.rows[later as usize].as_ref());
+            later.into_iter().for_each(T::LeafReader::prefetch);
             let (so_far, next) = (&mut self.rows[groups[row] as usize], reader.read(row));
             *so_far = Some(if let Some(so_far) = so_far.take() { function(so_far, next)? } else { next });
             Ok(())

@@ -35,6 +35,11 @@ pub fn call<A, R>(argument: A, function: impl FnOnce(A) -> R) -> R {
     function(argument)
 }
 
+#[inline]
+pub fn prefetch<T: Record>(value: &T) {
+    T::LeafReader::prefetch(value);
+}
+
 /// Tries the conversion on every row, since reading a row cannot fail.
 pub fn open_converted<'a, T: Record, Declared, E: Display>(
     leaves: &mut LeafSource<'a>,

@@ -10,7 +10,7 @@ use chrono::{DateTime, NaiveDateTime, TimeDelta, Utc};
 use super::coded::out_of_range;
 use super::{IntoRecord, LeafSink, LeafSource, Reader, Record, Writer};
 use crate::data::time::{duration_from_nanos, duration_to_nanos, timestamp_from_nanos, timestamp_to_nanos};
-use crate::data::{ColumnType, Decimal, Native, PoolVec, Shape, TextBuilder, bool_array, values};
+use crate::data::{ColumnType, Decimal, Native, PoolVec, Shape, TextBuilder, View, bool_array, prefetch, values};
 use crate::error::Result;
 use crate::kernels::bits::test_each;
 use crate::kernels::decimal_width::{is_narrow, narrow};
@@ -173,13 +173,26 @@ impl<'a> Reader<'a> for &'a StringViewArray {
 
     #[inline]
     fn read(&self, row: usize) -> String {
-        self.value(row).to_owned()
+        text_reading_ahead(self, row).to_owned()
     }
 
     #[inline]
     fn read_into(&self, row: usize, target: &mut String) {
-        self.value(row).clone_into(target);
+        text_reading_ahead(self, row).clone_into(target);
     }
+
+    #[inline]
+    fn prefetch(value: &String) {
+        prefetch(value.as_bytes(), 0);
+    }
+}
+
+/// After a join or an exchange, neighbouring rows have their strings far apart.
+#[inline]
+fn text_reading_ahead(texts: &StringViewArray, row: usize) -> &str {
+    const ROWS_AHEAD: usize = 8;
+    texts.views().get(row + ROWS_AHEAD).into_iter().for_each(|later| later.prefetch_text(texts.data_buffers()));
+    texts.value(row)
 }
 
 /// A record whose column has two widths. Every `i64` stands for a value.

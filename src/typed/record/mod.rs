@@ -17,7 +17,7 @@ use arrow::array::ArrayRef;
 use arrow::buffer::NullBuffer;
 
 pub use coded::{Coded, CodedReader};
-pub use derived::{call, leaves_of, member, open_converted, struct_shape, tuple_shape};
+pub use derived::{call, leaves_of, member, open_converted, prefetch, struct_shape, tuple_shape};
 pub use leaf::{NativeWriter, NoReference, Primitive};
 pub use list::Hasher;
 pub use list_view::{ListIter, ListView};
@@ -135,6 +135,10 @@ pub trait Reader<'a>: Copy {
     fn read_into(&self, row: usize, target: &mut Self::Row) {
         *target = self.read(row);
     }
+
+    /// Starts to load the strings of a value that was read long ago.
+    #[inline]
+    fn prefetch(_value: &Self::Row) {}
 }
 
 /// Builds leaf arrays. [`IntoRecord::write_leaves`] adds the rows.

@@ -107,6 +107,11 @@ impl<'a, T: Record> Reader<'a> for OptionReader<'a, T> {
             _ => *target = self.read(row),
         }
     }
+
+    #[inline]
+    fn prefetch(value: &Option<T>) {
+        value.iter().for_each(T::LeafReader::prefetch);
+    }
 }
 
 pub struct OptionWriter<T: Record> {

@@ -65,6 +65,11 @@ macro_rules! tuple {
             fn read_into(&self, row: usize, target: &mut Self::Row) {
                 $(self.$index.read_into(row, &mut target.$index);)+
             }
+
+            #[inline]
+            fn prefetch(value: &Self::Row) {
+                $($T::prefetch(&value.$index);)+
+            }
         }
 
         impl<$($T: Writer),+> Writer for ($($T,)+) {

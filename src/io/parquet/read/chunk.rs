@@ -113,15 +113,34 @@ impl FlatChunk {
         Self { pages, decoder, dictionary: dictionary.into() }
     }
 
-    /// For the codes of this many rows. The same array every time, so that operators can cache on its identity.
-    pub fn dictionary(&self, input: &Input, rows: usize) -> Result<ArrayRef> {
+    /// The same array every time, so that operators can cache on its identity.
+    pub fn dictionary(&self, input: &Input) -> Result<ArrayRef> {
         let header = self.pages.dictionary.as_ref();
         let header = header.ok_or_else(|| corrupt("a column has dictionary codes but no dictionary"))?;
         let mut shared = self.dictionary.lock();
         let values = shared.decoded.take().map_or_else(|| self.decoder.dictionary(input, header), Ok)?;
+        Ok(shared.decoded.insert(values).clone())
+    }
+
+    pub fn note_codes_read(&self, rows: usize) {
+        let mut shared = self.dictionary.lock();
         shared.unread_rows = shared.unread_rows.saturating_sub(rows);
-        shared.decoded = (shared.unread_rows > 0).then(|| values.clone());
-        Ok(values)
+        if shared.unread_rows == 0 {
+            shared.decoded = None;
+        }
+    }
+
+    /// Uses up rows that nobody is going to read.
+    pub fn pass_over(&self, mut passed: Range<usize>) {
+        while !passed.is_empty() {
+            let DataPage { header, rows, shared } = self.page_at(passed.start);
+            let count = passed.end.min(rows.end) - passed.start;
+            shared.lock().use_up(count);
+            if header.encoding == Encoding::Dictionary {
+                self.note_codes_read(count);
+            }
+            passed.start += count;
+        }
     }
 
     /// Where a batch of the `wanted` rows should end, since it keeps all the pages that it spans.
@@ -164,15 +183,22 @@ impl FlatChunk {
     }
 
     /// The page that holds the first of the `wanted` rows, and which of its own rows are among them.
-    pub fn claim(&self, input: &Input, wanted: &Range<usize>) -> Result<(Page, Range<usize>)> {
+    pub fn claim(&self, input: &Input, wanted: &Range<usize>, uses_up: bool) -> Result<(Page, Range<usize>)> {
         let DataPage { header, rows, shared } = self.page_at(wanted.start);
         let claimed = wanted.start - rows.start..wanted.end.min(rows.end) - rows.start;
         let mut shared = shared.lock();
         let page = shared.decoded.take().map_or_else(|| self.decoder.data(input, header), Ok)?;
-        shared.unclaimed_rows = shared.unclaimed_rows.saturating_sub(claimed.len());
-        if shared.unclaimed_rows > 0 {
-            shared.decoded = Some(page.clone());
-        }
+        shared.decoded = Some(page.clone());
+        shared.use_up(if uses_up { claimed.len() } else { 0 });
         Ok((page, claimed))
+    }
+}
+
+impl SharedPage {
+    fn use_up(&mut self, rows: usize) {
+        self.unclaimed_rows = self.unclaimed_rows.saturating_sub(rows);
+        if self.unclaimed_rows == 0 {
+            self.decoded = None;
+        }
     }
 }

@@ -8,7 +8,7 @@ use crate::data::{INLINE_BYTES, Native, PoolVec, text_array, view_of};
 use crate::error::Result;
 use crate::io::parquet::corrupt;
 use crate::io::parquet::runs::read_varint;
-use crate::io::parquet::unpack::{little_endian, unpack};
+use crate::io::parquet::unpack::{unpack, word_at};
 
 /// The header of a run of bit-packed differences.
 ///
@@ -93,7 +93,7 @@ fn wide_value(packed: &[u8], bit: usize, width: usize) -> u64 {
     let rest = &packed[bit / 8..];
     let window = rest.first_chunk().map(|sixteen| u128::from_le_bytes(*sixteen)).unwrap_or_else(|| {
         let (low, high) = rest.split_at(rest.len().min(8));
-        u128::from(little_endian(high)) << 64 | u128::from(little_endian(low))
+        u128::from(word_at(high, 0)) << 64 | u128::from(word_at(low, 0))
     });
     (window >> (bit % 8)) as u64 & u64::MAX >> (64 - width)
 }

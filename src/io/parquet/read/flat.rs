@@ -9,7 +9,8 @@ use arrow::buffer::NullBuffer;
 use super::chunk::FlatChunk;
 use super::input::Input;
 use super::page::{Page, Values};
-use crate::data::{BufferPool, Column, PoolVec, Rows};
+use super::spread::{PADDING, spread};
+use crate::data::{BufferPool, Column, PoolVec};
 use crate::error::Result;
 use crate::io::parquet::corrupt;
 use crate::kernels::combine::concat;
@@ -22,6 +23,8 @@ pub struct FlatReader<'a> {
     /// The rows to read after those of the current page.
     later: Range<usize>,
     current: Option<Cursor>,
+    /// Whether it uses the rows up, so that their pages can be dropped.
+    is_last_reader: bool,
 }
 
 /// What is left to read of a page.
@@ -34,7 +37,12 @@ struct Cursor {
 
 impl<'a> FlatReader<'a> {
     pub fn new(chunk: &'a FlatChunk, input: &'a Input, rows: Range<usize>) -> Self {
-        Self { chunk, input, later: rows, current: None }
+        Self { chunk, input, later: rows, current: None, is_last_reader: true }
+    }
+
+    /// Leaves the rows to be read again, or to be [passed over](FlatChunk::pass_over).
+    pub fn peeking(self) -> Self {
+        Self { is_last_reader: false, ..self }
     }
 
     /// The next `len` rows.
@@ -43,6 +51,9 @@ impl<'a> FlatReader<'a> {
         while len > 0 {
             let mut cursor = self.current.take().map_or_else(|| self.next_page(), Ok)?;
             let part = cursor.read(len.min(cursor.rows.len()), self.chunk, self.input)?;
+            if self.is_last_reader && matches!(cursor.page.values, Values::Codes(_)) {
+                self.chunk.note_codes_read(part.len());
+            }
             self.current = (!cursor.rows.is_empty()).then_some(cursor);
             len -= part.len();
             // There may be no room for the next page beside this one.
@@ -52,7 +63,7 @@ impl<'a> FlatReader<'a> {
     }
 
     fn next_page(&mut self) -> Result<Cursor> {
-        let (mut page, rows) = self.chunk.claim(self.input, &self.later)?;
+        let (mut page, rows) = self.chunk.claim(self.input, &self.later, self.is_last_reader)?;
         self.later.start += rows.len();
         let values_taken = rows.start - page.nulls.as_ref().map_or(0, |nulls| nulls.slice(0, rows.start).null_count());
         if let Values::Codes(codes) = &mut page.values {
@@ -73,15 +84,21 @@ impl Cursor {
             (Values::Plain(values), None) => Column::Flat(values.slice(first, len)),
             (Values::Plain(values), _) if count == 0 => Column::Flat(new_null_array(values.data_type(), len)),
             (Values::Plain(values), Some(nulls)) => {
-                let rows = spread(&nulls, |taken| (first + taken) as u32);
-                Column::Flat(flatten(&Column::Indexed { values: values.clone(), rows, nulls: Some(nulls) }))
+                let mut positions = PoolVec::from_exact(0..(count + PADDING) as u32);
+                positions[count..].fill(0);
+                let rows = spread(&positions, &nulls);
+                Column::Indexed { values: values.slice(first, count), rows, nulls: Some(nulls) }
             }
             (Values::Codes(runs), nulls) => {
-                let (values, mut codes) = (chunk.dictionary(input, len)?, PoolVec::scratch(count));
+                let (values, mut codes) = (chunk.dictionary(input)?, PoolVec::scratch(len + PADDING));
+                codes.truncate(count);
                 runs.read(&mut codes)?;
                 check_codes(&codes, values.len())?;
                 let rows = match &nulls {
-                    Some(nulls) => spread(nulls, |taken| codes[taken]),
+                    Some(nulls) => {
+                        codes.extend_from_slice(&[0; PADDING]);
+                        spread(&codes, nulls)
+                    }
                     None => codes.into_scalars(),
                 };
                 Column::Indexed { values, rows, nulls }
@@ -102,14 +119,6 @@ fn check_codes(codes: &[u32], entries: usize) -> Result<()> {
     Ok(())
 }
 
-/// For each valid row, `position` of the number of valid rows before it. For a null, 0.
-fn spread(nulls: &NullBuffer, position: impl Fn(usize) -> u32) -> Rows {
-    let mut rows = PoolVec::filled(0, nulls.len());
-    let slots = &mut *rows;
-    nulls.valid_indices().enumerate().for_each(|(taken, row)| slots[row] = position(taken));
-    rows.into_scalars()
-}
-
 /// The parts of a batch that spans pages, end to end.
 fn join(mut parts: Vec<Column>) -> Result<Column> {
     if parts.len() == 1 {
@@ -118,7 +127,7 @@ fn join(mut parts: Vec<Column>) -> Result<Column> {
     let len = parts.iter().map(Column::len).sum();
     let (mut codes, mut valid) = (PoolVec::with_capacity(len), BooleanBufferBuilder::new(len));
     for part in &parts {
-        let Column::Indexed { rows, nulls, .. } = part else {
+        let (Column::Indexed { rows, nulls, .. }, true) = (part, Arc::ptr_eq(part.source(), parts[0].source())) else {
             return concat(&parts.iter().map(flatten).collect::<Vec<_>>()).map(Column::Flat);
         };
         codes.extend_from_slice(rows);

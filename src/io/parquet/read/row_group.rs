@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use super::flat::FlatReader;
 use super::footer::{ColumnChunk, Footer};
+use super::positions::positions;
 use super::sizing::Sizing;
 use super::stock::StockReader;
 use crate::data::{Chunk, Column};
@@ -28,6 +29,8 @@ pub struct RowGroupReader<'a> {
     pub footer: &'a Footer,
     pub row_group: usize,
     pub rows: Range<usize>,
+    /// The position in the table of the row group's first row, if positions follow the leaves.
+    pub first_position: Option<usize>,
     pub sizing: &'a Sizing,
 }
 
@@ -129,10 +132,14 @@ impl RowGroupReader<'_> {
             slots.iter_mut().flatten().for_each(|column| *column = column.select(kept));
         }
         let chunk = self.layout.assemble(self.leaves, slots, kept.as_ref().map_or(rows.len(), |kept| kept.len()));
-        output(chunk.map_err(|missing| {
+        let chunk = chunk.map_err(|missing| {
             let row = rows.start + kept.as_ref().map_or(missing.row, |kept| kept[missing.row] as usize);
             self.locate(missing_value(&self.layout.columns[missing.column]), missing.column, Some(row))
-        })?)
+        })?;
+        let Some(first) = self.first_position else { return output(chunk) };
+        let positions = positions(first + rows.start..first + rows.end);
+        let positions = kept.map_or_else(|| positions.clone(), |kept| positions.select(&kept));
+        output(Chunk::new(chunk.columns().chain([positions]).collect(), chunk.len()))
     }
 
     fn locate(&self, error: Error, column: usize, row: Option<usize>) -> Error {

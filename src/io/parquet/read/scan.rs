@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
 use super::footer::{Footer, TableLog};
+use super::positions::with_wanted_positions;
+use super::probe::Probe;
 use super::row_group::{LazyChunk, RowGroupReader};
 use super::sizing::Sizing;
 use super::skip::unskipped_rows;
@@ -16,7 +19,7 @@ use crate::error::Result;
 use crate::expr::{Bounds, Expr};
 use crate::io::hive_table::open_paths;
 use crate::io::stored_file::StoredFile;
-use crate::io::{Layout, OpenTable, Paths, Table};
+use crate::io::{Layout, OpenTable, POSITION, Paths, Table};
 use crate::kernels::word::{bounds, words};
 use crate::runtime::{Job, Output, Pushed, Source};
 
@@ -39,6 +42,9 @@ struct ParquetScan {
     table: Arc<OpenParquet>,
     leaves: Vec<usize>,
     job: Job,
+    probe: Option<Probe>,
+    /// Whether the latest probe has found rows to skip.
+    is_skipping: AtomicBool,
     /// A morsel has one split, or all those in a row whose pages are huge.
     morsels: Vec<Vec<Split>>,
     /// Morsels are taken in rising order, so only the latest row group can have some still to come, and those after it.
@@ -54,6 +60,7 @@ struct RowGroupId {
 struct Split {
     row_group: RowGroupId,
     rows: Range<usize>,
+    first_position: Option<usize>,
     sizing: Arc<Sizing>,
 }
 
@@ -116,20 +123,39 @@ impl OpenTable for OpenParquet {
         true
     }
 
+    fn has_positions(&self) -> bool {
+        true
+    }
+
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
         self.scan_where(leaves, &[], job)
     }
 
     fn scan_where(self: Arc<Self>, leaves: &[usize], filters: &[Expr], job: &Job) -> Result<Arc<dyn Source>> {
+        let probe = Probe::new(&self.layout, leaves, filters);
+        let (leaves, has_positions) = leaves.strip_suffix(&[POSITION]).map_or((leaves, false), |own| (own, true));
         let columns = self.layout.columns_for(leaves);
         for footer in &self.footers {
             footer.binding.check(&columns).map_err(|error| error.at(footer.file.path.display()))?;
         }
         let flat_rows = job.sizes().task_rows_among(self.estimated_rows() as usize);
-        let splits = job.map(self.footers.iter().enumerate().collect(), |(file, footer): (usize, &Footer)| {
+        let firsts = starts(
+            self.footers.iter().map(|footer| footer.row_groups.iter().copied().fold(0, usize::saturating_add)),
+            0,
+        );
+        let splits = job.map(firsts.enumerate().collect(), |(file, first): (usize, usize)| {
+            let footer = &self.footers[file];
             let (present, mut splits) = (Vec::from_iter(footer.binding.present(&columns)), Vec::new());
             let unskipped = unskipped_rows(job, footer, &self.layout, leaves, filters)?;
-            for (index, ranges) in unskipped.into_iter().enumerate().filter(|(_, ranges)| !ranges.is_empty()) {
+            let firsts = starts(footer.row_groups.iter().copied(), first);
+            for (index, (mut ranges, first)) in unskipped.into_iter().zip(firsts).enumerate() {
+                let first_position = has_positions.then_some(first);
+                if has_positions {
+                    ranges = with_wanted_positions(ranges, first, leaves.len(), filters);
+                }
+                if ranges.is_empty() {
+                    continue;
+                }
                 let sizing = Arc::new(Sizing::of(job, footer, index, present.clone())?);
                 let pieces = if !sizing.is_ordinary() {
                     cut(ranges, flat_rows, 1)
@@ -139,7 +165,12 @@ impl OpenTable for OpenParquet {
                     cut(ranges, job.sizes().morsel_rows, MAX_STOCK_MORSELS_PER_ROW_GROUP)
                 };
                 let row_group = RowGroupId { file, index };
-                splits.extend(pieces.into_iter().map(|rows| Split { row_group, rows, sizing: sizing.clone() }));
+                splits.extend(pieces.into_iter().map(|rows| Split {
+                    row_group,
+                    rows,
+                    first_position,
+                    sizing: sizing.clone(),
+                }));
             }
             Ok(splits)
         })?;
@@ -154,10 +185,17 @@ impl OpenTable for OpenParquet {
             table: self,
             leaves: leaves.to_vec(),
             job: job.clone(),
+            probe,
+            is_skipping: true.into(),
             morsels,
             open: Mutex::default(),
         }))
     }
+}
+
+/// Where each of some stretches starts, given their lengths.
+fn starts(lens: impl Iterator<Item = usize>, first: usize) -> impl Iterator<Item = usize> {
+    lens.scan(first, |next, len| Some(std::mem::replace(next, next.saturating_add(len))))
 }
 
 /// At most `most` pieces, which cover `ranges` and have at least `rows` rows where they can.
@@ -184,14 +222,25 @@ impl Source for ParquetScan {
             let chunks = self.chunks_of(split);
             let earlier: Vec<_> = self.open.lock().extract_if(..split.row_group, |_, _| true).collect();
             drop(earlier);
-            self.decode_instead_of_waiting(morsel, split, &chunks);
-            self.reader(split).read(&chunks, output)
+            let mut reader = self.reader(split);
+            if let Some(probe) = self.probe.as_ref().filter(|_| split.sizing.is_ordinary()) {
+                if !self.is_skipping.load(Relaxed) {
+                    self.decode_instead_of_waiting(morsel, &reader, &chunks);
+                }
+                reader.rows.start += probe.failing_rows(&reader, &chunks);
+                self.is_skipping.store(reader.rows.start > split.rows.start + split.sizing.batch_rows, Relaxed);
+            }
+            if reader.rows.is_empty() {
+                return Ok(self.job.check_stop()?);
+            }
+            self.decode_instead_of_waiting(morsel, &reader, &chunks);
+            reader.read(&chunks, output)
         })
     }
 }
 
 impl ParquetScan {
-    fn reader<'a>(&'a self, Split { row_group, rows, sizing }: &'a Split) -> RowGroupReader<'a> {
+    fn reader<'a>(&'a self, Split { row_group, rows, first_position, sizing }: &'a Split) -> RowGroupReader<'a> {
         RowGroupReader {
             job: &self.job,
             layout: &self.table.layout,
@@ -199,6 +248,7 @@ impl ParquetScan {
             footer: &self.table.footers[row_group.file],
             row_group: row_group.index,
             rows: rows.clone(),
+            first_position: *first_position,
             sizing,
         }
     }
@@ -211,10 +261,10 @@ impl ParquetScan {
     /// Some writers make one page of a whole chunk, and all morsels of a row group would then wait for it in turn.
     ///
     /// So each takes the columns that no other has, and while it still lacks one, those of the next row group.
-    fn decode_instead_of_waiting(&self, morsel: usize, split: &Split, chunks: &[LazyChunk]) {
-        let own = self.reader(split);
+    fn decode_instead_of_waiting(&self, morsel: usize, own: &RowGroupReader, chunks: &[LazyChunk]) {
+        let split = &self.morsels[morsel][0];
         let is_shared = split.rows.len() < own.footer.row_groups[own.row_group];
-        if !is_shared || !split.sizing.is_ordinary() || own.try_prepare(chunks, &|| false) || BufferPool::is_tight() {
+        if !is_shared || !own.sizing.is_ordinary() || own.try_prepare(chunks, &|| false) || BufferPool::is_tight() {
             return;
         }
         let mut later = self.morsels[morsel + 1..].iter().map(|splits| &splits[0]);

@@ -23,7 +23,7 @@ pub fn unskipped_rows(
     filters: &[Expr],
 ) -> Result<Vec<Vec<Range<usize>>>> {
     let statistics_of = |scanned: usize| {
-        let column = layout.columns.iter().position(|column| column.leaf == leaves[scanned])?;
+        let column = layout.columns.iter().position(|column| Some(&column.leaf) == leaves.get(scanned))?;
         ColumnStatistics::of(footer, column, &layout.columns[column].ty)
     };
     let is_skipped = ruled_out(filters, footer.row_groups.len(), &|scanned| statistics_of(scanned)?.of_row_groups());
