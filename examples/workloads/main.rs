@@ -3,6 +3,7 @@
 mod analysis;
 mod clickbench;
 mod closures;
+mod critical_path;
 mod files;
 mod group;
 mod join;
@@ -29,10 +30,14 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &[String]) -> Outcome {
-    let [workload, data, result, runs] = arguments else {
-        return Err("usage: workloads WORKLOAD DATA RESULT RUNS".into());
+    let ([workload, data, result, runs] | [workload, data, result, runs, _]) = arguments else {
+        return Err("usage: workloads WORKLOAD DATA RESULT RUNS [THREADS TO FIND THE CRITICAL PATH FOR]".into());
     };
     let runs = runs.parse().map_err(|_| format!("RUNS: expected a whole number, found {runs:?}"))?;
+    if let Some(threads) = arguments.get(4) {
+        let threads = threads.parse().map_err(|_| format!("THREADS: expected a whole number, found {threads:?}"))?;
+        return run_one(workload, &Runner::new(data.into(), result.into(), runs).tracing_for(threads));
+    }
     if !workload.contains(',') {
         return run_one(workload, &Runner::new(data.into(), result.into(), runs));
     }

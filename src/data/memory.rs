@@ -1,6 +1,9 @@
 //! The pool's blocks as the system hands them out and takes them back.
 
-use memmap2::MmapMut;
+use std::ops::Range;
+use std::sync::Arc;
+
+use memmap2::{MmapMut, MmapRaw};
 
 /// From here on a block is mapped directly, with huge pages, which makes random access into it much cheaper.
 const SMALLEST_MAPPED: usize = 2 << 20;
@@ -12,21 +15,71 @@ const SMALLEST_POPULATED: usize = 32 << 10;
 pub(super) enum Memory {
     Heap(Vec<u128>),
     Mapped(MmapMut),
+    Cut(Cut),
+}
+
+/// Bytes of a [`Slab`] that no other block has.
+pub(super) struct Cut(Arc<MmapRaw>, Range<usize>);
+
+impl Cut {
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: the range lies in the map, which starts out as zeros and lives as long as this. A slab gives each range
+        // out once.
+        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().add(self.1.start), self.1.len()) }
+    }
+}
+
+/// Another block may keep the map for long, as that of a small result does.
+#[cfg(target_os = "linux")]
+impl Drop for Cut {
+    fn drop(&mut self) {
+        advise(self.bytes_mut(), rustix::mm::Advice::LinuxDontNeed);
+    }
+}
+
+/// A few huge pages for a pool's first small blocks. A short job would otherwise spend a third of its time on page faults.
+///
+/// Those blocks are reused all through a job. Later ones are not cut from huge pages, since that made large jobs slower.
+#[derive(Default)]
+pub(super) struct Slab {
+    map: Option<Arc<MmapRaw>>,
+    asked_bytes: usize,
+}
+
+impl Slab {
+    /// A job that needs no more is not worth clearing a huge page for.
+    const UNUSED_BYTES: usize = 256 << 10;
+    const BYTES: usize = 16 << 20;
+
+    /// `bytes` is a multiple of the alignment. `None` if the block is not one for the slab.
+    pub fn cut(&mut self, bytes: usize) -> Option<Memory> {
+        (bytes < SMALLEST_MAPPED).then_some(())?;
+        let before = self.asked_bytes;
+        self.asked_bytes = before.saturating_add(bytes);
+        let start = before.checked_sub(Self::UNUSED_BYTES).filter(|&start| start <= Self::BYTES - bytes)?;
+        self.map = self.map.take().or_else(|| Some(Arc::new(mapped(Self::BYTES)?.into())));
+        Some(Memory::Cut(Cut(self.map.clone()?, start..start + bytes)))
+    }
+}
+
+fn mapped(bytes: usize) -> Option<MmapMut> {
+    let map = MmapMut::map_anon(bytes).ok()?;
+    #[cfg(target_os = "linux")]
+    let _only_a_hint = map.advise(memmap2::Advice::HugePage);
+    Some(map)
 }
 
 impl Memory {
     pub fn new(bytes: usize) -> Self {
         if bytes >= SMALLEST_MAPPED
-            && let Ok(map) = MmapMut::map_anon(bytes)
+            && let Some(map) = mapped(bytes)
         {
-            #[cfg(target_os = "linux")]
-            let _only_a_hint = map.advise(memmap2::Advice::HugePage);
             return Self::Mapped(map);
         }
         let mut words = vec![0; bytes.div_ceil(size_of::<u128>())];
         #[cfg(target_os = "linux")]
         if bytes >= SMALLEST_POPULATED {
-            advise(&mut words, rustix::mm::Advice::LinuxPopulateWrite);
+            advise(bytemuck::cast_slice_mut(&mut words), rustix::mm::Advice::LinuxPopulateWrite);
         }
         Self::Heap(words)
     }
@@ -35,6 +88,7 @@ impl Memory {
         match self {
             Self::Heap(words) => bytemuck::cast_slice_mut(words),
             Self::Mapped(map) => map,
+            Self::Cut(cut) => cut.bytes_mut(),
         }
     }
 
@@ -42,20 +96,20 @@ impl Memory {
     pub fn release(self) {
         #[cfg(target_os = "linux")]
         if let Self::Heap(mut words) = self {
-            let _bytes_left = advise(&mut words, rustix::mm::Advice::LinuxDontNeed);
+            let _bytes_left = advise(bytemuck::cast_slice_mut(&mut words), rustix::mm::Advice::LinuxDontNeed);
             #[cfg(target_env = "gnu")]
             trim_heap_after(_bytes_left);
         }
     }
 }
 
-/// Gives advice that at most clears the whole pages among `words`. Returns the bytes at both ends that are outside those.
+/// Gives advice that at most clears the whole pages among `bytes`. Returns the bytes at both ends that are outside those.
 #[cfg(target_os = "linux")]
-fn advise(words: &mut [u128], advice: rustix::mm::Advice) -> usize {
-    let (bytes, page): (&mut [u8], _) = (bytemuck::cast_slice_mut(words), rustix::param::page_size());
+fn advise(bytes: &mut [u8], advice: rustix::mm::Advice) -> usize {
+    let page = rustix::param::page_size();
     let before = bytes.as_ptr().align_offset(page).min(bytes.len());
     let (pages, len) = (bytes[before..].as_mut_ptr(), (bytes.len() - before) / page * page);
-    // SAFETY: these pages lie inside `words`, which nothing else refers to and for which any bytes are valid.
+    // SAFETY: these pages lie inside `bytes`, which nothing else refers to.
     let _only_a_hint = unsafe { rustix::mm::madvise(pages.cast(), len, advice) };
     bytes.len() - len
 }

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::account::Charge;
-use super::memory::Memory;
+use super::memory::{Memory, Slab};
 
 /// The allocator recycles smaller blocks well enough by itself.
 const SMALLEST_POOLED: usize = 1 << 10;
@@ -39,6 +39,7 @@ struct Totals {
     peak_in_use: AtomicUsize,
     limit: usize,
     idle: Vec<Idle>,
+    slab: Mutex<Slab>,
 }
 
 /// One worker's way into the pool, with a reference count of its own.
@@ -66,7 +67,7 @@ struct IdleBlocks {
 impl BufferPool {
     pub fn new(workers: usize, limit: usize) -> Self {
         let idle = (0..workers).map(|_| Idle::new()).collect();
-        let totals = Arc::new(Totals { held: 0.into(), peak_in_use: 0.into(), limit, idle });
+        let totals = Arc::new(Totals { held: 0.into(), peak_in_use: 0.into(), limit, idle, slab: Mutex::default() });
         Self { shards: (0..workers).map(|index| Arc::new(Shard { totals: totals.clone(), index })).collect(), totals }
     }
 
@@ -89,6 +90,11 @@ impl BufferPool {
     /// The number with which this thread entered its pool.
     pub fn worker() -> usize {
         CURRENT.with_borrow(|shard| shard.as_ref().map_or(0, |shard| shard.index))
+    }
+
+    /// The number of workers in this thread's pool.
+    pub fn workers() -> usize {
+        CURRENT.with_borrow(|shard| shard.as_ref().map_or(1, |shard| shard.totals.idle.len()))
     }
 
     /// All the bytes that this thread has asked for. The count wraps around.
@@ -197,7 +203,8 @@ impl Totals {
         let in_use = self.in_use();
         let peak = self.peak_in_use.fetch_max(in_use, Relaxed).max(in_use);
         self.release_idle(home, held.saturating_sub(peak.saturating_add(peak / 4 + (32 << 20)).min(self.limit)));
-        (Memory::new(size), class)
+        let cut = self.slab.lock().cut(size);
+        (cut.unwrap_or_else(|| Memory::new(size)), class)
     }
 
     fn give_back(&self, home: usize, class: usize, memory: Memory) {

@@ -49,13 +49,14 @@ impl View for u128 {
 
     #[inline(always)]
     fn prefetch_text(&self, buffers: &[Buffer]) {
-        if let Some(buffer) = buffers.get((*self >> 64) as u32 as usize) {
-            prefetch_within(buffer, *self);
+        // Short and long strings come mixed, so a short one asks for the start of the first buffer.
+        let view = std::hint::select_unpredictable(self.is_inline(), 0, *self);
+        if let Some(buffer) = buffers.get((view >> 64) as u32 as usize) {
+            prefetch_within(buffer, view);
         }
     }
 }
 
-/// For an inline view this asks for some other bytes, which costs less than telling the two apart.
 #[inline(always)]
 fn prefetch_within(buffer: &[u8], view: u128) {
     let offset = (view >> 96) as usize;

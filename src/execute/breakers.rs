@@ -8,7 +8,7 @@ use super::pipeline::Pipeline;
 use super::sinks::ResultSink;
 use crate::error::{Error, Result};
 use crate::operators::join::{self, Join, RuntimeFilter, Side};
-use crate::operators::{Project, first_rows, group, partition, sort};
+use crate::operators::{Project, coalesce, first_rows, group, partition, sort};
 use crate::physical::{BufferedSide, Decision, Exchange, Node, NodeId, Op};
 use crate::plan::{self, LoopDependency};
 use crate::runtime::exchange::{
@@ -89,7 +89,7 @@ fn run_exchange(pipeline: Pipeline, node: &Node, exchange: &Exchange) -> Result<
             return hashed(group::partition_candidates(job, &input, grouped, *limit)?);
         }
         Exchange::PreAggregate(aggregate) => {
-            let input = input.then(Project::operator(aggregate.inputs.clone()));
+            let input = coalesce(job, input).then(Project::operator(aggregate.inputs.clone()));
             return Ok(StageOutput::PartialGroups(
                 group::pre_aggregate(job, &input, &aggregate.keys, &*aggregate.combiner)?.into(),
             ));

@@ -145,6 +145,9 @@ impl Engine {
             .then(|| Meters::new(plan.nodes.len(), job.threads(), reporter.clone()));
 
         let scheduler = Scheduler::new(plan, |stage, inputs| {
+            let _stage =
+                tracing::trace_span!("stage", stage, after = ?Vec::from_iter(inputs.keys().chain(&plan[stage].after)))
+                    .entered();
             let (job, _span) = (job.for_pipeline(stage), execution.enter_span(stage));
             let pipeline = Pipeline { job: job.clone(), execution: execution.clone(), inputs };
             let outcome =
@@ -180,7 +183,7 @@ impl Tuning {
                 .with_help("use the set that `iterate` returns; an action or a sink cannot run inside a loop"));
         }
         let (_span, catalog) = (tracing::debug_span!("plan").entered(), Catalog::new(job));
-        let (mut query, mut statistics) = (Query::new(outputs, cached), Statistics::new(&catalog));
+        let (mut query, mut statistics) = (Query::new(outputs, cached, &[]), Statistics::new(&catalog));
         if self.optimize {
             optimize(&mut query, &mut statistics)?;
         }

@@ -12,7 +12,7 @@ use crate::expr::cheapest_first;
 use crate::operators::closure::{self, Calls, Checked, Closure, ClosureContext, Prepared, Tallies};
 use crate::operators::group::{self, GroupBuckets, GroupInput, PartialGroups, in_groups};
 use crate::operators::join::{self, Join, RuntimeFilter};
-use crate::operators::{Chained, Explode, Filter, Pick, Project, Repeat, partition, row_id, sort};
+use crate::operators::{Chained, Explode, Filter, Pick, Project, Repeat, coalesce, partition, row_id, sort};
 use crate::physical::{Aggregate, JoinStrategy, Node, NodeId, Op};
 use crate::plan::{Body, ClosureOp, GroupScope, LoopDependency};
 use crate::runtime::exchange::{HashShuffle, MaterializedRows};
@@ -158,7 +158,7 @@ impl Pipeline {
         let [build, probe] =
             [strategy.build_side(), strategy.build_side().other()].map(|side| node.inputs[side as usize]);
         if let Some(StageOutput::Table(table)) = self.inputs.get(&build) {
-            return Ok(Arc::new(self.open(probe)?.then(table.clone())));
+            return Ok(Arc::new(coalesce(job, self.open(probe)?).then(table.clone())));
         }
         if let JoinStrategy::Ranges(_) = strategy {
             let zone_maps = node.inputs[2..].iter().map(|&input| self.broadcast_set(input));

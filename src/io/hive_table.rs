@@ -24,7 +24,7 @@ impl<F: Fn(Vec<StoredFile>, Layout, &Job) -> Result<Arc<dyn OpenTable>> + Send +
 
 pub struct HiveTable {
     layout: Layout,
-    open_files: Box<dyn OpenFiles>,
+    open_files: Arc<dyn OpenFiles>,
     directories: Vec<Directory>,
     /// Whether the keys become columns of a scan. If not, the format scans something other than the record.
     adds_keys: bool,
@@ -34,6 +34,7 @@ pub struct HiveTable {
 }
 
 /// Consecutive files under the same keys.
+#[derive(Clone)]
 struct Directory {
     /// Those that the record has, innermost first, each with the position of its column in the layout.
     keys: Vec<(usize, Key)>,
@@ -91,7 +92,7 @@ impl HiveTable {
                 _ => directories.push(Directory { keys, files: vec![file], opened: OnceLock::new() }),
             }
         }
-        let (layout, open_files) = (layout.clone(), Box::new(open_files));
+        let (layout, open_files) = (layout.clone(), Arc::new(open_files));
         Self { layout, open_files, directories, adds_keys, adds_path: false, estimated_rows: 0 }
     }
 
@@ -200,6 +201,31 @@ impl Directory {
 impl OpenTable for HiveTable {
     fn estimated_rows(&self) -> u64 {
         self.estimated_rows
+    }
+
+    fn can_be_sampled(&self) -> bool {
+        let allows =
+            |directory: &Directory| matches!(directory.opened.get(), Some(Ok(own)) if own.table.can_be_sampled());
+        self.adds_keys && self.directories.iter().all(allows)
+    }
+
+    fn parts_to_sample(&self, leaves: &[usize], filters: &[Expr], job: &Job) -> Option<(Arc<dyn OpenTable>, f64)> {
+        const SAMPLED_DIRECTORIES: usize = 4;
+        // A few directories say nothing of how many values a key has.
+        let is_key = |&(key, _): &(usize, Key)| leaves.contains(&self.layout.columns[key].leaf);
+        if !self.adds_keys || filters.is_empty() && self.directories[0].keys.iter().any(is_key) {
+            return None;
+        }
+        let may_match = |directory: &&Directory| self.may_match(directory, leaves, filters).unwrap_or(true);
+        let left = Vec::from_iter(self.directories.iter().filter(may_match));
+        let stride = left.len().div_ceil(SAMPLED_DIRECTORIES).max(1);
+        let sampled = Vec::from_iter(left.iter().copied().skip(stride / 2).step_by(stride));
+        let rows = job.map(sampled.clone(), |directory| Ok(self.open(directory, job)?.table.estimated_rows())).ok()?;
+        let (directories, estimated_rows) = (sampled.into_iter().cloned().collect(), rows.into_iter().sum());
+        let (layout, open_files) = (self.layout.clone(), self.open_files.clone());
+        let all_files: usize = self.directories.iter().map(|directory| directory.files.len()).sum();
+        let share = left.iter().map(|directory| directory.files.len()).sum::<usize>() as f64 / all_files as f64;
+        Some((Arc::new(Self { layout, open_files, directories, estimated_rows, ..*self }), share))
     }
 
     fn can_skip(&self) -> bool {

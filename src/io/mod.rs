@@ -79,6 +79,11 @@ pub trait Table: Send + Sync {
         true
     }
 
+    /// Whether a scan has to parse all of its text, however little of it is wanted.
+    fn is_parsed(&self) -> bool {
+        false
+    }
+
     /// Whether its rows are the program's own. On a cluster only the driver's count.
     fn is_in_memory(&self) -> bool {
         false
@@ -97,14 +102,19 @@ pub trait OpenTable: Send + Sync {
     /// Exact where that is free, and otherwise a guess.
     fn estimated_rows(&self) -> u64;
 
-    /// How many integers lie between the least and the greatest value of a leaf, if that is known without reading rows.
-    fn value_range(&self, _leaf: usize) -> Option<f64> {
+    /// The least and the greatest value of a leaf of integers or dates, if they are known without reading rows.
+    fn value_range(&self, _leaf: usize) -> Option<[i128; 2]> {
         None
     }
 
     /// Whether reading a morsel of it is cheap and has no effect, so that a planner may look.
     fn can_be_sampled(&self) -> bool {
         false
+    }
+
+    /// A few of its parts that `filters` leave, if opening all would cost too much, and the share of it that they leave.
+    fn parts_to_sample(&self, _leaves: &[usize], _filters: &[Expr], _job: &Job) -> Option<(Arc<dyn OpenTable>, f64)> {
+        None
     }
 
     /// Whether [`scan_where`](Self::scan_where) has a use for its filters.

@@ -126,16 +126,16 @@ fn combine(parts: &[ArrayRef], places: Option<&BucketOrder>, workers: &impl Work
 fn combine_lists(parts: &[ArrayRef], places: Option<&BucketOrder>, workers: &impl Workers) -> Result<ArrayRef> {
     let nulls = combine_nulls(parts, None);
     let parts: Vec<_> = parts.iter().map(|part| ListParts::of(part)).collect();
-    let mut offsets = PoolVec::filled(0, 1);
-    for part in &parts {
-        let before = offsets[offsets.len() - 1];
-        offsets.extend(part.offsets[1..].iter().map(|offset| before + offset));
+    let (mut offsets, mut before) = (PoolVec::filled(0, 1 + parts.iter().map(ListParts::rows).sum::<usize>()), 0);
+    for (ends, part) in split_mut(&mut offsets[1..], parts.iter().map(ListParts::rows)).into_iter().zip(&parts) {
+        ends.iter_mut().zip(&part.offsets[1..]).for_each(|(end, offset)| *end = before + offset);
+        before += part.items() as i64;
     }
     let leaf =
         |leaf: usize| combine(&Vec::from_iter(parts.iter().map(|part| part.leaves[leaf].clone())), None, workers);
     let leaves = (0..parts[0].leaves.len()).map(leaf).collect::<Result<_>>()?;
     let lists = ListParts { offsets: offsets.into_scalars(), leaves, nulls }.into_array();
-    let Some(places) = places else { return Ok(lists) };
+    let Some(places) = places.filter(|_| before > 0 || lists.null_count() > 0) else { return Ok(lists) };
     Ok(gather_lists(&lists, &places.arrange(0..lists.len() as u32), None))
 }
 

@@ -8,6 +8,7 @@ use arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray};
 use arrow::buffer::Buffer;
 use arrow::datatypes::ByteViewType;
 
+use super::bits::{set_rows, test_each};
 use super::cache::map_reading_ahead;
 use super::gather::flatten;
 use super::list::{is_list, key_bytes};
@@ -62,13 +63,17 @@ pub fn hash_words(words: &[u64]) -> u64 {
 #[inline]
 fn hash_long_text(text: &[u8]) -> u64 {
     let word_at = |at: usize| bytemuck::pod_read_unaligned::<u64>(&text[at..at + 8]);
-    let mut hash = text.len() as u64;
-    let mut at = 0;
-    while at + 16 < text.len() {
-        hash = fold(word_at(at) ^ hash, word_at(at + 8));
-        at += 16;
-    }
-    fold(word_at(text.len().saturating_sub(16)) ^ hash.rotate_left(7), word_at(text.len() - 8))
+    // Two chains, so that their multiplications overlap.
+    let step = |[a, b]: [u64; 2], words: [u64; 4]| [fold(words[0] ^ a, words[1]), fold(words[2] ^ b, words[3])];
+    let (len, seeds) = (text.len(), [text.len() as u64, ODD[0]]);
+    let [a, b] = match text.last_chunk::<32>() {
+        Some(&last) => {
+            let blocks = text[..len - 1].as_chunks::<32>().0.iter();
+            step(blocks.fold(seeds, |chains, &block| step(chains, bytemuck::cast(block))), bytemuck::cast(last))
+        }
+        None => step(seeds, [0, 8.min(len - 8), len.saturating_sub(16), len - 8].map(word_at)),
+    };
+    a ^ b.rotate_left(7)
 }
 
 #[inline]
@@ -88,16 +93,22 @@ fn digests(array: &dyn Array) -> PoolVec<u64> {
 }
 
 pub fn text_digests<T: ByteViewType>(texts: &GenericByteViewArray<T>) -> PoolVec<u64> {
-    let buffers = texts.data_buffers();
-    map_reading_ahead(texts.views(), |view| text_digest(view, buffers))
+    view_digests(texts.views(), texts.data_buffers())
 }
 
-#[inline(always)]
-pub fn text_digest(view: &u128, buffers: &[Buffer]) -> u64 {
-    match view.is_inline() {
-        true => fold(*view as u64, (view >> 64) as u64),
-        false => hash_long_text(view.text(buffers)),
+/// Short and long strings come mixed, so each kind has a pass of its own.
+pub fn view_digests(views: &[u128], buffers: &[Buffer]) -> PoolVec<u64> {
+    /// After an exchange, neighbouring rows have their strings far apart.
+    const AHEAD: usize = 12;
+    let mut digests = map_reading_ahead(views, |view| fold(*view as u64, (view >> 64) as u64));
+    if !buffers.is_empty() {
+        let long = set_rows(&test_each(views, |view| !view.is_inline()));
+        for (at, &row) in long.iter().enumerate() {
+            long.get(at + AHEAD).into_iter().for_each(|&later| views[later as usize].prefetch_text(buffers));
+            digests[row as usize] = hash_long_text(views[row as usize].text(buffers));
+        }
     }
+    digests
 }
 
 #[cfg(test)]

@@ -109,6 +109,11 @@ pub(super) fn without_hidden_items(array: &ArrayRef) -> ArrayRef {
 pub(super) fn gather_lists(lists: &dyn Array, rows: &[u32], nulls: Option<NullBuffer>) -> ArrayRef {
     let lists = lists.as_list::<i64>();
     let nulls = NullBuffer::union(nulls.as_ref(), gathered_nulls(lists.nulls(), rows, nulls.as_ref()).as_ref());
+    if lists.values().is_empty() {
+        let (offsets, leaves) =
+            (PoolVec::filled(0, rows.len() + 1).into_scalars(), lists.values().as_struct().columns());
+        return ListParts { offsets, leaves: leaves.to_vec(), nulls }.into_array();
+    }
     let ranges = Vec::from_iter(rows.iter().enumerate().map(|(at, &row)| {
         let bound = |row: u32| lists.offsets()[row as usize] as usize;
         if nulls.as_ref().is_some_and(|nulls| nulls.is_null(at)) { 0..0 } else { bound(row)..bound(row + 1) }

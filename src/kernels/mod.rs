@@ -10,6 +10,7 @@ pub(crate) mod combine;
 pub(crate) mod compare;
 pub(crate) mod decimal_width;
 pub(crate) mod elementwise;
+pub(crate) mod exact_sum;
 pub(crate) mod gather;
 pub(crate) mod group;
 pub(crate) mod hash;

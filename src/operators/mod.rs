@@ -4,6 +4,7 @@
 //! the source of the next pipeline, and does the rest of the work a bucket at a time.
 
 pub(crate) mod closure;
+mod coalesce;
 mod explode;
 pub(crate) mod group;
 pub(crate) mod iterate;
@@ -17,6 +18,7 @@ mod sources;
 mod streaming;
 pub(crate) mod window;
 
+pub(crate) use coalesce::coalesce;
 pub(crate) use explode::Explode;
 pub(crate) use limit::first_rows;
 pub(crate) use repeat::Repeat;

@@ -1,7 +1,8 @@
 //! Aggregates one side of a join by its keys first, if that leaves the join far fewer rows.
 //!
 //! The first step sees rows that the join would have dropped, so it must not be able to fail. That rules out
-//! arguments with checked arithmetic, and sums of decimals.
+//! arguments with checked arithmetic, and sums of decimals. Sums of floats would be rounded twice, or once, as the
+//! estimates fall.
 
 use super::Statistics;
 use super::push_down_filters::can_move;
@@ -88,7 +89,7 @@ fn first_step(aggregate: &Aggregate) -> Option<Aggregate> {
         Some(ColumnType::Int64 | ColumnType::UInt64) => {
             Some(aggregate.map_exprs(&|argument| argument.cast(&ColumnType::Decimal(0))))
         }
-        Some(ty) if !ty.is_integer() && !ty.is_float() => None,
+        Some(ty) if !ty.is_integer() => None,
         _ => Some(aggregate.clone()),
     }
 }

@@ -31,7 +31,7 @@ use crate::plan::{Plan, Query};
 enum Rule {
     OnEachPlan(fn(&Plan) -> Plan),
     ByCost(fn(&Plan, &mut Statistics) -> Plan),
-    OnTheQuery(fn(&mut Query)),
+    OnTheQuery(fn(&mut Query, &mut Statistics)),
 }
 
 const RULES: [(&str, Rule); 17] = [
@@ -46,14 +46,14 @@ const RULES: [(&str, Rule); 17] = [
     ("share_subplans", Rule::OnTheQuery(share_subplans::rewrite)),
     ("reuse_arrangement", Rule::OnEachPlan(reuse_arrangement::rewrite)),
     // Costs depend on how wide the rows really are.
-    ("prune_columns", Rule::OnTheQuery(prune_columns::rewrite)),
+    ("prune_columns", Rule::OnTheQuery(|query, _| prune_columns::rewrite(query))),
     ("order_joins", Rule::ByCost(order_joins::rewrite)),
     ("merge_selects", Rule::OnEachPlan(merge_selects::rewrite)),
     ("aggregate_below_join", Rule::ByCost(aggregate_below_join::rewrite)),
     ("top_k", Rule::OnEachPlan(top_k::rewrite)),
     ("push_down_limits", Rule::OnEachPlan(push_down_limits::rewrite)),
     ("materialize_late", Rule::ByCost(materialize_late::rewrite)),
-    ("prune_columns", Rule::OnTheQuery(prune_columns::rewrite)),
+    ("prune_columns", Rule::OnTheQuery(|query, _| prune_columns::rewrite(query))),
     // No other rule knows of what this notes in a join.
     ("find_inequalities", Rule::OnEachPlan(find_inequalities::rewrite)),
 ];
@@ -67,7 +67,7 @@ pub(crate) fn optimize(query: &mut Query, statistics: &mut Statistics) -> Result
                 statistics.follow(query);
                 query.rewrite(|plan| rewrite(plan, statistics));
             }
-            Rule::OnTheQuery(rewrite) => rewrite(query),
+            Rule::OnTheQuery(rewrite) => rewrite(query, statistics),
         }
         if let Some(before) = before {
             check::check(query, &before).map_err(|error| error.at(format!("after the rule {name}")))?;

@@ -1,18 +1,26 @@
 //! Computes once what a program has spelt out twice, such as the sets that two calls of one function return.
+//!
+//! A text file that is used twice is parsed once, if there is ample room for its rows.
 
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::Statistics;
+use crate::data::Field;
 use crate::expr::{Aggregate, Expr, SortExpr};
+use crate::io::Table;
 use crate::operators::join::JoinKind;
 use crate::plan::{AsOf, JoinHint, Node, Op, Plan, Query};
 
-pub(super) fn rewrite(query: &mut Query) {
-    let mut interner = Interner { query, by_address: HashMap::new(), by_content: HashMap::new() };
+pub(super) fn rewrite(query: &mut Query, statistics: &mut Statistics) {
+    statistics.follow(query);
+    let mut interner = Interner { query, by_address: HashMap::new(), by_content: HashMap::new(), scans: Vec::new() };
     let outputs: Vec<_> = query.outputs.iter().map(|plan| interner.intern(plan)).collect();
+    let held = interner.scans.drain(..).filter(|(table, fields)| statistics.holding_pays(table, fields));
+    let held = Vec::from_iter(held.map(|(table, _)| table));
     drop(interner);
-    *query = Query::new(&outputs, &|_| None);
+    *query = Query::new(&outputs, &|_| None, &held);
 }
 
 /// Makes equal plans one node, which is how [`Query::new`] knows a shared set.
@@ -20,6 +28,7 @@ struct Interner<'a> {
     query: &'a Query,
     by_address: HashMap<*const Node, Plan>,
     by_content: HashMap<(Content<'a>, Vec<*const Node>, usize), Plan>,
+    scans: Vec<(Arc<dyn Table>, Arc<[Field]>)>,
 }
 
 /// The operators that can be compared. Any other is equal only to itself.
@@ -48,6 +57,9 @@ impl<'a> Interner<'a> {
     fn intern_node(&mut self, plan: &'a Plan) -> Plan {
         if let Op::Reuse { set, .. } = plan.op {
             return self.intern(&self.query.shared[set].plan);
+        }
+        if let Op::Scan { table, .. } = &plan.op {
+            self.scans.push((table.clone(), plan.fields.clone()));
         }
         let rebuilt = plan.with_inputs(plan.inputs.iter().map(|input| self.intern(input)).collect());
         let Some(content) = content_of(&plan.op).filter(|_| plan.notes.are_empty()) else { return rebuilt };

@@ -33,7 +33,8 @@ impl SharedSet {
 }
 
 impl Query {
-    pub fn new(outputs: &[Plan], cached: CachedRows) -> Self {
+    /// A table is scanned for each use, unless it is among the `held` ones.
+    pub fn new(outputs: &[Plan], cached: CachedRows, held: &[Arc<dyn Table>]) -> Self {
         let mut uses: HashMap<_, usize> = HashMap::new();
         let mut unvisited: Vec<_> = outputs.iter().collect();
         while let Some(plan) = unvisited.pop() {
@@ -43,7 +44,7 @@ impl Query {
                 unvisited.extend(&plan.inputs);
             }
         }
-        let mut splitter = Splitter { cached, uses, reuses: HashMap::new(), shared: Vec::new() };
+        let mut splitter = Splitter { cached, held, uses, reuses: HashMap::new(), shared: Vec::new() };
         let outputs = outputs.iter().map(|plan| splitter.split(plan)).collect();
         Self { shared: splitter.shared, outputs }
     }
@@ -69,6 +70,7 @@ impl Query {
 
 struct Splitter<'a> {
     cached: CachedRows<'a>,
+    held: &'a [Arc<dyn Table>],
     uses: HashMap<*const Node, usize>,
     reuses: HashMap<*const Node, Plan>,
     shared: Vec<SharedSet>,
@@ -77,7 +79,7 @@ struct Splitter<'a> {
 impl Splitter<'_> {
     fn split(&mut self, plan: &Plan) -> Plan {
         match &plan.op {
-            _ if is_repeated(plan) => return plan.clone(),
+            _ if is_repeated(plan, self.held) => return plan.clone(),
             Op::LoopState(_) | Op::SolutionSet { .. } => return plan.clone(),
             Op::Cache { id, .. } if let Some(rows) = (self.cached)(id) => {
                 return plan.with_op(Op::Cache { id: id.clone(), rows: Some(rows) }).with_inputs(Vec::new());
@@ -100,11 +102,11 @@ impl Splitter<'_> {
     }
 }
 
-/// Scanning twice, each time just what is needed, is cheaper than holding a file in memory.
-fn is_repeated(plan: &Plan) -> bool {
+/// Scanning twice, each time just what is needed, is mostly cheaper than holding a file in memory.
+fn is_repeated(plan: &Plan, held: &[Arc<dyn Table>]) -> bool {
     let scan = match &plan.op {
         Op::Project(exprs) if exprs.iter().all(|expr| expr.size() == 1 && !expr.calls_closure()) => &plan.inputs[0],
         _ => plan,
     };
-    matches!(&scan.op, Op::Scan { table, .. } if table.can_repeat())
+    matches!(&scan.op, Op::Scan { table, .. } if table.can_repeat() && !held.iter().any(|own| Arc::ptr_eq(own, table)))
 }

@@ -225,6 +225,7 @@ impl Job {
     }
 
     fn on_workers<T: Send>(&self, tasks: &Tasks, worker: impl Fn() -> T + Sync) -> Result<Vec<T>> {
+        let _tasks = tracing::trace_span!("tasks", count = tasks.count).entered();
         let (results, assignment, span) = (Mutex::new(Vec::new()), Assignment::current(), tracing::Span::current());
         let work = |index| {
             let _helping = (index > 0).then(|| (self.memory().enter(index), self.stop.enter(), span.enter()));
@@ -277,7 +278,7 @@ impl Tasks {
             if task >= self.count || self.is_abandoned(task) {
                 return;
             }
-            if let Err(error) = without_panic(|| step(task)) {
+            if let Err(error) = tracing::trace_span!("task", task).in_scope(|| without_panic(|| step(task))) {
                 let mut failure = self.failure.lock();
                 if task < self.first_failed.fetch_min(task, Relaxed) {
                     *failure = Some(error);

@@ -13,6 +13,7 @@ mod expressions;
 mod faults;
 mod files;
 mod flat_joins;
+mod float_sums;
 mod frames;
 mod harness;
 mod inequality_joins;

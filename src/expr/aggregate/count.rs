@@ -42,7 +42,7 @@ impl Definition for Count {
 }
 
 #[derive(Default)]
-struct Counts(PoolVec<i64>);
+pub(super) struct Counts(PoolVec<i64>);
 
 impl Accumulator for Counts {
     fn grow(&mut self, groups: usize) {

@@ -27,7 +27,7 @@ impl Definition for CountDistinct {
         Box::new(Pairs::new(input.ty()))
     }
 
-    fn partial_columns(&self) -> Option<usize> {
+    fn partial_columns(&self, _: &ColumnType) -> Option<usize> {
         None
     }
 

@@ -21,7 +21,6 @@ use crate::kernels::sliding::Statistic;
 pub mod any;
 pub mod count;
 pub mod count_distinct;
-pub mod covariance;
 pub mod custom;
 pub mod mean;
 pub mod min_max;
@@ -68,7 +67,7 @@ pub trait Definition: Equality + fmt::Debug + Send + Sync {
     }
 
     /// The columns of a state that can be merged. `None` if it keeps all its values, and so would gain nothing.
-    fn partial_columns(&self) -> Option<usize> {
+    fn partial_columns(&self, _input: &ColumnType) -> Option<usize> {
         Some(1)
     }
 

@@ -44,7 +44,7 @@ impl Definition for Mode {
         Box::new(Tally { pairs, counts: PoolVec::new(), winners, pair: pair.ty().clone(), fields })
     }
 
-    fn partial_columns(&self) -> Option<usize> {
+    fn partial_columns(&self, _: &ColumnType) -> Option<usize> {
         None
     }
 

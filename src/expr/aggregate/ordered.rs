@@ -73,7 +73,7 @@ impl Definition for Collect {
         Box::new(Lists::new(input.ty().item(), &self.order, &self.item))
     }
 
-    fn partial_columns(&self) -> Option<usize> {
+    fn partial_columns(&self, _: &ColumnType) -> Option<usize> {
         None
     }
 

@@ -40,7 +40,7 @@ impl Definition for Quantile {
         Some(argument.cast(&ColumnType::Float64))
     }
 
-    fn partial_columns(&self) -> Option<usize> {
+    fn partial_columns(&self, _: &ColumnType) -> Option<usize> {
         None
     }
 

@@ -1,6 +1,7 @@
 //! Sums.
 //!
 //! A running sum is wider than its result, so whether a sum overflows does not depend on the order of its rows.
+//! One of floats is exact until it is rounded at the end, so that does not either.
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
@@ -9,6 +10,7 @@ use super::{Accumulator, Aggregate, AggregateFunction, Definition, offer};
 use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
+use crate::kernels::exact_sum::ExactSums;
 
 #[derive(Debug, PartialEq)]
 pub struct Sum;
@@ -24,6 +26,10 @@ impl Definition for Sum {
 
     fn accumulator(&self, input: &Expr) -> Box<dyn Accumulator> {
         totals_of(input)
+    }
+
+    fn partial_columns(&self, input: &ColumnType) -> Option<usize> {
+        Some(if input.is_float() { ExactSums::partial_columns(1) } else { 1 })
     }
 
     fn allows_empty_groups(&self, _: &ColumnType) -> bool {
@@ -42,7 +48,7 @@ impl Definition for Sum {
 fn totals_of(argument: &Expr) -> Box<dyn Accumulator> {
     let argument = argument.clone();
     match argument.ty() {
-        ty if ty.is_float() => Box::new(Totals::<f64> { totals: PoolVec::new(), argument }),
+        ty if ty.is_float() => Box::new(FloatTotals(ExactSums::new(1))),
         ty if ty.width() < 8 => Box::new(Totals::<i64> { totals: PoolVec::new(), argument }),
         _ => Box::new(WideTotals { recent: PoolVec::new(), carried: Totals { totals: PoolVec::new(), argument } }),
     }
@@ -62,11 +68,11 @@ pub(super) trait Total: Native {
 }
 
 macro_rules! totals {
-    ($($total:ty: $plus:expr, $($data_type:ident => $input:ty),*;)*) => {$(
+    ($($total:ty: $($data_type:ident => $input:ty),*;)*) => {$(
         impl Total for $total {
             #[inline]
             fn plus(self, other: Self) -> (Self, bool) {
-                $plus(self, other)
+                self.overflowing_add(other)
             }
 
             fn add_array(totals: &mut [Self], groups: &[u32], array: &ArrayRef) -> bool {
@@ -80,9 +86,8 @@ macro_rules! totals {
 }
 
 totals! {
-    i64: i64::overflowing_add, Int8 => i8, Int16 => i16, Int32 => i32, UInt8 => u8, UInt16 => u16, UInt32 => u32;
-    i128: i128::overflowing_add, Int64 => i64, UInt64 => u64;
-    f64: |a, b| (a + b, false), Float32 => f32;
+    i64: Int8 => i8, Int16 => i16, Int32 => i32, UInt8 => u8, UInt16 => u16, UInt32 => u32;
+    i128: Int64 => i64, UInt64 => u64;
 }
 
 pub(super) fn add<T: Native, S: Total + From<T>>(totals: &mut [S], groups: &[u32], array: &ArrayRef) -> bool {
@@ -110,6 +115,35 @@ impl<S: Total> Accumulator for Totals<S> {
 
     fn finish(self: Box<Self>) -> Result<ArrayRef> {
         Ok(self.totals.into_array(None))
+    }
+}
+
+struct FloatTotals(ExactSums);
+
+impl Accumulator for FloatTotals {
+    fn grow(&mut self, groups: usize) {
+        self.0.grow(groups);
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        match input[0].data_type() {
+            DataType::Float32 => self.0.add_each::<f32>(0, groups, values(&input[0])),
+            _ => self.0.add_each::<f64>(0, groups, values(&input[0])),
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
+        self.0.merge(groups, partial);
+        Ok(())
+    }
+
+    fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>> {
+        Ok(self.0.into_partial())
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        Ok(PoolVec::from_exact((0..self.0.groups()).map(|group| self.0.rounded(group))).into_array(None))
     }
 }
 

@@ -1,19 +1,50 @@
-//! The variance of a sample, which is null below two values.
+//! The variance of a sample, the covariance of a sample of pairs, and their correlation.
+//!
+//! They are made of exact sums of the values and of their products, so they lose nothing where those nearly cancel.
 
 use arrow::array::ArrayRef;
-use arrow::buffer::NullBuffer;
 
+use super::count::Counts;
 use super::{Accumulator, Definition, Nulls};
 use crate::data::{ColumnType, PoolVec, values};
 use crate::error::Result;
 use crate::expr::Expr;
+use crate::kernels::exact_sum::ExactSums;
+use crate::kernels::list::ListParts;
 
-#[derive(Debug, PartialEq)]
-pub struct Variance;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Moment {
+    /// Null below two values.
+    Variance,
+    /// Of a bundle of two `f64`s. Null below two pairs.
+    Covariance,
+    /// Of the same. Null without pairs, and NaN if one side does not vary.
+    Correlation,
+}
 
-impl Definition for Variance {
+impl Moment {
+    /// The number of its columns, and which of them are multiplied.
+    fn terms(self) -> (usize, &'static [[usize; 2]]) {
+        match self {
+            Self::Variance => (1, &[[0, 0]]),
+            Self::Covariance => (2, &[[0, 1]]),
+            Self::Correlation => (2, &[[0, 1], [0, 0], [1, 1]]),
+        }
+    }
+
+    /// A group has a sum for each column, and then two for each product.
+    fn sums(self) -> usize {
+        self.terms().0 + 2 * self.terms().1.len()
+    }
+}
+
+impl Definition for Moment {
     fn name(&self) -> &'static str {
-        "variance"
+        match self {
+            Self::Variance => "variance",
+            Self::Covariance => "covariance",
+            Self::Correlation => "correlation",
+        }
     }
 
     fn result_type(&self, _: &ColumnType) -> ColumnType {
@@ -21,15 +52,15 @@ impl Definition for Variance {
     }
 
     fn accumulator(&self, _: &Expr) -> Box<dyn Accumulator> {
-        Box::new(Moments::default())
+        Box::new(Moments { moment: *self, counts: Counts::default(), sums: ExactSums::new(self.sums()) })
     }
 
     fn input(&self, argument: &Expr) -> Option<Expr> {
-        Some(argument.cast(&ColumnType::Float64))
+        Some(if *self == Self::Variance { argument.cast(&ColumnType::Float64) } else { argument.clone() })
     }
 
-    fn partial_columns(&self) -> Option<usize> {
-        Some(3)
+    fn partial_columns(&self, _: &ColumnType) -> Option<usize> {
+        Some(1 + ExactSums::partial_columns(self.sums()))
     }
 
     fn nulls(&self) -> Nulls {
@@ -37,57 +68,57 @@ impl Definition for Variance {
     }
 }
 
-/// Sums are taken around a group's first value. That avoids the cancellation of a plain sum of squares, and the
-/// division per row of a running mean.
-#[derive(Default)]
-struct Moments(PoolVec<[f64; 4]>);
-
-impl Moments {
-    /// Adds `count` values with the given mean and sum of squared deviations from it.
-    #[inline]
-    fn add(&mut self, group: u32, count: f64, mean: f64, squares: f64) {
-        let [seen, origin, offsets, squared_offsets] = &mut self.0[group as usize];
-        *origin = if *seen == 0.0 { mean } else { *origin };
-        let offset = mean - *origin;
-        *seen += count;
-        *offsets += count * offset;
-        *squared_offsets += squares + count * offset * offset;
-    }
-
-    /// One column, from each group's count, mean and sum of squared deviations.
-    fn column(&self, value: impl Fn([f64; 3]) -> f64, nulls: Option<NullBuffer>) -> ArrayRef {
-        let summaries = self.0.iter().map(|&[count, origin, offsets, squared_offsets]| {
-            let squares = squared_offsets - offsets * offsets / count;
-            value([count, origin + offsets / count, if squares < 0.0 { 0.0 } else { squares }])
-        });
-        PoolVec::from_exact(summaries).into_array(nulls)
-    }
+struct Moments {
+    moment: Moment,
+    counts: Counts,
+    sums: ExactSums,
 }
 
 impl Accumulator for Moments {
     fn grow(&mut self, groups: usize) {
-        self.0.resize(groups, [0.0; 4]);
+        self.counts.grow(groups);
+        self.sums.grow(groups);
     }
 
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
-        groups.iter().zip(values(&input[0])).for_each(|(&group, &value)| self.add(group, 1.0, value, 0.0));
-        Ok(())
+        let ((columns, products), width) = (self.moment.terms(), self.moment.sums());
+        let sides = if columns == 1 { input.to_vec() } else { ListParts::of(&input[0]).leaves };
+        sides.iter().enumerate().for_each(|(side, terms)| self.sums.add_each::<f64>(side, groups, values(terms)));
+        for (offset, [a, b]) in (columns..).step_by(2).zip(products) {
+            for (&group, (&a, &b)) in groups.iter().zip(values(&sides[*a]).iter().zip(values(&sides[*b]))) {
+                let sum = group as usize * width + offset;
+                self.sums.add_product([sum, sum + 1], a, b);
+            }
+        }
+        self.counts.update(groups, &[])
     }
 
     fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
-        let [counts, means, squares] = [0, 1, 2].map(|column| values::<f64>(&partial[column]));
-        for (row, &group) in groups.iter().enumerate().filter(|&(row, _)| counts[row] > 0.0) {
-            self.add(group, counts[row], means[row], squares[row]);
-        }
-        Ok(())
+        self.sums.merge(groups, &partial[1..]);
+        self.counts.merge(groups, partial)
     }
 
     fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>> {
-        Ok((0..3).map(|column| self.column(|summary| summary[column], None)).collect())
+        Ok([Box::new(self.counts).into_partial()?, self.sums.into_partial()].concat())
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef> {
-        let has_two_values = self.0.iter().map(|[count, ..]| *count >= 2.0).collect();
-        Ok(self.column(|[count, _, squares]| squares / (count - 1.0), Some(has_two_values)))
+        let Self { moment, counts, sums } = *self;
+        let (counts, (columns, products), mut scratch) = (Box::new(counts).finish()?, moment.terms(), ExactSums::one());
+        let (counts, fewest) = (values::<i64>(&counts), if moment == Moment::Correlation { 1 } else { 2 });
+        let results = counts.iter().enumerate().map(|(group, &count)| {
+            let (first, n) = (group * moment.sums(), count as f64);
+            // The sum of the products of the deviations from the means, `n` times.
+            let mut spread = |product: usize| {
+                let (own, [a, b]) = (first + columns + 2 * product, products[product]);
+                sums.difference_of_products(n, [own, own + 1, first + a, first + b], &mut scratch)
+            };
+            match moment {
+                _ if count < fewest => 0.0,
+                Moment::Correlation => (spread(0) / (spread(1).sqrt() * spread(2).sqrt())).clamp(-1.0, 1.0),
+                _ => spread(0) / (n * (n - 1.0)),
+            }
+        });
+        Ok(PoolVec::from_exact(results).into_array(Some(counts.iter().map(|&count| count >= fewest).collect())))
     }
 }

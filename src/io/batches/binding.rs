@@ -106,6 +106,11 @@ impl BoundColumn {
         Ok(Self { name, path, conversion, leaf: column.leaf, presences: Vec::new() })
     }
 
+    /// Whether it also tells where a group around it is null.
+    pub fn reads_presences(&self) -> bool {
+        !self.presences.is_empty()
+    }
+
     /// The same column in batches that hold nothing else.
     pub fn alone(&self) -> Self {
         Self { path: vec![0; self.path.len()], ..self.clone() }

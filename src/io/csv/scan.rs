@@ -54,6 +54,10 @@ impl Table for CsvTable {
         })
     }
 
+    fn is_parsed(&self) -> bool {
+        true
+    }
+
     fn with_source_file(&self) -> Option<Arc<dyn Table>> {
         (self.invalid != Invalid::List).then_some(Arc::new(Self { paths: self.paths.as_column()?, ..self.clone() }))
     }
@@ -70,6 +74,13 @@ struct OpenCsv {
 impl OpenTable for OpenCsv {
     fn estimated_rows(&self) -> u64 {
         self.files.iter().map(|file| file.estimated_rows).sum()
+    }
+
+    /// Finding the rows in the middle of a file may take reading all before them.
+    fn can_be_sampled(&self) -> bool {
+        const LARGEST_SAMPLED_BYTES: u64 = 16 << 20;
+        let bytes = self.files.iter().map(|file| file.text.body.end).fold(0, u64::saturating_add);
+        self.invalid == Invalid::Fail && bytes <= LARGEST_SAMPLED_BYTES
     }
 
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {

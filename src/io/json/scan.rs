@@ -57,6 +57,10 @@ impl Table for JsonTable {
         })
     }
 
+    fn is_parsed(&self) -> bool {
+        true
+    }
+
     fn with_source_file(&self) -> Option<Arc<dyn Table>> {
         (self.invalid != Invalid::List).then_some(Arc::new(Self { paths: self.paths.as_column()?, ..self.clone() }))
     }

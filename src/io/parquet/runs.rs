@@ -5,12 +5,14 @@
 //! packed:   | varint: groups * 2 + 1 | groups of 8 values of `width` bits, lowest bit first |
 //! ```
 
+use arrow::array::BooleanBufferBuilder;
 use arrow::buffer::{BooleanBuffer, Buffer};
 
 use super::corrupt;
 use super::unpack::{GROUP, unpack, word_at};
 use crate::data::PoolVec;
 use crate::error::Result;
+use crate::kernels::bits::test_each;
 use crate::kernels::simd::vectorized;
 
 /// A position in a sequence of runs.
@@ -112,6 +114,25 @@ impl RunDecoder {
             }
         }
         Ok(Some(BooleanBuffer::new(bits.into_buffer(), 0, count)))
+    }
+
+    /// Which of the first `count` levels are the `highest`, or `None` if a single run says that all are.
+    pub fn levels(bytes: Buffer, highest: u8, count: usize) -> Result<Option<BooleanBuffer>> {
+        const BLOCK: usize = 1 << 12;
+        let (mut runs, highest) = (Self::new(bytes, highest.ilog2() as u8 + 1)?, u32::from(highest));
+        if matches!(runs.clone().advance(count)?, (Run::Repeated(level), len) if level == highest && len == count) {
+            return Ok(None);
+        }
+        let (mut bits, mut block) = (BooleanBufferBuilder::new(0), [0; BLOCK]);
+        while bits.len() < count {
+            let levels = &mut block[..BLOCK.min(count - bits.len())];
+            runs.read(levels)?;
+            if let Some(level) = levels.iter().copied().max().filter(|&level| level > highest) {
+                return Err(corrupt(format!("expected levels up to {highest}, found {level}")));
+            }
+            bits.append_buffer(&test_each(levels, move |&level| level == highest));
+        }
+        Ok(Some(bits.finish()))
     }
 
     /// Takes up to `most` values, all of one run, and says how many.

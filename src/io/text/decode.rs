@@ -5,9 +5,13 @@ use std::path::Path;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
+use super::read_ahead::ReadAhead;
+use crate::data::BufferPool;
 use crate::error::{Error, Result};
 
 const BUFFER_BYTES: usize = 128 << 10;
+/// A stream that is read this far is worth a thread.
+const LONG_STREAM_BYTES: u64 = 1 << 20;
 
 /// What turns the bytes of a file into UTF-8.
 #[derive(Clone, Copy, Default)]
@@ -80,9 +84,9 @@ impl Decoding {
         self.compression.is_some() || self.encoding.is_some()
     }
 
-    pub fn start(self, stored: impl Read + 'static) -> io::Result<Decoded> {
+    pub fn start(self, stored: impl Read + Send + 'static) -> io::Result<Decoded> {
         let stored = BufReader::with_capacity(BUFFER_BYTES, stored);
-        let mut stream: Box<dyn Read> = match self.compression {
+        let mut stream: Box<dyn Read + Send> = match self.compression {
             None => Box::new(stored),
             Some(Compression::Gzip) => Box::new(flate2::bufread::MultiGzDecoder::new(stored)),
             Some(Compression::Zstd) => Box::new(zstd::Decoder::with_buffer(stored)?),
@@ -91,16 +95,17 @@ impl Decoding {
             let (input, decoder) = (BufReader::new(stream), Some(encoding.new_decoder_without_bom_handling()));
             stream = Box::new(Transcoded { input, decoder, output: io::Cursor::default() });
         }
-        Ok(Decoded { stream, start: 0, held: Vec::new() })
+        Ok(Decoded { stream, start: 0, held: Vec::new(), may_read_ahead: BufferPool::workers() > 1 })
     }
 }
 
 /// A stream that can be read at rising offsets, in ranges that may overlap.
 pub struct Decoded {
-    stream: Box<dyn Read>,
+    stream: Box<dyn Read + Send>,
     /// The offset of `held`, which ends where the stream stands.
     start: u64,
     held: Vec<u8>,
+    may_read_ahead: bool,
 }
 
 impl Decoded {
@@ -110,6 +115,9 @@ impl Decoded {
 
     /// Gives fewer than `len` bytes only at the end.
     pub fn read(&mut self, offset: u64, len: usize) -> io::Result<&[u8]> {
+        if offset > LONG_STREAM_BYTES && std::mem::take(&mut self.may_read_ahead) {
+            self.stream = Box::new(ReadAhead::start(std::mem::replace(&mut self.stream, Box::new(io::empty())))?);
+        }
         let passed = offset - self.start;
         // Not at every call, or each short read after a long one would move all that is held.
         if passed > self.held.len() as u64 / 2 {
@@ -126,7 +134,7 @@ impl Decoded {
 }
 
 struct Transcoded {
-    input: BufReader<Box<dyn Read>>,
+    input: BufReader<Box<dyn Read + Send>>,
     /// `None` once it has seen the end.
     decoder: Option<Decoder>,
     output: io::Cursor<Vec<u8>>,

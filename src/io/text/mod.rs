@@ -9,6 +9,7 @@ pub(super) mod lines;
 mod options;
 pub(super) mod output;
 mod printer;
+mod read_ahead;
 pub(super) mod strings;
 #[cfg(test)]
 pub(super) mod testing;

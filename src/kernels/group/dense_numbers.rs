@@ -6,6 +6,8 @@ pub(super) struct DenseNumbers {
     least: u64,
     /// For each word from `least` on, its number plus one, or 0.
     cells: PoolVec<u32>,
+    /// Whether the words have come as 0, 1, 2 and so on, as those of numbered strings do.
+    are_own_numbers: bool,
 }
 
 impl DenseNumbers {
@@ -13,7 +15,7 @@ impl DenseNumbers {
     pub fn new((least, greatest): (u64, u64), known: &[u64]) -> Self {
         let mut cells = PoolVec::filled(0, (greatest - least) as usize + 1);
         known.iter().zip(1..).for_each(|(word, number)| cells[(word - least) as usize] = number);
-        Self { least, cells }
+        Self { least, cells, are_own_numbers: least == 0 && known.iter().copied().eq(0..known.len() as u64) }
     }
 
     /// Makes room for the words between the bounds, with a margin so that creeping keys are seldom copied.
@@ -22,7 +24,7 @@ impl DenseNumbers {
             let added = (self.least - least.saturating_sub(self.cells.len() as u64 / 8)) as usize;
             let mut cells = PoolVec::filled(0, added + self.cells.len());
             cells[added..].copy_from_slice(&self.cells);
-            *self = Self { least: self.least - added as u64, cells };
+            *self = Self { least: self.least - added as u64, cells, are_own_numbers: false };
         }
         let needed = (greatest - self.least) as usize + 1;
         if needed > self.cells.len() {
@@ -33,6 +35,16 @@ impl DenseNumbers {
     /// The number of each of `words`, which are covered. New ones are added to `known`.
     pub fn assign(&mut self, words: &[u64], known: &mut PoolVec<u64>) -> PoolVec<u32> {
         let (least, cells) = (self.least, &mut *self.cells);
+        if self.are_own_numbers {
+            let next = |len: u64, &word: &u64| (word <= len).then_some(len + u64::from(word == len));
+            if let Some(len) = words.iter().try_fold(known.len() as u64, next) {
+                let new = known.len() as u64..len;
+                new.clone().for_each(|word| cells[word as usize] = word as u32 + 1);
+                known.extend(new);
+                return PoolVec::from_exact(words.iter().map(|&word| word as u32));
+            }
+            self.are_own_numbers = false;
+        }
         let mut numbers = PoolVec::from_exact(words.iter().map(|word| cells[(word - least) as usize].wrapping_sub(1)));
         if !numbers.contains(&u32::MAX) {
             return numbers;

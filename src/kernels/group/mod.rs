@@ -58,6 +58,11 @@ impl GroupTable {
         self.table.dense_bounds().is_some() && !self.keys.is_one_numbered_text()
     }
 
+    /// Whether it is so, or will be if enough rows come with keys like those so far.
+    pub fn may_be_dense(&self) -> bool {
+        self.table.has_close_keys() && !self.keys.is_one_numbered_text()
+    }
+
     /// Where the keys lie, if each is one number and they are close together.
     pub fn span(&self) -> Option<KeySpan> {
         let (least, greatest) = self.table.dense_bounds()?;

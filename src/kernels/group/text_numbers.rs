@@ -2,19 +2,20 @@
 
 use std::slice;
 
-use arrow::array::{ArrayRef, AsArray, StringViewArray};
+use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 use arrow::buffer::NullBuffer;
 
 use super::direct::DirectCache;
 use super::slots::{HASH_BITS, Slots};
 use crate::data::{Column, Field, PoolVec, Rows, TextBuilder, View};
 use crate::kernels::cache::prefetch;
-use crate::kernels::gather::flatten;
-use crate::kernels::hash::{mix, text_digest};
+use crate::kernels::gather::{flatten, gather_values};
+use crate::kernels::hash::view_digests;
 use crate::kernels::word::fill_nulls;
 
 /// The strings whose cache misses overlap.
 const BLOCK: usize = 64;
+const UNKNOWN: u32 = u32::MAX;
 /// No string has this view, since the bytes after its end are zeros.
 const NULL_VIEW: u128 = 1 << 32;
 
@@ -56,50 +57,46 @@ impl TextNumbers {
 
 impl TextTable {
     fn assign(&mut self, texts: &StringViewArray) -> PoolVec<u32> {
-        let buffers = &texts.data_buffers()[..];
-        self.assign_by(texts, |view| mix(text_digest(view, buffers)))
+        let (mut views, mut runs) = (PoolVec::from_exact(texts.views().iter().copied()), PoolVec::scratch(texts.len()));
+        fill_nulls(&mut views, texts, NULL_VIEW);
+        // A join or a dictionary repeats the very same view, often many times in a row.
+        let (mut firsts, mut count, mut last) = (PoolVec::<u32>::scratch(texts.len()), 0, u128::MAX);
+        let (slots, firsts_so_far) = (&mut *views, &mut *firsts);
+        for (row, run) in runs.iter_mut().enumerate() {
+            (slots[count], firsts_so_far[count]) = (slots[row], row as u32);
+            count += usize::from(slots[row] != std::mem::replace(&mut last, slots[row]));
+            *run = count as u32 - 1;
+        }
+        let (views, buffers) = (&views[..count], &texts.data_buffers()[..]);
+        let numbers = self.assign_hashed(texts, &firsts[..count], views, &view_digests(views, buffers));
+        if count == runs.len() { numbers } else { gather_values(&numbers, &runs) }
     }
 
-    /// Each step is a pass over a block of rows, and asks for the memory that the next needs.
-    #[inline(always)]
-    fn assign_by(&mut self, texts: &StringViewArray, hash: impl Fn(&u128) -> u64) -> PoolVec<u32> {
-        let (buffers, mut views) = (&texts.data_buffers()[..], PoolVec::from_exact(texts.views().iter().copied()));
-        fill_nulls(&mut views, texts, NULL_VIEW);
-        self.slots.make_room(self.texts.len(), views.len());
-        let (mut numbers, mut last) = (PoolVec::scratch(views.len()), (u128::MAX, 0));
-        let (mut rows, mut hashes, mut guesses) = ([0; BLOCK], [0; BLOCK], [0; BLOCK]);
-        for (block, numbers) in numbers.chunks_mut(BLOCK).enumerate() {
-            let (views, later) = views[block * BLOCK..].split_at(numbers.len());
-            later.iter().take(BLOCK).for_each(|view| view.prefetch_text(buffers));
-            // A join or a dictionary repeats the very same view, often many times in a row.
-            let (mut count, mut runs, number_before) = (0, [0; BLOCK], last.1);
-            for (row, &view) in views.iter().enumerate() {
-                rows[count] = row;
-                count += usize::from(view != std::mem::replace(&mut last.0, view));
-                runs[row] = count;
+    /// For some `rows` of `texts`. Each step is a pass over a block of them, and asks for the memory that the next needs.
+    fn assign_hashed(&mut self, texts: &StringViewArray, rows: &[u32], views: &[u128], hashes: &[u64]) -> PoolVec<u32> {
+        self.slots.make_room(self.texts.len(), rows.len());
+        let (mut numbers, mut unsettled) = (PoolVec::scratch(rows.len()), [0; BLOCK]);
+        for (first, numbers) in (0..).step_by(BLOCK).zip(numbers.chunks_mut(BLOCK)) {
+            hashes[first..].iter().skip(BLOCK).take(BLOCK).for_each(|hash| self.slots.prefetch(*hash));
+            let (known, null) = (self.texts.views(), self.null.unwrap_or(UNKNOWN));
+            for (number, hash) in numbers.iter_mut().zip(&hashes[first..]) {
+                *number = self.slots.guess::<3>(hash & HASH_BITS).wrapping_sub(1);
+                prefetch(known, known.len().min(*number as usize));
             }
-            for (own, &row) in hashes.iter_mut().zip(&rows[..count]) {
-                *own = hash(&views[row]) & HASH_BITS;
-                self.slots.prefetch(*own);
+            let (mut misses, guessed) = (0, |number: u32| known.get(number as usize).unwrap_or(&u128::MAX));
+            for (at, (&number, view)) in numbers.iter().zip(&views[first..]).enumerate() {
+                unsettled[misses] = at;
+                misses += usize::from(!((guessed(number) == view) & view.is_inline() & (number != null)));
             }
-            for (guess, &hash) in guesses.iter_mut().zip(&hashes[..count]) {
-                *guess = self.slots.guess::<3>(hash).wrapping_sub(1);
-                prefetch(self.texts.views(), *guess as usize);
+            let with_guess = unsettled[..misses].iter().filter_map(|&at| known.get(numbers[at] as usize));
+            with_guess.for_each(|view| self.texts.prefetch_text(view));
+            for &at in &unsettled[..misses] {
+                let (view, hash) = (&views[first + at], hashes[first + at] & HASH_BITS);
+                let text = if *view == NULL_VIEW { "" } else { texts.value(rows[first + at] as usize) };
+                if numbers[at] == UNKNOWN || !self.is(numbers[at], view, text.as_bytes()) {
+                    numbers[at] = self.find_or_add(hash, view, text);
+                }
             }
-            let guessed = guesses[..count].iter().filter_map(|&guess| self.texts.views().get(guess as usize));
-            guessed.for_each(|view| self.texts.prefetch_text(view));
-            let mut of_run = [number_before; BLOCK + 1];
-            for run in 0..count {
-                let view = &views[rows[run]];
-                let is_guessed = guesses[run] != u32::MAX && self.is(guesses[run], view, view.text(buffers));
-                of_run[run + 1] = if is_guessed {
-                    guesses[run]
-                } else {
-                    self.find_or_add(hashes[run], view, texts, block * BLOCK + rows[run])
-                };
-            }
-            numbers.iter_mut().zip(runs).for_each(|(number, run)| *number = of_run[run]);
-            last.1 = of_run[count];
         }
         numbers
     }
@@ -114,8 +111,7 @@ impl TextTable {
     }
 
     #[inline(always)]
-    fn find_or_add(&mut self, hash: u64, view: &u128, texts: &StringViewArray, row: usize) -> u32 {
-        let text = if *view == NULL_VIEW { "" } else { texts.value(row) };
+    fn find_or_add(&mut self, hash: u64, view: &u128, text: &str) -> u32 {
         self.slots.search(hash, |number| self.is(number, view, text.as_bytes())).unwrap_or_else(|free| {
             let number = self.texts.len() as u32;
             self.slots.fill(free, hash, number);
@@ -135,7 +131,9 @@ mod tests {
         let texts = [Some("the first long text"), Some("the firsT long text"), None, Some(""), Some("short")];
         let (mut table, numbers) = (TextTable::default(), [0, 1, 1, 2, 2, 3, 4, 0, 3, 2].repeat(20));
         let batch = StringViewArray::from_iter(numbers.iter().map(|&number| texts[number as usize]));
-        assert_eq!(*table.assign_by(&batch, |_| 7 << 32), numbers);
-        assert_eq!(*table.assign_by(&batch.slice(3, 70), |_| 7 << 32), numbers[3..73]);
+        let mut views = batch.views().to_vec();
+        fill_nulls(&mut views, &batch, NULL_VIEW);
+        assert_eq!(*table.assign_hashed(&batch, &Vec::from_iter(0..200), &views, &[7 << 32; 200]), numbers);
+        assert_eq!(*TextTable::default().assign(&batch), numbers);
     }
 }

@@ -62,6 +62,10 @@ impl WordTable {
         self.dense.as_ref().and(self.range)
     }
 
+    pub fn has_close_keys(&self) -> bool {
+        self.range.is_some()
+    }
+
     pub fn len(&self) -> usize {
         self.words.len() / self.width
     }

@@ -7,7 +7,7 @@ use arrow::array::ArrayRef;
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 
 use super::{Combiner, States};
-use crate::data::{Chunk, Column, PoolVec, values};
+use crate::data::{Chunk, Column, ColumnType, PoolVec, values};
 use crate::error::Result;
 use crate::expr::aggregate::count::Count;
 use crate::expr::aggregate::{Accumulator, Nulls};
@@ -92,6 +92,10 @@ impl Aggregation {
         state.input.map_or_else(|| Expr::boolean(true), |input| self.inputs[input].clone())
     }
 
+    fn partial_columns(&self, state: &State) -> Option<usize> {
+        state.function.partial_columns(state.input.map_or(&ColumnType::Bool, |input| self.inputs[input].ty()))
+    }
+
     fn state(&mut self, function: AggregateFunction, argument: Option<&Expr>) -> usize {
         let input = argument
             .and_then(|argument| function.input(argument))
@@ -114,7 +118,7 @@ impl Combiner for Aggregation {
     }
 
     fn has_partial_form(&self) -> bool {
-        self.states.iter().all(|state| state.function.partial_columns().is_some())
+        self.states.iter().all(|state| self.partial_columns(state).is_some())
     }
 
     fn allows_empty_groups(&self) -> bool {
@@ -143,7 +147,7 @@ impl States for Accumulators<'_> {
             job.check_stop()?;
             let chunk = chunk?;
             self.aggregation.for_each_input(&PoolVec::filled(0, chunk.len()), &chunk, |state, groups, input| {
-                if self.aggregation.states[state].function.partial_columns().is_some() {
+                if self.aggregation.partial_columns(&self.aggregation.states[state]).is_some() {
                     return self.accumulators[state].update(groups, input);
                 }
                 if !groups.is_empty() {
@@ -161,7 +165,7 @@ impl States for Accumulators<'_> {
         for (state, accumulator) in self.aggregation.states.iter().zip(&mut self.accumulators) {
             accumulator.merge(
                 groups,
-                &columns.by_ref().take(state.function.partial_columns().unwrap_or(0)).collect::<Vec<_>>(),
+                &columns.by_ref().take(self.aggregation.partial_columns(state).unwrap_or(0)).collect::<Vec<_>>(),
             )?;
         }
         Ok(())

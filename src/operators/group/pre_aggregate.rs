@@ -32,6 +32,10 @@ pub(super) struct Worker<'a> {
     has_left_range: bool,
     /// How many rows are sent on as they are before aggregating is tried again, in case the data has changed.
     rows_to_skip: usize,
+    /// After so many rows it is given up if hardly a key has come twice. Keys may come in cycles, so each try is longer.
+    trial_rows: usize,
+    /// Whether an earlier table has filled up.
+    expects_many: bool,
     pub raw: HashPartitioner,
     pub partial: HashPartitioner,
 }
@@ -103,6 +107,8 @@ impl<'a> Sink for PreAggregate<'a> {
             range: None,
             has_left_range: false,
             rows_to_skip: if self.combiner.has_partial_form() { 0 } else { usize::MAX },
+            trial_rows: 2 * self.job.sizes().batch_rows,
+            expects_many: false,
             raw: partitioner(),
             partial: partitioner(),
         }
@@ -126,15 +132,22 @@ impl<'a> Sink for PreAggregate<'a> {
             states: self.combiner.states(),
         });
         groups.update(&chunk)?;
+        if worker.expects_many && worker.rows_in_groups == 0 {
+            groups.table.reserve(self.most_groups(false).min(self.job.sizes().task_bytes / 64));
+        }
         worker.rows_in_groups += chunk.len();
 
         let (len, most_groups) = (groups.table.len(), self.most_groups(groups.table.is_dense()));
         // Long keys can fill the memory well before their number says so.
         let is_too_large = || self.job.memory().uses_more_than(self.job.memory().limit() / 8 * 7);
-        if len >= most_groups || len > chunk.len() && is_too_large() {
+        // Random keys that repeat this seldom are too many for a table.
+        let is_futile =
+            len >= worker.trial_rows && 49 * worker.rows_in_groups < 50 * len && !groups.table.may_be_dense();
+        if is_futile || len >= most_groups || len > chunk.len() && is_too_large() {
             if worker.rows_in_groups < 2 * len {
-                worker.rows_to_skip = 32 * len;
+                (worker.rows_to_skip, worker.trial_rows) = (32 * len, worker.trial_rows.saturating_mul(4));
             }
+            worker.expects_many = len >= most_groups;
             worker.hand_over()?;
         } else if !worker.has_left_range
             && self.combiner.allows_empty_groups()

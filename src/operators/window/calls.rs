@@ -1,21 +1,16 @@
 //! Computes each window function for all the rows of some groups, a piece at a time.
 
-use arrow::array::{Array, ArrayRef};
-use arrow::buffer::NullBuffer;
-
 use super::frames::Frames;
 use super::holistic::{Holistic, numbers};
 use super::mergeable::Merger;
 use super::pieces::{NONE, Pieces};
+use super::running::Running;
 use super::runs::{Runs, for_each_row};
-use crate::data::{Chunk, Column, ColumnType, Field, Native, PoolVec, unscaled, values};
+use crate::data::{Chunk, Column, ColumnType, Field, Native, PoolVec};
 use crate::error::{Error, ErrorKind, Result};
+use crate::expr::aggregate::min_max::{Max, Min};
 use crate::expr::aggregate::sum::Sum;
 use crate::expr::{Aggregate, Expr, Frame, WindowCall, WindowFunction, evaluate};
-use crate::kernels::bits::test_each;
-use crate::kernels::combine::concat;
-use crate::kernels::decimal_width::{narrow, widen};
-use crate::kernels::gather::flatten;
 use crate::kernels::sort::SortColumn;
 use crate::operators::group::{Aggregation, Combiner};
 use crate::runtime::{Job, Output, Pushed};
@@ -183,6 +178,8 @@ impl Call<'_> {
     fn aggregate(&self, frame: &Frame, frames: &Frames) -> Result<Pieces> {
         let aggregate = self.call.as_aggregate().expect("the call is of an aggregate");
         let statistic = aggregate.function.statistic().filter(|_| *frame != Frame::GROUP);
+        let is_max = aggregate.function.is::<Max>();
+        let is_extreme_number = (is_max || aggregate.function.is::<Min>()) && aggregate.ty().physical().is_primitive();
         let aggregation = Aggregation::with_empty_groups(&[], &[aggregate], !frame.has_current_row());
         if aggregation.inputs().is_empty() {
             let lengths =
@@ -199,6 +196,10 @@ impl Call<'_> {
             };
         }
         let merger = Merger::new(self.job, &aggregation, inputs)?;
+        if *frame == Frame::RUNNING && is_extreme_number {
+            return self
+                .column(|piece| Ok(Running::of(inputs, &self.groups.runs, piece, &merger)?.extremes(is_max).into()));
+        }
         self.column(|piece| match *frame == Frame::GROUP {
             true => {
                 let groups = frames.groups.touching(piece)?;
@@ -208,62 +209,17 @@ impl Call<'_> {
         })
     }
 
-    /// Adds from left to right, which is quicker than merging, and leaves a float total as it is where a term is zero.
     fn running_sum(&self, terms: &Pieces, ty: &ColumnType) -> Result<Pieces> {
         let argument = Some(Expr::column(0, &Field::new("terms", ty.clone(), true)));
         let sum = Aggregation::new(&[], &[Aggregate { function: Sum.into(), argument }]);
         let merger = Merger::new(self.job, &sum, terms)?;
+        let overflow = || {
+            Error::new(ErrorKind::Arithmetic, format!("overflow in `{}`: the sum does not fit {ty}", self.call))
+                .with_help("cast the column to a wider type first, such as `Decimal<0>` or `f64`")
+        };
         self.column(|piece| {
-            let (rows, groups) = (terms.rows(piece), self.groups.runs.touching(piece)?);
-            // The sum of a group's earlier pieces goes in front, as one more term.
-            let earlier =
-                (groups[0][0] < rows.start).then(|| merger.over(&[[groups[0][0], rows.start]])).transpose()?;
-            let extra = usize::from(earlier.is_some());
-            let terms = concat(&Vec::from_iter(earlier.into_iter().chain([flatten(&terms.load(piece)?.column(0))])))?;
-            let scan = Scan { first: rows.start - extra, groups: &groups };
-            let sums = match ty {
-                ColumnType::Int64 => scan.run(&terms, i64::checked_add),
-                ColumnType::UInt64 => scan.run(&terms, u64::checked_add),
-                ColumnType::Float64 => scan.run(&terms, |a: f64, b| Some(a + b)),
-                _ => scan.run(&widen(&terms), unscaled::add).map(narrow),
-            };
-            let overflow = || {
-                Error::new(ErrorKind::Arithmetic, format!("overflow in `{}`: the sum does not fit {ty}", self.call))
-                    .with_help("cast the column to a wider type first, such as `Decimal<0>` or `f64`")
-            };
-            Ok(sums.ok_or_else(overflow)?.slice(extra, rows.len()).into())
+            Ok(Running::of(terms, &self.groups.runs, piece, &merger)?.sums(ty)?.ok_or_else(overflow)?.into())
         })
-    }
-}
-
-struct Scan<'a> {
-    /// The position of the first term.
-    first: usize,
-    groups: &'a [[usize; 2]],
-}
-
-impl Scan<'_> {
-    /// Skips nulls, and is null until a group's first value.
-    fn run<T: Native>(&self, array: &ArrayRef, add: impl Fn(T, T) -> Option<T>) -> Option<ArrayRef> {
-        let (terms, nulls, rows) = (values::<T>(array), array.nulls(), self.first..self.first + array.len());
-        let (mut total, mut fits) = (T::default(), true);
-        let totals = for_each_row(rows.clone(), self.groups, |row, [start, _]| {
-            let (before, row) = (if row == start { T::default() } else { total }, row - self.first);
-            let sum =
-                if nulls.is_none_or(|nulls| nulls.is_valid(row)) { add(before, terms[row]) } else { Some(before) };
-            fits &= sum.is_some();
-            total = sum.unwrap_or_default();
-            total
-        });
-        let has_begun = nulls.map(|nulls| {
-            let mut has_begun = false;
-            let flags = for_each_row(rows, self.groups, |row, [start, _]| {
-                has_begun = (has_begun && row > start) || nulls.is_valid(row - self.first);
-                u8::from(has_begun)
-            });
-            NullBuffer::new(test_each(&flags, |&flag| flag != 0))
-        });
-        fits.then(|| totals.into_array(has_begun))
     }
 }
 

@@ -9,7 +9,7 @@
 //! ```
 //!
 //! The pairs are treated alike. Frames never move back, so there are only about half as many different ones among the
-//! pairs, and all levels together cost a few merges for each row. Nothing is subtracted, so floats do not drift.
+//! pairs, and all levels together cost a few merges for each row. Nothing is subtracted, so a NaN leaves no trace.
 
 use arrow::array::ArrayRef;
 
@@ -39,8 +39,12 @@ impl<'a> Merger<'a> {
 
     /// The aggregate of each frame. There is at least one.
     pub fn over(&self, frames: &[[usize; 2]]) -> Result<ArrayRef> {
+        Ok(self.states_of(frames)?.finish()?.remove(0))
+    }
+
+    pub fn states_of(&self, frames: &[[usize; 2]]) -> Result<Box<dyn States + 'a>> {
         let (borders, frames) = borders_of(frames);
-        Ok(self.merge(&self.segments(&borders)?, &frames)?.finish()?.remove(0))
+        self.merge(&self.segments(&borders)?, &frames)
     }
 
     fn segments(&self, borders: &[usize]) -> Result<Chunk> {

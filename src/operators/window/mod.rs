@@ -8,6 +8,7 @@ mod frames;
 mod holistic;
 mod mergeable;
 mod pieces;
+mod running;
 mod runs;
 
 use std::ops::Range;

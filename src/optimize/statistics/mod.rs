@@ -3,6 +3,7 @@
 //! Filters are taken to be independent of each other and of keys, and of two keys that are joined, the one with fewer
 //! values is taken to have no value that the other lacks.
 
+mod key_ranges;
 mod sample;
 mod tables;
 
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use tables::Tables;
 
-use crate::data::ColumnType;
+use crate::data::{ColumnType, Field};
 use crate::expr::Expr;
 use crate::io::{Catalog, OpenTable, Table};
 use crate::operators::join::JoinKind;
@@ -67,9 +68,22 @@ impl<'a> Statistics<'a> {
         self.tables.observe(|_| catalog.open(table).is_ok_and(pays))
     }
 
+    /// Whether it is better to hold a scan's rows than to make it again.
+    pub(super) fn holding_pays(&mut self, table: &Arc<dyn Table>, fields: &[Field]) -> bool {
+        const USUAL_STRING_BYTES: usize = 48;
+        let bytes = |field: &Field| if field.ty == ColumnType::String { USUAL_STRING_BYTES } else { field.ty.width() };
+        let (catalog, row_bytes) = (self.tables.catalog, fields.iter().map(bytes).sum::<usize>() as u64);
+        let room = catalog.job.memory().limit() as u64 / 8;
+        let pays =
+            |open: Arc<dyn OpenTable>| !open.can_skip() && open.estimated_rows().saturating_mul(row_bytes) <= room;
+        table.is_parsed() && self.tables.observe(|_| catalog.open(table).is_ok_and(pays))
+    }
+
     /// The values that each of some equal keys ranges over. One that nothing is known of refers to the smallest.
     pub(super) fn key_values(&mut self, keys: &[(&Plan, &Expr)]) -> Vec<f64> {
-        let known: Vec<_> = keys.iter().map(|(plan, key)| self.distinct(plan, key)).collect();
+        let crowding = keys.iter().zip(self.crowding(keys));
+        let known: Vec<_> =
+            crowding.map(|((plan, key), factor)| Some((self.distinct(plan, key)? / factor).max(1.0))).collect();
         let most =
             keys.iter().zip(&known).map(|((plan, _), known)| known.unwrap_or_else(|| self.unfiltered_rows(plan)));
         let fewest = most.fold(MOST_ROWS, f64::min);

@@ -39,8 +39,9 @@ impl Sample {
         conjuncts: &[Expr],
         reach: Reach,
     ) -> Option<Self> {
-        let all = table.can_be_sampled().then(|| table.clone().scan(leaves, job).ok())??;
         let filters: Vec<_> = conjuncts.iter().filter(|conjunct| !conjunct.can_fail()).cloned().collect();
+        let (table, share) = table.parts_to_sample(leaves, &filters, job).unwrap_or_else(|| (table.clone(), 1.0));
+        let all = table.can_be_sampled().then(|| table.clone().scan(leaves, job).ok())??;
         let source =
             if filters.is_empty() { all.clone() } else { table.clone().scan_where(leaves, &filters, job).ok()? };
         let morsels = source.morsels();
@@ -52,8 +53,9 @@ impl Sample {
         });
         let stride = (table.estimated_rows() as usize / (MOST_RUNS * LONGEST_RUN)).max(1);
         let runs = job.map((0..count).collect(), |run| {
-            let mut runs = Vec::new();
+            let (mut runs, mut rows) = (Vec::new(), 0);
             let _stops_early = source.read((2 * run + 1) * morsels / (2 * count), &mut |chunk| {
+                rows += chunk.len();
                 let is_scattered = reach == Reach::Everywhere;
                 runs.push(if is_scattered {
                     scattered(chunk, stride)
@@ -62,10 +64,14 @@ impl Sample {
                 });
                 if is_scattered { Ok(()) } else { Err(Halt::Enough) }
             });
-            Ok(runs)
+            Ok((runs, rows))
         });
-        let unskipped = (morsels as f64 / all.morsels().max(1) as f64).min(1.0);
-        Some(Self { runs: runs.ok()?.into_iter().flatten().collect(), unskipped })
+        let (runs, rows): (Vec<_>, Vec<usize>) = runs.ok()?.into_iter().unzip();
+        let unskipped = match reach == Reach::Everywhere && table.can_skip() {
+            true => rows.iter().sum::<usize>() as f64 / table.estimated_rows().max(1) as f64,
+            false => morsels as f64 / all.morsels().max(1) as f64,
+        };
+        Some(Self { runs: runs.concat(), unskipped: share * unskipped.min(1.0) })
     }
 
     /// The share of a table's rows that meet `conjuncts`, or `None` if they fail.

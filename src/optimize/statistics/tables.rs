@@ -18,14 +18,19 @@ pub(super) struct Tables<'a> {
     pub catalog: &'a Catalog<'a>,
     /// By table and leaf.
     distinct: HashMap<(usize, usize), Option<f64>>,
+    ranges: HashMap<(usize, usize), Option<[i128; 2]>>,
     /// By table, the leaves that some conjuncts read, and those conjuncts over just them.
     kept: HashMap<(usize, Vec<usize>, Vec<Expr>), Option<f64>>,
     observed: usize,
 }
 
+pub fn values_in([least, greatest]: [i128; 2]) -> f64 {
+    (greatest - least + 1) as f64
+}
+
 impl<'a> Tables<'a> {
     pub fn new(catalog: &'a Catalog) -> Self {
-        Self { catalog, distinct: HashMap::new(), kept: HashMap::new(), observed: 0 }
+        Self { catalog, distinct: HashMap::new(), ranges: HashMap::new(), kept: HashMap::new(), observed: 0 }
     }
 
     /// An estimate, which the workers of a cluster take from its driver. They ask for the same ones in the same order.
@@ -39,10 +44,15 @@ impl<'a> Tables<'a> {
         self.catalog.open(table).map_or(0.0, |table| table.estimated_rows() as f64)
     }
 
+    pub fn range(&mut self, table: &Arc<dyn Table>, leaf: usize) -> Option<[i128; 2]> {
+        let find = || self.catalog.open(table).ok()?.value_range(leaf);
+        *self.ranges.entry((Catalog::id_of(table), leaf)).or_insert_with(find)
+    }
+
     pub fn distinct(&mut self, table: &Arc<dyn Table>, leaf: usize) -> Option<f64> {
-        let (open, rows) = (self.catalog.open(table).ok()?, self.rows(table));
+        let (open, rows, range) = (self.catalog.open(table).ok()?, self.rows(table), self.range(table, leaf));
         *self.distinct.entry((Catalog::id_of(table), leaf)).or_insert_with(|| {
-            let most = open.value_range(leaf).map_or(rows, |range| range.min(rows));
+            let most = range.map_or(rows, |range| values_in(range).min(rows));
             if most * ROWS_PER_VALUE_OF_A_FULL_RANGE <= rows {
                 return Some(most);
             }

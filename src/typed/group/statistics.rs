@@ -4,11 +4,10 @@ use super::{Group, as_one_value};
 use crate::data::ColumnType;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::expr::aggregate::covariance::Covariance;
 use crate::expr::aggregate::mode::Mode;
 use crate::expr::aggregate::quantile::Quantile;
 use crate::expr::aggregate::sketch::{ApproxCountDistinct, ApproxQuantile};
-use crate::expr::aggregate::variance::Variance;
+use crate::expr::aggregate::variance::Moment;
 use crate::typed::col::{Nullable, Nullness};
 use crate::typed::{Col, Cols, Columns, Record, SingleColumn, SummableColumn};
 
@@ -32,7 +31,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
 
     /// The sample variance, which is `None` for fewer than two values.
     pub fn variance<C: SummableColumn>(&self, column: impl FnOnce(Cols<T>) -> C) -> Col<Option<f64>> {
-        Col::new(self.over(Variance.into(), self.column(column)))
+        Col::new(self.over(Moment::Variance.into(), self.column(column)))
     }
 
     /// The sample standard deviation, which is `None` for fewer than two values.
@@ -67,7 +66,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
         &self,
         columns: impl FnOnce(Cols<T>) -> (X, Y),
     ) -> Col<Option<f64>> {
-        Col::new(self.over(Covariance::Sample.into(), self.trace(columns).map(|pair| as_floats(&pair.exprs))))
+        Col::new(self.over(Moment::Covariance.into(), self.trace(columns).map(|pair| as_floats(&pair.exprs))))
     }
 
     /// Pearson's correlation in the rows that have both values. It is `None` for none, and NaN if one column does not vary.
@@ -82,7 +81,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
         &self,
         columns: impl FnOnce(Cols<T>) -> (X, Y),
     ) -> Col<Option<f64>> {
-        Col::new(self.over(Covariance::Correlation.into(), self.trace(columns).map(|pair| as_floats(&pair.exprs))))
+        Col::new(self.over(Moment::Correlation.into(), self.trace(columns).map(|pair| as_floats(&pair.exprs))))
     }
 }
 

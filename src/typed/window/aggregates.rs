@@ -9,7 +9,7 @@ use crate::expr::aggregate::mean::Mean;
 use crate::expr::aggregate::min_max::{Max, Min};
 use crate::expr::aggregate::quantile::Quantile;
 use crate::expr::aggregate::sum::Sum;
-use crate::expr::aggregate::variance::Variance;
+use crate::expr::aggregate::variance::Moment;
 use crate::expr::{AggregateFunction, Expr, Frame, SortExpr, WindowFunction};
 use crate::typed::col::{Nullable, Nullness};
 use crate::typed::columns::record_of;
@@ -61,7 +61,7 @@ impl<N: Nullness> Window<N> {
 
     /// The sample variance.
     pub fn variance<C: SummableColumn>(&self, column: C) -> Col<Option<f64>> {
-        self.col(self.aggregate(Variance.into(), single(column)))
+        self.col(self.aggregate(Moment::Variance.into(), single(column)))
     }
 
     /// The sample standard deviation.

@@ -192,3 +192,38 @@ fn a_filter_on_the_end_of_a_sorted_table_is_estimated_from_all_of_it() {
         assert!((least..most).contains(&estimate), "{plan}");
     }
 }
+
+#[test]
+fn a_year_of_a_long_calendar_is_a_large_share_of_a_few_years_of_sales() {
+    let (env, directory) = (Environment::new(), tempfile::tempdir().unwrap());
+    let (days, sales) = (directory.path().join("days.parquet"), directory.path().join("sales.parquet"));
+    env.generate_sequence(0, 73_000).select(|day| (day, day / 365)).write_parquet(&days).run().unwrap();
+    env.generate_sequence(0, 99_999).select(|n| 36_500 + n * 31 % 1825).write_parquet(&sales).run().unwrap();
+    for (year, about) in [(102, 15_000..27_000), (20, 0..1500)] {
+        let days = env.read_parquet::<(i64, i64)>(&days).filter_by(|day| day.1.eq(year));
+        let plan =
+            env.read_parquet::<i64>(&sales).join(&days).where_(|day| day).equal_to(|day| day.0).explain().unwrap();
+        let estimate = plan.lines().filter(|line| line.contains("Join")).find_map(|line| line.split_once("about "));
+        let estimate: u32 = estimate.unwrap().1.split_once(' ').unwrap().0.parse().unwrap();
+        assert!(about.contains(&estimate), "{plan}");
+    }
+}
+
+#[test]
+fn filters_are_tried_on_small_csv_files_and_in_partitioned_directories() {
+    #[derive(Record)]
+    struct Sale {
+        shop: i64,
+        amount: i64,
+    }
+    let (env, directory) = (Environment::new(), tempfile::tempdir().unwrap());
+    let (file, table) = (directory.path().join("sales.csv"), directory.path().join("sales"));
+    let sales = env.generate_sequence(0, 19_999).select(|n| Cols::<Sale> { shop: n / 1000, amount: n % 100 });
+    env.execute([sales.write_csv(&file), sales.write_parquet(&table).partitioned_by(["shop"])]).unwrap();
+    for sales in [env.read_csv::<Sale>(&file), env.read_parquet(&table)] {
+        let plan = sales.filter_by(|sale| sale.shop.lt(10) & sale.amount.lt(5)).explain().unwrap();
+        let estimate = plan.lines().filter(|line| line.contains("Filter")).find_map(|line| line.split_once("about "));
+        let estimate: u32 = estimate.unwrap().1.split_once(' ').unwrap().0.parse().unwrap();
+        assert!((350..700).contains(&estimate), "{plan}");
+    }
+}

@@ -277,3 +277,17 @@ fn joins_are_reordered_and_keep_their_names() {
     ",
     );
 }
+
+#[test]
+fn a_text_file_that_is_used_twice_is_parsed_once_if_its_rows_fit() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("pairs.csv");
+    std::fs::write(&path, "1,2\n".repeat(1 << 19)).unwrap();
+    for (memory_limit, scans) in [(1 << 30, 1), (32 << 20, 2)] {
+        let pairs = Environment::builder().memory_limit(memory_limit).build().read_csv::<(i64, i64)>(&path);
+        let sum = pairs.select(|pair| pair.0).union(&pairs.select(|pair| pair.1)).sum(|n| n);
+        let analysis = sum.explain_analyze().unwrap();
+        assert_eq!(analysis.matches("Scan csv").count(), scans, "{analysis}");
+        assert_eq!(sum.collect().unwrap(), [3 << 19]);
+    }
+}

@@ -4,12 +4,12 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrowset::arrow::array::{ArrayRef, Int64Array, RecordBatch};
+use arrowset::arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use arrowset::prelude::*;
 use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
 
-use crate::harness::{Random, assert_rows};
+use crate::harness::{Random, assert_ordered, assert_rows};
 
 /// Through the stock writer, in row groups of 40 rows and pages of 8.
 fn write(directory: &Path, batches: &[RecordBatch]) -> PathBuf {
@@ -140,4 +140,66 @@ fn random_filters_keep_the_same_rows_of_a_file_as_in_memory() {
             .map(|set| set.filter_by(|row| random_condition(&mut Random::seeded(seed), row, 2)).collect().unwrap());
         assert_eq!(format!("{found:?}"), format!("{expected:?}"), "seed {seed}");
     }
+}
+
+#[test]
+fn a_few_keys_that_lie_far_apart_skip_what_is_between_them() {
+    let keys: ArrayRef = Arc::new(Int64Array::from_iter_values((0..200).map(|n| n * 1000)));
+    let values: ArrayRef = Arc::new(Int64Array::from_iter((0..200).map(|n| (!(8..192).contains(&n)).then_some(n))));
+    let directory = tempfile::tempdir().unwrap();
+    let path = write(directory.path(), &[RecordBatch::try_from_iter([("key", keys), ("value", values)]).unwrap()]);
+    let env = Environment::new();
+    let (rows, wanted) = (env.read_parquet::<(i64, i64)>(&path), env.from_elements([3000_i64, 199_000]));
+    let found = rows.semi_join(&wanted).where_(|row| row.0).equal_to(|key| key).sort_by(|row| row.0);
+    assert_eq!(found.collect().unwrap(), [(3000, 3), (199_000, 199)]);
+}
+
+#[test]
+fn other_columns_are_not_read_before_the_first_row_that_passes() {
+    // No statistics rule out a search, and reading the second value of an early row would fail.
+    let names = StringArray::from_iter_values((0..200).map(|n| if n == 185 { "the one" } else { "another" }));
+    let values: ArrayRef = Arc::new(Int64Array::from_iter((0..200).map(|n| (n >= 160).then_some(n))));
+    let directory = tempfile::tempdir().unwrap();
+    let columns = [("name", Arc::new(names) as ArrayRef), ("value", values)];
+    let path = write(directory.path(), &[RecordBatch::try_from_iter(columns).unwrap()]);
+    let rows = |env: &Environment| env.read_parquet::<(String, i64)>(&path);
+    let env = Environment::new();
+    assert_eq!(rows(&env).filter_by(|row| row.0.contains("e o")).select(|row| row.1).collect().unwrap(), [185]);
+    assert!(rows(&env).filter_by(|row| row.0.contains("e")).collect().is_err());
+    // A value that is missing from a tested column is still an error.
+    assert!(rows(&env).filter_by(|row| (row.1.cast::<f64>() * 2.0).lt(0.0)).collect().is_err());
+}
+
+#[test]
+fn the_first_rows_of_a_sort_are_fetched_from_the_right_files_and_in_a_stable_order() {
+    type Note = (i32, String, Option<String>, Vec<i32>);
+    let note =
+        |n: i32| -> Note { (n * 7 % 31, format!("note number {n}"), (n % 3 > 0).then(|| n.to_string()), vec![n]) };
+    let (env, directory) = (Environment::new(), tempfile::tempdir().unwrap());
+    for (file, numbers) in [("a.parquet", 0..130), ("b.parquet", 130..300)] {
+        let path = write(directory.path(), &env.from_collection(numbers.map(note)).collect_batches().unwrap());
+        std::fs::rename(path, directory.path().join(file)).unwrap();
+    }
+    let mut expected = Vec::from_iter((0..300).map(note).filter(|note| note.0 != 30));
+    expected.sort_by_key(|note| -note.0);
+    assert_ordered(
+        |env| {
+            let notes = env.read_parquet::<Note>(directory.path()).filter_by(|note| note.0.ne(30));
+            notes.select(|note| (note, -note.0)).sort_by(|(_, key)| key).first(14).select(|(note, _)| note)
+        },
+        expected[..14].to_vec(),
+    );
+}
+
+#[test]
+fn the_other_columns_of_a_sort_are_read_for_its_first_rows_alone() {
+    let (env, directory) = (Environment::new(), tempfile::tempdir().unwrap());
+    let path = directory.path().join("rows.parquet");
+    let rows = env.generate_sequence(0, 99_999).select(|n| (n * 7919 % 100_000, n.to_string()));
+    rows.write_parquet(&path).run().unwrap();
+    let first = env.read_parquet::<(i64, String)>(&path).sort_by(|row| row.0).first(2);
+    assert_eq!(first.collect().unwrap(), [(0, "0".to_owned()), (1, "17679".to_owned())]);
+    let analysis = first.explain_analyze().unwrap();
+    let fetch = analysis.lines().find(|line| line.contains("[_0, _1, position]")).unwrap();
+    assert_eq!(fetch.split_whitespace().next(), Some("2,048"), "{analysis}");
 }

@@ -114,13 +114,19 @@ impl Footer {
     pub fn decoder(&self, row_group: usize, column: usize) -> Option<PageDecoder> {
         let (stored, bound) = (self.stored(row_group, column).first()?, &self.binding[column]);
         let is_text = stored.column_type() == Type::BYTE_ARRAY;
-        if bound.path.len() > 1 || !is_text && stored.encodings_mask().is_set(Encoding::DELTA_BYTE_ARRAY) {
+        let is_flat = stored.column_descr().max_rep_level() == 0 && !bound.reads_presences();
+        if !is_flat || !is_text && stored.encodings_mask().is_set(Encoding::DELTA_BYTE_ARRAY) {
             return None;
+        }
+        let mut field = self.metadata.schema().field(bound.path[0]);
+        for &position in &bound.path[1..] {
+            let DataType::Struct(inner) = field.data_type() else { return None };
+            field = &inner[position];
         }
         Some(PageDecoder {
             codec: Codec::of(stored.compression())?,
-            plain: Plain::of(stored.column_descr(), self.metadata.schema().field(bound.path[0]).data_type())?,
-            is_optional: stored.column_descr().max_def_level() > 0,
+            plain: Plain::of(stored.column_descr(), field.data_type())?,
+            level_of_values: stored.column_descr().max_def_level().try_into().ok()?,
             conversion: bound.conversion.clone(),
         })
     }

@@ -22,11 +22,12 @@ thread_local! {
     static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
 }
 
-/// Decodes the pages of one chunk of a column that lies in no group.
+/// Decodes the pages of one chunk of a column that lies in no list.
 pub struct PageDecoder {
     pub codec: Codec,
     pub plain: Plain,
-    pub is_optional: bool,
+    /// The definition level of a row with a value: how many of the column and its groups are optional.
+    pub level_of_values: u8,
     pub conversion: Conversion,
 }
 
@@ -56,7 +57,11 @@ pub enum Values {
 impl PageDecoder {
     pub fn can_decode(&self, header: &PageHeader) -> bool {
         match (header.kind, header.encoding) {
-            (PageKind::DataV1 { level_encoding }, _) if self.is_optional && level_encoding != Encoding::Runs => false,
+            (PageKind::DataV1 { level_encoding }, _)
+                if self.level_of_values > 0 && level_encoding != Encoding::Runs =>
+            {
+                false
+            }
             (_, Encoding::Plain | Encoding::Dictionary) => true,
             (PageKind::Dictionary, _) => false,
             (_, Encoding::Runs) => matches!(self.plain, Plain::Bits),
@@ -74,7 +79,11 @@ impl PageDecoder {
 
     pub fn data(&self, input: &Input, header: &PageHeader) -> Result<Page> {
         let (levels, bytes) = self.levels_and_values(input, header)?;
-        let valid = if self.is_optional { RunDecoder::bits(levels, header.values)? } else { None };
+        let valid = match self.level_of_values {
+            0 => None,
+            1 => RunDecoder::bits(levels, header.values)?,
+            level => RunDecoder::levels(levels, level, header.values)?,
+        };
         let nulls = valid.map(NullBuffer::new).filter(|nulls| nulls.null_count() > 0);
         let count = header.values - nulls.as_ref().map_or(0, NullBuffer::null_count);
         let values = match header.encoding {
@@ -109,7 +118,7 @@ impl PageDecoder {
     fn levels_and_values(&self, input: &Input, header: &PageHeader) -> Result<(Buffer, Buffer)> {
         let PageKind::DataV2 { repetition_bytes, definition_bytes, is_compressed } = header.kind else {
             let bytes = self.codec.read_whole(input, header)?;
-            return if self.is_optional {
+            return if self.level_of_values > 0 {
                 split_after_length(&bytes)
             } else {
                 Ok((bytes.slice_with_length(0, 0), bytes))

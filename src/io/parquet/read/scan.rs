@@ -14,13 +14,14 @@ use super::row_group::{LazyChunk, RowGroupReader};
 use super::sizing::Sizing;
 use super::skip::unskipped_rows;
 use super::statistics::ColumnStatistics;
-use crate::data::{BufferPool, ColumnType};
+use crate::data::{BufferPool, ColumnType, values};
 use crate::error::Result;
 use crate::expr::{Bounds, Expr};
 use crate::io::hive_table::open_paths;
 use crate::io::stored_file::StoredFile;
 use crate::io::{Layout, OpenTable, POSITION, Paths, Table};
-use crate::kernels::word::{bounds, words};
+use crate::kernels::cast::cast;
+use crate::kernels::decimal_width::widen;
 use crate::runtime::{Job, Output, Pushed, Source};
 
 /// Keeps the list of morsels short, whatever number of rows a footer claims.
@@ -101,18 +102,18 @@ impl OpenTable for OpenParquet {
         self.footers.iter().flat_map(|footer| &footer.row_groups).fold(0, |sum, &rows| sum.saturating_add(rows as u64))
     }
 
-    fn value_range(&self, leaf: usize) -> Option<f64> {
+    fn value_range(&self, leaf: usize) -> Option<[i128; 2]> {
         let column = self.layout.columns.iter().position(|column| column.leaf == leaf)?;
         let ty = Some(&self.layout.columns[column].ty).filter(|ty| ty.is_integer() || **ty == ColumnType::Date)?;
         let mut ends = Vec::new();
         for footer in &self.footers {
             let Bounds { least, greatest, .. } = ColumnStatistics::of(footer, column, ty)?.of_row_groups()?;
             for known in [least, greatest] {
-                ends.extend_from_slice(&(known.null_count() == 0).then(|| words(&known))?);
+                let known = cast(&known, ty, &ColumnType::Decimal(0)).ok().filter(|known| known.null_count() == 0)?;
+                ends.extend_from_slice(values::<i128>(&widen(&known)));
             }
         }
-        let (least, greatest) = bounds(&ends);
-        Some(greatest.saturating_sub(least) as f64 + 1.0)
+        Some([*ends.iter().min()?, *ends.iter().max()?])
     }
 
     fn can_be_sampled(&self) -> bool {

@@ -1,4 +1,4 @@
-//! The `parquet` crate's own reader, for a list, a column in a group, or one with a rare type or codec.
+//! The `parquet` crate's own reader, for a list, the first column of an optional group, or one with a rare type or codec.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
