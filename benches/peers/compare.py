@@ -61,8 +61,8 @@ def is_correct(workload: str, data: Path, result: Path) -> bool:
     answer = peers.duckdb_answer(db, workload, data)
     if workload == "clickbench/q17":
         # Any ten groups will do.
-        found = f"({answer.removesuffix('limit 10')}) intersect from '{result}'"
-        return bool(db.sql(f"select count(*) = 10 and (select count(*) = 10 from '{result}') from ({found})").fetchall()[0][0])
+        given = f"from '{result}'"
+        return len(db.sql(given)) == len(db.sql(f"({answer.removesuffix('limit 10')}) intersect {given}")) == 10
     db.execute(f"create temp table expected as {answer}")
     types = [kind for _, kind, *_ in db.sql("describe expected").fetchall()]
     want = fingerprint(db, "from expected", types, workload)
@@ -108,8 +108,8 @@ def run(workload: str, args: argparse.Namespace) -> dict[str, Any]:
                 measured.setdefault(name, []).append(figures)
             elif name != "runner":
                 sys.exit(f"{name} failed on {workload}, so there is nothing fair to compare with")
-            if name == "runner":
-                row["correct"] = bool(figures) and (row["correct"] if "correct" in row else check(workload, args.data, result))
+            if name == "runner" and not (figures and "correct" in row):
+                row["correct"] = bool(figures) and check(workload, args.data, result)
     row["seconds"] = {name: statistics.median(seconds for seconds, _ in own) for name, own in measured.items()}
     row["mib"] = {name: max(mib for _, mib in own) for name, own in measured.items()}
     timed = [row["seconds"][peer] for peer in PEERS if peer in measured]
@@ -123,7 +123,7 @@ def main() -> int:
     parser.add_argument("data", type=lambda path: Path(path).resolve(), help="folder written by make_data.py")
     parser.add_argument("--runner", help="executable that takes WORKLOAD DATA RESULT RUNS")
     parser.add_argument("--only", help="comma-separated suites or workloads, such as tpch,join/big")
-    parser.add_argument("--rounds", type=int, default=3, help="fresh processes for each engine, of which the median counts")
+    parser.add_argument("--rounds", type=int, default=3, help="fresh processes for each engine; the median counts")
     parser.add_argument("--warm", type=int, default=0, help="time this many runs after the first, and not the first")
     parser.add_argument("--check-only", action="store_true", help="check answers, time no peer")
     parser.add_argument("--streaming", action="store_true", help="as --check-only, but from files to a file (RUNS = 0)")

@@ -18,7 +18,8 @@ def referer_hosts(tables: Tables) -> Any:
     import polars as pl
 
     referer = pl.col("referer")
-    hosts = tables["hits"].filter(referer != "").group_by(k=referer.str.replace(r"^https?://(?:www\.)?([^/]+)/.*$", "$1"))
+    host = referer.str.replace(r"^https?://(?:www\.)?([^/]+)/.*$", "$1")
+    hosts = tables["hits"].filter(referer != "").group_by(k=host)
     figures = hosts.agg(l=referer.str.len_bytes().mean(), c=pl.len(), r=referer.min())
     return figures.filter(pl.col("c") > 5000).sort("l", "k", descending=[True, False]).head(25)
 

@@ -3,12 +3,14 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use arrowset::Sink;
 use arrowset::arrow::array::RecordBatch;
 use arrowset::prelude::*;
 
+use crate::critical_path::CriticalPath;
 use crate::tpch;
 use crate::tpch::tables::{Database, Tables};
 
@@ -24,12 +26,18 @@ pub struct Runner {
     result: PathBuf,
     /// With 0, one job streams from the input files into the result.
     runs: usize,
+    is_traced: bool,
     loaded: RefCell<HashMap<String, Option<Vec<RecordBatch>>>>,
 }
 
 impl Runner {
     pub fn new(data: PathBuf, result: PathBuf, runs: usize) -> Self {
-        Self { env: Environment::new(), data, result, runs, loaded: RefCell::default() }
+        Self { env: Environment::new(), data, result, runs, is_traced: false, loaded: RefCell::default() }
+    }
+
+    /// Runs on one thread, with the work cut for `threads`, and prints the critical path's seconds after each run's.
+    pub fn tracing_for(self, threads: usize) -> Self {
+        Self { env: Environment::builder().threads(1).parallelism(threads).build(), is_traced: true, ..self }
     }
 
     pub fn path(&self, file: &str) -> PathBuf {
@@ -60,7 +68,7 @@ impl Runner {
         let mut batches = Vec::new();
         for _ in 0..self.runs {
             batches.clear();
-            batches = timed(|| build().into().collect_batches())?;
+            batches = self.timed(|| build().into().collect_batches())?;
         }
         self.env.from_batches::<T>(batches).write_parquet(&self.result).overwrite().run()?;
         Ok(())
@@ -70,12 +78,22 @@ impl Runner {
     pub fn sink(&self, build: impl Fn(&Path) -> Sink) -> Outcome {
         let _loads_the_tables = build(&self.result);
         for _ in 0..self.runs.max(1) {
-            let job = timed(|| build(&self.result).overwrite().run())?;
+            let job = self.timed(|| build(&self.result).overwrite().run())?;
             if job.exchanged_bytes() > 0 {
                 eprintln!("exchanged {} bytes", job.exchanged_bytes());
             }
         }
         Ok(())
+    }
+
+    fn timed<T>(&self, job: impl FnOnce() -> arrowset::Result<T>) -> arrowset::Result<T> {
+        let path = self.is_traced.then(|| Arc::new(CriticalPath::default()));
+        let _traced = path.clone().map(tracing::subscriber::set_default);
+        let started = Instant::now();
+        let (result, time) = (job()?, started.elapsed());
+        println!("{}", time.as_secs_f64());
+        path.inspect(|path| println!("{}", time.saturating_sub(path.saved()).as_secs_f64()));
+        Ok(result)
     }
 }
 
@@ -91,11 +109,4 @@ impl tpch::Driver for Runner {
     fn drive<T: Record>(&self, query: fn(&Tables) -> DataSet<T>) -> Outcome {
         self.query(|| query(&Tables::of(self)))
     }
-}
-
-fn timed<T>(job: impl FnOnce() -> arrowset::Result<T>) -> arrowset::Result<T> {
-    let started = Instant::now();
-    let result = job()?;
-    println!("{}", started.elapsed().as_secs_f64());
-    Ok(result)
 }

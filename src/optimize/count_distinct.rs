@@ -2,11 +2,11 @@
 //!
 //! That serves one column. So a summary of the whole set, which one thread would do, is first split by column.
 
+use crate::expr::aggregate::Split;
 use crate::expr::aggregate::count::Count;
 use crate::expr::aggregate::count_distinct::CountDistinct;
 use crate::expr::aggregate::mode::Mode;
-use crate::expr::aggregate::sum::Sum;
-use crate::expr::{Aggregate, AggregateFunction, Expr};
+use crate::expr::{Aggregate, Expr};
 use crate::operators::join::JoinKind;
 use crate::plan::{JoinOp, Op, Plan};
 
@@ -23,40 +23,35 @@ fn counted_by(aggregate: &Aggregate) -> Option<&Expr> {
 fn grouped_twice(plan: &Plan) -> Option<Plan> {
     let Op::Aggregate { keys, aggregates } = &plan.op else { return None };
     let counted = aggregates.iter().find_map(counted_by)?;
-    let (mut inner, mut outer) = (Vec::new(), Vec::new());
-    for aggregate in aggregates {
-        let argument = aggregate.argument.as_ref();
-        if counted_by(aggregate) == Some(counted) {
-            let is_mode = aggregate.function.is::<Mode>();
-            inner.extend(is_mode.then(Aggregate::count_of_rows));
-            outer.push(if is_mode { (Mode.into(), keys.len() + inner.len()) } else { (Count.into(), keys.len()) });
-            continue;
-        }
-        // A part of a sum of wide integers may overflow where the whole does not.
-        if aggregate.function.is::<Sum>() && argument?.ty().is_integer() && argument?.ty().width() == 8 {
-            return None;
-        }
-        let function = aggregate.function.merged_by()?;
-        inner.push(aggregate.clone());
-        outer.push((function, keys.len() + inner.len()));
-    }
+    let is_counted = |aggregate: &&Aggregate| counted_by(aggregate) == Some(counted);
+    let split = Split::of(&Vec::from_iter(aggregates.iter().filter(|each| !is_counted(each)).cloned()))?;
+    let is_mode = |aggregate: &Aggregate| aggregate.function.is::<Mode>();
+    let inner = split.parts.iter().cloned().chain(aggregates.iter().any(is_mode).then(Aggregate::count_of_rows));
     let input = &plan.inputs[0];
     let partitions = if keys.is_empty() { input.partitions } else { plan.partitions };
-    let pairs = input.aggregate(keys.iter().chain([counted]).cloned().collect(), inner, partitions);
-    let outer = outer.into_iter().map(|(function, column): (AggregateFunction, _)| match function.is::<Mode>() {
-        true => Mode::of_counted(&pairs.column(keys.len()), &pairs.column(column)),
-        false => Aggregate { function, argument: Some(pairs.column(column)) },
+    let pairs = input.aggregate(keys.iter().chain([counted]).cloned().collect(), inner.collect(), partitions);
+
+    let values = pairs.column(keys.len());
+    let of_values = aggregates.iter().filter(is_counted).map(|aggregate| match is_mode(aggregate) {
+        true => Mode::of_counted(&values, &pairs.column(pairs.width() - 1)),
+        false => Aggregate { function: Count.into(), argument: Some(values.clone()) },
     });
-    let (keys, outer) = (Vec::from_iter(pairs.columns().take(keys.len())), outer.collect());
-    let pairs = pairs.made_at(plan.origin());
-    if !aggregates.iter().any(|aggregate| aggregate.function.is::<Mode>()) {
-        return Some(plan.with_op(Op::Aggregate { keys, aggregates: outer }).with_inputs(vec![pairs]));
-    }
-    let is_mode = |column: usize| column.checked_sub(keys.len()).is_some_and(|at| aggregates[at].function.is::<Mode>());
-    let picked = pairs.aggregate(keys.clone(), outer, plan.partitions).in_place_of(plan);
-    let results =
-        picked.columns().enumerate().map(|(at, own)| if is_mode(at) { own.unbundle().remove(1) } else { own });
-    Some(picked.project(results.collect(), plan.fields.clone()).made_at(plan.origin()))
+    let outer = split.merging(pairs.columns().skip(keys.len() + 1)).into_iter().chain(of_values).collect();
+    let own_keys = pairs.columns().take(keys.len()).collect();
+    let merged = pairs.made_at(plan.origin()).aggregate(own_keys, outer, plan.partitions).in_place_of(plan);
+
+    let columns = Vec::from_iter(merged.columns());
+    let (parts, of_values) = columns[keys.len()..].split_at(split.parts.len());
+    let (mut others, mut of_values) = (split.results(parts).into_iter(), of_values.iter());
+    let results = aggregates.iter().filter_map(|aggregate| match is_counted(&aggregate) {
+        true => of_values.next().map(|own| if is_mode(aggregate) { own.unbundle().remove(1) } else { own.clone() }),
+        false => others.next(),
+    });
+    let results = Vec::from_iter(columns[..keys.len()].iter().cloned().chain(results));
+    Some(match results == columns {
+        true => plan.with_op(merged.op.clone()).with_inputs(merged.inputs.clone()),
+        false => merged.project(results, plan.fields.clone()).made_at(plan.origin()),
+    })
 }
 
 /// A summary for each counted column and one for the other aggregates, side by side. All have one row, or all none.

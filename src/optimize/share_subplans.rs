@@ -18,7 +18,7 @@ pub(super) fn rewrite(query: &mut Query, statistics: &mut Statistics) {
     let mut interner = Interner { query, by_address: HashMap::new(), by_content: HashMap::new(), scans: Vec::new() };
     let outputs: Vec<_> = query.outputs.iter().map(|plan| interner.intern(plan)).collect();
     let held = interner.scans.drain(..).filter(|(table, fields)| statistics.holding_pays(table, fields));
-    let held = Vec::from_iter(held.map(|(table, _)| table));
+    let held = Vec::from_iter(held.map(|(table, _)| table.clone()));
     drop(interner);
     *query = Query::new(&outputs, &|_| None, &held);
 }
@@ -28,7 +28,7 @@ struct Interner<'a> {
     query: &'a Query,
     by_address: HashMap<*const Node, Plan>,
     by_content: HashMap<(Content<'a>, Vec<*const Node>, usize), Plan>,
-    scans: Vec<(Arc<dyn Table>, Arc<[Field]>)>,
+    scans: Vec<(&'a Arc<dyn Table>, &'a [Field])>,
 }
 
 /// The operators that can be compared. Any other is equal only to itself.
@@ -59,7 +59,7 @@ impl<'a> Interner<'a> {
             return self.intern(&self.query.shared[set].plan);
         }
         if let Op::Scan { table, .. } = &plan.op {
-            self.scans.push((table.clone(), plan.fields.clone()));
+            self.scans.push((table, &plan.fields));
         }
         let rebuilt = plan.with_inputs(plan.inputs.iter().map(|input| self.intern(input)).collect());
         let Some(content) = content_of(&plan.op).filter(|_| plan.notes.are_empty()) else { return rebuilt };

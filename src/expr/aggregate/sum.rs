@@ -10,7 +10,7 @@ use super::{Accumulator, Aggregate, AggregateFunction, Definition, offer};
 use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
-use crate::kernels::exact_sum::ExactSums;
+use crate::kernels::exact_sum::{BinnedSums, ExactSums};
 
 #[derive(Debug, PartialEq)]
 pub struct Sum;
@@ -48,7 +48,7 @@ impl Definition for Sum {
 fn totals_of(argument: &Expr) -> Box<dyn Accumulator> {
     let argument = argument.clone();
     match argument.ty() {
-        ty if ty.is_float() => Box::new(FloatTotals(ExactSums::new(1))),
+        ty if ty.is_float() => Box::new(FloatTotals(BinnedSums::default())),
         ty if ty.width() < 8 => Box::new(Totals::<i64> { totals: PoolVec::new(), argument }),
         _ => Box::new(WideTotals { recent: PoolVec::new(), carried: Totals { totals: PoolVec::new(), argument } }),
     }
@@ -118,32 +118,33 @@ impl<S: Total> Accumulator for Totals<S> {
     }
 }
 
-struct FloatTotals(ExactSums);
+struct FloatTotals(BinnedSums);
 
 impl Accumulator for FloatTotals {
     fn grow(&mut self, groups: usize) {
-        self.0.grow(groups);
+        self.0.settled().grow(groups);
     }
 
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
         match input[0].data_type() {
-            DataType::Float32 => self.0.add_each::<f32>(0, groups, values(&input[0])),
-            _ => self.0.add_each::<f64>(0, groups, values(&input[0])),
+            DataType::Float32 => self.0.add_each::<f32>(groups, values(&input[0])),
+            _ => self.0.add_each::<f64>(groups, values(&input[0])),
         }
         Ok(())
     }
 
     fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
-        self.0.merge(groups, partial);
+        self.0.settled().merge(groups, partial);
         Ok(())
     }
 
     fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>> {
-        Ok(self.0.into_partial())
+        Ok(self.0.finish().into_partial())
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef> {
-        Ok(PoolVec::from_exact((0..self.0.groups()).map(|group| self.0.rounded(group))).into_array(None))
+        let sums = self.0.finish();
+        Ok(PoolVec::from_exact((0..sums.groups()).map(|group| sums.rounded(group))).into_array(None))
     }
 }
 

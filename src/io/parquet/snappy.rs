@@ -210,7 +210,9 @@ mod tests {
             match random.u8(..4) {
                 0 => page.extend(std::iter::repeat_with(|| random.u8(..)).take(count * 2)),
                 1 => page.extend((0..count as u64).flat_map(|n| (1000 + n).to_le_bytes())),
-                2 if count % 2 == 0 => page.extend(random.u64(..).to_le_bytes()[..1 << (count % 8 / 2)].repeat(count)),
+                2 if count.is_multiple_of(2) => {
+                    page.extend(random.u64(..).to_le_bytes()[..1 << (count % 8 / 2)].repeat(count))
+                }
                 2 => page.extend((0..count).flat_map(|_| random.u64(..1 << 18).to_le_bytes())),
                 _ => page.extend(b"repeated again and again"[..random.usize(1..24)].repeat(count / 10)),
             }

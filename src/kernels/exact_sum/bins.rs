@@ -1,53 +1,161 @@
-//! Cuts the terms of a batch at two fixed binary places, so that plain additions of the parts are exact.
+//! Cuts terms at two fixed binary places, so that plain additions of the parts are exact for a while.
+//!
+//! That takes one addition for each term, where [`ExactSums`] take twelve.
 
+use super::ExactSums;
 use crate::data::PoolVec;
+use crate::kernels::cache::prefetch;
 use crate::kernels::simd::vectorized;
 
-/// So many parts of 40 bits fit a float.
-pub(super) const MOST_TERMS: usize = 1 << 13;
+const BATCH: usize = 1 << 13;
+/// With fewer, emptying the bins costs more than they have saved.
+const TERMS_PER_GROUP: usize = 4;
+/// Room for more terms would leave the parts too few digits.
+const MOST_TERMS: usize = 1 << 22;
 
-pub(super) struct Binned {
-    pub parts: PoolVec<[f64; 2]>,
-    /// Whether some term is so much smaller than the largest that its parts do not add up to it.
-    pub has_remainders: bool,
+/// A sum for each group.
+pub struct BinnedSums {
+    settled: ExactSums,
+    /// For each group, the sums of the high parts and of the low ones.
+    bins: PoolVec<[f64; 2]>,
+    /// Adding one of these and taking it away again rounds a term to that part's last place.
+    rounders: [f64; 2],
+    /// The greatest exponent that a term may have, as a float stores it.
+    exponent: u32,
+    /// How many more terms the bins can take.
+    room: usize,
+    /// Since the last term that was too large for the bins.
+    terms_seen: usize,
 }
 
-/// `None` if a term is not finite, or the largest is near an end of the floats' range.
-pub(super) fn binned<T: Copy + Into<f64>>(terms: &[T]) -> Option<Binned> {
-    vectorized(
-        #[inline(always)]
-        || {
-            let exponent_of = |&term: &T| (term.into().to_bits() >> 52) as u32 & 0x7ff;
-            let exponent =
-                Some(terms.iter().map(exponent_of).fold(0, u32::max)).filter(|at| (100..2000).contains(at))?;
-            // Adding one of these and taking it away again rounds to its last place.
-            let coarse = 1.5 * f64::from_bits(u64::from(exponent + 1 + MOST_TERMS.ilog2()) << 52);
-            let (fine, mut has_remainders) = (coarse / (1_u64 << 40) as f64, false);
-            let mut parts = PoolVec::scratch(terms.len());
-            for (parts, &term) in parts.iter_mut().zip(terms) {
-                let high = term.into() + coarse - coarse;
-                let low = term.into() - high + fine - fine;
-                has_remainders |= term.into() - high != low;
-                *parts = [high, low];
+impl Default for BinnedSums {
+    fn default() -> Self {
+        Self {
+            settled: ExactSums::new(1),
+            bins: PoolVec::new(),
+            rounders: [0.0; 2],
+            exponent: 0,
+            room: 0,
+            terms_seen: 0,
+        }
+    }
+}
+
+impl BinnedSums {
+    /// The sums without what is still in the bins.
+    pub fn settled(&mut self) -> &mut ExactSums {
+        &mut self.settled
+    }
+
+    pub fn add_each<T: Copy + Into<f64>>(&mut self, groups: &[u32], terms: &[T]) {
+        for (groups, terms) in groups.chunks(BATCH).zip(terms.chunks(BATCH)) {
+            if self.make_room(terms) { self.add_parts(groups, terms) } else { self.settled.add_each(0, groups, terms) }
+        }
+    }
+
+    pub fn finish(mut self) -> ExactSums {
+        self.empty_bins();
+        self.settled
+    }
+
+    /// Returns whether the bins suit the terms. They do not if one is near an end of the floats' range, or not finite.
+    fn make_room<T: Copy + Into<f64>>(&mut self, terms: &[T]) -> bool {
+        let groups = self.settled.groups();
+        self.terms_seen += terms.len();
+        if self.terms_seen < TERMS_PER_GROUP * groups || TERMS_PER_GROUP * groups > MOST_TERMS {
+            return false;
+        }
+        let exponent = vectorized(
+            #[inline(always)]
+            || terms.iter().map(|&term| (term.into().to_bits() >> 52) as u32 & 0x7ff).fold(0, u32::max),
+        );
+        if !(100..2000).contains(&exponent) {
+            return false;
+        }
+        if self.room < terms.len() || exponent > self.exponent {
+            if self.room >= terms.len() {
+                self.terms_seen = 0;
             }
-            Some(Binned { parts, has_remainders })
-        },
-    )
+            self.empty_bins();
+            (self.exponent, self.room) = (exponent + 1, (16 * groups).clamp(BATCH, MOST_TERMS).next_power_of_two());
+            let coarse = 1.5 * f64::from_bits(u64::from(self.exponent + 1 + self.room.ilog2()) << 52);
+            self.rounders = [coarse, coarse * self.room as f64 * (f64::EPSILON / 2.0)];
+        }
+        self.bins.resize(groups, [0.0; 2]);
+        self.room -= terms.len();
+        true
+    }
+
+    fn add_parts<T: Copy + Into<f64>>(&mut self, groups: &[u32], terms: &[T]) {
+        let ([coarse, fine], mut parts) = (self.rounders, PoolVec::<[f64; 2]>::scratch(terms.len()));
+        let has_remainders = vectorized(
+            #[inline(always)]
+            || {
+                let mut has_remainders = false;
+                for (parts, &term) in parts.iter_mut().zip(terms) {
+                    let high = term.into() + coarse - coarse;
+                    let low = term.into() - high + fine - fine;
+                    has_remainders |= term.into() - high != low;
+                    *parts = [high, low];
+                }
+                has_remainders
+            },
+        );
+        add_to_bins(&mut self.bins, groups, &parts);
+        // A term that is far smaller than the largest has digits below both parts.
+        if has_remainders {
+            let remainders = terms.iter().zip(&*parts).map(|(&term, [high, low])| term.into() - high - low);
+            let left = groups.iter().zip(remainders).filter(|&(_, remainder)| remainder != 0.0);
+            left.for_each(|(&group, remainder)| self.settled.add(group as usize, remainder));
+        }
+    }
+
+    fn empty_bins(&mut self) {
+        for (group, bins) in self.bins.iter().enumerate() {
+            bins.iter().for_each(|&bin| self.settled.add(group, bin));
+        }
+        self.bins.clear();
+    }
 }
 
-/// The sums of the parts in each of `count` groups.
-pub(super) fn totals(parts: &[[f64; 2]], groups: &[u32], count: usize) -> PoolVec<[f64; 2]> {
+fn add_to_bins(bins: &mut [[f64; 2]], groups: &[u32], parts: &[[f64; 2]]) {
     /// The rows of a lone group take turns at this many sums, so that their additions overlap.
     const LANES: usize = 4;
-    let add = |total: &mut [f64; 2], part: &[f64; 2]| *total = [total[0] + part[0], total[1] + part[1]];
-    let mut totals = PoolVec::filled([0.0; 2], count);
-    match &mut *totals {
-        [only] => {
-            let (mut lanes, (blocks, rest)) = ([[0.0; 2]; LANES], parts.as_chunks::<LANES>());
-            blocks.iter().for_each(|block| lanes.iter_mut().zip(block).for_each(|(lane, part)| add(lane, part)));
-            lanes.iter().chain(rest).for_each(|part| add(only, part));
-        }
-        totals => groups.iter().zip(parts).for_each(|(&group, part)| add(&mut totals[group as usize], part)),
+    const ROWS_AHEAD: usize = 32;
+    let add = |bins: &mut [f64; 2], parts: &[f64; 2]| *bins = [bins[0] + parts[0], bins[1] + parts[1]];
+    if let [only] = bins {
+        let (mut lanes, (blocks, rest)) = ([[0.0; 2]; LANES], parts.as_chunks::<LANES>());
+        blocks.iter().for_each(|block| lanes.iter_mut().zip(block).for_each(|(lane, parts)| add(lane, parts)));
+        return lanes.iter().chain(rest).for_each(|parts| add(only, parts));
     }
-    totals
+    for (row, (&group, parts)) in groups.iter().zip(parts).enumerate() {
+        groups.get(row + ROWS_AHEAD).into_iter().for_each(|&later| prefetch(bins, later as usize));
+        add(&mut bins[group as usize], parts);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bins_that_fill_up_or_are_outgrown_lose_nothing() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (count, widest_shift) in [(1, 1), (3, 1), (700, 1), (1, 50), (700, 50)] {
+            let (mut sums, mut expected) = (BinnedSums::default(), vec![0_i128; count]);
+            sums.settled().grow(count);
+            for batch in 0..12 {
+                let term = |_| ((1 << 53) - random.i128(1..1 << 20)) << (random.u32(..widest_shift) + batch / 5 * 3);
+                let terms = Vec::from_iter((0..5000).map(term));
+                let groups = Vec::from_iter((0..5000).map(|_| random.u32(..count as u32)));
+                groups.iter().zip(&terms).for_each(|(&group, term)| expected[group as usize] += term);
+                sums.add_each(&groups, &Vec::from_iter(terms.iter().map(|&term| term as f64)));
+            }
+            let mut sums = sums.finish();
+            for (group, expected) in expected.into_iter().enumerate() {
+                sums.add(group, -(expected as f64));
+                assert_eq!(sums.rounded(group), (expected - expected as f64 as i128) as f64);
+            }
+        }
+    }
 }

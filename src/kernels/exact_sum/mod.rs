@@ -7,7 +7,7 @@ mod bins;
 mod digits;
 
 use arrow::array::ArrayRef;
-use bins::{Binned, MOST_TERMS, binned, totals};
+pub use bins::BinnedSums;
 use digits::{Digits, Exact};
 use hashbrown::HashMap;
 
@@ -59,26 +59,6 @@ impl ExactSums {
 
     /// Adds each term to the sum at `offset` among those of its group.
     pub fn add_each<T: Copy + Into<f64>>(&mut self, offset: usize, groups: &[u32], terms: &[T]) {
-        /// With fewer, adding a batch up first gains nothing.
-        const TERMS_PER_GROUP: usize = 4;
-        for (groups, terms) in groups.chunks(MOST_TERMS).zip(terms.chunks(MOST_TERMS)) {
-            let is_worth = terms.len() >= TERMS_PER_GROUP * self.groups();
-            let Some(Binned { parts, has_remainders }) = is_worth.then(|| binned(terms)).flatten() else {
-                self.add_one_by_one(offset, groups, terms);
-                continue;
-            };
-            for (group, total) in totals(&parts, groups, self.groups()).iter().enumerate() {
-                total.iter().for_each(|&part| self.add(group * self.width + offset, part));
-            }
-            if has_remainders {
-                let remainders = terms.iter().zip(&*parts).map(|(&term, [high, low])| term.into() - high - low);
-                let left = groups.iter().zip(remainders).filter(|&(_, remainder)| remainder != 0.0);
-                left.for_each(|(&group, remainder)| self.add(group as usize * self.width + offset, remainder));
-            }
-        }
-    }
-
-    fn add_one_by_one<T: Copy + Into<f64>>(&mut self, offset: usize, groups: &[u32], terms: &[T]) {
         /// Larger tables are fetched some rows before they are needed.
         const CACHED_BYTES: usize = 1 << 19;
         const BLOCK: usize = 32;
@@ -235,9 +215,10 @@ mod tests {
             some.add_each(0, &[0, 2, 2, 0, 2, 0, 0][..terms.len()], terms);
             all.merge(&[0; 3], &some.into_partial());
         }
-        let mut at_once = ExactSums::one();
-        at_once.add_each(0, &vec![0; terms.len()], terms);
-        assert_eq!(at_once.rounded(0).to_bits(), all.rounded(0).to_bits());
+        let mut at_once = BinnedSums::default();
+        at_once.settled().grow(1);
+        at_once.add_each(&vec![0; terms.len()], terms);
+        assert_eq!(at_once.finish().rounded(0).to_bits(), all.rounded(0).to_bits());
         all.rounded(0)
     }
 
@@ -261,8 +242,6 @@ mod tests {
             let floats = Vec::from_iter(terms.iter().map(|&term| term as f64));
             assert_eq!(sum_of(&floats), terms.iter().sum::<i128>() as f64);
         }
-        let full = Vec::from_iter((0..3 * MOST_TERMS).map(|_| (1_i128 << 53) - random.i128(1..1 << 20)));
-        assert_eq!(sum_of(&Vec::from_iter(full.iter().map(|&term| term as f64))), full.iter().sum::<i128>() as f64);
         let tie = 2_f64.powi(53);
         assert_eq!([1e-300, 0.0, -1e-300].map(|hair| sum_of(&[tie, 1.0, hair])), [tie + 2.0, tie, tie]);
     }

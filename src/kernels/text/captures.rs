@@ -35,7 +35,7 @@ impl Pattern {
     /// The error says what is wrong with it.
     pub fn new(pattern: &str) -> Result<Self, String> {
         let syntax = regex_syntax::parse(pattern).map_err(|error| error.to_string())?;
-        let compile = |syntax: &Hir| Regex::builder().build_from_hir(syntax);
+        let compile = |syntax: &Hir| Regex::builder().build_from_hir(syntax).ok();
         let halves = if let HirKind::Concat(parts) = syntax.kind() {
             let last_group = parts.iter().rposition(|part| part.properties().explicit_captures_len() > 0);
             last_group.map(|last| <[_; 2]>::from(parts.split_at(last + 1)).map(|half| Hir::concat(half.to_vec())))
@@ -44,8 +44,8 @@ impl Pattern {
         };
         let halves = halves.filter(|[_, tail]| tail.properties().maximum_len().is_none());
         Ok(Self {
-            whole: compile(&syntax).map_err(|_| "it is too large".to_owned())?,
-            head_and_tail: halves.and_then(|[head, tail]| Some([compile(&head).ok()?, compile(&tail).ok()?])),
+            whole: compile(&syntax).ok_or("it is too large")?,
+            head_and_tail: halves.and_then(|[head, tail]| Some([compile(&head)?, compile(&tail)?])),
         })
     }
 
