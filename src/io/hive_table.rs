@@ -209,6 +209,11 @@ impl OpenTable for HiveTable {
         self.adds_keys && self.directories.iter().all(allows)
     }
 
+    fn is_sampled_at_its_start(&self) -> bool {
+        let mut opened = self.directories.iter().filter_map(|directory| directory.opened.get()?.as_ref().ok());
+        opened.any(|own| own.table.is_sampled_at_its_start())
+    }
+
     fn parts_to_sample(&self, leaves: &[usize], filters: &[Expr], job: &Job) -> Option<(Arc<dyn OpenTable>, f64)> {
         const SAMPLED_DIRECTORIES: usize = 4;
         // A few directories say nothing of how many values a key has.

@@ -102,13 +102,28 @@ pub trait OpenTable: Send + Sync {
     /// Exact where that is free, and otherwise a guess.
     fn estimated_rows(&self) -> u64;
 
-    /// The least and the greatest value of a leaf of integers or dates, if they are known without reading rows.
+    /// If that is known without reading rows.
+    fn exact_rows(&self) -> Option<u64> {
+        None
+    }
+
+    /// Bounds for the values of a leaf of integers or dates, if they are known without reading rows.
     fn value_range(&self, _leaf: usize) -> Option<[i128; 2]> {
+        None
+    }
+
+    /// The least and the greatest of the integers that a leaf holds, if those are known and no row lacks a value.
+    fn exact_range(&self, _leaf: usize) -> Option<[i128; 2]> {
         None
     }
 
     /// Whether reading a morsel of it is cheap and has no effect, so that a planner may look.
     fn can_be_sampled(&self) -> bool {
+        false
+    }
+
+    /// Whether that holds for its first morsel alone, since finding a later one may take reading all before it.
+    fn is_sampled_at_its_start(&self) -> bool {
         false
     }
 

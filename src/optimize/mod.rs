@@ -7,6 +7,7 @@ mod check;
 mod count_distinct;
 mod cross_to_join;
 mod disjunctions;
+mod filter_shared_sets;
 mod find_inequalities;
 mod flatten_unions;
 mod fold_constants;
@@ -21,6 +22,7 @@ mod push_down_limits;
 mod reuse_arrangement;
 mod share_subplans;
 mod statistics;
+mod summarize_from_footers;
 mod top_k;
 
 pub(crate) use statistics::Statistics;
@@ -34,11 +36,12 @@ enum Rule {
     OnTheQuery(fn(&mut Query, &mut Statistics)),
 }
 
-const RULES: [(&str, Rule); 17] = [
+const RULES: [(&str, Rule); 19] = [
     ("flatten_unions", Rule::OnEachPlan(flatten_unions::rewrite)),
     ("fold_constants", Rule::OnEachPlan(fold_constants::rewrite)),
     ("outer_to_inner", Rule::OnEachPlan(outer_to_inner::rewrite)),
     ("push_down_filters", Rule::OnEachPlan(push_down_filters::rewrite)),
+    ("filter_shared_sets", Rule::OnTheQuery(|query, _| filter_shared_sets::rewrite(query))),
     // These two may use an input twice, which the next rule settles.
     ("cross_to_join", Rule::OnEachPlan(cross_to_join::rewrite)),
     ("count_distinct", Rule::OnEachPlan(count_distinct::rewrite)),
@@ -50,6 +53,7 @@ const RULES: [(&str, Rule); 17] = [
     ("order_joins", Rule::ByCost(order_joins::rewrite)),
     ("merge_selects", Rule::OnEachPlan(merge_selects::rewrite)),
     ("aggregate_below_join", Rule::ByCost(aggregate_below_join::rewrite)),
+    ("summarize_from_footers", Rule::ByCost(summarize_from_footers::rewrite)),
     ("top_k", Rule::OnEachPlan(top_k::rewrite)),
     ("push_down_limits", Rule::OnEachPlan(push_down_limits::rewrite)),
     ("materialize_late", Rule::ByCost(materialize_late::rewrite)),

@@ -76,11 +76,13 @@ impl OpenTable for OpenCsv {
         self.files.iter().map(|file| file.estimated_rows).sum()
     }
 
-    /// Finding the rows in the middle of a file may take reading all before them.
     fn can_be_sampled(&self) -> bool {
-        const LARGEST_SAMPLED_BYTES: u64 = 16 << 20;
-        let bytes = self.files.iter().map(|file| file.text.body.end).fold(0, u64::saturating_add);
-        self.invalid == Invalid::Fail && bytes <= LARGEST_SAMPLED_BYTES
+        self.invalid == Invalid::Fail
+    }
+
+    fn is_sampled_at_its_start(&self) -> bool {
+        const MOST_SEARCHED_BYTES: u64 = 16 << 20;
+        self.files.iter().map(|file| file.text.body.end).fold(0, u64::saturating_add) > MOST_SEARCHED_BYTES
     }
 
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {

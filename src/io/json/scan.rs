@@ -80,6 +80,15 @@ impl OpenTable for OpenJson {
         self.files.iter().map(|file| file.estimated_rows).sum()
     }
 
+    fn can_be_sampled(&self) -> bool {
+        self.invalid == Invalid::Fail
+    }
+
+    /// An array or a compressed file has no other place to start.
+    fn is_sampled_at_its_start(&self) -> bool {
+        true
+    }
+
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
         let columns = match self.invalid {
             Invalid::Fail => self.layout.columns_for(&self.layout.with_whole_defaults(leaves)),

@@ -60,6 +60,14 @@ impl<'a> Statistics<'a> {
         self.remembered(plan, None, |statistics| Some(statistics.estimate_rows(plan))).unwrap_or(1.0)
     }
 
+    pub(super) fn exact_rows(&mut self, table: &Arc<dyn Table>) -> Option<u64> {
+        self.tables.observe(|tables| tables.catalog.open(table).ok()?.exact_rows())
+    }
+
+    pub(super) fn exact_range(&mut self, table: &Arc<dyn Table>, leaf: usize) -> Option<[i128; 2]> {
+        self.tables.observe(|tables| tables.catalog.open(table).ok()?.exact_range(leaf))
+    }
+
     /// Whether a table can give so many scattered rows for much less than all of them. Each costs a page of every column.
     pub(super) fn fetching_pays(&mut self, table: &Arc<dyn Table>, rows: usize) -> bool {
         let (catalog, page_rows) = (self.tables.catalog, 2 * self.tables.catalog.job.sizes().batch_rows);

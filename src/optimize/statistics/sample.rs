@@ -17,6 +17,8 @@ const LONGEST_RUN: usize = 2048;
 /// How much of a table a sample looks at.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
+    /// Its first rows, if it allows no more.
+    Start,
     /// As few runs as the table's size calls for.
     Near,
     Far,
@@ -26,6 +28,7 @@ pub(super) enum Reach {
 
 pub(super) struct Sample {
     runs: Vec<Chunk>,
+    reach: Reach,
     /// The share of the table that its own statistics could not rule out. The runs are from there.
     unskipped: f64,
 }
@@ -44,9 +47,11 @@ impl Sample {
         let all = table.can_be_sampled().then(|| table.clone().scan(leaves, job).ok())??;
         let source =
             if filters.is_empty() { all.clone() } else { table.clone().scan_where(leaves, &filters, job).ok()? };
-        let morsels = source.morsels();
+        let (morsels, is_at_start) = (source.morsels(), table.is_sampled_at_its_start());
+        let reach = if is_at_start { Reach::Start } else { reach };
         let full_morsels = morsels.min(table.estimated_rows() as usize / (job.sizes().morsel_rows / 2));
         let count = morsels.min(match reach {
+            Reach::Start => 1,
             Reach::Near => (full_morsels / MORSELS_PER_RUN).clamp(1, MOST_RUNS),
             Reach::Far => 2 * MOST_RUNS,
             Reach::Everywhere => morsels,
@@ -54,7 +59,8 @@ impl Sample {
         let stride = (table.estimated_rows() as usize / (MOST_RUNS * LONGEST_RUN)).max(1);
         let runs = job.map((0..count).collect(), |run| {
             let (mut runs, mut rows) = (Vec::new(), 0);
-            let _stops_early = source.read((2 * run + 1) * morsels / (2 * count), &mut |chunk| {
+            let morsel = if is_at_start { 0 } else { (2 * run + 1) * morsels / (2 * count) };
+            let _stops_early = source.read(morsel, &mut |chunk| {
                 rows += chunk.len();
                 let is_scattered = reach == Reach::Everywhere;
                 runs.push(if is_scattered {
@@ -71,10 +77,10 @@ impl Sample {
             true => rows.iter().sum::<usize>() as f64 / table.estimated_rows().max(1) as f64,
             false => morsels as f64 / all.morsels().max(1) as f64,
         };
-        Some(Self { runs: runs.concat(), unskipped: share * unskipped.min(1.0) })
+        Some(Self { runs: runs.concat(), reach, unskipped: share * unskipped.min(1.0) })
     }
 
-    /// The share of a table's rows that meet `conjuncts`, or `None` if they fail.
+    /// The share of a table's rows that meet `conjuncts`, or `None` if they fail or the sample cannot tell.
     ///
     /// A table may be in the order of what they test, so a few runs in which no row passes prove little.
     pub fn kept(job: &Job, table: &Arc<dyn OpenTable>, leaves: &[usize], conjuncts: &[Expr]) -> Option<f64> {
@@ -89,6 +95,9 @@ impl Sample {
                 try_with(Reach::Near).and_then(|near| if near.0 > 0 { Some(near) } else { try_with(Reach::Far) })?
             }
         };
+        if kept == 0 && sample.reach == Reach::Start {
+            return None;
+        }
         // That no sampled row passes does not mean that none does.
         Some(
             sample.unskipped * (kept as f64).max(0.5) / sample.runs.iter().map(Chunk::len).sum::<usize>().max(1) as f64,

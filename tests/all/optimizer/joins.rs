@@ -227,3 +227,28 @@ fn filters_are_tried_on_small_csv_files_and_in_partitioned_directories() {
         assert!((350..700).contains(&estimate), "{plan}");
     }
 }
+
+#[test]
+fn the_first_rows_of_a_compressed_or_json_file_are_believed_only_if_some_pass() {
+    #[derive(Record)]
+    struct Sale {
+        day: i64,
+        amount: i64,
+    }
+    let (env, directory) = (Environment::new(), tempfile::tempdir().unwrap());
+    let (csv, json) = (directory.path().join("sales.csv.gz"), directory.path().join("sales.jsonl"));
+    let sales = env.generate_sequence(0, 19_999).select(|n| Cols::<Sale> { day: n / 100, amount: n % 100 });
+    env.execute([sales.write_csv(&csv), sales.write_json(&json)]).unwrap();
+    for sales in [env.read_csv::<Sale>(&csv), env.read_json(&json)] {
+        let share = |kept: DataSet<Sale>| {
+            let plan = kept.explain().unwrap();
+            let estimate = |part| {
+                let line = plan.lines().filter(|line| line.contains(part)).find_map(|line| line.split_once("about "));
+                line.unwrap().1.split(' ').next().unwrap().parse::<f64>().unwrap()
+            };
+            estimate("Filter") / estimate("Scan")
+        };
+        assert!((0.04..0.06).contains(&share(sales.filter_by(|sale| sale.amount.lt(5)))));
+        assert!((0.29..0.31).contains(&share(sales.filter_by(|sale| sale.day.ge(100)))));
+    }
+}

@@ -3,6 +3,7 @@
 use arrowset::prelude::*;
 
 use super::{assert_plan, orders, refunds};
+use crate::harness::assert_rows;
 
 #[test]
 fn unions_are_flattened() {
@@ -289,5 +290,23 @@ fn a_text_file_that_is_used_twice_is_parsed_once_if_its_rows_fit() {
         let analysis = sum.explain_analyze().unwrap();
         assert_eq!(analysis.matches("Scan csv").count(), scans, "{analysis}");
         assert_eq!(sum.collect().unwrap(), [3 << 19]);
+    }
+}
+
+#[test]
+fn a_shared_set_leaves_out_only_what_all_its_readers_drop() {
+    let query = |env: &Environment, is_read_whole: bool| {
+        let sales = env.from_elements((0..60).map(|n| (n % 6, i64::from(n))));
+        let months = sales.group_by(|sale| sale.0).select(|g| (g.key, g.sum(|sale| sale.1)));
+        let both = months.filter_by(|m| m.0.eq(1) & m.1.gt(0)).union(&months.filter_by(|m| m.0.eq(2)));
+        if is_read_whole { both.union(&months) } else { both }
+    };
+    let month = |n: i32| (n, 270 + 10 * i64::from(n));
+    assert_rows(|env| query(env, false), [1, 2].map(month));
+    assert_rows(|env| query(env, true), [1, 2, 0, 1, 2, 3, 4, 5].map(month));
+    for is_read_whole in [false, true] {
+        let analysis = query(&Environment::new(), is_read_whole).explain_analyze().unwrap();
+        let has_twenty_rows = analysis.lines().any(|line| line.contains("Filter") && line.trim().starts_with("20 "));
+        assert_eq!(has_twenty_rows, !is_read_whole, "{analysis}");
     }
 }

@@ -203,3 +203,38 @@ fn the_other_columns_of_a_sort_are_read_for_its_first_rows_alone() {
     let fetch = analysis.lines().find(|line| line.contains("[_0, _1, position]")).unwrap();
     assert_eq!(fetch.split_whitespace().next(), Some("2,048"), "{analysis}");
 }
+
+#[test]
+fn counts_and_extremes_of_a_table_come_from_its_footers_where_those_are_exact() {
+    type Sale = (u64, Decimal<2>, NaiveDateTime, Option<i32>, String, f64);
+    let sale = |n: i32| -> Sale {
+        let time = date!(2024 - 03 - 04).and_hms_opt(0, 0, 0).unwrap() + TimeDelta::seconds(n.into());
+        let float = if n == 50 { f64::NAN } else { n.into() };
+        let price = format!("{}.25", n - 7).parse().unwrap();
+        (u64::MAX - n as u64, price, time, (n % 2 == 1).then_some(n), format!("long enough {n}"), float)
+    };
+    let (env, directory) = (Environment::new(), tempfile::tempdir().unwrap());
+    let (path, in_memory) = (directory.path().join("sales.parquet"), env.from_collection((0..100).map(sale)));
+    in_memory.write_parquet(&path).run().unwrap();
+    let stored = env.read_parquet::<Sale>(&path);
+    macro_rules! check {
+        ($is_known:expr, $summary:expr) => {
+            let [found, expected] = [&stored, &in_memory].map(|set| set.summarize($summary));
+            assert_eq!(format!("{:?}", found.collect().unwrap()), format!("{:?}", expected.collect().unwrap()));
+            assert_eq!(found.explain().unwrap().contains("First 1"), $is_known);
+        };
+    }
+    check!(true, |all| (all.count(), all.min(|s| s.0), all.max(|s| s.0), all.min(|s| s.2), all.max(|s| s.2)));
+    check!(false, |all| (all.min(|s| s.3), all.count()));
+    check!(false, |all| all.max(|s| s.4));
+    check!(false, |all| all.max(|s| s.5));
+    check!(false, |all| all.max(|s| s.0 % 7));
+    let cheapest = stored.summarize(|all| all.min(|s| s.1)).collect().unwrap();
+    assert_eq!(cheapest, [dec!(-7.25)]);
+
+    in_memory.first(0).write_parquet(&path).overwrite().run().unwrap();
+    assert_eq!(
+        stored.summarize(|all| all.count()).collect().unwrap(),
+        in_memory.first(0).summarize(|all| all.count()).collect().unwrap()
+    );
+}

@@ -77,6 +77,10 @@ impl Footer {
         parse().map_err(|error: Error| error.at(file.path.display()))
     }
 
+    pub fn has_all_rows(&self) -> bool {
+        self.deleted.is_empty()
+    }
+
     /// Which of some rows of a row group are not deleted. `None` if all are there.
     pub fn kept_rows(&self, row_group: usize, rows: Range<usize>) -> Option<Rows> {
         self.deleted.first()?;

@@ -97,23 +97,43 @@ pub fn open_files(
     Ok(Arc::new(OpenParquet { layout: Arc::new(layout), footers }))
 }
 
+impl OpenParquet {
+    fn range_of(
+        &self,
+        leaf: usize,
+        has_range: fn(&ColumnType) -> bool,
+        will_do: fn(&ColumnStatistics) -> bool,
+    ) -> Option<[i128; 2]> {
+        let column = self.layout.columns.iter().position(|column| column.leaf == leaf)?;
+        let ty = Some(&self.layout.columns[column].ty).filter(|ty| has_range(ty))?;
+        let mut ends = Vec::new();
+        for footer in &self.footers {
+            let statistics = ColumnStatistics::of(footer, column, ty).filter(will_do)?;
+            let Bounds { least, greatest, .. } = statistics.of_row_groups()?;
+            for known in [least, greatest] {
+                let known = if ty.is_wide() { known } else { cast(&known, ty, &ColumnType::Decimal(0)).ok()? };
+                ends.extend_from_slice(values::<i128>(&widen(Some(&known).filter(|known| known.null_count() == 0)?)));
+            }
+        }
+        Some([*ends.iter().min()?, *ends.iter().max()?])
+    }
+}
+
 impl OpenTable for OpenParquet {
     fn estimated_rows(&self) -> u64 {
         self.footers.iter().flat_map(|footer| &footer.row_groups).fold(0, |sum, &rows| sum.saturating_add(rows as u64))
     }
 
+    fn exact_rows(&self) -> Option<u64> {
+        self.footers.iter().all(Footer::has_all_rows).then(|| self.estimated_rows())
+    }
+
     fn value_range(&self, leaf: usize) -> Option<[i128; 2]> {
-        let column = self.layout.columns.iter().position(|column| column.leaf == leaf)?;
-        let ty = Some(&self.layout.columns[column].ty).filter(|ty| ty.is_integer() || **ty == ColumnType::Date)?;
-        let mut ends = Vec::new();
-        for footer in &self.footers {
-            let Bounds { least, greatest, .. } = ColumnStatistics::of(footer, column, ty)?.of_row_groups()?;
-            for known in [least, greatest] {
-                let known = cast(&known, ty, &ColumnType::Decimal(0)).ok().filter(|known| known.null_count() == 0)?;
-                ends.extend_from_slice(values::<i128>(&widen(&known)));
-            }
-        }
-        Some([*ends.iter().min()?, *ends.iter().max()?])
+        self.range_of(leaf, |ty| ty.is_integer() || *ty == ColumnType::Date, |_| true)
+    }
+
+    fn exact_range(&self, leaf: usize) -> Option<[i128; 2]> {
+        self.exact_rows().and(self.range_of(leaf, |ty| !ty.is_float(), |statistics| statistics.are_exact()))
     }
 
     fn can_be_sampled(&self) -> bool {

@@ -9,12 +9,13 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, BooleanArray, UInt64Array};
 use arrow::compute::kernels::cmp::gt;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
-use parquet::basic::{ColumnOrder, SortOrder};
+use parquet::basic::{ColumnOrder, SortOrder, Type};
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::metadata::page_index::PageIndexProvider;
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::file::page_index::index_reader::{decode_column_index, decode_offset_index};
 use parquet::file::page_index::offset_index::OffsetIndexMetaData;
+use parquet::file::statistics::Statistics;
 
 use super::footer::Footer;
 use super::input::Input;
@@ -62,6 +63,15 @@ impl<'a> ColumnStatistics<'a> {
             StatisticsConverter::from_column_index(position, field, footer.metadata.parquet_schema()).ok()?;
         let converter = converter.with_missing_null_counts_as_zero(false);
         Some(Self { converter, conversion: &bound.conversion, row_groups: file.row_groups(), position })
+    }
+
+    /// Whether every row has a value and each bound is one of them. Strings may be cut short, and floats leave NaN out.
+    pub fn are_exact(&self) -> bool {
+        self.row_groups.iter().map(|group| group.column(self.position)).all(|chunk| {
+            let is_whole =
+                |own: &Statistics| own.null_count_opt() == Some(0) && own.min_is_exact() && own.max_is_exact();
+            matches!(chunk.column_type(), Type::INT32 | Type::INT64) && chunk.statistics().is_some_and(is_whole)
+        })
     }
 
     pub fn of_row_groups(&self) -> Option<Bounds> {
