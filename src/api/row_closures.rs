@@ -8,13 +8,14 @@ use crate::data::Chunk;
 use crate::error::{BoxError, Result};
 use crate::operators::closure::Closure;
 use crate::plan::{Body, GroupScope, Grouping};
-use crate::typed::{Collector, IntoRecord, Lender, Loan, Record, Rows, closures};
+use crate::typed::{Collector, IntoRecord, Lender, Loan, Record, Rows, View, closures};
 
 /// A `try_` form takes a closure that can fail. Its error fails the job, and is the source of the job's error.
 impl<T: Record> DataSet<T> {
     /// Turns each row into another by a row closure.
     ///
-    /// The closure gets whole, owned rows. Where it needs only some fields, [`Columns::apply`](crate::Columns::apply) is faster.
+    /// The closure gets whole, owned rows. [`Columns::apply`](crate::Columns::apply) and
+    /// [`flat_map_borrowed`](Self::flat_map_borrowed) copy no strings, and so are faster.
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -142,7 +143,45 @@ impl<T: Record> DataSet<T> {
         self.rich().try_flat_map_into(move |row, out, ()| function(row, out))
     }
 
+    /// [`flat_map_into`](Self::flat_map_into) that is lent a [`View`] of each row, so that no string is copied for it.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let visits = Environment::new().from_elements([("https://a.org/x", 3), ("none", 4)]);
+    /// let hosts = visits.flat_map_borrowed(|(url, seconds), out| {
+    ///     if let Some(host) = url.split('/').nth(2) {
+    ///         out.collect((host, seconds));
+    ///     }
+    /// });
+    /// assert_eq!(hosts.collect()?, [("a.org".to_owned(), 3)]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn flat_map_borrowed<U: Record>(
+        &self,
+        function: impl Fn(View<'_, T>, &mut Collector<U>) + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.rich().flat_map_borrowed(move |row, out, ()| function(row, out))
+    }
+
+    /// [`flat_map_borrowed`](Self::flat_map_borrowed) that can fail.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let texts = Environment::new().from_elements(["1", "two"]);
+    /// assert!(texts.try_flat_map_borrowed(|text, out| text.parse::<i32>().map(|n| out.collect(n))).collect().is_err());
+    /// ```
+    #[track_caller]
+    pub fn try_flat_map_borrowed<U: Record, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(View<'_, T>, &mut Collector<U>) -> Result<(), E> + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.rich().try_flat_map_borrowed(move |row, out, ()| function(row, out))
+    }
+
     /// Calls a row closure once for each logical partition, even an empty one, with its rows in order.
+    ///
+    /// They are computed as the closure asks for them, so a partition is never held whole.
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -258,6 +297,27 @@ impl<T: Record, L: Lender> Rich<DataSet<T>, L> {
         function: impl Fn(T, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
     ) -> DataSet<U> {
         self.over_rows("flat_map_into", closures::emit(self.lenders.clone(), function))
+    }
+
+    /// [`DataSet::flat_map_borrowed`] with a loan.
+    #[track_caller]
+    pub fn flat_map_borrowed<U: Record>(
+        &self,
+        function: impl Fn(View<'_, T>, &mut Collector<U>, Loan<'_, L>) + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.try_flat_map_borrowed(move |row, out, loan| {
+            function(row, out, loan);
+            sure(())
+        })
+    }
+
+    /// [`DataSet::try_flat_map_borrowed`] with a loan.
+    #[track_caller]
+    pub fn try_flat_map_borrowed<U: Record, E: Into<BoxError>>(
+        &self,
+        function: impl Fn(View<'_, T>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
+    ) -> DataSet<U> {
+        self.over_rows("flat_map_borrowed", closures::emit_borrowed::<T, _, _, _>(self.lenders.clone(), function))
     }
 
     /// [`DataSet::map_partition`] with a loan.

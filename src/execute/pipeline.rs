@@ -10,8 +10,9 @@ use crate::data::{Chunk, Reservation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::cheapest_first;
 use crate::operators::closure::{self, Calls, Checked, Closure, ClosureContext, Prepared, Tallies};
-use crate::operators::group::{self, GroupBuckets, GroupInput, PartialGroups, in_groups};
+use crate::operators::group::{self, GroupBuckets, GroupInput, Groups, PartialGroups, in_groups};
 use crate::operators::join::{self, Join, RuntimeFilter};
+use crate::operators::partition::PendingRows;
 use crate::operators::{Chained, Explode, Filter, Pick, Project, Repeat, coalesce, partition, row_id, sort};
 use crate::physical::{Aggregate, JoinStrategy, Node, NodeId, Op};
 use crate::plan::{Body, ClosureOp, GroupScope, LoopDependency};
@@ -202,6 +203,23 @@ impl Pipeline {
     fn closure(&self, node: &Node, op: &ClosureOp, grouped: &[GroupInput]) -> Result<Stream> {
         let job = &self.job;
         let (closure, scope) = match &op.body {
+            // A check of forwarded fields needs the rows twice.
+            Body::Groups { closure, scope: GroupScope::EveryPartition, groupings }
+                if groupings[0].order.is_empty() && op.forwarded.is_empty() =>
+            {
+                let (input, runner) = (Arc::new(self.open(node.inputs[0])?), job.clone());
+                let partitions = even_runs(input.partitions().len(), node.logical.partitions);
+                return Ok(closure::run(
+                    job,
+                    self.prepare(node, op, closure)?,
+                    partitions,
+                    true,
+                    move |partition, feed| {
+                        let rows = PendingRows::new(&runner, &input, partition);
+                        feed(Groups::of_partition(rows.clone())).and_then(|()| rows.drain())
+                    },
+                ));
+            }
             Body::Groups { closure, scope, .. } => (closure, scope),
             Body::Rows(closure) => {
                 let input = self.open(node.inputs[0])?;

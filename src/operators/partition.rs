@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
 use crate::kernels::gather::retain;
@@ -10,7 +12,7 @@ use crate::kernels::sort::SortColumn;
 use crate::runtime::exchange::{
     EqualKeys, MaterializedRows, Ranges, ShuffleBlock, collect, rows_in, split_into_buckets,
 };
-use crate::runtime::{Halt, Job, Source, SpillableBatches, Stream};
+use crate::runtime::{Halt, Job, Pushed, Source, SpillableBatches, Stream, without_panic};
 
 /// Partitions of about one size, in which keys ascend from each to the next. Equal keys share one.
 pub fn by_range(job: &Job, input: &Stream, order: &[SortColumn], count: usize) -> Result<MaterializedRows> {
@@ -73,6 +75,41 @@ pub fn rows_of(job: &Job, input: &Stream, morsels: Range<usize>) -> Result<Spill
         })?;
     }
     Ok(rows)
+}
+
+/// Morsels that are computed one at a time, as their rows are asked for. Clones share what is left.
+#[derive(Clone)]
+pub struct PendingRows {
+    job: Job,
+    input: Arc<Stream>,
+    morsels: Arc<Mutex<Range<usize>>>,
+}
+
+impl PendingRows {
+    pub fn new(job: &Job, input: &Arc<Stream>, partition: usize) -> Self {
+        Self { job: job.clone(), input: input.clone(), morsels: Arc::new(input.partitions()[partition].clone().into()) }
+    }
+
+    /// Computes what is left and drops it, since the closures that it comes from are owed every row.
+    pub fn drain(&self) -> Pushed {
+        self.morsels().try_for_each(|morsel| self.input.read(morsel, &mut |_| Ok(())))
+    }
+
+    pub fn chunks(&self) -> impl Iterator<Item = Result<Chunk>> {
+        // A closure asks for them, and must not be blamed for a panic here.
+        let rows_in = |morsel| match without_panic(|| Ok(rows_of(&self.job, &self.input, morsel..morsel + 1)))? {
+            Ok(rows) => Ok(rows),
+            Err(halt) => halt.into_result().map(|()| SpillableBatches::default()),
+        };
+        self.morsels().map(rows_in).flat_map(|rows| {
+            let (rows, failure) = rows.map_or_else(|error| (None, Some(Err(error))), |rows| (Some(rows), None));
+            rows.into_iter().flat_map(SpillableBatches::into_chunks).chain(failure)
+        })
+    }
+
+    fn morsels(&self) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(|| self.morsels.lock().next())
+    }
 }
 
 /// A row per partition: its index and its number of rows.

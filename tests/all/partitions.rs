@@ -1,5 +1,8 @@
 //! Logical partitions, labels and samples.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use arrowset::ErrorKind;
 use arrowset::prelude::*;
 
@@ -116,4 +119,26 @@ fn samples_have_the_size_and_the_spread_asked_for() {
         ErrorKind::Plan,
         &["found 10", "sample_with_size"],
     );
+}
+
+#[test]
+fn a_partition_is_computed_as_its_closure_asks_and_the_rest_afterwards() {
+    const ROWS: usize = 64_000;
+    let (env, seen) = (Environment::builder().parallelism(1).build(), Arc::new(AtomicUsize::new(0)));
+    let (counter, so_far) = (seen.clone(), seen.clone());
+    let numbers = env.generate_sequence(1, ROWS as i64).filter(move |_| counter.fetch_add(1, Relaxed) < ROWS);
+    let first = numbers.map_partition(move |mut rows, out| out.collect((rows.next(), so_far.load(Relaxed) < ROWS / 2)));
+    assert_eq!(first.collect().unwrap(), [(Some(1), true)]);
+    assert_eq!(seen.load(Relaxed), ROWS);
+}
+
+#[test]
+fn a_fault_in_a_partition_fails_the_job_whether_or_not_its_closure_gets_that_far() {
+    for taken in [1, usize::MAX] {
+        let query = |env: &Environment| {
+            let quotients = env.generate_sequence(0, 99).select(|n| lit(1_i64) / (n - 99));
+            quotients.map_partition(move |rows, out| out.collect(rows.take(taken).count()))
+        };
+        assert_fails(query, ErrorKind::Arithmetic, &["division by zero"]);
+    }
 }

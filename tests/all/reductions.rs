@@ -55,6 +55,26 @@ fn a_closure_may_leave_rows_of_its_group_unread() {
 }
 
 #[test]
+fn borrowed_rows_go_on_where_owned_ones_stopped() {
+    let rows = rows(3);
+    let query = |env: &Environment| {
+        let copied = env.from_elements(&rows).flat_map_borrowed(|row, out| out.collect(row));
+        copied.group_by(|r| r.0).reduce_group(|mut group, out| {
+            group.next();
+            group.for_each_borrowed(|row| out.collect(row));
+        })
+    };
+    assert_rows(query, groups(&rows).into_values().flat_map(|group| group.into_iter().skip(1)));
+    let whole = |env: &Environment| {
+        env.from_elements(&rows).reduce_group(|mut all, out| {
+            all.next();
+            all.for_each_borrowed(|row| out.collect(row));
+        })
+    };
+    assert_rows(whole, &rows[1..]);
+}
+
+#[test]
 fn of_equal_extremes_the_first_wins_and_none_loses() {
     let rows = [(0, None, 0), (0, Some(5), 1), (0, Some(2), 2), (0, Some(5), 3), (0, Some(2), 4), (1, None, 5)];
     assert_rows(|env| env.from_elements(rows).group_by(|r| r.0).min_by(|r| r.1), [rows[2], rows[5]]);

@@ -10,7 +10,7 @@ use crate::kernels::gather::retain;
 use crate::kernels::group::GroupTable;
 use crate::kernels::sort::{SortColumn, sort_chunk};
 use crate::kernels::workers::ThisThread;
-use crate::operators::partition::rows_of;
+use crate::operators::partition::{PendingRows, rows_of};
 use crate::runtime::exchange::{BucketKeys, MaterializedRows, SubPartition};
 use crate::runtime::external_sort;
 use crate::runtime::{Halt, Job, Pushed, Source, SpillableBatches, Stream};
@@ -28,6 +28,8 @@ pub struct GroupInput {
 /// Some whole groups. Every side has the same number of them, and its `i`th has the same key.
 pub struct Groups {
     pub sides: Vec<GroupedRows>,
+    /// Further rows of the only group, for a closure that takes a whole partition as it comes.
+    pub pending: Option<PendingRows>,
 }
 
 /// The rows of one group after those of another.
@@ -106,11 +108,15 @@ pub fn in_groups(
                 sides.push(GroupedRows::Loaded { rows, sizes });
             }
         }
-        visit(Groups { sides })
+        visit(Groups { sides, pending: None })
     })
 }
 
 impl Groups {
+    pub fn of_partition(rows: PendingRows) -> Self {
+        Self { sides: vec![GroupedRows::Streamed(SpillableBatches::default())], pending: Some(rows) }
+    }
+
     /// Each group by itself.
     pub fn split(self) -> impl Iterator<Item = Self> {
         let mut starts = vec![0; self.sides.len()];
@@ -123,7 +129,7 @@ impl Groups {
                 }
                 GroupedRows::Streamed(batches) => GroupedRows::Streamed(batches.clone()),
             };
-            Self { sides: self.sides.iter().zip(&mut starts).map(next_of).collect() }
+            Self { sides: self.sides.iter().zip(&mut starts).map(next_of).collect(), pending: None }
         })
     }
 }

@@ -1,28 +1,40 @@
 //! Closures that pull the rows of a group or a partition.
 
-use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
-
+use super::cursor::{Cursor, Side, UNKNOWN_END};
 use super::{Loans, closure};
-use crate::data::RowShapes;
-use crate::error::{BoxError, Error, Result};
+use crate::error::{BoxError, Result};
 use crate::operators::closure::Closure;
-use crate::operators::group::{GroupedRows, Groups};
-use crate::runtime::Stop;
-use crate::typed::record::Reader;
-use crate::typed::rows::{flat_leaves, reader_of, rows_of};
-use crate::typed::{Collector, Lender, Loan, Record, opaque_debug};
+use crate::operators::group::Groups;
+use crate::typed::{Collector, Lender, Loan, Record, View, opaque_debug};
 
 /// The rows of a group or a partition. They stay in columns or on disk, and are built as they are asked for.
 ///
 /// If the job fails or is cancelled meanwhile, they may end early.
 pub struct Rows<'a, T> {
-    read: &'a mut dyn FnMut(usize) -> Option<T>,
+    cursor: &'a mut dyn Cursor<T>,
     positions: Range<usize>,
+}
+
+impl<T: Record> Rows<'_, T> {
+    /// Lends a [`View`] of each row that is left, so that no string is copied for it.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// let words = Environment::new().from_elements([(1, "to"), (1, "bee")]);
+    /// let letters = words.group_by(|(line, _)| line).reduce_group(|words, out| {
+    ///     let mut letters = 0;
+    ///     words.for_each_borrowed(|(_, word)| letters += word.len());
+    ///     out.collect(letters);
+    /// });
+    /// assert_eq!(letters.collect()?, [5]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    pub fn for_each_borrowed(self, mut visit: impl FnMut(View<'_, T>)) {
+        self.cursor.lend(self.positions, &mut visit);
+    }
 }
 
 impl<T> Iterator for Rows<'_, T> {
@@ -30,15 +42,15 @@ impl<T> Iterator for Rows<'_, T> {
 
     #[inline]
     fn next(&mut self) -> Option<T> {
-        self.positions.next().and_then(&mut self.read)
+        self.cursor.read(self.positions.next()?)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.positions.size_hint()
+        if self.positions.end == UNKNOWN_END { (0, None) } else { self.positions.size_hint() }
     }
 
     fn count(self) -> usize {
-        self.positions.len()
+        self.size_hint().1.unwrap_or_else(|| self.fold(0, |count, _| count + 1))
     }
 }
 
@@ -66,11 +78,11 @@ fn each_group<T: Record, U: Record, L: Lender>(
     step: impl Fn(Rows<'_, T>, &mut Collector<U>, &mut Loans<L>) -> Result<(), BoxError> + Send + Sync + 'static,
 ) -> Arc<dyn Closure<Groups>> {
     closure(lenders, move |groups: Groups, name, loans, output| {
-        let side = Side::new(&groups.sides[0], &loans.given[0]);
-        let mut read = side.reader::<T>()?;
+        let side = Side::new(&groups, 0, loans.given);
+        let mut cursor = side.cursor::<T>()?;
         let pushed = Collector::lend(name, output, &mut |collector| {
             for positions in side.groups() {
-                step(Rows { read: &mut read, positions }, collector, loans)?;
+                step(Rows { cursor: &mut *cursor, positions }, collector, loans)?;
                 if collector.is_closed() {
                     break;
                 }
@@ -87,13 +99,12 @@ pub fn co_groups<A: Record, B: Record, U: Record, L: Lender, E: Into<BoxError>>(
     function: impl Fn(Rows<'_, A>, Rows<'_, B>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
 ) -> Arc<dyn Closure<Groups>> {
     closure(lenders, move |groups: Groups, name, loans, output| {
-        let (first, second) =
-            (Side::new(&groups.sides[0], &loans.given[0]), Side::new(&groups.sides[1], &loans.given[1]));
-        let (mut read_first, mut read_second) = (first.reader::<A>()?, second.reader::<B>()?);
+        let (first, second) = (Side::new(&groups, 0, loans.given), Side::new(&groups, 1, loans.given));
+        let (mut in_first, mut in_second) = (first.cursor::<A>()?, second.cursor::<B>()?);
         let pushed = Collector::lend(name, output, &mut |collector| {
             for (of_first, of_second) in first.groups().zip(second.groups()) {
-                let of_first = Rows { read: &mut read_first, positions: of_first };
-                let of_second = Rows { read: &mut read_second, positions: of_second };
+                let of_first = Rows { cursor: &mut *in_first, positions: of_first };
+                let of_second = Rows { cursor: &mut *in_second, positions: of_second };
                 function(of_first, of_second, collector, loans.lend()).map_err(Into::into)?;
                 if collector.is_closed() {
                     break;
@@ -104,54 +115,6 @@ pub fn co_groups<A: Record, B: Record, U: Record, L: Lender, E: Into<BoxError>>(
         first.check().and(second.check())?;
         pushed
     })
-}
-
-struct Side<'a> {
-    rows: &'a GroupedRows,
-    shapes: &'a RowShapes,
-    sizes: Cow<'a, [usize]>,
-    /// Of rows that are loaded.
-    leaves: Option<Vec<ArrayRef>>,
-    /// Why the rows ended early. An iterator has no way to tell the closure.
-    failure: OnceCell<Error>,
-}
-
-impl<'a> Side<'a> {
-    fn new(rows: &'a GroupedRows, shapes: &'a RowShapes) -> Self {
-        let leaves = if let GroupedRows::Loaded { rows, .. } = rows { Some(flat_leaves(rows)) } else { None };
-        Self { rows, shapes, sizes: rows.sizes(), leaves, failure: OnceCell::new() }
-    }
-
-    fn groups(&self) -> impl Iterator<Item = Range<usize>> {
-        self.sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)..*end))
-    }
-
-    /// Reads the row at a position. The positions must rise, and within a group by one.
-    fn reader<T: Record>(&self) -> Result<impl FnMut(usize) -> Option<T>> {
-        let loaded = self.leaves.as_deref().map(|leaves| reader_of::<T>(leaves, self.shapes)).transpose()?;
-        let (mut streamed, stop) = (loaded.is_none().then(|| self.streamed::<T>()), Stop::current());
-        Ok(move |position: usize| match &loaded {
-            _ if stop.is_set() => None,
-            Some(reader) => Some(reader.read(position)),
-            None => streamed.as_mut()?.next(),
-        })
-    }
-
-    fn streamed<T: Record>(&self) -> impl Iterator<Item = T> {
-        /// Few enough that the rows are still in cache when the closure gets them.
-        const BUILT_AT_ONCE: usize = 256;
-        let chunks = self.rows.batches().into_chunks().map_while(|chunk| self.unless_failed(chunk));
-        let batches = chunks.flat_map(|chunk| Vec::from_iter(chunk.batches(BUILT_AT_ONCE)));
-        batches.map_while(|batch| self.unless_failed(rows_of(&[batch], self.shapes))).fuse().flatten()
-    }
-
-    fn unless_failed<T>(&self, outcome: Result<T>) -> Option<T> {
-        outcome.map_err(|error| self.failure.set(error)).ok()
-    }
-
-    fn check(&self) -> Result<()> {
-        self.failure.get().cloned().map_or(Ok(()), Err)
-    }
 }
 
 opaque_debug!([T] Rows<'_, T>);

@@ -2,6 +2,7 @@
 //!
 //! Every closure here can fail and takes a loan. The plain forms of the API pass one that cannot, and lend `()`.
 
+mod cursor;
 mod formats;
 mod groups;
 mod partitioner;
@@ -16,7 +17,7 @@ pub use groups::Rows;
 pub(crate) use groups::{co_groups, fold, groups};
 pub(crate) use partitioner::partitioner;
 pub(crate) use reduce::reducer;
-pub(crate) use rows::{emit, filter, map};
+pub(crate) use rows::{emit, emit_borrowed, filter, map};
 
 use super::{Lender, Loan, Partition};
 use crate::data::{Reservation, RowShapes};

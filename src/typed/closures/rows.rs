@@ -10,7 +10,7 @@ use crate::runtime::Stop;
 use crate::typed::guard::{guard_closure, guard_each_row};
 use crate::typed::record::Reader;
 use crate::typed::rows::{RowBuffer, flat_leaves, reader_of};
-use crate::typed::{Collector, IntoRecord, Lender, Loan, Record};
+use crate::typed::{Collector, IntoRecord, Lender, Loan, Record, View};
 
 pub fn map<T: Record, U: IntoRecord, L: Lender, E: Into<BoxError>>(
     lenders: L,
@@ -61,12 +61,26 @@ pub fn emit<T: Record, U: Record, L: Lender, E: Into<BoxError>>(
     lenders: L,
     function: impl Fn(T, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
 ) -> Arc<dyn Closure<Chunk>> {
+    emit_from::<T, _, _, _>(lenders, move |reader, row, out, loan| function(reader.read(row), out, loan))
+}
+
+pub fn emit_borrowed<T: Record, U: Record, L: Lender, E: Into<BoxError>>(
+    lenders: L,
+    function: impl Fn(View<'_, T>, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
+) -> Arc<dyn Closure<Chunk>> {
+    emit_from::<T, _, _, _>(lenders, move |reader, row, out, loan| function(reader.view(row), out, loan))
+}
+
+fn emit_from<T: Record, U: Record, L: Lender, E: Into<BoxError>>(
+    lenders: L,
+    step: impl Fn(&T::LeafReader<'_>, usize, &mut Collector<U>, Loan<'_, L>) -> Result<(), E> + Send + Sync + 'static,
+) -> Arc<dyn Closure<Chunk>> {
     closure(lenders, move |chunk: Chunk, name, loans, output| {
         let leaves = flat_leaves(&chunk);
         let reader = reader_of::<T>(&leaves, &loans.given[0])?;
         Collector::lend(name, output, &mut |collector| {
             for row in 0..chunk.len() {
-                function(reader.read(row), collector, loans.lend()).map_err(Into::into)?;
+                step(&reader, row, collector, loans.lend()).map_err(Into::into)?;
                 if collector.is_closed() {
                     break;
                 }
