@@ -7,9 +7,6 @@ use memmap2::{MmapMut, MmapRaw};
 
 /// From here on a block is mapped directly, with huge pages, which makes random access into it much cheaper.
 const SMALLEST_MAPPED: usize = 2 << 20;
-/// From here on, asking for all of a block's pages at once costs less than a fault for each.
-#[cfg(target_os = "linux")]
-const SMALLEST_POPULATED: usize = 32 << 10;
 
 /// Initialized bytes, aligned for any value that a column holds.
 pub(super) enum Memory {
@@ -37,12 +34,14 @@ impl Drop for Cut {
     }
 }
 
-/// A few huge pages for a pool's first small blocks. A short job would otherwise spend a third of its time on page faults.
+/// The mapping that a pool's next small blocks are cut from. The allocator's heap would grow by a system call for each.
 ///
-/// Those blocks are reused all through a job. Later ones are not cut from huge pages, since that made large jobs slower.
+/// The first has huge pages: its blocks are reused all through a job, and a short one would otherwise spend a third of its
+/// time on page faults. Later ones have none, since a virtual machine may take three times as long over those.
 #[derive(Default)]
 pub(super) struct Slab {
     map: Option<Arc<MmapRaw>>,
+    cut_bytes: usize,
     asked_bytes: usize,
 }
 
@@ -50,15 +49,22 @@ impl Slab {
     /// A job that needs no more is not worth clearing a huge page for.
     const UNUSED_BYTES: usize = 256 << 10;
     const BYTES: usize = 16 << 20;
+    /// After the first mapping, so that a block is whole pages, which can be given back.
+    const SMALLEST_LATER: usize = 32 << 10;
 
     /// `bytes` is a multiple of the alignment. `None` if the block is not one for the slab.
-    pub fn cut(&mut self, bytes: usize) -> Option<Memory> {
+    pub fn cut(&mut self, bytes: usize) -> Option<Cut> {
         (bytes < SMALLEST_MAPPED).then_some(())?;
         let before = self.asked_bytes;
         self.asked_bytes = before.saturating_add(bytes);
-        let start = before.checked_sub(Self::UNUSED_BYTES).filter(|&start| start <= Self::BYTES - bytes)?;
-        self.map = self.map.take().or_else(|| Some(Arc::new(mapped(Self::BYTES)?.into())));
-        Some(Memory::Cut(Cut(self.map.clone()?, start..start + bytes)))
+        let is_first = before.checked_sub(Self::UNUSED_BYTES)? <= Self::BYTES - bytes;
+        (is_first || bytes >= Self::SMALLEST_LATER).then_some(())?;
+        if self.map.is_none() || self.cut_bytes + bytes > Self::BYTES {
+            let map = if is_first { mapped(Self::BYTES)? } else { MmapMut::map_anon(Self::BYTES).ok()? };
+            (self.map, self.cut_bytes) = (Some(Arc::new(map.into())), 0);
+        }
+        self.cut_bytes += bytes;
+        Some(Cut(self.map.clone()?, self.cut_bytes - bytes..self.cut_bytes))
     }
 }
 
@@ -71,17 +77,17 @@ fn mapped(bytes: usize) -> Option<MmapMut> {
 
 impl Memory {
     pub fn new(bytes: usize) -> Self {
-        if bytes >= SMALLEST_MAPPED
-            && let Some(map) = mapped(bytes)
-        {
-            return Self::Mapped(map);
+        match (bytes >= SMALLEST_MAPPED).then(|| mapped(bytes)).flatten() {
+            Some(map) => Self::Mapped(map),
+            None => Self::Heap(vec![0; bytes.div_ceil(size_of::<u128>())]),
         }
-        let mut words = vec![0; bytes.div_ceil(size_of::<u128>())];
+    }
+
+    /// Asking for all of a block's pages at once costs less than a fault for each.
+    pub fn populated(mut cut: Cut) -> Self {
         #[cfg(target_os = "linux")]
-        if bytes >= SMALLEST_POPULATED {
-            advise(bytemuck::cast_slice_mut(&mut words), rustix::mm::Advice::LinuxPopulateWrite);
-        }
-        Self::Heap(words)
+        advise(cut.bytes_mut(), rustix::mm::Advice::LinuxPopulateWrite);
+        Self::Cut(cut)
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {

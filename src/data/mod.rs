@@ -37,6 +37,6 @@ pub(crate) use scale::{Scale, ValidScale};
 pub(crate) use shape::{DefaultValue, Member, Shape};
 pub(crate) use spelling::{parse_bool, parse_value, spelling_of, write_float, write_value};
 pub(crate) use storage::Storage;
-pub(crate) use text::{INLINE_BYTES, TextBuilder, View, text_array, view_bytes, view_of};
+pub(crate) use text::{INLINE_BYTES, TextBuilder, View, are_same_long_texts, text_array, view_bytes, view_of};
 pub use types::EnumType;
 pub(crate) use types::{ColumnType, Field, ListKind, ListType, MAX_DECIMAL_DIGITS};

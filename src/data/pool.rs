@@ -204,7 +204,7 @@ impl Totals {
         let peak = self.peak_in_use.fetch_max(in_use, Relaxed).max(in_use);
         self.release_idle(home, held.saturating_sub(peak.saturating_add(peak / 4 + (32 << 20)).min(self.limit)));
         let cut = self.slab.lock().cut(size);
-        (cut.unwrap_or_else(|| Memory::new(size)), class)
+        (cut.map_or_else(|| Memory::new(size), Memory::populated), class)
     }
 
     fn give_back(&self, home: usize, class: usize, memory: Memory) {

@@ -63,6 +63,17 @@ fn prefetch_within(buffer: &[u8], view: u128) {
     [offset, offset + view.text_len() / 2, offset + view.text_len()].into_iter().for_each(|at| prefetch(buffer, at));
 }
 
+/// For strings that are too long for their views. Most are short enough that a call would cost more than comparing.
+#[inline(always)]
+pub fn are_same_long_texts(a: &[u8], b: &[u8]) -> bool {
+    if a.len() != b.len() || a.len() > 32 {
+        return a == b;
+    }
+    let word_at = |text: &[u8], at: usize| bytemuck::pod_read_unaligned::<u64>(&text[at..at + 8]);
+    let places = (0..4).map(|word| (8 * word).min(a.len() - 8));
+    places.fold(0, |differences, at| differences | (word_at(a, at) ^ word_at(b, at))) == 0
+}
+
 /// A string array that is not validated again.
 ///
 /// # Safety
@@ -201,6 +212,17 @@ impl TextBuilder {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn long_strings_differ_in_any_one_byte() {
+        for len in INLINE_BYTES + 1..40 {
+            let text = vec![b'a'; len];
+            assert!(are_same_long_texts(&text, &text.clone()) && !are_same_long_texts(&text, &vec![b'a'; len + 1]));
+            for at in 0..len {
+                assert!(!are_same_long_texts(&text, &[&text[..at], b"b", &text[at + 1..]].concat()));
+            }
+        }
+    }
 
     #[test]
     fn a_short_string_gets_the_view_that_arrow_gives_it() {

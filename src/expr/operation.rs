@@ -64,6 +64,13 @@ pub(super) fn apply(expr: &Expr, args: &[Rc<Value>]) -> Result<Column> {
         Op::Method(method) if let Kernel::Picking(kernel) = &method.kernel.0 => {
             Ok(kernel(first, &Vec::from_iter(args[1..].iter().map(|arg| arg.operand()))).into())
         }
+        // Adding to a column that many share is cheaper than gathering each sum from a dictionary.
+        Op::Arithmetic(ArithmeticOp::Add | ArithmeticOp::Subtract | ArithmeticOp::Multiply)
+            if args.iter().any(|arg| Rc::strong_count(arg) > 1 && !matches!(arg.column, Column::Constant { .. })) =>
+        {
+            let results = run_kernel(expr, &Vec::from_iter(args.iter().map(|arg| arg.operand())));
+            results.map(Column::Flat).map_err(|FailedRow(row)| failure(expr, args, row))
+        }
         op => combine(args, op.propagates_null(), &|operands| run_kernel(expr, operands))
             .map_err(|FailedRow(row)| failure(expr, args, row)),
     }

@@ -71,7 +71,7 @@ fn hash_long_text(text: &[u8]) -> u64 {
             let blocks = text[..len - 1].as_chunks::<32>().0.iter();
             step(blocks.fold(seeds, |chains, &block| step(chains, bytemuck::cast(block))), bytemuck::cast(last))
         }
-        None => step(seeds, [0, 8.min(len - 8), len.saturating_sub(16), len - 8].map(word_at)),
+        None => step(seeds, [word_at(0), word_at(8.min(len - 8)), word_at(len.saturating_sub(16)), word_at(len - 8)]),
     };
     a ^ b.rotate_left(7)
 }

@@ -1,12 +1,14 @@
 //! Three-valued logic, and the kernels that choose between two values.
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Datum, Scalar};
+use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
-use arrow::compute::kernels::zip::zip;
+use arrow::datatypes::DataType;
 
+use super::combine::concat;
 use super::decimal_width::same_width;
 use super::elementwise::{broadcast_len, broadcast_nulls, value_at};
-use crate::data::{PoolVec, bool_array, values, with_native};
+use super::gather::flatten;
+use crate::data::{Column, PoolVec, bool_array, values, with_native};
 
 /// The rows, out of `len`, that hold `Some(value)`.
 pub fn rows_with(booleans: &dyn Array, value: bool, len: usize) -> BooleanBuffer {
@@ -67,12 +69,21 @@ fn choose(mask: &BooleanBuffer, if_set: &ArrayRef, if_unset: &ArrayRef) -> Array
             let nulls = NullBuffer::union(nulls_where(if_set, !mask).as_ref(), nulls_where(if_unset, mask.clone()).as_ref());
             PoolVec::from_exact(chosen).into_array(nulls.filter(|nulls| nulls.null_count() > 0))
         },
-        _ => {
-            let datum = |side: &ArrayRef| -> Box<dyn Datum> {
-                if side.len() == mask.len() { Box::new(side.clone()) } else { Box::new(Scalar::new(side.clone())) }
+        DataType::Boolean => {
+            let holding = |value| {
+                &(mask & &rows_with(if_set, value, mask.len())) | &(&!mask & &rows_with(if_unset, value, mask.len()))
             };
-            zip(&BooleanArray::from(mask.clone()), &*datum(if_set), &*datum(if_unset))
-                .expect("both sides have one type and the mask's length")
+            let has_nulls = if_set.null_count() + if_unset.null_count() > 0;
+            bool_array(holding(true), has_nulls.then(|| NullBuffer::new(&holding(true) | &holding(false))))
+        },
+        _ => {
+            let both = concat(&[if_unset.clone(), if_set.clone()]).expect("this thread is never stopped");
+            let sides = [(0, if_unset.len()), (if_unset.len(), if_set.len())];
+            let rows = mask.iter().enumerate().map(|(row, bit)| {
+                let (first, len) = sides[usize::from(bit)];
+                (first + row.min(len - 1)) as u32
+            });
+            flatten(&Column::Flat(both).select(&PoolVec::from_exact(rows).into_scalars()))
         }
     )
 }

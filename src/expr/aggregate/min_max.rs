@@ -11,6 +11,7 @@ use crate::kernels::combine::concat;
 use crate::kernels::decimal_width::widen;
 use crate::kernels::gather::{flatten, retain_column};
 use crate::kernels::list::key_bytes;
+use crate::kernels::simd::vectorized;
 use crate::kernels::word::KeyWord;
 
 #[derive(Debug, PartialEq)]
@@ -90,9 +91,20 @@ impl<T: KeyWord, const IS_MAX: bool> Accumulator for Number<T, IS_MAX> {
 
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
         let input = if size_of::<T>() == size_of::<i128>() { widen(&input[0]) } else { input[0].clone() };
-        offer(&mut self.0, groups, values::<T>(&input), |extreme, value| {
-            let is_beyond = if IS_MAX { extreme.is_before(value) } else { value.is_before(*extreme) };
-            *extreme = std::hint::select_unpredictable(is_beyond, value, *extreme);
+        let further = |extreme: T, value: T| {
+            let is_beyond = if IS_MAX { extreme.is_before(value) } else { value.is_before(extreme) };
+            std::hint::select_unpredictable(is_beyond, value, extreme)
+        };
+        let values = values::<T>(&input);
+        if let [only] = &mut *self.0 {
+            *only = vectorized(
+                #[inline(always)]
+                || values.iter().copied().fold(*only, further),
+            );
+            return Ok(());
+        }
+        offer(&mut self.0, groups, values, |extreme, value| {
+            *extreme = further(*extreme, value);
             true
         });
         Ok(())

@@ -10,7 +10,8 @@ use super::{Accumulator, Aggregate, AggregateFunction, Definition, offer};
 use crate::data::{ColumnType, MAX_DECIMAL_DIGITS, Native, PoolVec, values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
-use crate::kernels::exact_sum::{BinnedSums, ExactSums};
+use crate::kernels::exact_sum::{Bins, ExactSums};
+use crate::kernels::simd::vectorized;
 
 #[derive(Debug, PartialEq)]
 pub struct Sum;
@@ -48,8 +49,10 @@ impl Definition for Sum {
 fn totals_of(argument: &Expr) -> Box<dyn Accumulator> {
     let argument = argument.clone();
     match argument.ty() {
-        ty if ty.is_float() => Box::new(FloatTotals(BinnedSums::default())),
-        ty if ty.width() < 8 => Box::new(Totals::<i64> { totals: PoolVec::new(), argument }),
+        ty if ty.is_float() => Box::new(FloatTotals { sums: ExactSums::new(1), bins: Bins::new(0) }),
+        ty if ty.width() < 8 => {
+            Box::new(NarrowTotals { checked: Totals { totals: PoolVec::new(), argument }, unchecked_rows: 1 << 31 })
+        }
         _ => Box::new(WideTotals { recent: PoolVec::new(), carried: Totals { totals: PoolVec::new(), argument } }),
     }
 }
@@ -118,32 +121,89 @@ impl<S: Total> Accumulator for Totals<S> {
     }
 }
 
-struct FloatTotals(BinnedSums);
+/// Sums terms of up to 32 bits in 64, which takes billions of them to overflow.
+struct NarrowTotals {
+    checked: Totals<i64>,
+    /// How many more terms are sure to fit.
+    unchecked_rows: usize,
+}
+
+impl Accumulator for NarrowTotals {
+    fn grow(&mut self, groups: usize) {
+        self.checked.grow(groups);
+    }
+
+    fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
+        fn add<T: Native + Into<i64>>(totals: &mut [i64], groups: &[u32], array: &ArrayRef) {
+            let terms = values::<T>(array);
+            if let [only] = totals {
+                return *only += vectorized(
+                    #[inline(always)]
+                    || terms.iter().map(|&term| term.into()).sum::<i64>(),
+                );
+            }
+            offer(totals, groups, terms, |total, term| {
+                *total += term.into();
+                true
+            });
+        }
+        self.unchecked_rows = self.unchecked_rows.saturating_sub(groups.len());
+        let add = match input[0].data_type() {
+            DataType::Int8 => add::<i8>,
+            DataType::Int16 => add::<i16>,
+            DataType::Int32 => add::<i32>,
+            DataType::UInt8 => add::<u8>,
+            DataType::UInt16 => add::<u16>,
+            DataType::UInt32 => add::<u32>,
+            // Partial sums may have any size.
+            _ => {
+                self.unchecked_rows = 0;
+                add::<i64>
+            }
+        };
+        if self.unchecked_rows == 0 {
+            return self.checked.update(groups, input);
+        }
+        add(&mut self.checked.totals, groups, &input[0]);
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef> {
+        Box::new(self.checked).finish()
+    }
+}
+
+struct FloatTotals {
+    sums: ExactSums,
+    bins: Bins,
+}
 
 impl Accumulator for FloatTotals {
     fn grow(&mut self, groups: usize) {
-        self.0.settled().grow(groups);
+        self.sums.grow(groups);
     }
 
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
         match input[0].data_type() {
-            DataType::Float32 => self.0.add_each::<f32>(groups, values(&input[0])),
-            _ => self.0.add_each::<f64>(groups, values(&input[0])),
+            DataType::Float32 => self.bins.add_each::<f32>(&mut self.sums, groups, values(&input[0])),
+            _ => self.bins.add_each::<f64>(&mut self.sums, groups, values(&input[0])),
         }
         Ok(())
     }
 
     fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
-        self.0.settled().merge(groups, partial);
+        self.sums.merge(groups, partial);
         Ok(())
     }
 
-    fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>> {
-        Ok(self.0.finish().into_partial())
+    fn into_partial(mut self: Box<Self>) -> Result<Vec<ArrayRef>> {
+        self.bins.empty_into(&mut self.sums);
+        Ok(self.sums.into_partial())
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef> {
-        let sums = self.0.finish();
+        let Self { mut sums, mut bins } = *self;
+        bins.empty_into(&mut sums);
         Ok(PoolVec::from_exact((0..sums.groups()).map(|group| sums.rounded(group))).into_array(None))
     }
 }

@@ -9,7 +9,7 @@ use super::{Accumulator, Definition, Nulls};
 use crate::data::{ColumnType, PoolVec, values};
 use crate::error::Result;
 use crate::expr::Expr;
-use crate::kernels::exact_sum::ExactSums;
+use crate::kernels::exact_sum::{Bins, ExactSums, split_products};
 use crate::kernels::list::ListParts;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +52,8 @@ impl Definition for Moment {
     }
 
     fn accumulator(&self, _: &Expr) -> Box<dyn Accumulator> {
-        Box::new(Moments { moment: *self, counts: Counts::default(), sums: ExactSums::new(self.sums()) })
+        let bins = (0..self.sums()).map(Bins::new).collect();
+        Box::new(Moments { moment: *self, counts: Counts::default(), sums: ExactSums::new(self.sums()), bins })
     }
 
     fn input(&self, argument: &Expr) -> Option<Expr> {
@@ -72,6 +73,14 @@ struct Moments {
     moment: Moment,
     counts: Counts,
     sums: ExactSums,
+    /// For each sum of a group.
+    bins: Vec<Bins>,
+}
+
+impl Moments {
+    fn empty_bins(&mut self) {
+        self.bins.iter_mut().for_each(|bins| bins.empty_into(&mut self.sums));
+    }
 }
 
 impl Accumulator for Moments {
@@ -83,9 +92,17 @@ impl Accumulator for Moments {
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
         let ((columns, products), width) = (self.moment.terms(), self.moment.sums());
         let sides = if columns == 1 { input.to_vec() } else { ListParts::of(&input[0]).leaves };
-        sides.iter().enumerate().for_each(|(side, terms)| self.sums.add_each::<f64>(side, groups, values(terms)));
+        for (bins, terms) in self.bins.iter_mut().zip(&sides) {
+            bins.add_each::<f64>(&mut self.sums, groups, values(terms));
+        }
         for (offset, [a, b]) in (columns..).step_by(2).zip(products) {
-            for (&group, (&a, &b)) in groups.iter().zip(values(&sides[*a]).iter().zip(values(&sides[*b]))) {
+            let (left, right) = (values(&sides[*a]), values(&sides[*b]));
+            if let Some(parts) = split_products(left, right) {
+                let bins = self.bins[offset..].iter_mut();
+                bins.zip(parts).for_each(|(bins, terms)| bins.add_each::<f64>(&mut self.sums, groups, &terms));
+                continue;
+            }
+            for (&group, (&a, &b)) in groups.iter().zip(left.iter().zip(right)) {
                 let sum = group as usize * width + offset;
                 self.sums.add_product([sum, sum + 1], a, b);
             }
@@ -98,12 +115,14 @@ impl Accumulator for Moments {
         self.counts.merge(groups, partial)
     }
 
-    fn into_partial(self: Box<Self>) -> Result<Vec<ArrayRef>> {
+    fn into_partial(mut self: Box<Self>) -> Result<Vec<ArrayRef>> {
+        self.empty_bins();
         Ok([Box::new(self.counts).into_partial()?, self.sums.into_partial()].concat())
     }
 
-    fn finish(self: Box<Self>) -> Result<ArrayRef> {
-        let Self { moment, counts, sums } = *self;
+    fn finish(mut self: Box<Self>) -> Result<ArrayRef> {
+        self.empty_bins();
+        let Self { moment, counts, sums, .. } = *self;
         let (counts, (columns, products), mut scratch) = (Box::new(counts).finish()?, moment.terms(), ExactSums::one());
         let (counts, fewest) = (values::<i64>(&counts), if moment == Moment::Correlation { 1 } else { 2 });
         let results = counts.iter().enumerate().map(|(group, &count)| {

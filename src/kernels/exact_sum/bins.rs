@@ -13,9 +13,10 @@ const TERMS_PER_GROUP: usize = 4;
 /// Room for more terms would leave the parts too few digits.
 const MOST_TERMS: usize = 1 << 22;
 
-/// A sum for each group.
-pub struct BinnedSums {
-    settled: ExactSums,
+/// Terms on their way into one of each group's [`ExactSums`].
+pub struct Bins {
+    /// Of that sum among those of its group.
+    offset: usize,
     /// For each group, the sums of the high parts and of the low ones.
     bins: PoolVec<[f64; 2]>,
     /// Adding one of these and taking it away again rounds a term to that part's last place.
@@ -28,39 +29,24 @@ pub struct BinnedSums {
     terms_seen: usize,
 }
 
-impl Default for BinnedSums {
-    fn default() -> Self {
-        Self {
-            settled: ExactSums::new(1),
-            bins: PoolVec::new(),
-            rounders: [0.0; 2],
-            exponent: 0,
-            room: 0,
-            terms_seen: 0,
-        }
-    }
-}
-
-impl BinnedSums {
-    /// The sums without what is still in the bins.
-    pub fn settled(&mut self) -> &mut ExactSums {
-        &mut self.settled
+impl Bins {
+    pub fn new(offset: usize) -> Self {
+        Self { offset, bins: PoolVec::new(), rounders: [0.0; 2], exponent: 0, room: 0, terms_seen: 0 }
     }
 
-    pub fn add_each<T: Copy + Into<f64>>(&mut self, groups: &[u32], terms: &[T]) {
+    /// What does not suit the bins goes straight to `sums`.
+    pub fn add_each<T: Copy + Into<f64>>(&mut self, sums: &mut ExactSums, groups: &[u32], terms: &[T]) {
         for (groups, terms) in groups.chunks(BATCH).zip(terms.chunks(BATCH)) {
-            if self.make_room(terms) { self.add_parts(groups, terms) } else { self.settled.add_each(0, groups, terms) }
+            match self.make_room(sums, terms) {
+                true => self.add_parts(sums, groups, terms),
+                false => sums.add_each(self.offset, groups, terms),
+            }
         }
-    }
-
-    pub fn finish(mut self) -> ExactSums {
-        self.empty_bins();
-        self.settled
     }
 
     /// Returns whether the bins suit the terms. They do not if one is near an end of the floats' range, or not finite.
-    fn make_room<T: Copy + Into<f64>>(&mut self, terms: &[T]) -> bool {
-        let groups = self.settled.groups();
+    fn make_room<T: Copy + Into<f64>>(&mut self, sums: &mut ExactSums, terms: &[T]) -> bool {
+        let groups = sums.groups();
         self.terms_seen += terms.len();
         if self.terms_seen < TERMS_PER_GROUP * groups || TERMS_PER_GROUP * groups > MOST_TERMS {
             return false;
@@ -76,7 +62,7 @@ impl BinnedSums {
             if self.room >= terms.len() {
                 self.terms_seen = 0;
             }
-            self.empty_bins();
+            self.empty_into(sums);
             (self.exponent, self.room) = (exponent + 1, (16 * groups).clamp(BATCH, MOST_TERMS).next_power_of_two());
             let coarse = 1.5 * f64::from_bits(u64::from(self.exponent + 1 + self.room.ilog2()) << 52);
             self.rounders = [coarse, coarse * self.room as f64 * (f64::EPSILON / 2.0)];
@@ -86,7 +72,7 @@ impl BinnedSums {
         true
     }
 
-    fn add_parts<T: Copy + Into<f64>>(&mut self, groups: &[u32], terms: &[T]) {
+    fn add_parts<T: Copy + Into<f64>>(&mut self, sums: &mut ExactSums, groups: &[u32], terms: &[T]) {
         let ([coarse, fine], mut parts) = (self.rounders, PoolVec::<[f64; 2]>::scratch(terms.len()));
         let has_remainders = vectorized(
             #[inline(always)]
@@ -106,13 +92,13 @@ impl BinnedSums {
         if has_remainders {
             let remainders = terms.iter().zip(&*parts).map(|(&term, [high, low])| term.into() - high - low);
             let left = groups.iter().zip(remainders).filter(|&(_, remainder)| remainder != 0.0);
-            left.for_each(|(&group, remainder)| self.settled.add(group as usize, remainder));
+            left.for_each(|(&group, remainder)| sums.add(group as usize * sums.width + self.offset, remainder));
         }
     }
 
-    fn empty_bins(&mut self) {
+    pub fn empty_into(&mut self, sums: &mut ExactSums) {
         for (group, bins) in self.bins.iter().enumerate() {
-            bins.iter().for_each(|&bin| self.settled.add(group, bin));
+            bins.iter().for_each(|&bin| sums.add(group * sums.width + self.offset, bin));
         }
         self.bins.clear();
     }
@@ -142,16 +128,16 @@ mod tests {
     fn bins_that_fill_up_or_are_outgrown_lose_nothing() {
         let mut random = fastrand::Rng::with_seed(1);
         for (count, widest_shift) in [(1, 1), (3, 1), (700, 1), (1, 50), (700, 50)] {
-            let (mut sums, mut expected) = (BinnedSums::default(), vec![0_i128; count]);
-            sums.settled().grow(count);
+            let (mut sums, mut bins, mut expected) = (ExactSums::new(1), Bins::new(0), vec![0_i128; count]);
+            sums.grow(count);
             for batch in 0..12 {
                 let term = |_| ((1 << 53) - random.i128(1..1 << 20)) << (random.u32(..widest_shift) + batch / 5 * 3);
                 let terms = Vec::from_iter((0..5000).map(term));
                 let groups = Vec::from_iter((0..5000).map(|_| random.u32(..count as u32)));
                 groups.iter().zip(&terms).for_each(|(&group, term)| expected[group as usize] += term);
-                sums.add_each(&groups, &Vec::from_iter(terms.iter().map(|&term| term as f64)));
+                bins.add_each(&mut sums, &groups, &Vec::from_iter(terms.iter().map(|&term| term as f64)));
             }
-            let mut sums = sums.finish();
+            bins.empty_into(&mut sums);
             for (group, expected) in expected.into_iter().enumerate() {
                 sums.add(group, -(expected as f64));
                 assert_eq!(sums.rounded(group), (expected - expected as f64 as i128) as f64);

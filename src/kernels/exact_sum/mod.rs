@@ -7,12 +7,13 @@ mod bins;
 mod digits;
 
 use arrow::array::ArrayRef;
-pub use bins::BinnedSums;
+pub use bins::Bins;
 use digits::{Digits, Exact};
 use hashbrown::HashMap;
 
 use super::cache::{prefetch, read_ahead_of};
 use super::list::ListParts;
+use super::simd::vectorized;
 use crate::data::{PoolVec, values};
 
 /// So many sums for each group.
@@ -107,6 +108,14 @@ impl ExactSums {
             let [Ok(a), Ok(b), Ok(c), Ok(d)] = sums.map(|sum| self.exact(sum)) else { return f64::NAN };
             return Exact::of(factor).times(&a.plus(b)).plus(c.times(&d).times(&Exact::of(-1.0))).rounded();
         }
+        // Whole numbers seldom need more than one float.
+        let [a_pair, b_pair, c_pair, d_pair] = sums.map(|sum| self.pairs[sum]);
+        if [a_pair[1], b_pair[0], b_pair[1], c_pair[1], d_pair[1]] == [0.0; 5]
+            && let (Some([left, 0.0]), Some([right, 0.0])) =
+                (two_product(factor, a_pair[0]), two_product(c_pair[0], d_pair[0]))
+        {
+            return left - right + 0.0;
+        }
         scratch.clear();
         for part in 0..2 {
             self.pairs[d].into_iter().for_each(|other| scratch.add_product([0; 2], -self.pairs[c][part], other));
@@ -161,6 +170,24 @@ impl ExactSums {
     }
 }
 
+/// The rounded products, and unless all are 0 their errors. `None` if some factor is near an end of the floats' range.
+pub fn split_products(left: &[f64], right: &[f64]) -> Option<Vec<PoolVec<f64>>> {
+    let (mut products, mut errors) = (PoolVec::scratch(left.len()), PoolVec::scratch(left.len()));
+    let (are_moderate, has_errors) = vectorized(
+        #[inline(always)]
+        || {
+            let (mut are_moderate, mut has_errors) = (true, false);
+            for ((product, error), (&a, &b)) in products.iter_mut().zip(errors.iter_mut()).zip(left.iter().zip(right)) {
+                [*product, *error] = dekker_product(a, b);
+                (are_moderate, has_errors) =
+                    (are_moderate & is_moderate(a) & is_moderate(b), has_errors | (*error != 0.0));
+            }
+            (are_moderate, has_errors)
+        },
+    );
+    are_moderate.then(|| [products].into_iter().chain(has_errors.then_some(errors)).collect())
+}
+
 #[inline(always)]
 fn add_to(pair: &mut [f64; 2], term: f64, lose: impl FnOnce(f64)) {
     let (high, error) = two_sum(pair[0], term);
@@ -189,18 +216,26 @@ fn two_sum(a: f64, b: f64) -> (f64, f64) {
     (sum, (a - (sum - of_b)) + (b - of_b))
 }
 
-/// Dekker's: the rounded product and its error. `None` where a step might overflow or underflow.
+/// The rounded product and its error. `None` where a step might overflow or underflow.
 #[inline(always)]
 fn two_product(a: f64, b: f64) -> Option<[f64; 2]> {
-    let is_moderate = |factor: f64| (factor == 0.0) | (1e-120..1e120).contains(&factor.abs());
+    (is_moderate(a) & is_moderate(b)).then_some(dekker_product(a, b))
+}
+
+#[inline(always)]
+fn is_moderate(factor: f64) -> bool {
+    (factor == 0.0) | (factor.abs() >= 1e-120) & (factor.abs() < 1e120)
+}
+
+#[inline(always)]
+fn dekker_product(a: f64, b: f64) -> [f64; 2] {
     let halves = |factor: f64| {
         let spread = factor * f64::from((1 << 27) + 1);
         let high = spread - (spread - factor);
         (high, factor - high)
     };
     let (product, (a_high, a_low), (b_high, b_low)) = (a * b, halves(a), halves(b));
-    let error = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
-    (is_moderate(a) & is_moderate(b)).then_some([product, error])
+    [product, a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low]
 }
 
 #[cfg(test)]
@@ -215,10 +250,10 @@ mod tests {
             some.add_each(0, &[0, 2, 2, 0, 2, 0, 0][..terms.len()], terms);
             all.merge(&[0; 3], &some.into_partial());
         }
-        let mut at_once = BinnedSums::default();
-        at_once.settled().grow(1);
-        at_once.add_each(&vec![0; terms.len()], terms);
-        assert_eq!(at_once.finish().rounded(0).to_bits(), all.rounded(0).to_bits());
+        let (mut at_once, mut bins) = (ExactSums::one(), Bins::new(0));
+        bins.add_each(&mut at_once, &vec![0; terms.len()], terms);
+        bins.empty_into(&mut at_once);
+        assert_eq!(at_once.rounded(0).to_bits(), all.rounded(0).to_bits());
         all.rounded(0)
     }
 

@@ -51,6 +51,12 @@ impl Slots {
         near.fold(0, |found, slot| select_unpredictable(slot & HASH_BITS == hash, slot as u32, found))
     }
 
+    /// The number plus one of whichever key is in the first slot for this hash, or 0.
+    #[inline(always)]
+    pub fn at_home(&self, hash: u64) -> u32 {
+        self.0[self.home(hash)] as u32
+    }
+
     /// The number of the key that `is_wanted`, or else the free slot for it.
     #[inline(always)]
     pub fn search(&self, hash: u64, is_wanted: impl Fn(u32) -> bool) -> Result<u32, usize> {

@@ -7,7 +7,7 @@ use arrow::buffer::NullBuffer;
 
 use super::direct::DirectCache;
 use super::slots::{HASH_BITS, Slots};
-use crate::data::{Column, Field, PoolVec, Rows, TextBuilder, View};
+use crate::data::{Column, Field, PoolVec, Rows, TextBuilder, View, are_same_long_texts};
 use crate::kernels::cache::prefetch;
 use crate::kernels::gather::{flatten, gather_values};
 use crate::kernels::hash::view_digests;
@@ -106,7 +106,7 @@ impl TextTable {
         let own = &self.texts.views()[number as usize];
         match view.is_inline() {
             true => *view == if self.null == Some(number) { NULL_VIEW } else { *own },
-            false => *own as u64 == *view as u64 && self.texts.long_text(*own) == text,
+            false => *own as u64 == *view as u64 && are_same_long_texts(self.texts.long_text(*own), text),
         }
     }
 

@@ -28,6 +28,8 @@ const CELLS_PER_ROW: u64 = 16;
 
 /// The keys whose cache misses overlap.
 const BLOCK: usize = 128;
+/// So few keys and their slots stay in cache, and most have their home slot.
+const CACHED_KEYS: usize = 1 << 12;
 
 /// A constant width unrolls the hashing, comparing and copying.
 macro_rules! with_constant {
@@ -149,9 +151,13 @@ impl WordTable {
         let (slots, words, mut are_most_new) = (&mut self.slots, &mut *self.words, false);
         for (keys, numbers) in keys.chunks(BLOCK * width).zip(numbers.chunks_mut(BLOCK)) {
             let known_before = len;
-            block.hash(slots, keys, width);
-            if !are_most_new {
-                block.settle_most(Known { slots, words, width }, len, keys, numbers);
+            if len <= CACHED_KEYS && !are_most_new {
+                block.settle_in_cache(Known { slots, words, width }, keys, numbers);
+            } else {
+                block.hash(slots, keys, width);
+                if !are_most_new {
+                    block.settle_most(Known { slots, words, width }, len, keys, numbers);
+                }
             }
             for (row, hash) in block.unsettled() {
                 let key = &keys[row * width..][..width];
@@ -249,6 +255,21 @@ impl Block {
             *number = number.saturating_sub(1);
             self.unsettled[misses] = row as u8;
             misses += usize::from(!(is_guessed & known.is(*number, key)));
+        }
+        self.misses = misses;
+    }
+
+    /// Hashes the keys and numbers those in their home slot, in one pass, since no load has to be waited for.
+    #[inline(always)]
+    fn settle_in_cache(&mut self, known: Known, keys: &[u64], numbers: &mut [u32]) {
+        read_ahead_of(keys);
+        let (mut misses, rows) = (0, numbers.iter_mut().zip(&mut self.hashes).zip(keys.chunks_exact(known.width)));
+        for (row, ((number, hash), key)) in rows.enumerate() {
+            *hash = hash_words(key) & HASH_BITS;
+            let guess = known.slots.at_home(*hash);
+            *number = guess.saturating_sub(1);
+            self.unsettled[misses % BLOCK] = row as u8;
+            misses += usize::from(!((guess != 0) & known.is(*number, key)));
         }
         self.misses = misses;
     }

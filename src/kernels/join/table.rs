@@ -8,7 +8,7 @@ use super::hashed::HashedIndex;
 use super::matchable_rows;
 use super::pairs::{Matches, PairSink, Pairs};
 use super::repeated::RepeatedIndex;
-use crate::data::{Column, ColumnType, PoolVec, Rows, View};
+use crate::data::{Column, ColumnType, PoolVec, Rows, View, are_same_long_texts};
 use crate::error::Result;
 use crate::kernels::bits::set_rows;
 use crate::kernels::cache::prefetch;
@@ -164,7 +164,7 @@ fn equal_as_keys(left: &ArrayRef, right: &ArrayRef, ty: &ColumnType) -> BooleanB
                         .get(row + 16)
                         .into_iter()
                         .for_each(|view| prefetch(view.text(right.data_buffers()), 0));
-                    a.text(left.data_buffers()) == b.text(right.data_buffers())
+                    are_same_long_texts(a.text(left.data_buffers()), b.text(right.data_buffers()))
                 }
             })
         }

@@ -34,8 +34,8 @@ pub(super) struct Worker<'a> {
     rows_to_skip: usize,
     /// After so many rows it is given up if hardly a key has come twice. Keys may come in cycles, so each try is longer.
     trial_rows: usize,
-    /// Whether an earlier table has filled up.
-    expects_many: bool,
+    /// As many as an earlier table has had, if that filled up.
+    expected_groups: usize,
     pub raw: HashPartitioner,
     pub partial: HashPartitioner,
 }
@@ -108,7 +108,7 @@ impl<'a> Sink for PreAggregate<'a> {
             has_left_range: false,
             rows_to_skip: if self.combiner.has_partial_form() { 0 } else { usize::MAX },
             trial_rows: 2 * self.job.sizes().batch_rows,
-            expects_many: false,
+            expected_groups: 0,
             raw: partitioner(),
             partial: partitioner(),
         }
@@ -131,9 +131,10 @@ impl<'a> Sink for PreAggregate<'a> {
             key_columns: self.keys.len(),
             states: self.combiner.states(),
         });
+        let known = groups.table.len();
         groups.update(&chunk)?;
-        if worker.expects_many && worker.rows_in_groups == 0 {
-            groups.table.reserve(self.most_groups(false).min(self.job.sizes().task_bytes / 64));
+        if worker.rows_in_groups == 0 {
+            groups.table.reserve(worker.expected_groups.min(self.job.sizes().task_bytes / 64));
         }
         worker.rows_in_groups += chunk.len();
 
@@ -143,11 +144,17 @@ impl<'a> Sink for PreAggregate<'a> {
         // Random keys that repeat this seldom are too many for a table.
         let is_futile =
             len >= worker.trial_rows && 49 * worker.rows_in_groups < 50 * len && !groups.table.may_be_dense();
-        if is_futile || len >= most_groups || len > chunk.len() && is_too_large() {
+        // Keys that come in runs and stay as often new as at first gain nothing from a larger table.
+        let is_clustered = len >= most_groups / 8
+            && worker.rows_in_groups >= 2 * len
+            && 5 * (len - known) * worker.rows_in_groups >= 4 * len * chunk.len()
+            && !groups.table.may_be_dense();
+        if is_futile || is_clustered || len >= most_groups || len > chunk.len() && is_too_large() {
             if worker.rows_in_groups < 2 * len {
                 (worker.rows_to_skip, worker.trial_rows) = (32 * len, worker.trial_rows.saturating_mul(4));
             }
-            worker.expects_many = len >= most_groups;
+            worker.expected_groups =
+                if is_clustered || len >= most_groups { len.min(self.most_groups(false)) } else { 0 };
             worker.hand_over()?;
         } else if !worker.has_left_range
             && self.combiner.allows_empty_groups()
