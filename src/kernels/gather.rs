@@ -5,7 +5,7 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 
 use super::bits::{gather_bits, set_rows};
-use super::cache::map_reading_ahead;
+use super::cache::{map_reading_ahead, prefetch};
 use super::list::{ListParts, gather_lists, is_list, without_hidden_items};
 use super::size::long_text_bytes;
 use crate::data::{BufferPool, Chunk, Column, PoolVec, Rows, TextBuilder, bool_array, text_array, values, with_native};
@@ -75,8 +75,15 @@ pub fn compact(array: &ArrayRef) -> ArrayRef {
 
 #[inline]
 pub fn gather_values<T: bytemuck::Pod>(values: &[T], rows: &[u32]) -> PoolVec<T> {
+    /// The values of a larger array are fetched some rows before they are needed.
+    const CACHED_BYTES: usize = 1 << 20;
+    const ROWS_AHEAD: usize = 24;
     match as_range(rows) {
         Some(range) => PoolVec::from_exact(values[range].iter().copied()),
+        None if size_of_val(values) > CACHED_BYTES => PoolVec::from_exact(rows.iter().enumerate().map(|(at, &row)| {
+            rows.get(at + ROWS_AHEAD).into_iter().for_each(|&later| prefetch(values, later as usize));
+            values[row as usize]
+        })),
         None => map_reading_ahead(rows, move |&row| values[row as usize]),
     }
 }

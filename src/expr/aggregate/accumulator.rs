@@ -50,7 +50,7 @@ pub(super) fn offer<S, T: Copy>(
     mut take: impl FnMut(&mut S, T) -> bool,
 ) -> usize {
     /// Larger states are fetched some rows before they are needed.
-    const CACHED_BYTES: usize = 1 << 19;
+    const CACHED_BYTES: usize = 1 << 21;
     const ROWS_AHEAD: usize = 32;
     const BLOCK: usize = 64;
     let mut blocks = groups.chunks(BLOCK).zip(values.chunks(BLOCK)).zip((0..).step_by(BLOCK));
@@ -78,7 +78,7 @@ mod tests {
     #[test]
     fn offering_stops_at_the_refused_row_with_any_number_of_groups() {
         let values = Vec::from_iter(0..200_u64);
-        for group_count in [1, 3, 1 << 17] {
+        for group_count in [1, 3, 1 << 19] {
             let groups = Vec::from_iter((0..200).map(|row| row % group_count));
             for refused in [0, 63, 64, 130, 199, 200] {
                 let mut totals = vec![0; group_count as usize];
