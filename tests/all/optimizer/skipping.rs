@@ -221,7 +221,7 @@ fn counts_and_extremes_of_a_table_come_from_its_footers_where_those_are_exact() 
         ($is_known:expr, $summary:expr) => {
             let [found, expected] = [&stored, &in_memory].map(|set| set.summarize($summary));
             assert_eq!(format!("{:?}", found.collect().unwrap()), format!("{:?}", expected.collect().unwrap()));
-            assert_eq!(found.explain().unwrap().contains("First 1"), $is_known);
+            assert_eq!(found.explain().unwrap().contains("Aggregate"), !$is_known);
         };
     }
     check!(true, |all| (all.count(), all.min(|s| s.0), all.max(|s| s.0), all.min(|s| s.2), all.max(|s| s.2)));
@@ -230,7 +230,7 @@ fn counts_and_extremes_of_a_table_come_from_its_footers_where_those_are_exact() 
     check!(false, |all| all.max(|s| s.5));
     check!(false, |all| all.max(|s| s.0 % 7));
     let cheapest = stored.summarize(|all| all.min(|s| s.1)).collect().unwrap();
-    assert_eq!(cheapest, [dec!(-7.25)]);
+    assert_eq!(cheapest, [Some(dec!(-7.25))]);
 
     in_memory.first(0).write_parquet(&path).overwrite().run().unwrap();
     assert_eq!(
