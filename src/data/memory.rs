@@ -49,7 +49,7 @@ impl Slab {
     /// A job that needs no more is not worth clearing a huge page for.
     const UNUSED_BYTES: usize = 256 << 10;
     const BYTES: usize = 16 << 20;
-    /// After the first mapping, so that a block is whole pages, which can be given back.
+    /// After the first mapping, so that a block is whole pages, which Linux can take back one by one.
     const SMALLEST_LATER: usize = 32 << 10;
 
     /// `bytes` is a multiple of the alignment. `None` if the block is not one for the slab.
@@ -58,7 +58,7 @@ impl Slab {
         let before = self.asked_bytes;
         self.asked_bytes = before.saturating_add(bytes);
         let is_first = before.checked_sub(Self::UNUSED_BYTES)? <= Self::BYTES - bytes;
-        (is_first || bytes >= Self::SMALLEST_LATER).then_some(())?;
+        (is_first || cfg!(target_os = "linux") && bytes >= Self::SMALLEST_LATER).then_some(())?;
         if self.map.is_none() || self.cut_bytes + bytes > Self::BYTES {
             let map = if is_first { mapped(Self::BYTES)? } else { MmapMut::map_anon(Self::BYTES).ok()? };
             (self.map, self.cut_bytes) = (Some(Arc::new(map.into())), 0);

@@ -44,7 +44,7 @@ pub fn copy_of(chunk: &Chunk) -> Chunk {
 
 pub fn retain_column(column: &Column) -> ArrayRef {
     /// Beyond this, the source is a join's table or a sorted bucket, whose strings live on anyway.
-    const LARGEST_BATCH: usize = 1 << 13;
+    const LARGEST_BATCH: usize = 1 << 14;
     let (array, source) = (flatten(column), column.source());
     let mostly_dropped = source.len() <= LARGEST_BATCH && array.len() < source.len() / 4;
     if mostly_dropped || BufferPool::is_tight() && pins_other_strings(&array) { compact(&array) } else { array }

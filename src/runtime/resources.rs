@@ -34,7 +34,7 @@ pub struct Sizes {
 
 impl Sizes {
     pub const NORMAL: Self = Self {
-        batch_rows: 1 << 13,
+        batch_rows: 1 << 14,
         morsel_rows: 1 << 17,
         morsel_bytes: 1 << 22,
         bucket_rows: 1 << 15,

@@ -107,7 +107,7 @@ impl<'a> Sink for PreAggregate<'a> {
             range: None,
             has_left_range: false,
             rows_to_skip: if self.combiner.has_partial_form() { 0 } else { usize::MAX },
-            trial_rows: 2 * self.job.sizes().batch_rows,
+            trial_rows: self.job.sizes().batch_rows,
             expected_groups: 0,
             raw: partitioner(),
             partial: partitioner(),

@@ -70,7 +70,7 @@ impl<'a> Statistics<'a> {
 
     /// Whether a table can give so many scattered rows for much less than all of them. Each costs a page of every column.
     pub(super) fn fetching_pays(&mut self, table: &Arc<dyn Table>, rows: usize) -> bool {
-        let (catalog, page_rows) = (self.tables.catalog, 2 * self.tables.catalog.job.sizes().batch_rows);
+        let (catalog, page_rows) = (self.tables.catalog, self.tables.catalog.job.sizes().batch_rows);
         let pays =
             |open: Arc<dyn OpenTable>| open.has_positions() && open.estimated_rows() >= (rows * page_rows) as u64;
         self.tables.observe(|_| catalog.open(table).is_ok_and(pays))

@@ -201,54 +201,48 @@ fn a_year_of_a_long_calendar_is_a_large_share_of_a_few_years_of_sales() {
     env.generate_sequence(0, 99_999).select(|n| 36_500 + n * 31 % 1825).write_parquet(&sales).run().unwrap();
     for (year, about) in [(102, 15_000..27_000), (20, 0..1500)] {
         let days = env.read_parquet::<(i64, i64)>(&days).filter_by(|day| day.1.eq(year));
-        let plan =
-            env.read_parquet::<i64>(&sales).join(&days).where_(|day| day).equal_to(|day| day.0).explain().unwrap();
-        let estimate = plan.lines().filter(|line| line.contains("Join")).find_map(|line| line.split_once("about "));
-        let estimate: u32 = estimate.unwrap().1.split_once(' ').unwrap().0.parse().unwrap();
-        assert!(about.contains(&estimate), "{plan}");
+        let sold = env.read_parquet::<i64>(&sales).join(&days).where_(|day| day).equal_to(|day| day.0);
+        let estimate = estimate_of(&sold, "Join");
+        assert!(about.contains(&(estimate as u32)), "{estimate}");
     }
+}
+
+#[derive(Record)]
+struct Takings {
+    day: i64,
+    amount: i64,
+}
+
+fn takings(env: &Environment) -> DataSet<Takings> {
+    env.generate_sequence(0, 19_999).select(|n| Cols::<Takings> { day: n / 1000, amount: n % 100 })
+}
+
+/// The rows that are expected of the first such operator.
+fn estimate_of<T: Record>(set: &DataSet<T>, operator: &str) -> f64 {
+    let plan = set.explain().unwrap();
+    let line = plan.lines().filter(|line| line.contains(operator)).find_map(|line| line.split_once("about "));
+    line.unwrap().1.split(' ').next().unwrap().parse().unwrap()
 }
 
 #[test]
 fn filters_are_tried_on_small_csv_files_and_in_partitioned_directories() {
-    #[derive(Record)]
-    struct Sale {
-        shop: i64,
-        amount: i64,
-    }
     let (env, directory) = (Environment::new(), tempfile::tempdir().unwrap());
-    let (file, table) = (directory.path().join("sales.csv"), directory.path().join("sales"));
-    let sales = env.generate_sequence(0, 19_999).select(|n| Cols::<Sale> { shop: n / 1000, amount: n % 100 });
-    env.execute([sales.write_csv(&file), sales.write_parquet(&table).partitioned_by(["shop"])]).unwrap();
-    for sales in [env.read_csv::<Sale>(&file), env.read_parquet(&table)] {
-        let plan = sales.filter_by(|sale| sale.shop.lt(10) & sale.amount.lt(5)).explain().unwrap();
-        let estimate = plan.lines().filter(|line| line.contains("Filter")).find_map(|line| line.split_once("about "));
-        let estimate: u32 = estimate.unwrap().1.split_once(' ').unwrap().0.parse().unwrap();
-        assert!((350..700).contains(&estimate), "{plan}");
+    let (file, table) = (directory.path().join("takings.csv"), directory.path().join("takings"));
+    env.execute([takings(&env).write_csv(&file), takings(&env).write_parquet(&table).partitioned_by(["day"])]).unwrap();
+    for takings in [env.read_csv::<Takings>(&file), env.read_parquet(&table)] {
+        let estimate = estimate_of(&takings.filter_by(|row| row.day.lt(10) & row.amount.lt(5)), "Filter");
+        assert!((350.0..700.0).contains(&estimate), "{estimate}");
     }
 }
 
 #[test]
 fn the_first_rows_of_a_compressed_or_json_file_are_believed_only_if_some_pass() {
-    #[derive(Record)]
-    struct Sale {
-        day: i64,
-        amount: i64,
-    }
     let (env, directory) = (Environment::new(), tempfile::tempdir().unwrap());
-    let (csv, json) = (directory.path().join("sales.csv.gz"), directory.path().join("sales.jsonl"));
-    let sales = env.generate_sequence(0, 19_999).select(|n| Cols::<Sale> { day: n / 100, amount: n % 100 });
-    env.execute([sales.write_csv(&csv), sales.write_json(&json)]).unwrap();
-    for sales in [env.read_csv::<Sale>(&csv), env.read_json(&json)] {
-        let share = |kept: DataSet<Sale>| {
-            let plan = kept.explain().unwrap();
-            let estimate = |part| {
-                let line = plan.lines().filter(|line| line.contains(part)).find_map(|line| line.split_once("about "));
-                line.unwrap().1.split(' ').next().unwrap().parse::<f64>().unwrap()
-            };
-            estimate("Filter") / estimate("Scan")
-        };
-        assert!((0.04..0.06).contains(&share(sales.filter_by(|sale| sale.amount.lt(5)))));
-        assert!((0.29..0.31).contains(&share(sales.filter_by(|sale| sale.day.ge(100)))));
+    let (csv, json) = (directory.path().join("takings.csv.gz"), directory.path().join("takings.jsonl"));
+    env.execute([takings(&env).write_csv(&csv), takings(&env).write_json(&json)]).unwrap();
+    for takings in [env.read_csv::<Takings>(&csv), env.read_json(&json)] {
+        let share = |kept: DataSet<Takings>| estimate_of(&kept, "Filter") / estimate_of(&kept, "Scan");
+        assert!((0.04..0.06).contains(&share(takings.filter_by(|row| row.amount.lt(5)))));
+        assert!((0.29..0.31).contains(&share(takings.filter_by(|row| row.day.ge(10)))));
     }
 }
