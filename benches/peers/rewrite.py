@@ -28,7 +28,8 @@ def with_deltas(source: Path, target: Path) -> None:
     encodings = {"INT32": "DELTA_BINARY_PACKED", "INT64": "DELTA_BINARY_PACKED", "BYTE_ARRAY": "DELTA_BYTE_ARRAY"}
     columns = {column.name: encodings.get(column.physical_type, "BYTE_STREAM_SPLIT")
                for column in pq.read_metadata(source).schema}
-    by_pyarrow(source, target, use_dictionary=False, column_encoding=columns, data_page_version="2.0")
+    by_pyarrow(source, target, use_dictionary=False, column_encoding=columns, data_page_version="2.0",
+               store_decimal_as_integer=True)
 
 
 def by_spark(source: Path, target: Path) -> None:
