@@ -15,7 +15,7 @@ impl<T: Record> DataSet<T> {
     /// Turns each row into another by a row closure.
     ///
     /// The closure gets whole, owned rows. [`Columns::apply`](crate::Columns::apply) and
-    /// [`flat_map_borrowed`](Self::flat_map_borrowed) copy no strings, and so are faster.
+    /// [`flat_map_borrowed`](Self::flat_map_borrowed) copy no strings.
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -181,7 +181,7 @@ impl<T: Record> DataSet<T> {
 
     /// Calls a row closure once for each logical partition, even an empty one, with its rows in order.
     ///
-    /// They are computed as the closure asks for them, so a partition is never held whole.
+    /// They are computed as the closure asks for them, so their number is not known in advance.
     ///
     /// ```
     /// # use arrowset::prelude::*;

@@ -73,8 +73,9 @@ fn choose(mask: &BooleanBuffer, if_set: &ArrayRef, if_unset: &ArrayRef) -> Array
             let holding = |value| {
                 &(mask & &rows_with(if_set, value, mask.len())) | &(&!mask & &rows_with(if_unset, value, mask.len()))
             };
-            let has_nulls = if_set.null_count() + if_unset.null_count() > 0;
-            bool_array(holding(true), has_nulls.then(|| NullBuffer::new(&holding(true) | &holding(false))))
+            let (trues, has_nulls) = (holding(true), if_set.null_count() + if_unset.null_count() > 0);
+            let nulls = has_nulls.then(|| NullBuffer::new(&trues | &holding(false)));
+            bool_array(trues, nulls)
         },
         _ => {
             let both = concat(&[if_unset.clone(), if_set.clone()]).expect("this thread is never stopped");

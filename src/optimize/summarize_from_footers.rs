@@ -13,17 +13,12 @@ pub(super) fn rewrite(plan: &Plan, statistics: &mut Statistics) -> Plan {
 
 fn as_constants(plan: &Plan, statistics: &mut Statistics) -> Option<Plan> {
     let Op::Aggregate { keys, aggregates } = &plan.op else { return None };
-    let (mut aggregates, mut scan) = (aggregates.clone(), &plan.inputs[0]);
-    if let Op::Project(exprs) = &scan.op {
-        let below = |argument: &Expr| argument.substitute(&|column| exprs[column].clone());
-        aggregates = aggregates.iter().map(|aggregate| aggregate.map_exprs(&below)).collect();
-        scan = &scan.inputs[0];
-    }
+    let scan = &plan.inputs[0];
     let Op::Scan { table, leaves } = &scan.op else { return None };
     let is_known =
         |Aggregate { function, .. }: &Aggregate| function.is::<Count>() || function.is::<Min>() || function.is::<Max>();
     // An operator with a name is expected to show its true rows.
-    let is_plain = [plan, &plan.inputs[0], scan].iter().all(|step| step.notes.are_empty());
+    let is_plain = plan.notes.are_empty() && scan.notes.are_empty();
     (keys.is_empty() && is_plain && aggregates.iter().all(is_known)).then_some(())?;
 
     let rows = statistics.exact_rows(table)?;

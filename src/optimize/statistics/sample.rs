@@ -91,9 +91,10 @@ impl Sample {
         };
         let (kept, sample) = match table.estimated_rows() as usize <= job.sizes().morsel_rows {
             true => try_with(Reach::Everywhere)?,
-            false => {
-                try_with(Reach::Near).and_then(|near| if near.0 > 0 { Some(near) } else { try_with(Reach::Far) })?
-            }
+            false => match try_with(Reach::Near)? {
+                (0, Sample { reach: Reach::Near, .. }) => try_with(Reach::Far)?,
+                near => near,
+            },
         };
         if kept == 0 && sample.reach == Reach::Start {
             return None;
