@@ -68,8 +68,8 @@ pub(super) fn apply(expr: &Expr, args: &[Rc<Value>]) -> Result<Column> {
         Op::Arithmetic(ArithmeticOp::Add | ArithmeticOp::Subtract | ArithmeticOp::Multiply)
             if args.iter().any(|arg| Rc::strong_count(arg) > 1 && !matches!(arg.column, Column::Constant { .. })) =>
         {
-            let results = run_kernel(expr, &Vec::from_iter(args.iter().map(|arg| arg.operand())));
-            results.map(Column::Flat).map_err(|FailedRow(row)| failure(expr, args, row))
+            on_every_row(args, &|operands| run_kernel(expr, operands))
+                .map_err(|FailedRow(row)| failure(expr, args, row))
         }
         op => combine(args, op.propagates_null(), &|operands| run_kernel(expr, operands))
             .map_err(|FailedRow(row)| failure(expr, args, row)),
@@ -105,6 +105,10 @@ pub(super) fn combine(
         }
         Some(_) => {}
     }
+    on_every_row(args, kernel)
+}
+
+fn on_every_row(args: &[Rc<Value>], kernel: &dyn Fn(&[&ArrayRef]) -> Checked) -> Result<Column, FailedRow> {
     kernel(&args.iter().map(|arg| arg.operand()).collect::<Vec<_>>()).map(Column::Flat)
 }
 

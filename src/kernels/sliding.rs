@@ -50,6 +50,65 @@ pub fn slide(statistic: Statistic, array: &ArrayRef, ty: &ColumnType, frames: &[
     }
 }
 
+/// The total of each frame. `None` if `change`, which is told whether a term leaves, cannot keep one exactly.
+#[inline]
+pub fn totals<S: bytemuck::Pod, T: Copy>(
+    terms: &[T],
+    frames: &[[u32; 2]],
+    change: impl Fn(S, T, bool) -> Option<S>,
+) -> Option<PoolVec<S>> {
+    let (mut totals, mut total, mut current) = (PoolVec::scratch(frames.len()), S::zeroed(), [0, 0]);
+    for (result, frame) in totals.iter_mut().zip(frames) {
+        let [start, end] = frame.map(|position| position as usize);
+        if start >= current[1] {
+            (total, current) = (S::zeroed(), [start; 2]);
+        }
+        total = terms[current[0]..start].iter().try_fold(total, |total, &term| change(total, term, true))?;
+        total = terms[current[1]..end].iter().try_fold(total, |total, &term| change(total, term, false))?;
+        (*result, current) = (total, [start, end]);
+    }
+    Some(totals)
+}
+
+/// Each frame folded with `further`, for which `none` is the extreme of no values.
+///
+/// A frame is a queue of two stacks: values before `middle` hold the extreme from there to it, and those after share one.
+#[inline]
+pub fn extremes<T: bytemuck::Pod>(
+    values: &[T],
+    frames: &[[u32; 2]],
+    none: T,
+    further: impl Fn(T, T) -> T,
+) -> PoolVec<T> {
+    let (mut to_middle, mut middle, mut from_middle, mut reached) = (PoolVec::scratch(values.len()), 0, none, 0);
+    PoolVec::from_exact(frames.iter().map(|frame| {
+        let [start, end] = frame.map(|position| position as usize);
+        if start >= middle {
+            let mut extreme = none;
+            for (suffix, &value) in to_middle[start..end].iter_mut().zip(&values[start..end]).rev() {
+                extreme = further(value, extreme);
+                *suffix = extreme;
+            }
+            (middle, from_middle, reached) = (end, none, end);
+            return extreme;
+        }
+        from_middle = values[reached..end].iter().copied().fold(from_middle, &further);
+        reached = end;
+        further(to_middle[start], from_middle)
+    }))
+}
+
+/// The frames as positions among the `kept` rows, which ascend.
+pub fn frames_among(kept: &[u32], frames: &[[u32; 2]]) -> PoolVec<[u32; 2]> {
+    let mut before = [0, 0];
+    PoolVec::from_exact(frames.iter().map(|frame| {
+        [0, 1].map(|side| {
+            before[side] += kept[before[side]..].iter().take_while(|&&row| row < frame[side]).count();
+            before[side] as u32
+        })
+    }))
+}
+
 fn nulls_of(has_values: Vec<bool>) -> Option<NullBuffer> {
     has_values.contains(&false).then(|| has_values.into())
 }

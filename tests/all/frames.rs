@@ -147,6 +147,41 @@ fn random_frames_agree_with_a_plain_loop() {
 }
 
 #[test]
+fn random_frames_of_sums_and_extremes_agree_with_a_plain_loop() {
+    let mut random = Random::seeded(5);
+    for round in 0..8 {
+        let (len, start) = (random.0.usize(1..70), random.0.i64(-12..6));
+        let end = start + random.0.i64(0..14);
+        // Some sums need more than two floats.
+        let (shifts, large) = if round % 2 == 0 { (8, 9) } else { (112, i64::MAX / 16) };
+        let rows = random.rows(len, |r, _| {
+            r.maybe(|r| (r.0.i8(..), f64::from(r.0.i8(..)) * 2_f64.powi(r.0.i32(0..shifts)), r.0.i64(-large..large)))
+        });
+        let expected = (0..len as i64).map(|row| {
+            let [from, to] = [row + start, row + end + 1].map(|at| at.clamp(0, len as i64) as usize);
+            let own = || rows[from..to].iter().flatten();
+            (
+                own().map(|row| i64::from(row.0)).reduce(|a, b| a + b),
+                own().map(|row| row.1 as i128).reduce(|a, b| a + b).map(|sum| sum as f64),
+                own().map(|row| row.2).reduce(|a, b| a + b),
+                own().map(|row| row.0).min(),
+                own().map(|row| row.1).reduce(f64::max),
+            )
+        });
+        let apart = |row: &Option<(i8, f64, i64)>| (row.map(|row| row.0), row.map(|row| row.1), row.map(|row| row.2));
+        assert_ordered(
+            |env| {
+                env.from_elements(rows.iter().map(apart)).window(|(small, float, large), w| {
+                    let frame = w.rows(start..=end);
+                    (frame.sum(small), frame.sum(float), frame.sum(large), frame.min(small), frame.max(float))
+                })
+            },
+            expected,
+        );
+    }
+}
+
+#[test]
 fn a_large_value_leaves_no_trace_in_later_frames() {
     let sums =
         |env: &Environment| env.from_elements([1e300, f64::NAN, 1.0, 2.0, 4.0]).window(|x, w| w.rows(-1..=0).sum(x));

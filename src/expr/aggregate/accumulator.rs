@@ -29,6 +29,11 @@ pub trait Accumulator: Send {
         })
     }
 
+    /// Makes a group of each frame of `input` in one pass, if it can. Neither their starts nor their ends descend.
+    fn slide(&mut self, _frames: &[[u32; 2]], _input: &[ArrayRef]) -> Option<()> {
+        None
+    }
+
     /// Adds the states that [`into_partial`](Self::into_partial) gave.
     fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
         self.update(groups, partial)

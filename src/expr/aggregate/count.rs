@@ -4,7 +4,7 @@ use arrow::array::ArrayRef;
 
 use super::sum::{Sum, add};
 use super::{Accumulator, AggregateFunction, Definition};
-use crate::data::{ColumnType, PoolVec};
+use crate::data::{ColumnType, PoolVec, values};
 use crate::error::Result;
 use crate::expr::{Expr, Scalar};
 
@@ -57,8 +57,13 @@ impl Accumulator for Counts {
         Ok(())
     }
 
+    fn slide(&mut self, frames: &[[u32; 2]], _: &[ArrayRef]) -> Option<()> {
+        self.0 = PoolVec::from_exact(frames.iter().map(|[start, end]| i64::from(end - start)));
+        Some(())
+    }
+
     fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
-        add::<i64, i64>(&mut self.0, groups, &partial[0]);
+        add::<i64, i64>(&mut self.0, groups, values(&partial[0]));
         Ok(())
     }
 

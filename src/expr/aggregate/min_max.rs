@@ -12,6 +12,7 @@ use crate::kernels::decimal_width::widen;
 use crate::kernels::gather::{flatten, retain_column};
 use crate::kernels::list::key_bytes;
 use crate::kernels::simd::vectorized;
+use crate::kernels::sliding;
 use crate::kernels::word::KeyWord;
 
 #[derive(Debug, PartialEq)]
@@ -84,27 +85,42 @@ impl<T: KeyWord, const IS_MAX: bool> Default for Number<T, IS_MAX> {
     }
 }
 
+impl<T: KeyWord, const IS_MAX: bool> Number<T, IS_MAX> {
+    const NONE: T = if IS_MAX { T::LEAST } else { T::GREATEST };
+
+    fn at_full_width(input: &ArrayRef) -> ArrayRef {
+        if size_of::<T>() == size_of::<i128>() { widen(input) } else { input.clone() }
+    }
+
+    #[inline(always)]
+    fn further(extreme: T, value: T) -> T {
+        let is_beyond = if IS_MAX { extreme.is_before(value) } else { value.is_before(extreme) };
+        std::hint::select_unpredictable(is_beyond, value, extreme)
+    }
+}
+
 impl<T: KeyWord, const IS_MAX: bool> Accumulator for Number<T, IS_MAX> {
     fn grow(&mut self, groups: usize) {
-        self.0.resize(groups, if IS_MAX { T::LEAST } else { T::GREATEST });
+        self.0.resize(groups, Self::NONE);
+    }
+
+    fn slide(&mut self, frames: &[[u32; 2]], input: &[ArrayRef]) -> Option<()> {
+        self.0 = sliding::extremes(values(&Self::at_full_width(&input[0])), frames, Self::NONE, Self::further);
+        Some(())
     }
 
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
-        let input = if size_of::<T>() == size_of::<i128>() { widen(&input[0]) } else { input[0].clone() };
-        let further = |extreme: T, value: T| {
-            let is_beyond = if IS_MAX { extreme.is_before(value) } else { value.is_before(extreme) };
-            std::hint::select_unpredictable(is_beyond, value, extreme)
-        };
+        let input = Self::at_full_width(&input[0]);
         let values = values::<T>(&input);
         if let [only] = &mut *self.0 {
             *only = vectorized(
                 #[inline(always)]
-                || values.iter().copied().fold(*only, further),
+                || values.iter().copied().fold(*only, Self::further),
             );
             return Ok(());
         }
         offer(&mut self.0, groups, values, |extreme, value| {
-            *extreme = further(*extreme, value);
+            *extreme = Self::further(*extreme, value);
             true
         });
         Ok(())

@@ -12,6 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::kernels::exact_sum::{Bins, ExactSums};
 use crate::kernels::simd::vectorized;
+use crate::kernels::sliding;
 
 #[derive(Debug, PartialEq)]
 pub struct Sum;
@@ -70,8 +71,28 @@ pub(super) trait Total: Native {
     fn add_array(totals: &mut [Self], groups: &[u32], array: &ArrayRef) -> bool;
 }
 
+/// Evaluates `$body` with the values of an array of any type that is summed in `i64`, or in `i128`.
+macro_rules! with_terms {
+    (i64, $($rest:tt)*) => {
+        with_terms!([i64, Int8 i8, Int16 i16, Int32 i32, UInt8 u8, UInt16 u16, UInt32 u32], $($rest)*)
+    };
+    (i128, $($rest:tt)*) => { with_terms!([i128, Int64 i64, UInt64 u64], $($rest)*) };
+    ([$total:ty, $($data_type:ident $term:ty),*], $array:expr, $terms:ident => $body:expr) => {
+        match $array.data_type() {
+            $(DataType::$data_type => {
+                let $terms = values::<$term>($array);
+                $body
+            })*
+            _ => {
+                let $terms = values::<$total>($array);
+                $body
+            }
+        }
+    };
+}
+
 macro_rules! totals {
-    ($($total:ty: $($data_type:ident => $input:ty),*;)*) => {$(
+    ($($total:tt),*) => {$(
         impl Total for $total {
             #[inline]
             fn plus(self, other: Self) -> (Self, bool) {
@@ -79,23 +100,25 @@ macro_rules! totals {
             }
 
             fn add_array(totals: &mut [Self], groups: &[u32], array: &ArrayRef) -> bool {
-                match array.data_type() {
-                    $(DataType::$data_type => add::<$input, Self>(totals, groups, array),)*
-                    _ => add::<Self, Self>(totals, groups, array),
-                }
+                with_terms!($total, array, terms => add(totals, groups, terms))
             }
         }
     )*};
 }
 
-totals! {
-    i64: Int8 => i8, Int16 => i16, Int32 => i32, UInt8 => u8, UInt16 => u16, UInt32 => u32;
-    i128: Int64 => i64, UInt64 => u64;
+totals!(i64, i128);
+
+/// The sum of each frame, unless one does not fit.
+fn whole_totals<T: Copy + Into<i64>>(terms: &[T], frames: &[[u32; 2]]) -> Option<PoolVec<i64>> {
+    sliding::totals(terms, frames, |total: i64, term, leaves| match leaves {
+        true => total.checked_sub(term.into()),
+        false => total.checked_add(term.into()),
+    })
 }
 
-pub(super) fn add<T: Native, S: Total + From<T>>(totals: &mut [S], groups: &[u32], array: &ArrayRef) -> bool {
+pub(super) fn add<T: Native, S: Total + From<T>>(totals: &mut [S], groups: &[u32], terms: &[T]) -> bool {
     let mut overflowed = false;
-    offer(totals, groups, values::<T>(array), |total, value| {
+    offer(totals, groups, terms, |total, value| {
         let (sum, overflow) = total.plus(value.into());
         *total = sum;
         overflowed |= overflow;
@@ -134,8 +157,7 @@ impl Accumulator for NarrowTotals {
     }
 
     fn update(&mut self, groups: &[u32], input: &[ArrayRef]) -> Result<()> {
-        fn add<T: Native + Into<i64>>(totals: &mut [i64], groups: &[u32], array: &ArrayRef) {
-            let terms = values::<T>(array);
+        fn add<T: Native + Into<i64>>(totals: &mut [i64], groups: &[u32], terms: &[T]) {
             if let [only] = totals {
                 return *only += vectorized(
                     #[inline(always)]
@@ -147,25 +169,19 @@ impl Accumulator for NarrowTotals {
                 true
             });
         }
-        self.unchecked_rows = self.unchecked_rows.saturating_sub(groups.len());
-        let add = match input[0].data_type() {
-            DataType::Int8 => add::<i8>,
-            DataType::Int16 => add::<i16>,
-            DataType::Int32 => add::<i32>,
-            DataType::UInt8 => add::<u8>,
-            DataType::UInt16 => add::<u16>,
-            DataType::UInt32 => add::<u32>,
-            // Partial sums may have any size.
-            _ => {
-                self.unchecked_rows = 0;
-                add::<i64>
-            }
-        };
-        if self.unchecked_rows == 0 {
-            return self.checked.update(groups, input);
+        // Partial sums may have any size.
+        let is_narrow = *input[0].data_type() != DataType::Int64;
+        self.unchecked_rows = if is_narrow { self.unchecked_rows.saturating_sub(groups.len()) } else { 0 };
+        match self.unchecked_rows {
+            0 => self.checked.update(groups, input)?,
+            _ => with_terms!(i64, &input[0], terms => add(&mut self.checked.totals, groups, terms)),
         }
-        add(&mut self.checked.totals, groups, &input[0]);
         Ok(())
+    }
+
+    fn slide(&mut self, frames: &[[u32; 2]], input: &[ArrayRef]) -> Option<()> {
+        self.checked.totals = with_terms!(i64, &input[0], terms => whole_totals(terms, frames))?;
+        Some(())
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef> {
@@ -189,6 +205,14 @@ impl Accumulator for FloatTotals {
             _ => self.bins.add_each::<f64>(&mut self.sums, groups, values(&input[0])),
         }
         Ok(())
+    }
+
+    fn slide(&mut self, frames: &[[u32; 2]], input: &[ArrayRef]) -> Option<()> {
+        self.sums = match input[0].data_type() {
+            DataType::Float32 => ExactSums::of_frames::<f32>(values(&input[0]), frames),
+            _ => ExactSums::of_frames::<f64>(values(&input[0]), frames),
+        }?;
+        Some(())
     }
 
     fn merge(&mut self, groups: &[u32], partial: &[ArrayRef]) -> Result<()> {
@@ -231,6 +255,12 @@ impl Accumulator for WideTotals {
         }
         self.carried.grow(self.recent.len());
         self.carried.update(&groups[added..], &[input[0].slice(added, groups.len() - added)])
+    }
+
+    fn slide(&mut self, frames: &[[u32; 2]], input: &[ArrayRef]) -> Option<()> {
+        let terms = (*input[0].data_type() == DataType::Int64).then(|| values::<i64>(&input[0]))?;
+        self.recent = whole_totals(terms, frames)?;
+        Some(())
     }
 
     fn finish(mut self: Box<Self>) -> Result<ArrayRef> {

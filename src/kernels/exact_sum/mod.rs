@@ -14,6 +14,7 @@ use hashbrown::HashMap;
 use super::cache::{prefetch, read_ahead_of};
 use super::list::ListParts;
 use super::simd::vectorized;
+use super::sliding;
 use crate::data::{PoolVec, values};
 
 /// So many sums for each group.
@@ -75,6 +76,16 @@ impl ExactSums {
                 add_to(&mut pairs[sum], term.into(), |lost| add_to_rest(rests, sum, lost, 1.0));
             }
         }
+    }
+
+    /// A group for each frame of the terms. `None` if two floats cannot hold some frame's sum exactly.
+    pub fn of_frames<T: Copy + Into<f64>>(terms: &[T], frames: &[[u32; 2]]) -> Option<Self> {
+        let pairs = sliding::totals(terms, frames, |[high, low]: [f64; 2], term, leaves| {
+            let (high, error) = two_sum(high, if leaves { -term.into() } else { term.into() });
+            let (low, lost) = two_sum(low, error);
+            (lost == 0.0).then_some([high, low])
+        })?;
+        Some(Self { pairs, ..Self::new(1) })
     }
 
     /// Adds the product rounded to one sum, and what that leaves to another, which may be the same.

@@ -13,6 +13,7 @@ use crate::expr::aggregate::count::Count;
 use crate::expr::aggregate::{Accumulator, Nulls};
 use crate::expr::{Aggregate, AggregateFunction, Expr};
 use crate::kernels::gather::{flatten, gather_values, without_nulls};
+use crate::kernels::sliding::frames_among;
 use crate::runtime::{Job, SpillableBatches};
 
 pub struct Aggregation {
@@ -87,6 +88,22 @@ impl Aggregation {
         Ok(())
     }
 
+    /// A group for each frame of `rows`, if every state can be had in one pass. Frames never move back.
+    pub fn slide(&self, frames: &[[u32; 2]], rows: &Chunk) -> Option<Box<dyn States + '_>> {
+        let mut slid = self.accumulators();
+        for (state, accumulator) in self.states.iter().zip(&mut slid.accumulators) {
+            let (values, valid) = state.input.map(|input| without_nulls(&rows.column(input))).unzip();
+            let among_values = valid.flatten().map(|valid| frames_among(&valid, frames));
+            accumulator.slide(among_values.as_deref().unwrap_or(frames), values.as_slice())?;
+        }
+        Some(Box::new(slid))
+    }
+
+    fn accumulators(&self) -> Accumulators<'_> {
+        let accumulator = |state: &State| state.function.accumulator(&self.input_of(state));
+        Accumulators { aggregation: self, accumulators: self.states.iter().map(accumulator).collect() }
+    }
+
     /// A state without one counts rows, as it would the values of a constant.
     fn input_of(&self, state: &State) -> Expr {
         state.input.map_or_else(|| Expr::boolean(true), |input| self.inputs[input].clone())
@@ -113,8 +130,7 @@ fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
 
 impl Combiner for Aggregation {
     fn states(&self) -> Box<dyn States + '_> {
-        let accumulator = |state: &State| state.function.accumulator(&self.input_of(state));
-        Box::new(Accumulators { aggregation: self, accumulators: self.states.iter().map(accumulator).collect() })
+        Box::new(self.accumulators())
     }
 
     fn has_partial_form(&self) -> bool {

@@ -9,13 +9,16 @@
 //! ```
 //!
 //! The pairs are treated alike. Frames never move back, so there are only about half as many different ones among the
-//! pairs, and all levels together cost a few merges for each row. Nothing is subtracted, so a NaN leaves no trace.
+//! pairs, and all levels together cost a few merges for each row.
 
 use arrow::array::ArrayRef;
 
 use super::pieces::Pieces;
 use crate::data::{Chunk, PoolVec};
 use crate::error::Result;
+use crate::expr::Expr;
+use crate::kernels::combine::concat_chunks;
+use crate::kernels::workers::ThisThread;
 use crate::operators::group::{Aggregation, Combiner, States};
 use crate::runtime::Job;
 
@@ -39,7 +42,19 @@ impl<'a> Merger<'a> {
 
     /// The aggregate of each frame. There is at least one.
     pub fn over(&self, frames: &[[usize; 2]]) -> Result<ArrayRef> {
-        Ok(self.states_of(frames)?.finish()?.remove(0))
+        Ok(self.slid(frames)?.map_or_else(|| self.states_of(frames), Ok)?.finish()?.remove(0))
+    }
+
+    /// Sums and extremes take one pass over all the frames' rows, which is quicker where those are not many more than the frames.
+    fn slid(&self, frames: &[[usize; 2]]) -> Result<Option<Box<dyn States + 'a>>> {
+        let span = frames[0][0]..frames[frames.len() - 1][1];
+        if span.is_empty() || span.len() > 3 * frames.len() {
+            return Ok(None);
+        }
+        let fields = Vec::from_iter(self.aggregation.inputs().iter().map(Expr::field));
+        let rows = concat_chunks(&self.inputs.slice(span.clone())?.load()?, &fields, &ThisThread)?;
+        let frames = PoolVec::from_exact(frames.iter().map(|frame| frame.map(|at| (at - span.start) as u32)));
+        Ok(self.aggregation.slide(&frames, &rows))
     }
 
     pub fn states_of(&self, frames: &[[usize; 2]]) -> Result<Box<dyn States + 'a>> {
