@@ -24,8 +24,8 @@
 //! # Stability
 //!
 //! A program that follows this documentation keeps working in later releases, except where a change is to its users' gain,
-//! as when a wrong result becomes an error. `CHANGELOG.md` lists each such change with its upgrade. The Parquet, CSV and JSON
-//! files and the `key=value` directories that one release writes open, whole, in every later one.
+//! as when a wrong result becomes an error. `CHANGELOG.md` lists each such change with its upgrade. The Parquet, CSV, JSON and
+//! Arrow files and the `key=value` directories that one release writes open, whole, in every later one.
 //!
 //! Some signatures have bounds that cannot be imported,
 //! such as `Comparand` and `Plain`. A call that meets them today will still compile, but their names, their items and
@@ -70,10 +70,10 @@ pub use object_store;
 pub use plan::JoinHint;
 pub use runtime::Progress;
 pub use typed::{
-    Accumulate, Accumulator, Aggregator, Col, Collector, Cols, Columns, Condition, FieldKey, FileOutputFormat, Filled,
-    Frame, Group, InputFormat, IntoRecord, JoinsWith, ListColumn, ListIter, ListView, Need, OptionCols, OutputFormat,
-    Partition, Record, Row, RowCols, RowView, Rows, SingleColumn, Slot, SortKey, SortOrder, Subgroup, SummableColumn,
-    Value, View, When, Window, Zoned, lit, when,
+    Accumulate, Accumulator, Aggregator, BatchInputFormat, Col, Collector, Cols, Columns, Condition, FieldKey,
+    FileOutputFormat, Filled, Frame, Group, InputFormat, IntoRecord, JoinsWith, ListColumn, ListIter, ListView, Need,
+    OptionCols, OutputFormat, Partition, Record, Row, RowCols, RowView, Rows, ScanRequest, SingleColumn, Slot, SortKey,
+    SortOrder, Subgroup, SummableColumn, Value, View, When, Window, Zoned, lit, when,
 };
 
 /// The types in the signatures of [`Rich`] operators. A program seldom needs to name them.

@@ -44,6 +44,10 @@ pub fn expand(record: &Record) -> TokenStream {
     } else {
         enum_items(record, [&cols, &nullable, &view])
     };
+    let aliases = record.aliases.iter().map(|(alias, ty)| {
+        let check = quote_spanned!(ty.span()=> ::arrowset::__private::is_record::<#ty>());
+        quote!(type #alias = <::arrowset::__private::Checked<{ #check }> as ::arrowset::__private::Then<#ty>>::Type;)
+    });
     let copies = [&cols, &nullable, &view, &reader].map(Mirror::copy_impl);
     let impls = [
         record_impl(record, &whole, [&cols, &view, &reader, &writer]),
@@ -57,6 +61,7 @@ pub fn expand(record: &Record) -> TokenStream {
     quote! {
         #[allow(dead_code, missing_docs, non_camel_case_types, non_snake_case, private_interfaces, unreachable_patterns)]
         const _: () = {
+            #(#aliases)*
             #(#definitions)*
             #of_kind
             #(#copies)*

@@ -1,8 +1,9 @@
 //! Reads the type that the derive is on, and refuses what cannot be a record.
 
-use proc_macro2::TokenStream;
-use quote::format_ident;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::{
     Attribute, Data, DeriveInput, Error, Expr, Fields, Generics, Ident, Member, Result, Type, Visibility, parse_quote,
 };
@@ -22,6 +23,8 @@ pub struct Record {
     pub is_tuple: bool,
     /// Repeated on the types that mirror it, or else a new field would break the crates that use those.
     pub non_exhaustive: Option<Attribute>,
+    /// Each type that a field was declared with, and the alias that stands for it. The alias checks it, once.
+    pub aliases: Vec<(Ident, Type)>,
     source: String,
 }
 
@@ -67,7 +70,17 @@ impl Record {
         generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(::arrowset::Record)));
         let options = Options::parse(&attrs, "a struct or enum", &["rename_all", "nanoseconds"])?;
         let (fields, variants, non_exhaustive) = (Vec::new(), Vec::new(), non_exhaustive(&attrs));
-        let mut record = Self { visibility, name, generics, fields, variants, is_tuple: false, non_exhaustive, source };
+        let mut record = Self {
+            visibility,
+            name,
+            generics,
+            fields,
+            variants,
+            is_tuple: false,
+            non_exhaustive,
+            aliases: Vec::new(),
+            source,
+        };
         match data {
             Data::Struct(data) if !data.fields.is_empty() => record.add_fields(&data.fields, &options)?,
             Data::Enum(data) if !data.variants.is_empty() => {
@@ -92,6 +105,19 @@ impl Record {
         format_ident!("{name}")
     }
 
+    /// The check is a constant, which cannot name the record's parameters.
+    fn checked(&mut self, ty: &Type) -> Type {
+        let types = self.generics.type_params().map(|parameter| &parameter.ident);
+        let parameters = Vec::from_iter(types.chain(self.generics.const_params().map(|parameter| &parameter.ident)));
+        if mentions(ty.to_token_stream(), &parameters) {
+            return ty.clone();
+        }
+        let mut alias = self.companion(&format!("Field{}", self.aliases.len()));
+        alias.set_span(alias.span().located_at(ty.span()));
+        self.aliases.push((alias.clone(), ty.clone()));
+        parse_quote!(#alias)
+    }
+
     fn add_fields(&mut self, fields: &Fields, around: &Options) -> Result<()> {
         self.is_tuple = matches!(fields, Fields::Unnamed(_));
         if self.is_tuple && around.rename_all.is_some() {
@@ -102,10 +128,11 @@ impl Record {
             if self.is_tuple { ("an unnamed field", &allowed[4..]) } else { ("a field", &allowed[..]) };
         for (field, member) in fields.iter().zip(fields.members()) {
             let options = Options::parse(&field.attrs, place, allowed)?;
+            let ty = self.checked(options.conversion.as_ref().map_or(&field.ty, |conversion| &conversion.stored));
             self.fields.push(Field {
                 visibility: field.vis.clone(),
                 member,
-                ty: options.conversion.as_ref().map_or(&field.ty, |conversion| &conversion.stored).clone(),
+                ty,
                 name: field
                     .ident
                     .as_ref()
@@ -138,7 +165,7 @@ impl Record {
                 Member::Unnamed(position) => format!("{stem}_{}", position.index),
                 Member::Named(name) => format!("{stem}_{}", name.unraw()),
             };
-            let (ty, is_option) = (field.ty.clone(), is_option(&field.ty));
+            let (ty, is_option) = (self.checked(&field.ty), is_option(&field.ty));
             let optional = if is_option { ty.clone() } else { parse_quote!(::core::option::Option<#ty>) };
             let rename = Options::parse(&field.attrs, "a field of a variant", &["rename"])?.rename;
             self.add_column(
@@ -175,6 +202,14 @@ impl Record {
 
 fn non_exhaustive(attributes: &[Attribute]) -> Option<Attribute> {
     attributes.iter().find(|attribute| attribute.path().is_ident("non_exhaustive")).cloned()
+}
+
+fn mentions(tokens: TokenStream, names: &[&Ident]) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => names.contains(&&ident),
+        TokenTree::Group(group) => mentions(group.stream(), names),
+        _ => false,
+    })
 }
 
 fn is_option(ty: &Type) -> bool {

@@ -1,8 +1,8 @@
 //! Writes the code that moves one row between a record and its fields' readers and writers.
 
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::Ident;
+use quote::{ToTokens, quote};
+use syn::{Ident, Type};
 
 use crate::input::{Field, Record};
 use crate::options::Conversion;
@@ -16,14 +16,17 @@ pub enum Form {
 
 /// Statements that write `value`, of the type `name`, to `writer`.
 pub fn write(record: &Record, name: &Ident, form: Form) -> TokenStream {
+    // Naming a field's alias keeps the compiler from reporting a bad type again.
+    let declared = |ty: &Type| if form == Form::Owned { ty.to_token_stream() } else { quote!(_) };
     let write_field = |field: &Field| {
         let member = &field.member;
         let value = match &field.origin {
             Some(origin) => {
                 let (variant, member) = (&record.variants[origin.variant].ident, &origin.member);
                 let some = if origin.is_option { quote!(as_ref) } else { quote!(Some) };
+                let ty = declared(&origin.ty);
                 quote!(&match value {
-                    #name::#variant { #member: __field, .. } => ::core::option::Option::#some(__field),
+                    #name::#variant { #member: __field, .. } => ::core::option::Option::#some(::core::convert::identity::<&#ty>(__field)),
                     _ => ::core::option::Option::None,
                 })
             }
@@ -34,7 +37,8 @@ pub fn write(record: &Record, name: &Ident, form: Form) -> TokenStream {
             None if form == Form::Owned => stored(field, quote!(&value.#member)),
             None => quote!(&value.#member),
         };
-        quote!(::arrowset::IntoRecord::write_leaves(#value, &mut writer.#member);)
+        let ty = if field.conversion.is_none() && field.origin.is_none() { declared(&field.ty) } else { quote!(_) };
+        quote!(<#ty as ::arrowset::IntoRecord>::write_leaves(#value, &mut writer.#member);)
     };
     record.fields.iter().map(write_field).collect()
 }
@@ -106,8 +110,8 @@ pub fn read_into(record: &Record) -> TokenStream {
 /// Statements that start to load the strings of `value`.
 pub fn prefetch(record: &Record) -> TokenStream {
     let plain = record.fields.iter().filter(|field| record.variants.is_empty() && field.conversion.is_none());
-    let members = plain.map(|field| &field.member);
-    quote!(let _ = value; #(::arrowset::__private::prefetch(&value.#members);)*)
+    let (members, types): (Vec<_>, Vec<_>) = plain.map(|field| (&field.member, &field.ty)).unzip();
+    quote!(let _ = value; #(::arrowset::__private::prefetch::<#types>(&value.#members);)*)
 }
 
 fn read_field(field: &Field, form: Form) -> TokenStream {

@@ -3,6 +3,7 @@
 mod actions;
 mod aggregate;
 mod as_of;
+mod batches;
 mod cancel;
 mod cluster;
 mod co_group;

@@ -3,14 +3,12 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
-
 use super::{DataSet, Environment};
 use crate::data::Shape;
 use crate::error::{Error, Result};
 use crate::io::{
-    BatchTable, CsvReadOptions, CsvTable, JsonReadOptions, JsonTable, Layout, MemoryTable, ParquetTable, Paths,
-    SequenceTable, Table, TextReadOptions, TextTable, infer_batches, infer_csv, infer_json, infer_parquet,
+    CsvReadOptions, CsvTable, IpcTable, JsonReadOptions, JsonTable, Layout, MemoryTable, ParquetTable, Paths,
+    SequenceTable, Table, TextReadOptions, TextTable, infer_csv, infer_ipc, infer_json, infer_parquet,
 };
 use crate::plan::{Op, Plan};
 use crate::runtime::{Job, Sizes};
@@ -64,28 +62,6 @@ impl Environment {
         self.source(InputTable { format: Arc::new(format), parallelism: self.parallelism() }, self.parallelism())
     }
 
-    /// A set over Arrow batches, in one partition. Columns whose type already fits are not copied.
-    ///
-    /// A struct takes columns by name, and a tuple by position. A [`Row`](crate::Row) takes them all.
-    ///
-    /// ```
-    /// # use arrowset::prelude::*;
-    /// # let env = Environment::builder().parallelism(2).build();
-    /// use std::sync::Arc;
-    ///
-    /// use arrowset::arrow::array::{ArrayRef, Int64Array, RecordBatch};
-    ///
-    /// let batch = RecordBatch::try_from_iter([("n", Arc::new(Int64Array::from(vec![1, 2])) as ArrayRef)]).unwrap();
-    /// assert_eq!(env.from_batches::<i64>([batch]).collect()?, [1, 2]);
-    /// # Ok::<(), arrowset::Error>(())
-    /// ```
-    #[track_caller]
-    pub fn from_batches<T: Record>(&self, batches: impl IntoIterator<Item = RecordBatch>) -> DataSet<T> {
-        let batches: Vec<_> = batches.into_iter().collect();
-        let shape = self.shape_to_read::<T>(&|_| infer_batches(&batches));
-        self.scan(shape, 1, |layout| BatchTable::new(batches, layout))
-    }
-
     /// The rows of the Parquet files that a path, a pattern or other [`Paths`] stand for.
     ///
     /// A struct takes columns by name, and a tuple by position. Only the columns that the job uses are read.
@@ -108,6 +84,17 @@ impl Environment {
         let paths = self.locate(paths);
         let shape = self.shape_to_read::<T>(&|job| infer_parquet(&paths, job));
         self.scan(shape, self.parallelism(), |layout| ParquetTable::new(paths, layout))
+    }
+
+    /// The rows of the Arrow IPC files or streams that a path, a pattern or other [`Paths`] stand for.
+    ///
+    /// Columns are found as in Parquet. Feather files are IPC files, and may be compressed.
+    /// [`write_ipc`](DataSet::write_ipc) has an example.
+    #[track_caller]
+    pub fn read_ipc<T: Record>(&self, paths: impl Into<Paths>) -> DataSet<T> {
+        let paths = self.locate(paths);
+        let shape = self.shape_to_read::<T>(&|job| infer_ipc(&paths, job));
+        self.scan(shape, self.parallelism(), |layout| IpcTable::new(paths, layout))
     }
 
     /// The rows of the CSV files that a path, a pattern or other [`Paths`] stand for.

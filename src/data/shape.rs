@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::TimeUnit;
+use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{ColumnType, Field, Storage, null_array};
@@ -122,11 +123,16 @@ impl Shape {
     /// The leaf columns, named as plans and error messages show them: `price`, `address.city`, `_0`.
     pub fn leaves(&self) -> Vec<Field> {
         let mut leaves = Vec::new();
-        self.push_leaves("", false, &mut leaves);
+        self.push_leaves(["", ""], false, &mut leaves);
+        if let Self::Tuple(_) = self {
+            tell_apart(&mut leaves);
+        }
         leaves
     }
 
-    fn push_leaves(&self, path: &str, nullable: bool, leaves: &mut Vec<Field>) {
+    /// `named` is the start of `path` up to its last field. A struct's fields need no positions to be known by.
+    fn push_leaves(&self, [path, named]: [&str; 2], nullable: bool, leaves: &mut Vec<Field>) {
+        let path = if self.is_struct() { named } else { path };
         let below = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
         match self {
             Self::Leaf(ty) => {
@@ -136,18 +142,17 @@ impl Shape {
                 if inner.needs_presence() {
                     leaves.push(Field::new(below("is_some"), ColumnType::Bool, true));
                 }
-                inner.push_leaves(path, true, leaves);
+                inner.push_leaves([path, named], true, leaves);
             }
             Self::Tuple(items) => {
                 for (position, item) in items.iter().enumerate() {
-                    let path = if item.is_struct() { path.to_owned() } else { below(&format!("_{position}")) };
-                    item.push_leaves(&path, nullable, leaves);
+                    item.push_leaves([&below(&format!("_{position}")), named], nullable, leaves);
                 }
             }
             Self::Struct { members, .. } => {
                 for member in members {
                     let path = if member.flatten { path.to_owned() } else { below(&member.name) };
-                    member.shape.push_leaves(&path, nullable, leaves);
+                    member.shape.push_leaves([&path, &path], nullable, leaves);
                 }
             }
         }
@@ -196,6 +201,16 @@ impl Shape {
             Self::Optional(inner) => inner.is_struct(),
             other => matches!(other, Self::Struct { .. }),
         }
+    }
+}
+
+/// Gives a name that comes twice the sides that it has in a join: `left`, `right`, `right2` and so on.
+fn tell_apart(leaves: &mut [Field]) {
+    let mut positions = HashMap::<_, Vec<usize>>::new();
+    leaves.iter().enumerate().for_each(|(at, leaf)| positions.entry(leaf.name.clone()).or_default().push(at));
+    for (name, positions) in positions.into_iter().filter(|(_, positions)| positions.len() > 1) {
+        let sides = ["left".to_owned(), "right".to_owned()].into_iter().chain((2..).map(|n| format!("right{n}")));
+        positions.into_iter().zip(sides).for_each(|(at, side)| leaves[at].name = format!("{side}.{name}").into());
     }
 }
 

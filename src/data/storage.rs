@@ -20,6 +20,8 @@ pub struct Storage {
     pub is_numeric_text: bool,
     /// Whether these strings are the text of JSON values that no type holds, such as `1` and `"1"` under one key.
     pub is_json: bool,
+    /// Whether the input is known to lack no value of this field, though it declares that it may.
+    pub is_complete: bool,
 }
 
 impl Storage {
@@ -35,6 +37,7 @@ impl Storage {
             precision: self.precision.or(outer.precision),
             is_numeric_text: self.is_numeric_text || outer.is_numeric_text,
             is_json: self.is_json || outer.is_json,
+            is_complete: false,
         }
     }
 
@@ -47,6 +50,7 @@ impl Storage {
             precision: self.precision.zip(other.precision).map(|(own, other)| own.max(other)),
             is_numeric_text: self.is_numeric_text && other.is_numeric_text,
             is_json: self.is_json && other.is_json,
+            is_complete: self.is_complete && other.is_complete,
         }
     }
 }

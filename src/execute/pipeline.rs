@@ -100,7 +100,8 @@ impl Pipeline {
                 return Ok(if is_total { sorted.in_partitions(node.logical.partitions) } else { sorted });
             }
 
-            Op::Scan { table, leaves, filters, filtered } => {
+            Op::Scan { table, leaves, limit: Some(limit), .. } => table.clone().scan_first(leaves, *limit, job)?,
+            Op::Scan { table, leaves, filters, filtered, limit: None } => {
                 let runtime_filters = node.inputs.iter().zip(filtered).filter_map(|(&input, &column)| {
                     Some(self.filter(input, node.rows.unwrap_or(0.0))?.conditions(&node.logical.column(column)))
                 });

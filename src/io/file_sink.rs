@@ -235,9 +235,10 @@ impl FileTarget {
     /// Whether the path is a directory such as `sales/day=2024-03-04`, and not a file that happens to have a `=`.
     fn is_one_partition(&self) -> bool {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let is_file = [".parquet", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson"]
-            .iter()
-            .any(|end| Compression::without_suffix(&name).ends_with(end));
+        let is_file =
+            [".parquet", ".arrow", ".arrows", ".feather", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson"]
+                .iter()
+                .any(|end| Compression::without_suffix(&name).ends_with(end));
         matches!(self.format, Format::Columns(..)) && is_partition(&name) && !is_file && !self.path.is_file()
     }
 

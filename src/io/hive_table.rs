@@ -12,7 +12,7 @@ use super::keys::{Key, keys_above};
 use super::stored_file::StoredFile;
 use super::{Layout, OpenTable, Paths};
 use crate::data::{Chunk, Column, ColumnType, Field, bool_array};
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Place, Result};
 use crate::expr::{Expr, filter};
 use crate::operators::Chained;
 use crate::runtime::{Job, Output, Pushed, Source};
@@ -135,8 +135,9 @@ impl HiveTable {
     fn constants(&self, directory: &Directory, count: usize) -> Result<Vec<(usize, ArrayRef)>> {
         let mut constants = Vec::new();
         for (position, key) in &directory.keys[..count] {
-            let (column, file) = (&self.layout.columns[*position], directory.files[0].path.display());
-            let value = key.value_as(column).map_err(|error| error.at(format!("{file}, directory `{}=`", key.name)))?;
+            let (column, file) = (&self.layout.columns[*position], &directory.files[0].path);
+            let place = || Place::file(file).and(format_args!("directory `{}=`", key.name));
+            let value = key.value_as(column).map_err(|error| error.at(place()))?;
             let presence = |leaf| (leaf, bool_array(BooleanBuffer::new_set(1), value.nulls().cloned()));
             constants.extend(self.layout.own_presences(column).into_iter().flatten().map(presence));
             constants.push((column.leaf, value));

@@ -79,7 +79,8 @@ pub fn union_of(files: impl IntoIterator<Item = FileColumns>) -> Result<Vec<Memb
     }
     let member = |SoFar { name, typed, has_nulls, files }| {
         let member = typed.unwrap_or_else(|| Member::new(name, Shape::Leaf(ColumnType::String)));
-        let member = Member { shape: member.shape.optional_if(has_nulls), ..member };
+        let storage = Storage { is_complete: member.storage.is_complete && !has_nulls, ..member.storage };
+        let member = Member { shape: member.shape.optional_if(has_nulls), storage, ..member };
         if files < file_count { lacked(&member) } else { member }
     };
     Ok(columns.into_iter().map(member).collect())

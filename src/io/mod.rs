@@ -11,6 +11,7 @@ mod hive_output;
 mod hive_table;
 mod in_order;
 mod inference;
+mod ipc;
 mod json;
 mod keys;
 mod layout;
@@ -20,6 +21,7 @@ mod paths;
 mod pinned;
 mod pipes;
 mod selector;
+mod signature;
 mod stored_file;
 mod stores;
 mod table_columns;
@@ -29,7 +31,9 @@ mod walk;
 use std::io::Write;
 use std::sync::Arc;
 
-pub(crate) use batches::{BatchEncoder, BatchTable, infer_batches, recast};
+pub(crate) use batches::{
+    BatchDecoder, BatchEncoder, BatchTable, Binding, ReaderTable, infer_batches, infer_fields, recast,
+};
 pub(crate) use catalog::Catalog;
 pub(crate) use commit::{
     DraftLocation, FileName, OutputDirectory, PendingDirectory, PendingFile, TaskDirectory, TaskFile, WriteMode,
@@ -43,6 +47,7 @@ pub(crate) use file_sink::{FileTarget, Format, PendingOutput, Split, check_paths
 pub(crate) use hive_output::{DEFAULT_FILE_BYTES, Files, KeyedOutput};
 pub(crate) use in_order::InOrder;
 pub(crate) use inference::{MAX_ROW_COLUMNS, widest};
+pub(crate) use ipc::{IpcForm, IpcFormat, IpcTable, infer_ipc};
 pub(crate) use json::{JsonFormat, JsonTable, infer_json, json_converter};
 pub use json::{JsonReadOptions, JsonWriteOptions};
 pub(crate) use keys::is_partition;
@@ -94,6 +99,9 @@ pub trait Table: Send + Sync {
         None
     }
 }
+
+/// The estimate for a source that does not tell.
+pub const ASSUMED_ROWS: u64 = 1_000_000;
 
 /// In place of a last leaf, asks for each row's position in its table, as a `u64`.
 pub const POSITION: usize = usize::MAX;
@@ -147,6 +155,11 @@ pub trait OpenTable: Send + Sync {
 
     /// The same, but it may leave out rows that fail one of `filters`, whose columns are positions in `leaves`.
     fn scan_where(self: Arc<Self>, leaves: &[usize], _filters: &[Expr], job: &Job) -> Result<Arc<dyn Source>> {
+        self.scan(leaves, job)
+    }
+
+    /// The same, but it may leave out all rows after the first `limit`.
+    fn scan_first(self: Arc<Self>, leaves: &[usize], _limit: usize, job: &Job) -> Result<Arc<dyn Source>> {
         self.scan(leaves, job)
     }
 }

@@ -10,7 +10,7 @@ use super::selector::{Selector, is_pattern};
 use super::stored_file::StoredFile;
 use super::stores::{Listing, Store, Stores};
 use super::walk::{local_entries, refuse_table_above, remote_entries, walk};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 
 /// The files to read. Any path converts to this, so it is needed only for a list or to enter subdirectories.
 ///
@@ -120,7 +120,7 @@ impl Paths {
         let root = path.ancestors().find(|root| root.is_dir()).unwrap_or(Path::new(""));
         let parts: Vec<_> = path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
         let selector = Selector::new(parts.iter().map(|part| &**part), self.recursive)
-            .map_err(|error| error.at(path.display()))?;
+            .map_err(|error| error.at(Place::file(path)))?;
         refuse_table_above(root, |log| log.is_dir())?;
         walk(root, &selector, &mut |directory, _| local_entries(directory))
     }
@@ -207,7 +207,7 @@ pub fn local_path(path: &Path) -> PathBuf {
 
 /// `action` is a verb, such as "read".
 pub fn io_error(action: &str, path: &Path, cause: io::Error) -> Error {
-    let error = Error::new(ErrorKind::Io, format!("cannot {action} {}: {cause}", path.display()));
+    let error = Error::new(ErrorKind::Io, format!("cannot {action} {}: {cause}", path.display())).about(path);
     let error = if cause.kind() == io::ErrorKind::NotFound { error.with_help(where_to_look(path)) } else { error };
     error.with_source(cause)
 }

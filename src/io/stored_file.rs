@@ -1,7 +1,7 @@
 //! A file on this machine or in a store, which many threads read at once, each at positions of its own.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -110,6 +110,18 @@ impl ReadAt for File {
         return std::os::unix::fs::FileExt::read_at(self, bytes, position);
         #[cfg(windows)]
         return std::os::windows::fs::FileExt::seek_read(self, bytes, position);
+    }
+}
+
+impl Seek for Tail {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        let position = match target {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+            SeekFrom::End(offset) => self.len.checked_add_signed(offset),
+        };
+        self.position = position.filter(|&position| position <= self.len).ok_or(io::ErrorKind::UnexpectedEof)?;
+        Ok(self.position)
     }
 }
 

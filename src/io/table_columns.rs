@@ -5,16 +5,15 @@ use std::path::Path;
 use super::commit::is_empty_table;
 use super::keys::is_partition;
 use super::layout::names::find_name;
-use super::parquet::columns_in;
 use super::paths::partition_root;
 use super::selector::{Entry, is_hidden};
 use super::stored_file::StoredFile;
 use super::stores::{Store, Stores};
 use super::text::decode::Compression;
 use super::walk::entries;
-use super::{FileColumn, Layout};
+use super::{FileColumn, Layout, ipc, parquet};
 use crate::data::{ColumnType, Shape};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 
 /// The layout with the names, precisions and units of the table that `path` is, or is a partition of.
 ///
@@ -23,7 +22,7 @@ pub fn fitted_to_table(layout: &Layout, extension: &str, stores: &Stores, path: 
     let (store, table) = (stores.holding(path)?, partition_root(path));
     let files = [false, true].into_iter().filter_map(|is_last| end_file(store.as_deref(), table, is_last));
     let fitted =
-        files.map(|file| fitted_to_file(layout, extension, &file).map_err(|error| error.at(file.path.display())));
+        files.map(|file| fitted_to_file(layout, extension, &file).map_err(|error| error.at(Place::file(&file.path))));
     fitted.reduce(Result::or).unwrap_or_else(|| Ok(layout.clone()))
 }
 
@@ -46,7 +45,7 @@ fn fitted_to_file(layout: &Layout, extension: &str, file: &StoredFile) -> Result
             .with_help(format!("{help}, or delete the table's rows with `.overwrite_table()`")))
     };
     let name = file.path.to_string_lossy();
-    let mut formats = [".csv", ".json", ".parquet"].into_iter();
+    let mut formats = [".arrow", ".arrows", ".csv", ".json", ".parquet"].into_iter();
     if let Some(other) =
         formats.find(|&other| other != extension && Compression::without_suffix(&name).ends_with(other))
     {
@@ -55,9 +54,12 @@ fn fitted_to_file(layout: &Layout, extension: &str, file: &StoredFile) -> Result
             "write its format",
         );
     }
-    let Some(columns) = (extension == ".parquet").then(|| columns_in(file).ok()).flatten() else {
-        return Ok(layout.clone());
+    let columns = match extension {
+        ".parquet" => parquet::columns_in(file).ok(),
+        ".arrow" | ".arrows" => ipc::columns_in(file).ok(),
+        _ => None,
     };
+    let Some(columns) = columns else { return Ok(layout.clone()) };
     let theirs = Layout::of(&Shape::row(columns.into_iter().filter_map(|(_, member)| member).collect())).columns;
     let (names, mut fitted, mut is_any_shared) =
         (Vec::from_iter(theirs.iter().map(FileColumn::name)), layout.clone(), false);

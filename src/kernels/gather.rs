@@ -42,6 +42,12 @@ pub fn copy_of(chunk: &Chunk) -> Chunk {
     Chunk::from_arrays(chunk.columns().map(|column| compact(&flatten(&column))), chunk.len())
 }
 
+/// The values in buffers of the pool, which counts them, and which share nothing with the column's own.
+pub fn copy_into_pool(column: &Column) -> Column {
+    let every_row = PoolVec::from_exact(0..column.len() as u32).into_scalars();
+    Column::Flat(compact(&flatten(&column.select(&every_row))))
+}
+
 pub fn retain_column(column: &Column) -> ArrayRef {
     /// Beyond this, the source is a join's table or a sorted bucket, whose strings live on anyway.
     const LARGEST_BATCH: usize = 1 << 14;

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use crate::data::Field;
 use crate::expr::{Expr, SortExpr, WindowCall};
 use crate::operators::join::Side;
-use crate::plan::{Grouping, JoinOp, Op, Plan, Query, SharedSet};
+use crate::plan::{Grouping, JoinOp, Op, Plan, Query, SharedSet, without_side};
 
 pub(super) fn rewrite(query: &mut Query) {
     let mut pruner = Pruner { reused: vec![BTreeSet::new(); query.shared.len()] };
@@ -205,14 +205,13 @@ impl Pruned {
 }
 
 /// A tuple's column is better known, in a plan or an error, by the name of the column that it copies.
+/// So is one that has only lost its side of a join.
 fn well_named(field: &Field, expr: &Expr) -> Field {
     let is_positional = |part: &str| part.strip_prefix('_').is_some_and(|number| number.parse::<usize>().is_ok());
     let is_unnamed = &*field.name == "value" || field.name.split('.').all(is_positional);
-    if is_unnamed && expr.as_column().is_some() {
-        Field { name: expr.to_string().into(), ..field.clone() }
-    } else {
-        field.clone()
-    }
+    let copied = expr.as_column().map(|_| expr.field().name);
+    let better = copied.filter(|name| is_unnamed || without_side(name) == without_side(&field.name));
+    Field { name: better.unwrap_or_else(|| field.name.clone()), ..field.clone() }
 }
 
 fn all_of(plan: &Plan) -> Vec<usize> {

@@ -114,7 +114,7 @@ impl Lowering<'_, '_> {
                 let (table, filtered) =
                     (self.catalog.open(table)?, here.iter().map(|(filter, _)| filter.column).collect());
                 inputs.extend(here.iter().map(|&filter| self.use_filter(filter)));
-                Op::Scan { table, leaves: leaves.clone(), filters: Vec::new(), filtered }
+                Op::Scan { table, leaves: leaves.clone(), filters: Vec::new(), filtered, limit: None }
             }
             plan::Op::Reuse { set, columns, .. } => {
                 inputs.push(self.shared_set(*set)?);
@@ -128,6 +128,7 @@ impl Lowering<'_, '_> {
             plan::Op::Closure(op) => return Ok(self.closure(operator, op, inputs)),
             plan::Op::Union => Op::Union,
             plan::Op::First(limit) => {
+                self.limit_scans(inputs[0], *limit);
                 self.exchange(operator, &mut inputs[0], Exchange::Gather { limit: *limit, order: None });
                 Op::Limit
             }
@@ -232,6 +233,19 @@ impl Lowering<'_, '_> {
         }
         if let Op::Scan { filters, .. } = &mut self.plan.nodes[input].op {
             filters.extend(conjuncts.iter().filter(|conjunct| !conjunct.can_fail()).cloned());
+        }
+    }
+
+    /// Tells the scans whose rows all reach `input`, in order, how many of them matter.
+    fn limit_scans(&mut self, input: NodeId, rows: usize) {
+        let mut unvisited = vec![input];
+        while let Some(id) = unvisited.pop() {
+            let node = &mut self.plan.nodes[id];
+            match &mut node.op {
+                Op::Scan { limit, .. } if node.inputs.is_empty() => *limit = Some(rows),
+                Op::Project(_) | Op::Union => unvisited.extend(&node.inputs),
+                _ => {}
+            }
         }
     }
 

@@ -23,6 +23,8 @@ pub enum Op {
         leaves: Vec<usize>,
         filters: Vec<Expr>,
         filtered: Vec<usize>,
+        /// No row after so many is needed.
+        limit: Option<usize>,
     },
     /// Some columns of a shared set.
     Reuse(Vec<usize>),

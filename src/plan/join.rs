@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::side_names::side_names;
 use super::{Op, Plan};
 use crate::data::Field;
 use crate::error::{Error, Result};
@@ -157,6 +158,7 @@ impl JoinOp {
         let mut fields = padded(&left, Side::Left);
         if self.kind.yields_pairs() {
             fields.extend(padded(&right, Side::Right));
+            fields.iter_mut().zip(side_names([&left, &right])).for_each(|(field, name)| field.name = name);
         }
 
         Plan::new(Op::Join(self), vec![left, right], fields, partitions)

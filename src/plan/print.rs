@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::side_names::side_names;
 use super::{AsOf, Body, ClosureOp, Grouping, JoinHint, JoinOp, LoopOp, Op, Plan, Query, Scheme};
 use crate::data::Field;
 use crate::expr::{Expr, Inequality};
@@ -101,11 +102,12 @@ impl Plan {
 
     fn write_join(&self, join: &JoinOp, f: &mut Formatter<'_>) -> fmt::Result {
         let equals = if join.nulls_equal { "is" } else { "==" };
-        let key = |side: Side, key: &Expr| key.renamed(&|_, name| self.name_on(side, name));
+        let names = side_names([&self.inputs[0], &self.inputs[1]]);
+        let first_of = |side: Side| side as usize * self.inputs[0].width();
+        let key = |side: Side, key: &Expr| key.renamed(&|column, _| names[first_of(side) + column].to_string());
         let keys = join.keys[0].iter().zip(&join.keys[1]);
         let keys = keys.map(|(left, right)| format!("{} {equals} {}", key(Side::Left, left), key(Side::Right, right)));
-        let side_of = |column| if column < self.inputs[0].width() { Side::Left } else { Side::Right };
-        let in_pair = |expr: &Expr| expr.renamed(&|column, name| self.name_on(side_of(column), name));
+        let in_pair = |expr: &Expr| expr.renamed(&|column, _| names[column].to_string());
         let condition = join.condition.iter().map(in_pair);
         let count = join.keys[0].len() + join.condition.len();
         let terms = joined(keys.chain(condition.map(|each| as_conjunct(&each, count))), " and ");
@@ -125,16 +127,6 @@ impl Plan {
             write!(f, ", searching by {}", joined(join.inequalities.iter().map(named), " and "))?;
         }
         if join.hint == JoinHint::OptimizerChooses { Ok(()) } else { write!(f, ", hint {:?}", join.hint) }
-    }
-
-    /// A column of a join's input, with its side if the name is only a position or the other input has it too.
-    fn name_on(&self, side: Side, name: &str) -> String {
-        let is_shared = self.inputs[side.other() as usize].fields.iter().any(|field| *field.name == *name);
-        match side {
-            _ if !is_shared && !name.starts_with('_') => name.into(),
-            Side::Left => format!("left.{name}"),
-            Side::Right => format!("right.{name}"),
-        }
     }
 }
 

@@ -3,12 +3,15 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
+
 use super::apply::{apply, apply_into};
 use super::arena::{self, Handle};
+use super::closures::apply_arrays;
 use super::col::Same;
 use super::{
-    Col, Cols, FieldKey, Filled, IntoRecord, Record, RowCols, Slot, SortKey, SortOrder, Value, View, opaque_debug, row,
-    shape_of,
+    Col, Cols, FieldKey, Filled, IntoRecord, Record, RowCols, Slot, SortKey, SortOrder, Value, View, closed_shape,
+    opaque_debug, row, shape_of,
 };
 use crate::data::Shape;
 use crate::error::{BoxError, Result};
@@ -19,7 +22,8 @@ use crate::kernels::elementwise::OnFailure;
 #[diagnostic::on_unimplemented(
     message = "a column closure must return columns, but `{Self}` is not a column",
     label = "expected a column, a tuple of columns or `Cols::<Struct> {{ .. }}`",
-    note = "wrap a constant in `lit(..)`; to run ordinary Rust on each row, use `apply` or `map`"
+    note = "wrap a constant in `lit(..)`; to run ordinary Rust on each row, use `apply` or `map`",
+    note = "a tuple holds at most 12 columns: for more, nest tuples or select a struct"
 )]
 pub trait Columns: Copy + SortKey {
     /// The record that these columns hold.
@@ -112,6 +116,27 @@ pub trait Columns: Copy + SortKey {
     ) -> Cols<U::Record> {
         let shared = shared.clone();
         apply::<Self::Record, _>("apply_with", self, move |row| function(row, &shared))
+    }
+
+    /// Runs a kernel of the program's own on Arrow arrays of many rows, one array for each of these columns.
+    ///
+    /// It returns a value for each row, which must depend on that row alone. It may not run if its result is not needed.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// use arrowset::arrow::compute::kernels::numeric::add_wrapping;
+    ///
+    /// let pairs = Environment::new().from_elements([(200_u8, 100_u8), (1, 2)]);
+    /// let sums = pairs.select(|pair| pair.apply_arrays::<u8>(|arrays| Ok(add_wrapping(&arrays[0], &arrays[1])?)));
+    /// assert_eq!(sums.collect()?, [44, 3]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    fn apply_arrays<U: Record>(
+        self,
+        function: impl Fn(&[ArrayRef]) -> Result<ArrayRef, BoxError> + Send + Sync + 'static,
+    ) -> Cols<U> {
+        let leaves = record_of(self).and_then(|given| apply_arrays(given, closed_shape::<U>()?, Box::new(function)));
+        Columns::take_handles(&mut arena::add_all(leaves))
     }
 }
 

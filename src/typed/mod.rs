@@ -27,7 +27,7 @@ mod trace;
 mod window;
 
 pub use apply::{Filled, Slot};
-pub use closures::{FileOutputFormat, InputFormat, OutputFormat, Rows};
+pub use closures::{BatchInputFormat, FileOutputFormat, InputFormat, OutputFormat, Rows, ScanRequest};
 pub use col::{Col, Condition, ListColumn, SingleColumn, SummableColumn, Value, When, Zoned, lit, when};
 pub(crate) use col::{Literal, literals};
 pub use collector::Collector;
@@ -58,8 +58,8 @@ pub mod private {
     pub use super::columns::{Composite, handles_of};
     pub use super::named::as_record;
     pub use super::record::{
-        Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Writer, call, leaves_of, member,
-        open_converted, prefetch, struct_shape, tuple_shape,
+        Checked, Coded, CodedReader, LeafSink, LeafSource, NativeWriter, Reader, Then, Writer, call, is_record,
+        leaves_of, member, open_converted, prefetch, struct_shape, tuple_shape,
     };
 
     /// The structure of a record.

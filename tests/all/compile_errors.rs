@@ -28,6 +28,15 @@ fn assert_refused(body: &str, words: &[&str]) {
     assert!(said.starts_with("error") && words.iter().all(|part| said.contains(part)), "{said}");
 }
 
+/// The message and the notes of the only error, which is short.
+#[track_caller]
+fn one_error(body: &str) -> Vec<String> {
+    let said = diagnostics(body);
+    assert!(said.matches("error[").count() == 1 && said.lines().count() <= 40, "{said}");
+    let words = |line: &str| Some(line.split_once("]: ").or(line.split_once("= note: "))?.1.to_owned());
+    said.lines().filter(|line| line.starts_with("error[") || line.contains("= note: ")).filter_map(words).collect()
+}
+
 #[test]
 fn a_correct_program_compiles_in_silence() {
     assert_eq!(diagnostics("customers.join(&orders).where_(|c| c.key).equal_to(|o| o.customer)"), "");
@@ -89,10 +98,50 @@ fn a_second_aggregation_warns_and_names_what_was_meant() {
 
 #[test]
 fn a_field_that_is_no_record() {
-    let said = diagnostics("{ #[derive(Record)] struct Log { path: std::path::PathBuf } }");
-    let first = said.split("\n\n").next().unwrap();
-    assert!(first.contains("`PathBuf` is not a record") && !first.contains("in the derive macro"), "{first}");
-    assert!(!said.lines().any(|line| line.starts_with("error") && line.contains("Primitive")), "{said}");
+    for declared in [
+        "struct Log { path: std::path::PathBuf }",
+        "struct Log { at: i64, paths: Option<Vec<std::path::PathBuf>> }",
+        "struct Log(i64, std::path::PathBuf);",
+        "enum Log { Closed, Open { path: std::path::PathBuf } }",
+    ] {
+        let used = "customers.map(|_| -> Log { todo!() }).filter(|_| true).collect()";
+        let said = one_error(&format!("{{ #[derive(Record)] {declared} {used} }}"));
+        assert!(said[0].contains("PathBuf") && said[0].ends_with("is not a record, so it cannot be stored in columns"));
+        assert!(
+            said.iter().any(|line| line.contains("`#[record(as = .., to = .., from = ..)]` on a field")),
+            "{said:?}"
+        );
+    }
+}
+
+#[test]
+fn a_tuple_of_thirteen() {
+    let thirteen = |item: &str| format!("({})", [item; 13].join(", "));
+    for body in [
+        format!("orders.select(|o| {}).collect()", thirteen("o.total")),
+        format!("orders.map(|o| {})", thirteen("o.total")),
+        format!("Environment::new().read_csv::<{}>(\"a.csv\")", thirteen("i8")),
+        format!("{{ #[derive(Record)] struct Wide {{ all: {} }} }}", thirteen("i8")),
+    ] {
+        let said = one_error(&body);
+        assert!(said.iter().any(|line| line.starts_with("a tuple holds at most 12")), "{said:?}");
+    }
+}
+
+#[test]
+fn a_wrong_cast() {
+    let notes = [
+        "for a string use `parse::<T>()` or `to_string()`, for a time `date()`, `timestamp()` or `from_timestamp()`, \
+         and for a `bool` `ne(0)`",
+        "name the type without `Option`: a `None` stays `None`",
+    ];
+    for (cast, message) in [
+        ("c.name.cast::<i64>()", "cannot cast a column of `String` to `i64`"),
+        ("c.key.cast::<String>()", "cannot cast a column of `i64` to `String`"),
+        ("c.key.cast::<bool>()", "cannot cast a column of `i64` to `bool`"),
+    ] {
+        assert_eq!(one_error(&format!("customers.select(|c| {cast}).collect()")), [message, notes[0], notes[1]]);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The integration tests. They are one binary, because each binary links Arrow and Parquet again.
 
 mod aggregates;
+mod arrow_io;
 mod as_of_joins;
 mod cluster;
 mod compile_errors;
@@ -9,6 +10,7 @@ mod conformance;
 mod control;
 mod csv_files;
 mod derived;
+mod errors;
 mod expressions;
 mod faults;
 mod files;

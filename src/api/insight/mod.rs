@@ -1,6 +1,7 @@
 //! Plans, finished jobs and rows, shown to people.
 
 mod analysis;
+mod evcxr;
 mod figures;
 mod graph;
 mod page;
@@ -12,6 +13,7 @@ use std::path::Path;
 #[cfg(feature = "progress-bar")]
 pub(super) use figures::on_one_line;
 
+use self::table::Table;
 use super::actions::run_and_gather;
 use super::{DataSet, JobResult};
 use crate::data::Chunk;
@@ -61,11 +63,14 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn show(&self, n: usize) -> Result<()> {
+        std::io::stdout().write_all(self.table(n)?.to_text().as_bytes()).map_err(cannot_print)
+    }
+
+    fn table(&self, rows: usize) -> Result<Table> {
         // One more tells whether there are more.
-        let first = self.first(n.saturating_add(1));
-        let draw = |chunks: Vec<Chunk>| table::of(&self.layout(), &chunks, n);
-        let (table, _) = run_and_gather(&self.env, first.plan()?, Detail::Nothing, None, |_, chunks| Ok(draw(chunks)))?;
-        std::io::stdout().write_all(table.as_bytes()).map_err(cannot_print)
+        let first = self.first(rows.saturating_add(1));
+        let draw = |_: &_, chunks: Vec<Chunk>| Ok(Table::of(&self.layout(), &chunks, rows));
+        Ok(run_and_gather(&self.env, first.plan()?, Detail::Nothing, None, draw)?.0)
     }
 }
 

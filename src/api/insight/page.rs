@@ -188,6 +188,6 @@ fn fraction(part: Duration, whole: Duration) -> f64 {
     part.div_duration_f64(whole.max(Duration::from_nanos(1)))
 }
 
-fn escaped(text: &str) -> Cow<'_, str> {
+pub fn escaped(text: &str) -> Cow<'_, str> {
     html_escape::encode_quoted_attribute(text)
 }

@@ -8,6 +8,7 @@ use super::DataSet;
 use crate::data::Shape;
 use crate::error::Result;
 use crate::io::{FileColumn, Layout};
+use crate::plan::{Op, Plan};
 use crate::typed::{Fields, Record};
 
 /// The columns of a data set, as a file of it would have them. It prints a column a line.
@@ -15,6 +16,8 @@ use crate::typed::{Fields, Record};
 pub struct Schema {
     fields: Vec<SchemaField>,
     shape: Shape,
+    /// Whether what the input tells of its missing values holds for the set.
+    is_as_read: bool,
 }
 
 /// One column of a [`Schema`].
@@ -40,7 +43,7 @@ impl<T: Record> DataSet<T> {
     /// # Ok::<(), arrowset::Error>(())
     /// ```
     pub fn schema(&self) -> Result<Schema> {
-        self.plan().map(|_| Schema::of(self.shape()))
+        self.plan().map(|plan| Schema { is_as_read: adds_no_nulls(plan), ..Schema::of(self.shape()) })
     }
 }
 
@@ -51,6 +54,9 @@ impl Schema {
     }
 
     /// The Rust source of a `#[derive(Record)]` struct with these columns, to paste into a program.
+    ///
+    /// A field of a `Row` is an `Option` only if its input lacks a value, or does not tell. An IPC file does not, and nor does
+    /// Parquet without statistics.
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -69,8 +75,8 @@ impl Schema {
     /// ```
     pub fn to_struct(&self, name: &str) -> String {
         match &self.shape {
-            Shape::Struct { members, .. } if self.shape.is_row() => source::structs(name, members),
-            shape => source::structs(name, &Fields::of(shape, 0..).unzip().0),
+            Shape::Struct { members, .. } if self.shape.is_row() => source::structs(name, members, self.is_as_read),
+            shape => source::structs(name, &Fields::of(shape, 0..).unzip().0, self.is_as_read),
         }
     }
 
@@ -80,8 +86,16 @@ impl Schema {
             type_name: column.ty.to_string(),
             is_optional: column.is_nullable(),
         };
-        Self { fields: Layout::of(&shape).columns.iter().map(field).collect(), shape }
+        Self { fields: Layout::of(&shape).columns.iter().map(field).collect(), shape, is_as_read: false }
     }
+}
+
+/// Whether the plan only picks rows and columns of one source.
+fn adds_no_nulls(plan: &Plan) -> bool {
+    std::iter::successors(Some(plan), |plan| plan.inputs.first()).all(|plan| match &plan.op {
+        Op::Project(exprs) => exprs.iter().all(|expr| expr.as_column().is_some()),
+        op => matches!(op, Op::Scan { .. } | Op::Filter(_) | Op::First(_) | Op::Sort { .. } | Op::Cache { .. }),
+    })
 }
 
 /// Schemas are equal if their columns are, whichever records they came from.

@@ -14,10 +14,11 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
 struct Source {
     structs: Vec<String>,
     type_names: HashSet<String>,
+    is_as_read: bool,
 }
 
-pub fn structs(name: &str, members: &[Member]) -> String {
-    let mut source = Source::default();
+pub fn structs(name: &str, members: &[Member], is_as_read: bool) -> String {
+    let mut source = Source { is_as_read, ..Source::default() };
     source.add_struct(name.to_owned(), members);
     source.structs.join("\n")
 }
@@ -38,7 +39,9 @@ impl Source {
                 let _ = writeln!(text, "    #[record({})]", options.join(", "));
             }
             let inner_name = field.split('_').fold(name.clone(), |name, word| name + &capitalized(word));
-            let _ = writeln!(text, "    {field}: {},", self.type_of(&member.shape, &inner_name));
+            let is_complete = self.is_as_read && member.storage.is_complete && member.default.is_none();
+            let shape = if is_complete { member.shape.without_option() } else { &member.shape };
+            let _ = writeln!(text, "    {field}: {},", self.type_of(shape, &inner_name));
         }
         self.structs[place] = text + "}\n";
         name

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::{Sink, Target};
 use crate::api::DataSet;
 use crate::io::{
-    CsvFormat, CsvWriteOptions, FileTarget, Format, JsonFormat, JsonWriteOptions, ParquetFormat, ParquetWriteOptions,
-    TextFormat,
+    CsvFormat, CsvWriteOptions, FileTarget, Format, IpcForm, IpcFormat, JsonFormat, JsonWriteOptions, ParquetFormat,
+    ParquetWriteOptions, TextFormat,
 };
 use crate::typed::closures::RowsFormat;
 use crate::typed::{FileOutputFormat, Record};
@@ -50,6 +50,28 @@ impl<T: Record> DataSet<T> {
         self.file_sink(path.as_ref(), Format::Columns(self.layout(), ".parquet", Arc::new(format)))
     }
 
+    /// A sink that writes an Arrow IPC file, also known as Feather, without compression.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let env = Environment::builder().parallelism(2).build();
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("numbers.arrow");
+    /// env.from_elements([1, 2]).write_ipc(&path).run()?;
+    /// assert_eq!(env.read_ipc::<i32>(&path).collect()?, [1, 2]);
+    /// # Ok::<(), arrowset::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn write_ipc(&self, path: impl AsRef<Path>) -> Sink {
+        self.ipc_sink(path.as_ref(), IpcForm::File)
+    }
+
+    /// As [`write_ipc`](Self::write_ipc), in the stream format, which has no footer and is read from its start.
+    #[track_caller]
+    pub fn write_ipc_stream(&self, path: impl AsRef<Path>) -> Sink {
+        self.ipc_sink(path.as_ref(), IpcForm::Stream)
+    }
+
     /// A sink that writes CSV. A struct gets a header, and a tuple none.
     ///
     /// ```
@@ -84,6 +106,8 @@ impl<T: Record> DataSet<T> {
     }
 
     /// A sink that writes CSV with Flink's arguments, and like Flink with no header.
+    ///
+    /// `row_delimiter` ends each row, and comes first as in Flink. `field_delimiter` stands between the fields of a row.
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -179,6 +203,12 @@ impl<T: Record> DataSet<T> {
             path.as_ref(),
             Format::Rows(Arc::new(RowsFormat(Arc::new(format), self.rows.clone(), PhantomData::<T>))),
         )
+    }
+
+    #[track_caller]
+    fn ipc_sink(&self, path: &Path, form: IpcForm) -> Sink {
+        let format = move |layout| Arc::new(IpcFormat { layout, form }) as _;
+        self.file_sink(path, Format::Columns(self.layout(), form.extension(), Arc::new(format)))
     }
 
     #[track_caller]

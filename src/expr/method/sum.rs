@@ -22,7 +22,7 @@ impl Expr {
         };
         let fault = Fault { kind: ErrorKind::Arithmetic, problem: format!("overflow: {ty} cannot hold the sum"), help };
         let (from, to) = (self.ty().clone(), ty.clone());
-        Method::checked(&format!("cast::<{ty}>"), Some(fault), move |args| cast(args[0], &from, &to))
+        Method::checked(&format!("narrow::<{ty}>"), Some(fault), move |args| cast(args[0], &from, &to))
             .on(&[self], ty.clone())
     }
 }

@@ -8,8 +8,9 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{DataType, Fields};
 
 use super::conversion::{Conversion, Dictionaries};
+use super::infer::type_name;
 use crate::data::{Column, bool_array};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
 use crate::io::layout::names::{all_at_once, no_columns};
@@ -102,7 +103,7 @@ impl BoundColumn {
             field = &inner[position];
             name = format!("{name}.{}", field.name());
         }
-        let conversion = Conversion::new(field, &column.ty).map_err(|error| error.at(format!("column `{name}`")))?;
+        let conversion = Conversion::new(field, &column.ty).map_err(|error| error.at(Place::column(&name)))?;
         Ok(Self { name, path, conversion, leaf: column.leaf, presences: Vec::new() })
     }
 
@@ -189,9 +190,12 @@ fn search<'a>(layout: &Layout, columns: &[FileColumn], above: &[usize], fields: 
             Ok(Some(position)) => match fields[position].data_type() {
                 DataType::Struct(inner) => return search(layout, run, &path(position), inner),
                 other => {
-                    let error = Error::new(ErrorKind::Schema, format!("expected a group of columns, found {other}"))
-                        .with_help("declare a single value here, or mark the field `#[record(flatten)]`");
-                    Search::Failed(error.at(format!("column `{}`", names[..=depth].join("."))))
+                    let error = Error::new(
+                        ErrorKind::Schema,
+                        format!("expected a group of columns, found {}", type_name(other)),
+                    )
+                    .with_help("declare a single value here, or mark the field `#[record(flatten)]`");
+                    Search::Failed(error.at(Place::column(&names[..=depth].join("."))))
                 }
             },
             Ok(None) => Search::Missing(depth, fields),

@@ -12,7 +12,7 @@ use arrow::downcast_dictionary_array;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 
-use super::infer::shape_holding;
+use super::infer::{shape_holding, type_name};
 use super::lists::ListConversion;
 use super::numbers::{convert_each, exact_floats, rescale, whole_floats, widening};
 use super::spelt::{binary_as_text, parsed, uuids_from_bytes, views};
@@ -147,7 +147,7 @@ fn mismatch(from: &DataType, to: &ColumnType) -> Error {
             (format!("expected {to}, found {fitting}"), format!("declare the field as `{fitting}`"))
         }
         None => (
-            format!("no field type holds {from}"),
+            format!("no field type holds {}", type_name(from)),
             "leave the column out: read a struct without it, or drop it from a `Row` with `without_fields`".to_owned(),
         ),
     };

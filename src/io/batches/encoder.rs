@@ -11,7 +11,7 @@ use arrow::datatypes::{DataType, Decimal128Type, Field, Fields, Schema, SchemaRe
 use super::spelt::{labelled_as_uuid, texts_of, uuids_as_bytes};
 use super::stored::stored_values;
 use crate::data::{Chunk, ColumnType, ListType, MAX_DECIMAL_DIGITS, PoolVec, Storage};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
 use crate::kernels::decimal_width::widen;
@@ -44,6 +44,14 @@ impl BatchEncoder {
         Self::with_types(layout, |ty, storage| {
             let finest = if *ty == ColumnType::Duration { TimeUnit::Second } else { TimeUnit::Millisecond };
             public_type(ty, &Storage { unit: storage.unit.map(|unit| unit.max(finest)), ..storage.clone() })
+        })
+    }
+
+    /// Views would take along all the bytes of the buffers that they point into, other rows' included.
+    pub fn for_ipc(layout: &Layout) -> Result<Self> {
+        Self::with_types(layout, |ty, storage| match public_type(ty, storage) {
+            DataType::Utf8View => DataType::LargeUtf8,
+            other => other,
         })
     }
 
@@ -156,7 +164,7 @@ fn arrays(
 }
 
 fn array(field: &Field, part: &ArraySource, chunk: &Chunk, enclosing: Option<&NullBuffer>) -> Result<ArrayRef> {
-    let located = |error: Error| error.at(format!("column `{}`", field.name()));
+    let located = |error: Error| error.at(Place::column(field.name()));
     match part {
         ArraySource::Leaf(leaf, ty) => labelled(flatten(&chunk.column(*leaf)), ty, field.data_type()).map_err(located),
         ArraySource::List(leaf, items) => {
@@ -191,6 +199,9 @@ fn lists(parts: ListParts, encoder: &BatchEncoder, field: &Field) -> Result<Arra
 fn labelled(array: ArrayRef, ty: &ColumnType, arrow_type_of: &DataType) -> Result<ArrayRef> {
     let array = stored_values(array, ty, arrow_type_of)?;
     Ok(match ty {
+        _ if *arrow_type_of == DataType::LargeUtf8 => {
+            arrow::compute::cast(&labelled(array, ty, &DataType::Utf8View)?, arrow_type_of).map_err(Error::internal)?
+        }
         _ if matches!(arrow_type_of, DataType::Decimal128(..)) => {
             Arc::new(widen(&array).as_primitive::<Decimal128Type>().clone().with_data_type(arrow_type_of.clone()))
         }

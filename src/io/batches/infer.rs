@@ -71,6 +71,24 @@ pub fn shape_holding(ty: &DataType) -> Option<Shape> {
     })
 }
 
+/// For messages: the Rust type that holds it, or else a few words.
+pub fn type_name(ty: &DataType) -> String {
+    if let Some(shape) = shape_holding(ty) {
+        return shape.to_string();
+    }
+    match (ty, item_of(ty), decimal_digits(ty)) {
+        (DataType::Dictionary(_, values), ..) => type_name(values),
+        (DataType::Map(..), ..) => "a map of such keys and values".to_owned(),
+        (_, Some(item), _) => format!("a list whose item is {}", type_name(item.data_type())),
+        (_, _, Some((_, scale))) => format!("a decimal with {scale} places"),
+        (DataType::Interval(_), ..) => "an interval of months or days".to_owned(),
+        (DataType::Union(..), ..) => "a union of types".to_owned(),
+        (DataType::Struct(_), ..) => "a group without columns".to_owned(),
+        (DataType::RunEndEncoded(..), ..) => "a run-end encoded column".to_owned(),
+        _ => "a list of views".to_owned(),
+    }
+}
+
 fn shape_of_field(field: &Field) -> Option<Shape> {
     let shape = if is_uuid(field) { Shape::Leaf(ColumnType::Uuid) } else { shape_holding(field.data_type())? };
     Some(shape.optional_if(field.is_nullable()))

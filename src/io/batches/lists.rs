@@ -8,7 +8,7 @@ use arrow::datatypes::{DataType, Field, FieldRef, Fields};
 
 use super::{Binding, Dictionaries, missing_value};
 use crate::data::{ListKind, ListType, PoolVec, Shape, Storage};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 use crate::io::Layout;
 use crate::kernels::gather::flatten;
 use crate::kernels::list::{ListParts, in_key_order, list_array};
@@ -60,11 +60,11 @@ impl ListConversion {
         let (mut slots, dictionaries) = (vec![None; self.layout.leaf_count], Dictionaries::default());
         for column in self.binding.columns.iter().flatten() {
             let read = column.read(&parts.leaves[0], &dictionaries, &mut slots);
-            read.map_err(|error| error.at(format!("column `{}`", column.name)))?;
+            read.map_err(|error| error.at(Place::column(&column.name)))?;
         }
         let items = self.layout.assemble(&Vec::from_iter(0..slots.len()), slots, parts.items()).map_err(|missing| {
             let column = &self.layout.columns[missing.column];
-            missing_value(column).at(format!("column `{}`", column.name()))
+            missing_value(column).at(Place::column(&column.name()))
         })?;
         let lists =
             list_array(&self.ty.item, parts.offsets, items.columns().map(|leaf| flatten(&leaf)).collect(), parts.nulls);

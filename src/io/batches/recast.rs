@@ -7,7 +7,7 @@ use arrow::array::ArrayRef;
 
 use super::{BatchEncoder, Binding, Dictionaries, missing_value};
 use crate::data::{Chunk, Column, ColumnType, Field, Member, Shape};
-use crate::error::Result;
+use crate::error::{Place, Result};
 use crate::expr::{Expr, RowFunction};
 use crate::io::Layout;
 use crate::io::layout::FileColumn;
@@ -88,7 +88,7 @@ impl RowFunction for Recast {
         let mut row = vec![Column::nulls(&ColumnType::Bool, len); *width];
         given.iter().zip(arguments).for_each(|(&leaf, array)| row[leaf] = array.clone().into());
         let (row, mut slots) = (Chunk::new(row, len), vec![None; wanted.leaf_count]);
-        let place = |column: usize| format!("column `{}`", binding[column].name);
+        let place = |column: usize| Place::column(&binding[column].name);
         for column in binding.present(&wanted.columns_for(leaves)) {
             let array = encoder.encode_field(binding[column].path[0], &row)?;
             binding[column]

@@ -7,8 +7,8 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::Fields;
 use hashbrown::HashMap;
 
-use super::{Binding, Dictionaries, columns_of, missing_value};
-use crate::data::{Chunk, Shape};
+use super::{BatchDecoder, Binding, Dictionaries, columns_of};
+use crate::data::Shape;
 use crate::error::Result;
 use crate::io::inference::{row_of, union_of};
 use crate::io::{Layout, OpenTable, Table};
@@ -23,7 +23,7 @@ struct OpenBatches {
     batches: Arc<[RecordBatch]>,
     layout: Arc<Layout>,
     /// One per distinct schema.
-    bindings: Vec<Binding>,
+    bindings: Vec<(Arc<Binding>, Fields)>,
     /// One per batch.
     places: Vec<BatchRange>,
     rows: usize,
@@ -37,8 +37,8 @@ struct BatchRange {
 
 struct BatchScan {
     table: Arc<OpenBatches>,
-    leaves: Vec<usize>,
-    columns: Vec<usize>,
+    /// One per binding.
+    decoders: Vec<BatchDecoder>,
     dictionaries: Dictionaries,
     batch_rows: usize,
     morsel_rows: usize,
@@ -52,8 +52,18 @@ impl BatchTable {
 
 /// The row that holds the columns of all the batches.
 pub fn infer_batches(batches: &[RecordBatch]) -> Result<Shape> {
-    let columns = batches.iter().map(|batch| columns_of(batch.schema_ref().fields()));
+    let columns = batches.iter().map(|batch| {
+        let mut columns = columns_of(batch.schema_ref().fields());
+        for ((_, member), array) in columns.iter_mut().zip(batch.columns()) {
+            member.iter_mut().for_each(|member| member.storage.is_complete = array.logical_null_count() == 0);
+        }
+        columns
+    });
     row_of(union_of(columns)?).map_err(|error| error.at("the batches"))
+}
+
+pub fn infer_fields(fields: &Fields) -> Result<Shape> {
+    row_of(union_of([columns_of(fields)])?).map_err(|error| error.at("the schema"))
 }
 
 impl Table for BatchTable {
@@ -76,8 +86,9 @@ impl Table for BatchTable {
                 _ => *known.entry(fields).or_insert(bindings.len()),
             };
             if binding == bindings.len() {
-                bindings
-                    .push(Binding::for_scan(&self.layout, fields).map_err(|error| error.at(format!("batch {index}")))?);
+                let new =
+                    Binding::for_scan(&self.layout, fields).map_err(|error| error.at(format!("batch {index}")))?;
+                bindings.push((Arc::new(new), fields.clone()));
             }
             previous = Some((fields, binding));
             places.push(BatchRange { rows: rows..rows + batch.num_rows(), binding });
@@ -97,11 +108,12 @@ impl OpenTable for OpenBatches {
     }
 
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
-        let (columns, dictionaries) = (self.layout.columns_for(leaves), Dictionaries::default());
-        self.bindings.iter().try_for_each(|binding| binding.check(&columns))?;
+        let decoder = |(binding, fields): &(_, _)| BatchDecoder::new(&self.layout, binding, fields, leaves);
+        let (decoders, dictionaries) =
+            (self.bindings.iter().map(decoder).collect::<Result<_>>()?, Dictionaries::default());
         let batch_rows = job.sizes().batch_rows;
         let morsel_rows = job.sizes().task_rows_among(self.rows);
-        Ok(Arc::new(BatchScan { table: self, leaves: leaves.to_vec(), columns, dictionaries, batch_rows, morsel_rows }))
+        Ok(Arc::new(BatchScan { table: self, decoders, dictionaries, batch_rows, morsel_rows }))
     }
 }
 
@@ -117,27 +129,11 @@ impl Source for BatchScan {
         while row < end {
             let batch = places.partition_point(|place| place.rows.end <= row);
             let len = self.batch_rows.min(end.min(places[batch].rows.end) - row);
-            output(self.chunk(batch, row - places[batch].rows.start, len)?)?;
+            let (decoder, start) = (&self.decoders[places[batch].binding], row - places[batch].rows.start);
+            let place = || format!("batch {batch}").into();
+            output(decoder.decode(&self.table.batches[batch], start..start + len, &self.dictionaries, &place)?)?;
             row += len;
         }
         Ok(())
-    }
-}
-
-impl BatchScan {
-    fn chunk(&self, index: usize, offset: usize, len: usize) -> Result<Chunk> {
-        let OpenBatches { batches, layout, bindings, places, .. } = &*self.table;
-        let bound = &bindings[places[index].binding];
-        let mut slots = vec![None; layout.leaf_count];
-        for column in bound.present(&self.columns).map(|position| &bound[position]) {
-            let whole = batches[index].column(column.path[0]);
-            let array = if len == whole.len() { whole } else { &whole.slice(offset, len) };
-            let place = || format!("batch {index}, column `{}`", column.name);
-            column.read(array, &self.dictionaries, &mut slots).map_err(|error| error.at(place()))?;
-        }
-        layout.assemble(&self.leaves, slots, len).map_err(|missing| {
-            let place = format!("batch {index}, row {}, column `{}`", offset + missing.row, bound[missing.column].name);
-            missing_value(&layout.columns[missing.column]).at(place)
-        })
     }
 }

@@ -6,7 +6,7 @@ use super::index::Index;
 use super::reading::Reading;
 use super::syntax::Syntax;
 use crate::data::ColumnType;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 use crate::io::Layout;
 use crate::io::text::input::{LineEnds, NAME_THE_ENCODING, TextFile, excerpt, too_long};
 use crate::io::text::invalid::OR_SKIP;
@@ -25,10 +25,10 @@ pub fn check_fits_csv(layout: &Layout) -> Result<()> {
         .with_help("use Parquet, or keep the items in one `String` and convert it with `apply`"))
 }
 
-pub fn place(file: &TextFile, offset: u64, syntax: &Syntax) -> String {
+pub fn place(file: &TextFile, offset: u64, syntax: &Syntax) -> Place {
     let line = file.place(offset, LineEnds::FeedOrReturn);
     // With a row delimiter of its own, a whole file may be one line.
-    if syntax.row_delimiter.is_some() { format!("{line}, byte {offset}") } else { line }
+    if syntax.row_delimiter.is_some() { line.and(format_args!("byte {offset}")) } else { line }
 }
 
 /// Improves the advice of `error` if the row seems to be in another dialect or encoding, or no header at all.

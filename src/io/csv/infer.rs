@@ -17,7 +17,7 @@ use super::reading::Reading;
 use super::rows::Indexed;
 use super::windows::Morsels;
 use crate::data::{ColumnType, Member, Shape};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 use crate::io::inference::{can_wait, infer_row, read_each, union_of};
 use crate::io::paths::Listed;
 use crate::io::{Layout, Paths, find_name, no_columns};
@@ -82,7 +82,7 @@ fn check_headers_agree(inputs: &mut Vec<Input>) -> Result<()> {
     let is_foreign = |input: &mut Input| !input.names.iter().any(|name| known.contains(&Layout::plain_name(name)));
     for Input { listed, .. } in inputs.extract_if(.., is_foreign) {
         let message = format!("its first row shares no name with the header of {}", model.file.path.display());
-        let error = Error::new(ErrorKind::Schema, message).at(listed.file.path.display());
+        let error = Error::new(ErrorKind::Schema, message).at(Place::file(&listed.file.path));
         if !can_wait(&error, listed) {
             return Err(
                 error.with_help("if it is a header too, add `.header(true)`; if not, give each file the header")

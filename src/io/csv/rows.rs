@@ -183,7 +183,7 @@ impl Indexed<'_> {
         let (error, position) = self.explain(fault);
         let place = faults::place(&self.file.text, self.window.offset_of(position), &self.file.syntax);
         match fault.column() {
-            Some(column) => error.at(format!("{place}, column `{}`", self.reading.layout.columns[column].name())),
+            Some(column) => error.at(place.and_column(&self.reading.layout.columns[column].name())),
             None => error.at(place),
         }
     }

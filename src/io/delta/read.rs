@@ -15,7 +15,7 @@ use super::log::{Log, files_in};
 use super::schema::{arrow_fields, physical_name, renamed};
 use super::statistics;
 use crate::data::Shape;
-use crate::error::Result;
+use crate::error::{Place, Result};
 use crate::expr::{Expr, ruled_out};
 use crate::io::batches::{Binding, columns_of};
 use crate::io::hive_table::HiveTable;
@@ -69,7 +69,7 @@ impl Table for DeltaTable {
         let version = job.as_on_driver(|| self.describe(), || Ok(latest.version()))?;
         let snapshot = if version == latest.version() { latest } else { log.existing(Some(version))? };
         let fields = arrow_fields(&snapshot.schema())?;
-        let binding = Binding::for_scan(&self.layout, &fields).map_err(|error| error.at(self.path.display()))?;
+        let binding = Binding::for_scan(&self.layout, &fields).map_err(|error| error.at(Place::file(&self.path)))?;
         let (mut files, mut statistics) = (Vec::new(), Vec::new());
         log.run(|| {
             let scan = snapshot.clone().scan_builder().with_stats(StatsOptions::all()).build()?;
@@ -137,7 +137,7 @@ impl OpenTable for OpenDelta {
     }
 
     fn scan_where(self: Arc<Self>, leaves: &[usize], filters: &[Expr], job: &Job) -> Result<Arc<dyn Source>> {
-        self.binding.check(&self.layout.columns_for(leaves)).map_err(|error| error.at(self.log.path.display()))?;
+        self.binding.check(&self.layout.columns_for(leaves)).map_err(|error| error.at(Place::file(&self.log.path)))?;
         let schema = self.snapshot.schema();
         let bounds_of = |scanned: usize| {
             let position = self.layout.columns.iter().position(|column| column.leaf == leaves[scanned])?;

@@ -7,7 +7,7 @@ use delta_kernel::engine::arrow_conversion::TryIntoArrow;
 use delta_kernel::schema::{ArrayType, ColumnMetadataKey, DataType, MapType, MetadataValue, StructField, StructType};
 use parquet::arrow::PARQUET_FIELD_ID_META_KEY;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 use crate::io::batches::EITHER_ZONE;
 
 pub fn arrow_fields(table: &StructType) -> Result<Fields> {
@@ -55,7 +55,7 @@ fn retyped(field: &Field, table: &DataType) -> Field {
 /// The schema for a new table. As in Spark, every column may be null.
 pub fn of_fields(fields: &Fields) -> Result<StructType> {
     let column = |field: &Arc<Field>| {
-        let ty = type_of(field.data_type()).map_err(|error| error.at(format!("column `{}`", field.name())))?;
+        let ty = type_of(field.data_type()).map_err(|error| error.at(Place::column(field.name())))?;
         Ok(StructField::nullable(field.name(), ty))
     };
     let columns = fields.iter().map(column).collect::<Result<Vec<_>>>()?;

@@ -21,7 +21,7 @@ use delta_kernel_default_engine::parquet::DataFileMetadata;
 
 use super::log::{Log, files_in};
 use super::{schema, statistics};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 use crate::io::commit::{table_exists, would_delete};
 use crate::io::keys::keys_above;
 use crate::io::{
@@ -108,7 +108,7 @@ impl PendingCommit {
             .as_ref()
             .map_or_else(|| schema::of_fields(&fields).map(Arc::new), |snapshot| Ok(snapshot.schema()));
         let keys = Vec::from_iter(output.keys().iter().map(FileColumn::name));
-        let table = Target { log, mode, schema: schema.map_err(|error| error.at(path.display()))?, fields, keys };
+        let table = Target { log, mode, schema: schema.map_err(|error| error.at(Place::file(path)))?, fields, keys };
         if mode == WriteMode::OverwritePartitions && table.keys.is_empty() {
             return Err(Error::plan("`overwrite_partitions` is used on a table without partitions")
                 .with_help("use `.overwrite()`"));
@@ -187,7 +187,7 @@ fn items_of(ty: &DataType) -> Option<&DataType> {
 
 impl Target {
     fn refuse(&self, what: String, help: &str) -> Result<()> {
-        Err(Error::new(ErrorKind::Schema, what).with_help(help).at(self.log.path.display()))
+        Err(Error::new(ErrorKind::Schema, what).with_help(help).at(Place::file(&self.log.path)))
     }
 
     /// Fails unless this version of the table can take the files.

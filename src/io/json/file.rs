@@ -5,7 +5,7 @@ use super::decoder::Decoder;
 use super::rows::{Form, each_window};
 use super::seen::Seen;
 use crate::data::ColumnType;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 use crate::io::keys::keys_above;
 use crate::io::stored_file::StoredFile;
 use crate::io::text::decode::encoding_named;
@@ -50,7 +50,7 @@ impl JsonFile {
     pub fn decoder(&self, layout: &Layout, columns: &[usize]) -> Result<Decoder> {
         let decoder =
             self.bind(layout).and_then(|own| Decoder::new(&own, columns, &self.sample, self.has_bare_rows(layout)));
-        decoder.map_err(|error| error.at(self.text.stored.path.display()))
+        decoder.map_err(|error| error.at(Place::file(&self.text.stored.path)))
     }
 
     /// Whether each row is the value of the record's one column, with no key or brackets around it.

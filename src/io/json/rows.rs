@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::faults;
-use crate::error::{Error, Result};
+use crate::error::{self, Error, Result};
 use crate::io::text::input::{BYTE_ORDER_MARK, LineEnds, MAX_ROW_BYTES, TextFile, too_long};
 use crate::io::text::lines::first_line_start;
 use crate::io::text::window::{Walk, Window};
@@ -178,9 +178,9 @@ impl Rows<'_> {
     }
 
     /// The file and line, for a message. An array may be all on one line, so there the byte is added.
-    pub fn place_of(&self, position: usize) -> String {
+    pub fn place_of(&self, position: usize) -> error::Place {
         let offset = self.window.offset_of(position);
         let line = self.file.place(offset, LineEnds::FeedOrReturn);
-        if self.form == Form::Array { format!("{line}, byte {offset}") } else { line }
+        if self.form == Form::Array { line.and(format_args!("byte {offset}")) } else { line }
     }
 }

@@ -180,7 +180,7 @@ impl JsonScan {
         let Some(fatal) = fatal else { return Ok(()) };
         let BadRow { span, column, error } = batch.bad_row(rows, fatal);
         let place = rows.place_of(if fatal.value.is_empty() { span.start } else { fatal.value.range().start });
-        Err(error.at(column.map_or(place.clone(), |name| format!("{place}, field `{name}`"))).into())
+        Err(error.at(column.map_or(place.clone(), |name| place.and_named("field", &name))).into())
     }
 }
 

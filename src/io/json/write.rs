@@ -7,7 +7,7 @@ use arrow::array::Array;
 
 use super::JsonWriteOptions;
 use crate::data::{Chunk, Column, ColumnType, ListType, Shape, Storage};
-use crate::error::Result;
+use crate::error::{Place, Result};
 use crate::io::text::cells::Cells;
 use crate::io::text::input::{MAX_ROW_BYTES, PADDING, too_long};
 use crate::io::text::output::write_text_in_order;
@@ -105,7 +105,7 @@ impl JsonFormat {
             let cells = self.lists(&flatten(values), list, &column.storage);
             return cells
                 .map(|cells| Values { cells, quote: b"" })
-                .map_err(|error| error.at(format!("column `{}`", column.name())));
+                .map_err(|error| error.at(Place::column(&column.name())));
         }
         let cells = Cells::format(values, &column.ty, b"");
         let rewritten =

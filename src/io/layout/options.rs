@@ -4,7 +4,7 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 
 use super::{Layout, OptionalRecord};
 use crate::data::Chunk;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
 
 impl Layout {
     /// The chunk holds all the leaves. `has_groups` says that the format stores whether a group is there.
@@ -25,7 +25,7 @@ impl Layout {
                 let help = "make it a `None` on purpose, or write a flag beside it, such as its `is_some()`, \
                             and its fields on their own";
                 let error = Error::new(ErrorKind::Data, message).with_help(help);
-                return Err(error.at(format!("column `{}`", columns[0].name())));
+                return Err(error.at(Place::column(&columns[0].name())));
             }
         }
         Ok(())

@@ -11,7 +11,8 @@ use parking_lot::Mutex;
 
 use super::decode::{Compression, Decoding};
 use super::window::Window;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Place, Result};
+use crate::io::signature::{BinaryFormat, SIGNATURE_BYTES};
 use crate::io::stored_file::{StoredFile, Version};
 
 /// The longest line or header, and the most that is loaded of a record whose end has not been seen.
@@ -69,7 +70,10 @@ impl TextFile {
     pub fn open(stored: StoredFile, encoding: &'static Encoding) -> Result<Self> {
         let (version, known_lines) = (stored.open()?.version, Mutex::default());
         let mut file = Self { stored, body: 0..version.len, version, decoding: Decoding::default(), known_lines };
-        let mut head = Window::open(&file)?.load(0, 4)?.to_vec();
+        let mut head = Window::open(&file)?.load(0, SIGNATURE_BYTES)?.to_vec();
+        if let Some(format) = BinaryFormat::of(&head) {
+            return Err(format.in_place_of("text").at(Place::file(&file.stored.path)));
+        }
         file.decoding.compression = Compression::of_content(&head);
         if file.decoding.is_needed() {
             file.body.end = UNKNOWN_END;
@@ -107,10 +111,11 @@ impl TextFile {
     }
 
     /// The file and line of a byte, for a message. Lines are counted only here, by reading up to that byte.
-    pub fn place(&self, offset: u64, ends: LineEnds) -> String {
+    pub fn place(&self, offset: u64, ends: LineEnds) -> Place {
+        let file = Place::file(&self.stored.path);
         match self.line_of(offset, ends) {
-            Ok(line) => format!("{}, line {line}", self.stored.path.display()),
-            Err(_) => format!("{}, byte {offset}", self.stored.path.display()),
+            Ok(line) => file.and_line(line),
+            Err(_) => file.and(format_args!("byte {offset}")),
         }
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::data::RowShapes;
 use crate::error::{BoxError, Error, Result};
-use crate::io::{FileFormat, OpenTable, Table, io_error, write_bytes_in_order};
+use crate::io::{ASSUMED_ROWS, FileFormat, OpenTable, Table, io_error, write_bytes_in_order};
 use crate::kernels::hash::hash_of;
 use crate::operators::FromFn;
 use crate::runtime::{Job, Source, Stream};
@@ -103,8 +103,6 @@ pub trait FileOutputFormat<T>: Send + Sync + 'static {
 }
 
 const INPUT: &str = "`create_input`";
-/// For a source that does not tell.
-const ASSUMED_ROWS: u64 = 1_000_000;
 
 pub struct InputTable<F> {
     pub format: Arc<F>,
@@ -128,10 +126,7 @@ impl<F: InputFormat> Table for InputTable<F> {
         let (splits, estimated_rows) = guard_closure(INPUT, || {
             Ok((format.splits(self.parallelism)?, format.estimated_rows().unwrap_or(ASSUMED_ROWS)))
         })?;
-        let splits = match job.plans_for_cluster() {
-            true => self.as_on_driver(job, splits)?,
-            false => splits.into_iter().map(|split| vec![split]).collect(),
-        };
+        let splits = morsels_of(job, (INPUT, &self.describe()), splits, |split| format.split_name(split))?;
         Ok(Arc::new(Splits { format: format.clone(), splits, estimated_rows }))
     }
 
@@ -140,25 +135,31 @@ impl<F: InputFormat> Table for InputTable<F> {
     }
 }
 
-impl<F: InputFormat> InputTable<F> {
-    /// Splits cannot be sent, and each process may list them in another order. Only names let tasks share them out.
-    fn as_on_driver(&self, job: &Job, splits: Vec<F::Split>) -> Result<Vec<Vec<F::Split>>> {
-        let count = splits.len();
-        let names = guard_closure(INPUT, || {
-            Ok(Option::<Vec<_>>::from_iter(splits.iter().map(|split| self.format.split_name(split))))
-        })?;
-        let sorted = BTreeSet::from_iter(names.iter().flatten());
-        let key = || format!("these {count} splits of {} ({:x})", self.describe(), hash_of(&sorted));
-        let (Some(own), Some(order)) = (&names, job.as_on_driver(key, || Ok(names.clone()))?) else {
-            return Ok(vec![splits]);
-        };
-        if sorted.len() < count {
-            return Err(Error::plan(format!("two splits of {} have the same name", self.describe()))
-                .with_help("let `split_name` tell each from the others"));
-        }
-        let mut by_name: HashMap<_, _> = own.iter().zip(splits).collect();
-        Ok(order.iter().map(|name| Vec::from_iter(by_name.remove(name))).collect())
+/// The splits of each morsel.
+///
+/// Splits cannot be sent, and each process of a cluster may list them in another order. Only names let tasks share them out.
+pub(super) fn morsels_of<S>(
+    job: &Job,
+    (operator, format): (&str, &str),
+    splits: Vec<S>,
+    name_of: impl Fn(&S) -> Option<String>,
+) -> Result<Vec<Vec<S>>> {
+    if !job.plans_for_cluster() {
+        return Ok(splits.into_iter().map(|split| vec![split]).collect());
     }
+    let count = splits.len();
+    let names = guard_closure(operator, || Ok(Option::<Vec<_>>::from_iter(splits.iter().map(name_of))))?;
+    let sorted = BTreeSet::from_iter(names.iter().flatten());
+    let key = || format!("these {count} splits of {format} ({:x})", hash_of(&sorted));
+    let (Some(own), Some(order)) = (&names, job.as_on_driver(key, || Ok(names.clone()))?) else {
+        return Ok(vec![splits]);
+    };
+    if sorted.len() < count {
+        return Err(Error::plan(format!("two splits of {format} have the same name"))
+            .with_help("let `split_name` tell each from the others"));
+    }
+    let mut by_name: HashMap<_, _> = own.iter().zip(splits).collect();
+    Ok(order.iter().map(|name| Vec::from_iter(by_name.remove(name))).collect())
 }
 
 impl<F: InputFormat> OpenTable for Splits<F> {

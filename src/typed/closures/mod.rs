@@ -2,6 +2,8 @@
 //!
 //! Every closure here can fail and takes a loan. The plain forms of the API pass one that cannot, and lend `()`.
 
+mod batch_format;
+mod batches;
 mod cursor;
 mod formats;
 mod groups;
@@ -11,6 +13,9 @@ mod rows;
 
 use std::sync::Arc;
 
+pub use batch_format::{BatchInputFormat, ScanRequest};
+pub(crate) use batch_format::{BatchInputTable, NAME as BATCH_INPUT};
+pub(crate) use batches::{apply_arrays, map_batches};
 pub use formats::{FileOutputFormat, InputFormat, OutputFormat};
 pub(crate) use formats::{InputTable, RowsFormat};
 pub use groups::Rows;

@@ -25,7 +25,9 @@ pub trait Signed {}
 
 #[diagnostic::on_unimplemented(
     message = "cannot cast a column of `{Self}` to `{Target}`",
-    note = "`cast` turns a number or a `bool` into a number; use `apply` for other conversions"
+    label = "`cast` turns a number or a `bool` into a number",
+    note = "for a string use `parse::<T>()` or `to_string()`, for a time `date()`, `timestamp()` or `from_timestamp()`, and for a `bool` `ne(0)`",
+    note = "name the type without `Option`: a `None` stays `None`"
 )]
 pub trait CastsTo<Target> {}
 

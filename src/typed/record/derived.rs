@@ -11,6 +11,23 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::typed::guard::guard_closure;
 use crate::typed::rows::RowBuffer;
 
+/// `<Checked<{ is_record::<T>() }> as Then<T>>::Type` is `T`, if that is a record.
+///
+/// If not, the constant does not compile, and the compiler says no more of what depends on it. So a bad field is one error.
+pub struct Checked<const IS_RECORD: bool>;
+
+pub trait Then<T> {
+    type Type;
+}
+
+impl<T> Then<T> for Checked<true> {
+    type Type = T;
+}
+
+pub const fn is_record<T: Record>() -> bool {
+    true
+}
+
 pub fn member(name: &'static str, shape: Shape, flatten: bool) -> Member {
     Member { flatten, ..Member::new(name, shape) }
 }

@@ -17,7 +17,9 @@ use arrow::array::ArrayRef;
 use arrow::buffer::NullBuffer;
 
 pub use coded::{Coded, CodedReader};
-pub use derived::{call, leaves_of, member, open_converted, prefetch, struct_shape, tuple_shape};
+pub use derived::{
+    Checked, Then, call, is_record, leaves_of, member, open_converted, prefetch, struct_shape, tuple_shape,
+};
 pub use leaf::{NativeWriter, NoReference, Primitive};
 pub use list::Hasher;
 pub use list_view::{ListIter, ListView};
@@ -37,7 +39,8 @@ use crate::error::Result;
     message = "`{Self}` is not a record, so it cannot be stored in columns",
     label = "not a record",
     note = "records are numbers, `bool`, `char`, `String`, chrono's types, and tuples, `Option`s, `Vec`s, arrays and maps of records",
-    note = "put `#[derive(Record)]` on a type of your own, and `#[record(as = .., to = .., from = ..)]` on a field of a foreign type"
+    note = "put `#[derive(Record)]` on a type of your own, and `#[record(as = .., to = .., from = ..)]` on a field of a foreign type",
+    note = "a tuple holds at most 12 values: for more, nest tuples or declare a struct"
 )]
 pub trait Record: IntoRecord<Record = Self> + Sized + Send + Sync + 'static {
     /// What a column closure receives in place of a row. See [`Cols`].
@@ -82,7 +85,8 @@ pub trait Record: IntoRecord<Record = Self> + Sized + Send + Sync + 'static {
     message = "`{Self}` is not a record, so it cannot be stored in columns",
     label = "not a record",
     note = "records are numbers, `bool`, `char`, strings, chrono's types, and tuples, `Option`s, `Vec`s, arrays and maps of records",
-    note = "put `#[derive(Record)]` on a type of your own, and convert a foreign one to a record"
+    note = "put `#[derive(Record)]` on a type of your own, and convert a foreign one to a record",
+    note = "a tuple holds at most 12 values: for more, nest tuples or declare a struct"
 )]
 pub trait IntoRecord {
     /// The owned type that is read back.

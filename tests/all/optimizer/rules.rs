@@ -262,7 +262,7 @@ fn joins_are_reordered_and_keep_their_names() {
         "
         Before
           Select [value = _0._1]
-            Join (inner) on left._0._0 == order, named \"small\"
+            Join (inner) on left._0 == order, named \"small\"
               Join (inner) on left._1 == value, named \"large\"
                 Scan collection [_0, _1]
                 Scan collection [value]
@@ -270,7 +270,7 @@ fn joins_are_reordered_and_keep_their_names() {
         After
           Select [value]
             Join (inner) on left._1 == value, named \"large\"
-              Select [_1]
+              Select [left._1]
                 Join (inner) on left._0 == order, named \"small\"
                   Scan collection [_0, _1]
                   Scan collection [order]

@@ -1,5 +1,6 @@
 //! Whatever is public stays working for good. These tests notice when it changes.
 
+mod arrow;
 mod every_item;
 mod joins;
 mod json;
@@ -33,12 +34,20 @@ fn without_modules(line: &str) -> String {
     let is_in_path = |char: char| char.is_alphanumeric() || "_:".contains(char);
     let shortened = |path: &str| {
         // The bound of an associated type is printed with nothing between the two, as in `Plainarrowset::Text`.
-        let Some(start) =
-            ["arrowset::", "core::", "alloc::", "std::", "chrono::", "arrow_array::", "object_store::", "uuid::"]
-                .iter()
-                .filter_map(|root| path.find(root))
-                .min()
-        else {
+        let Some(start) = [
+            "arrowset::",
+            "core::",
+            "alloc::",
+            "std::",
+            "chrono::",
+            "arrow_array::",
+            "arrow_schema::",
+            "object_store::",
+            "uuid::",
+        ]
+        .iter()
+        .filter_map(|root| path.find(root))
+        .min() else {
             return path.to_owned();
         };
         let is_module = |step: &&str| step.starts_with(char::is_lowercase) && step.ends_with("::");
@@ -76,6 +85,7 @@ fn every_listed_type_is_debug() {
 fn the_programs_name_every_listed_item() {
     let words = |text: &'static str| text.split(|char: char| !char.is_alphanumeric() && char != '_');
     let programs = [
+        include_str!("arrow.rs"),
         include_str!("every_item.rs"),
         include_str!("joins.rs"),
         include_str!("json.rs"),

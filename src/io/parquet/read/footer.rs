@@ -16,7 +16,7 @@ use super::page::{Codec, PageDecoder};
 use super::plain::Plain;
 use super::stock::StockChunk;
 use crate::data::{PoolVec, Rows};
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 use crate::io::Layout;
 use crate::io::batches::Binding;
 use crate::io::parquet::corrupt;
@@ -74,7 +74,7 @@ impl Footer {
                 .collect::<Result<_>>()?;
             Ok(Self { file: file.clone(), version: input.0.version, metadata, binding, stored_at, row_groups, deleted })
         };
-        parse().map_err(|error: Error| error.at(file.path.display()))
+        parse().map_err(|error: Error| error.at(Place::file(&file.path)))
     }
 
     pub fn has_all_rows(&self) -> bool {

@@ -1,19 +1,20 @@
 //! The columns of Parquet files that no struct describes.
 
 use arrow::array::{ArrayRef, AsArray, make_array};
-use arrow::datatypes::{DataType, Fields, TimeUnit};
+use arrow::datatypes::{DataType, Field, Fields, TimeUnit};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::file::metadata::RowGroupMetaData;
 
 use super::input::Input;
 use super::metadata::{Metadata, read_metadata};
 use super::stock::guarded;
-use crate::data::Shape;
-use crate::error::Result;
+use crate::data::{Member, Shape};
+use crate::error::{Place, Result};
 use crate::io::Paths;
 use crate::io::batches::{EITHER_ZONE, columns_of, int96_nanos};
 use crate::io::inference::{FileColumns, infer_row, read_each, union_of};
-use crate::io::parquet::schema::with_leaves;
+use crate::io::parquet::schema::{leaves_in, with_leaves};
 use crate::io::stored_file::StoredFile;
 use crate::runtime::Job;
 
@@ -25,8 +26,31 @@ pub fn infer(paths: &Paths, job: &Job) -> Result<Shape> {
 
 pub fn columns_in(file: &StoredFile) -> Result<FileColumns> {
     let input = Input(file.open()?);
-    let metadata = read_metadata(&input).map_err(|error| error.at(file.path.display()))?;
-    Ok(columns_of(&with_int96_units(&input, &metadata)))
+    let metadata = read_metadata(&input).map_err(|error| error.at(Place::file(&file.path)))?;
+    let fields = with_int96_units(&input, &metadata);
+    let (mut columns, groups) = (columns_of(&fields), metadata.stock.metadata().row_groups());
+    let has_no_null = |leaf: usize| {
+        let nulls = |group: &RowGroupMetaData| group.columns().get(leaf)?.statistics()?.null_count_opt();
+        !groups.is_empty() && groups.iter().all(|group| nulls(group) == Some(0))
+    };
+    let mut first_leaf = 0;
+    for (field, (_, member)) in fields.iter().zip(&mut columns) {
+        member.iter_mut().for_each(|member| mark_complete(member, field, first_leaf, &has_no_null));
+        first_leaf += leaves_in(field.data_type()).len();
+    }
+    Ok(columns)
+}
+
+/// A leaf's count of nulls includes those of the groups and lists around it.
+fn mark_complete(member: &mut Member, field: &Field, mut first_leaf: usize, has_no_null: &dyn Fn(usize) -> bool) {
+    member.storage.is_complete = (first_leaf..).take(leaves_in(field.data_type()).len()).any(has_no_null);
+    let shape = if let Shape::Optional(inner) = &mut member.shape { inner } else { &mut member.shape };
+    if let (DataType::Struct(fields), Shape::Struct { members, .. }) = (field.data_type(), shape) {
+        for (field, member) in fields.iter().zip(members) {
+            mark_complete(member, field, first_leaf, has_no_null);
+            first_leaf += leaves_in(field.data_type()).len();
+        }
+    }
 }
 
 /// An `INT96` has both nanoseconds and the year 9999, and no unit that we write has both. Its first values decide.

@@ -25,6 +25,7 @@ use crate::io::batches::{EITHER_ZONE, labelled_as_uuid};
 use crate::io::parquet::corrupt;
 use crate::io::parquet::schema::{leaves_in, with_leaf_fields, with_leaves, with_stored_leaves};
 use crate::io::parquet::thrift::{self, Thrift};
+use crate::io::signature::{BinaryFormat, SIGNATURE_BYTES};
 
 /// The most groups around a column. A list or a map is two.
 const MAX_NESTING: usize = 100;
@@ -37,11 +38,20 @@ pub struct Metadata {
     pub fields: Fields,
 }
 
+fn no_footer(input: &Input) -> Error {
+    match input.read(0, SIGNATURE_BYTES).ok().and_then(|head| BinaryFormat::of(head.as_slice())) {
+        Some(BinaryFormat::Parquet) => corrupt("the file ends before its footer"),
+        Some(other) => other.in_place_of("Parquet"),
+        None => Error::new(ErrorKind::Data, "expected Parquet, found a file that starts and ends otherwise")
+            .with_help("text needs `read_csv` or `read_json`; in a directory, pick the files with `*.parquet`"),
+    }
+}
+
 pub fn read_metadata(input: &Input) -> Result<Metadata> {
     let too_short = || corrupt("the file is too short for its footer");
     let end = input.len().checked_sub(FOOTER_SIZE as u64).ok_or_else(too_short)?;
     let tail = input.read(end, FOOTER_SIZE)?;
-    let tail = guarded(|| FooterTail::try_from(tail.as_slice()))?;
+    let tail = FooterTail::try_from(tail.as_slice()).map_err(|_| no_footer(input))?;
     if tail.is_encrypted_footer() {
         return Err(
             Error::new(ErrorKind::Data, "the file is encrypted").with_help("decrypt it with the program that wrote it")

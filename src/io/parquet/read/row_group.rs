@@ -9,7 +9,7 @@ use super::positions::positions;
 use super::sizing::Sizing;
 use super::stock::StockReader;
 use crate::data::{Chunk, Column};
-use crate::error::Error;
+use crate::error::{Error, Place};
 use crate::io::Layout;
 use crate::io::batches::missing_value;
 use crate::kernels::gather::retain_column;
@@ -143,8 +143,8 @@ impl RowGroupReader<'_> {
     }
 
     fn locate(&self, error: Error, column: usize, row: Option<usize>) -> Error {
-        let (file, name) = (self.footer.file.path.display(), &self.footer.binding[column].name);
         let row = row.map(|row| format!(", row {row}")).unwrap_or_default();
-        error.at(format!("{file}, row group {}{row}, column `{name}`", self.row_group))
+        let place = Place::file(&self.footer.file.path).and(format_args!("row group {}{row}", self.row_group));
+        error.at(place.and_column(&self.footer.binding[column].name))
     }
 }

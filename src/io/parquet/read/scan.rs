@@ -15,7 +15,7 @@ use super::sizing::Sizing;
 use super::skip::unskipped_rows;
 use super::statistics::ColumnStatistics;
 use crate::data::{BufferPool, ColumnType, values};
-use crate::error::Result;
+use crate::error::{Place, Result};
 use crate::expr::{Bounds, Expr};
 use crate::io::hive_table::open_paths;
 use crate::io::stored_file::StoredFile;
@@ -157,7 +157,7 @@ impl OpenTable for OpenParquet {
         let (leaves, has_positions) = leaves.strip_suffix(&[POSITION]).map_or((leaves, false), |own| (own, true));
         let columns = self.layout.columns_for(leaves);
         for footer in &self.footers {
-            footer.binding.check(&columns).map_err(|error| error.at(footer.file.path.display()))?;
+            footer.binding.check(&columns).map_err(|error| error.at(Place::file(&footer.file.path)))?;
         }
         let flat_rows = job.sizes().task_rows_among(self.estimated_rows() as usize);
         let firsts = starts(

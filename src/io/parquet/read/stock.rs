@@ -13,11 +13,11 @@ use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData, ParquetMetaData
 
 use super::chunk::PageList;
 use super::input::Input;
-use crate::data::{Column, PoolVec};
+use crate::data::Column;
 use crate::error::{Error, Result, panic_text};
 use crate::io::batches::{BoundColumn, Dictionaries};
 use crate::io::parquet::{corrupt, damaged};
-use crate::kernels::gather::{compact, flatten};
+use crate::kernels::gather::copy_into_pool;
 
 pub struct StockReader {
     batches: ParquetRecordBatchReader,
@@ -100,10 +100,10 @@ impl StockReader {
         if !into_pool {
             return self.column.read(batch.column(0), &Dictionaries::default(), slots);
         }
-        let (mut own, rows) = (vec![None; slots.len()], PoolVec::from_exact(0..len as u32).into_scalars());
+        let mut own = vec![None; slots.len()];
         self.column.read(batch.column(0), &Dictionaries::default(), &mut own)?;
         for (slot, column) in slots.iter_mut().zip(own).filter_map(|(slot, column)| Some((slot, column?))) {
-            *slot = Some(Column::Flat(compact(&flatten(&column.select(&rows)))));
+            *slot = Some(copy_into_pool(&column));
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ use super::dictionary::Dictionary;
 use super::pages::{EncodedChunk, PageSequence};
 use super::stored::{Decimals, Flags, Numbers, PhysicalEncoding, Summary, Texts};
 use crate::data::{Chunk, Column, ColumnType, PoolVec, values};
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 use crate::io::Layout;
 use crate::io::batches::{stored_values, texts_of};
 use crate::io::layout::FileColumn;
@@ -64,7 +64,7 @@ impl ColumnEncoder {
     }
 
     pub fn encode(&self, chunks: &[Chunk]) -> Result<EncodedChunk> {
-        self.encode_values(chunks).map_err(|error| error.at(format!("column `{}`", self.descriptor.path().string())))
+        self.encode_values(chunks).map_err(|error| error.at(Place::column(&self.descriptor.path().string())))
     }
 
     fn encode_values(&self, chunks: &[Chunk]) -> Result<EncodedChunk> {

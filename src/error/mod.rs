@@ -1,9 +1,15 @@
 //! The one error type of the crate.
 
+mod place;
+
 use std::fmt;
+use std::ops::Deref;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+
+pub use self::place::Place;
 
 /// The result of an action.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -14,16 +20,25 @@ pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 /// Why a job could not be planned or did not finish.
 ///
 /// The message says where the fault is, what was expected and found, and what to try.
-#[derive(Clone)]
+#[derive(Clone, thiserror::Error)]
+#[error(transparent)]
 pub struct Error(Arc<Details>);
 
-#[derive(Clone)]
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
+#[error("{place}{message}{}", help.as_ref().map(|help| format!("\n  help: {help}")).unwrap_or_default(), place = place.prefix())]
 struct Details {
+    #[serde(with = "SentKind")]
     kind: ErrorKind,
+    place: Place,
     message: String,
     help: Option<String>,
-    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+    source: Option<Cause>,
 }
+
+/// It is no error itself, so that `source` gives the program's own type. Another process gets only its text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+struct Cause(Arc<dyn std::error::Error + Send + Sync>);
 
 /// The broad class of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,8 +74,38 @@ impl Error {
         self.0.kind
     }
 
+    /// The path or URL of the file at fault, if there is one.
+    ///
+    /// ```
+    /// # use arrowset::prelude::*;
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("pets.csv");
+    /// #[derive(Record)]
+    /// struct Pet {
+    ///     legs: u8,
+    /// }
+    ///
+    /// std::fs::write(&path, "kind,legs\ncat,4\neel,none\n")?;
+    /// let error = Environment::new().read_csv::<Pet>(&path).print().unwrap_err();
+    /// assert_eq!((error.file(), error.line(), error.column()), (Some(&*path), Some(3), Some("legs")));
+    /// # Ok::<(), arrowset::BoxError>(())
+    /// ```
+    pub fn file(&self) -> Option<&Path> {
+        self.0.place.file.as_deref().map(Path::new)
+    }
+
+    /// The line at fault in a file of CSV, JSON or text, counted from 1.
+    pub fn line(&self) -> Option<u64> {
+        self.0.place.line
+    }
+
+    /// The name of the column at fault, if the fault is in reading or writing a single one.
+    pub fn column(&self) -> Option<&str> {
+        self.0.place.column.as_deref()
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Arc::new(Details { kind, message: message.into(), help: None, source: None }))
+        Self(Arc::new(Details { kind, place: Place::default(), message: message.into(), help: None, source: None }))
     }
 
     pub(crate) fn plan(message: impl Into<String>) -> Self {
@@ -83,22 +128,21 @@ impl Error {
     }
 
     pub(crate) fn with_source(mut self, source: impl Into<BoxError>) -> Self {
-        Arc::make_mut(&mut self.0).source = Some(source.into().into());
+        Arc::make_mut(&mut self.0).source = Some(Cause(source.into().into()));
         self
     }
 
-    /// Puts the place of the fault, such as a file and a line, in front of the message.
-    pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
+    /// Puts a place, such as a file and a line, in front of the message and of any place within it.
+    pub(crate) fn at(mut self, place: impl Into<Place>) -> Self {
         let details = Arc::make_mut(&mut self.0);
-        details.message = format!("{place}: {}", details.message);
+        details.place = place.into().around(std::mem::take(&mut details.place));
         self
     }
-}
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)?;
-        self.0.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
+    /// For a message that names the file itself.
+    pub(crate) fn about(mut self, file: &Path) -> Self {
+        Arc::make_mut(&mut self.0).place.file = Some(file.into());
+        self
     }
 }
 
@@ -109,21 +153,29 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.0.source.as_deref().map(|source| source as _)
+impl Deref for Cause {
+    type Target = dyn std::error::Error + Send + Sync;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
     }
 }
 
-/// An error on its way to another process. Of its source only the text arrives.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct SentError {
-    #[serde(with = "SentKind")]
-    kind: ErrorKind,
-    message: String,
-    help: Option<String>,
-    source: Option<String>,
+impl From<String> for Cause {
+    fn from(text: String) -> Self {
+        Self(BoxError::from(text).into())
+    }
 }
+
+impl From<Cause> for String {
+    fn from(cause: Cause) -> Self {
+        cause.to_string()
+    }
+}
+
+/// An error on its way to another process.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SentError(Arc<Details>);
 
 /// Keeps serde out of the public interface.
 #[derive(Serialize, Deserialize)]
@@ -144,13 +196,11 @@ enum SentKind {
 
 impl SentError {
     pub fn of(error: &Error) -> Self {
-        let Details { kind, message, help, source } = Details::clone(&error.0);
-        Self { kind, message, help, source: source.map(|source| source.to_string()) }
+        Self(error.0.clone())
     }
 
     pub fn into_error(self) -> Error {
-        let Self { kind, message, help, source } = self;
-        Error(Arc::new(Details { kind, message, help, source: source.map(|text| BoxError::from(text).into()) }))
+        Error(self.0)
     }
 }
 

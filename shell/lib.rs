@@ -1,0 +1,6 @@
+//! arrowset as one shared library.
+//!
+//! evcxr makes a library of each line. Linked into every one, the engine would take long to link, and each line would have its
+//! own copy of the thread pools and the memory accounts, while the values that use those pass from line to line.
+
+pub use arrowset::*;
