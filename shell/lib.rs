@@ -4,3 +4,8 @@
 //! own copy of the thread pools and the memory accounts, while the values that use those pass from line to line.
 
 pub use arrowset::*;
+
+/// Hides the one above from rust-analyzer alone.
+#[cfg(rust_analyzer)]
+#[path = "analyzed.rs"]
+pub mod prelude;

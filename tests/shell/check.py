@@ -20,6 +20,13 @@ LINES = [
     ('by_phone.count()? + orders.filter(|o| o.channel != "phone").count()?', r"\b40\b"),
     ("by_phone.group_by(|o| o.channel).count()", r"phone +\d+\s+\(1 row\)"),
     ("orders.join(&by_phone).where_(|o| o.key).equal_to(|p| p.key)", r"Hill farm +phone +1 +Hill farm"),
+    ("let counts = orders.group_by(|o| o.customer).select(|g| (g.key, g.count()));", ""),
+    ("counts.sort_by(|(_, count)| count.desc())", r"Hill farm +7"),
+    ("#[derive(Record, Clone, Copy)] enum Size { Small, Large }", ""),
+    ("let sizes = orders.map(|o| if o.key < 40 { Size::Small } else { Size::Large }).distinct();", ""),
+    ("sizes.sort_by(|size| size)", r"Small\s+Large"),
+    ("let named: DataSet<Row> = orders.select(|o| cols! { id: o.key }).to_rows();", ""),
+    ("named.first(1)", r"id\s+--\s+1\s"),
     ("orders.sum(|o| o.key)", r"\b820\b"),
     ("by_phone.collect_with_result()?.1", r"Ran in .*Cache"),
     ('env.read_csv::<Order>("testdata/items/part-1.parquet")', "read it with `read_parquet`"),
@@ -33,8 +40,12 @@ def check_shell():
     shell.delaybeforesend = None
 
     def answer_to(line, seconds):
-        shell.sendline(line)
-        shell.expect_exact("\n")
+        # evcxr's line editor stalls on keys that arrive together, until another comes.
+        shell.send(line)
+        shell.expect_exact("\x1b[?2026l")
+        shell.expect_exact(line[0], timeout=seconds)
+        shell.send("\r")
+        shell.expect_exact("\n", timeout=seconds)
         shell.expect_exact(">> ", timeout=seconds)
         return re.sub(r"\x1b\[[?0-9;]*[a-zA-Z]", "", shell.before)
 
@@ -43,7 +54,9 @@ def check_shell():
     for line, expected in LINES:
         start = time.monotonic()
         answer = answer_to(line, 300)
-        assert re.search(expected, answer, re.DOTALL) and "Error" not in answer, f"{line}\n{answer}"
+        assert re.search(expected, answer, re.DOTALL) and not re.search("Error|explicit type", answer), (
+            f"{line}\n{answer}"
+        )
         print(f"{time.monotonic() - start:4.1f} s  {line}")
     shell.sendeof()
     shell.expect(pexpect.EOF)
