@@ -78,6 +78,10 @@ fn a_table_of_ipc_files_is_partitioned_and_appended_to() {
     set.write_ipc(&table).partitioned_by(["id"]).append().run().unwrap();
     assert!(names_in(&table.join("id=1")).iter().all(|name| name.ends_with(".arrow")));
     assert_rows(|env| env.read_ipc::<Named>(&table).filter_by(|n| n.id.eq(1)).select(|n| n.name), ["n1", "n1"]);
+    for _ in 0..2 {
+        set.write_ipc(directory.path().join("parts")).per_partition().overwrite().run().unwrap();
+    }
+    assert_eq!(env.read_ipc::<Named>(directory.path().join("parts")).count().unwrap(), 2);
     let error = set.write_parquet(&table).partitioned_by(["id"]).append().run().unwrap_err();
     assert_error(&error, ErrorKind::Schema, &["the table has `.arrow` files"]);
 }

@@ -38,14 +38,14 @@ pub fn is_bookkeeping(path: &str) -> bool {
             .any(|part| part == "_temporary" || part.starts_with(".hive-staging") || part.starts_with(".spark-staging"))
 }
 
-/// Whether an engine wrote this file as a part of a table. In a partition, any CSV or Parquet file counts.
+/// Whether an engine wrote this file as a part of a table. In a partition, any CSV, Parquet or IPC file counts.
 pub fn is_part(name: &str, is_in_partition: bool) -> bool {
     let plain = Compression::without_suffix(name);
     let (stem, extension) =
         plain.split_once('.').map_or((plain, ""), |(stem, _)| (stem, plain.rsplit('.').next().unwrap_or("")));
     // Hive's `000000_0_copy_1`, DuckDB's `data_0`, and our `1` or `1-20240304T093000000x0a1b2c3d`.
     let number = stem.trim_start_matches("data_").split(['_', '-']).next().unwrap_or(stem);
-    let is_data = matches!(extension, "parquet" | "csv");
+    let is_data = matches!(extension, "parquet" | "csv" | "arrow" | "arrows");
     let is_numbered = !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit());
     let is_dated = stem.split('-').nth(1).is_some_and(|next| !next.contains('x'));
     name.starts_with("part-")
