@@ -93,7 +93,7 @@ impl BatchDecoder {
         let index = if is_whole { position } else { self.projection.partition_point(|&own| own < position) };
         let found = match batch.schema_ref().fields().get(index) {
             Some(own) if own.name() != field.name() => format!("`{}` in its place", own.name()),
-            Some(own) if own.data_type().equals_datatype(field.data_type()) => return Ok(batch.column(index)),
+            Some(own) if own.data_type() == field.data_type() => return Ok(batch.column(index)),
             Some(own) if type_name(own.data_type()) == type_name(field.data_type()) => "another Arrow type".to_owned(),
             Some(own) => type_name(own.data_type()),
             None => "no such column".to_owned(),
