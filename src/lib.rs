@@ -31,6 +31,9 @@
 //! such as `Comparand` and `Plain`. A call that meets them today will still compile, but their names, their items and
 //! which further types implement them may change. Hidden items are no promise either.
 
+// Only the cluster and the tests call some of the engine, so a build without them cannot tell what is unused.
+#![cfg_attr(not(feature = "testing"), allow(dead_code, unused_imports))]
+
 // The derive names this crate as its users do.
 extern crate self as arrowset;
 
@@ -98,11 +101,8 @@ pub mod prelude {
 /// What macros and this project's tests and benchmarks refer to. None of it is a stable interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::api::testing::{Way, local_times_in, years_of};
+    #[cfg(feature = "testing")]
+    pub use crate::api::testing::*;
     pub use crate::data::time_literal::{date_literal, time_literal};
-    pub use crate::data::time_text::write_date;
-    pub use crate::execute::cluster::TaskRunner;
-    pub use crate::io::parquet::snappy::decompress as decompress_snappy;
-    pub use crate::runtime::spill_round_trip;
     pub use crate::typed::private::*;
 }

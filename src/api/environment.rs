@@ -168,12 +168,12 @@ impl EnvironmentBuilder {
 
     /// Starts the environment. If a setting is invalid, every action fails and says so.
     pub fn build(self) -> Environment {
-        self.build_tuned(Tuning::default())
+        self.build_tuned(Tuning::default(), None)
     }
 
-    pub(super) fn build_tuned(self, tuning: Tuning) -> Environment {
-        let cluster = tuning.runner.simulation().map_or_else(|| self.join_cluster(), |simulated| Ok(Some(simulated)));
-        let slots = cluster.as_ref().ok().and_then(|cluster| cluster.as_ref()?.slots);
+    pub(super) fn build_tuned(self, tuning: Tuning, simulated: Option<Membership>) -> Environment {
+        let cluster = simulated.map_or_else(|| self.join_cluster(), |simulated| Ok(Some(simulated)));
+        let slots = cluster.as_ref().ok().and_then(|cluster| cluster.as_ref()?.slots());
         let parallelism = self.parallelism.or(slots).unwrap_or_else(cores);
         let temp_dir = self.temp_dir.clone().unwrap_or_else(settings::temp_dir);
         let engine = cluster.and_then(|cluster| self.start(tuning, parallelism, temp_dir.clone(), cluster));

@@ -42,6 +42,7 @@ mod sink;
 mod source_file;
 mod sources;
 mod summarize;
+#[cfg(feature = "testing")]
 pub(crate) mod testing;
 mod window;
 

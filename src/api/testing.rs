@@ -3,12 +3,15 @@
 use arrow::array::ArrayRef;
 
 use super::{Environment, EnvironmentBuilder};
+pub use crate::data::time_text::write_date;
 use crate::execute::Tuning;
-use crate::execute::cluster::TaskRunner;
+pub use crate::execute::cluster::TaskRunner;
+pub use crate::io::parquet::snappy::decompress as decompress_snappy;
 use crate::kernels::calendar::{DatePart, date_part};
 use crate::kernels::zone::Zone;
 use crate::plan::JoinHint;
 use crate::runtime::Sizes;
+pub use crate::runtime::spill_round_trip;
 
 /// One way to run a query.
 #[derive(Clone, Copy, Debug)]
@@ -32,8 +35,8 @@ impl Way {
     pub fn environment(self, builder: &EnvironmentBuilder) -> Environment {
         let sizes = if self.tiny { Sizes::TINY } else { Sizes::NORMAL };
         let sizes = if self.spills { sizes.always_spilling() } else { sizes };
-        let tuning = Tuning { optimize: self.optimize, sizes, default_hint: self.hint, runner: self.runner };
-        builder.clone().threads(self.threads).build_tuned(tuning)
+        let tuning = Tuning { optimize: self.optimize, sizes, default_hint: self.hint };
+        builder.clone().threads(self.threads).build_tuned(tuning, self.runner.simulation())
     }
 }
 

@@ -12,6 +12,7 @@ mod pool_vec;
 mod row_shapes;
 mod scale;
 mod shape;
+mod side_names;
 mod spelling;
 mod storage;
 #[cfg(test)]
@@ -35,6 +36,7 @@ pub(crate) use pool_vec::PoolVec;
 pub(crate) use row_shapes::RowShapes;
 pub(crate) use scale::{Scale, ValidScale};
 pub(crate) use shape::{DefaultValue, Member, Shape};
+pub(crate) use side_names::{side_names, without_side};
 pub(crate) use spelling::{parse_bool, parse_value, spelling_of, write_float, write_value};
 pub(crate) use storage::Storage;
 pub(crate) use text::{INLINE_BYTES, TextBuilder, View, are_same_long_texts, text_array, view_bytes, view_of};

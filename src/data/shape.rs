@@ -6,9 +6,9 @@ use std::hash::{Hash, Hasher};
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::TimeUnit;
-use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::side_names::tell_apart;
 use super::{ColumnType, Field, Storage, null_array};
 
 /// The structure of a record type. Its leaves, depth first, are the columns of a plan.
@@ -201,16 +201,6 @@ impl Shape {
             Self::Optional(inner) => inner.is_struct(),
             other => matches!(other, Self::Struct { .. }),
         }
-    }
-}
-
-/// Gives a name that comes twice the sides that it has in a join: `left`, `right`, `right2` and so on.
-fn tell_apart(leaves: &mut [Field]) {
-    let mut positions = HashMap::<_, Vec<usize>>::new();
-    leaves.iter().enumerate().for_each(|(at, leaf)| positions.entry(leaf.name.clone()).or_default().push(at));
-    for (name, positions) in positions.into_iter().filter(|(_, positions)| positions.len() > 1) {
-        let sides = ["left".to_owned(), "right".to_owned()].into_iter().chain((2..).map(|n| format!("right{n}")));
-        positions.into_iter().zip(sides).for_each(|(at, side)| leaves[at].name = format!("{side}.{name}").into());
     }
 }
 

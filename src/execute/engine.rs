@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::cluster::{Membership, TaskRunner};
+use super::cluster::Membership;
 use super::metrics::{self, Findings};
 use super::pipeline::Pipeline;
 use super::scheduler::Scheduler;
@@ -43,7 +43,6 @@ pub struct Tuning {
     pub optimize: bool,
     pub sizes: Sizes,
     pub default_hint: JoinHint,
-    pub runner: TaskRunner,
 }
 
 /// What a job has found out beside its rows.
@@ -70,12 +69,7 @@ pub(super) struct Execution {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self {
-            optimize: true,
-            sizes: Sizes::NORMAL,
-            default_hint: JoinHint::OptimizerChooses,
-            runner: TaskRunner::Threads,
-        }
+        Self { optimize: true, sizes: Sizes::NORMAL, default_hint: JoinHint::OptimizerChooses }
     }
 }
 

@@ -2,6 +2,7 @@
 //! or as tasks on a [`cluster`].
 
 mod breakers;
+#[cfg_attr(not(any(feature = "cluster", feature = "testing")), path = "no_cluster.rs")]
 pub(crate) mod cluster;
 mod engine;
 mod loops;

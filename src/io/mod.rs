@@ -32,7 +32,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 pub(crate) use batches::{
-    BatchDecoder, BatchEncoder, BatchTable, Binding, ReaderTable, infer_batches, infer_fields, recast,
+    BatchDecoder, BatchEncoder, BatchTable, Binding, ReaderTable, ResultDecoder, infer_batches, infer_fields, recast,
 };
 pub(crate) use catalog::Catalog;
 pub(crate) use commit::{

@@ -5,9 +5,10 @@
 use std::collections::BTreeSet;
 
 use crate::data::Field;
+use crate::data::without_side;
 use crate::expr::{Expr, SortExpr, WindowCall};
 use crate::operators::join::Side;
-use crate::plan::{Grouping, JoinOp, Op, Plan, Query, SharedSet, without_side};
+use crate::plan::{Grouping, JoinOp, Op, Plan, Query, SharedSet};
 
 pub(super) fn rewrite(query: &mut Query) {
     let mut pruner = Pruner { reused: vec![BTreeSet::new(); query.shared.len()] };

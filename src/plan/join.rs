@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::side_names::side_names;
 use super::{Op, Plan};
-use crate::data::Field;
+use crate::data::{Field, side_names};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Inequality, Scalar};
 use crate::kernels::join::{AsOfRule, Direction};
@@ -158,7 +157,10 @@ impl JoinOp {
         let mut fields = padded(&left, Side::Left);
         if self.kind.yields_pairs() {
             fields.extend(padded(&right, Side::Right));
-            fields.iter_mut().zip(side_names([&left, &right])).for_each(|(field, name)| field.name = name);
+            fields
+                .iter_mut()
+                .zip(side_names([&left.fields, &right.fields]))
+                .for_each(|(field, name)| field.name = name);
         }
 
         Plan::new(Op::Join(self), vec![left, right], fields, partitions)

@@ -9,7 +9,6 @@ mod loops;
 mod notes;
 mod print;
 mod query;
-mod side_names;
 
 use std::ops::Deref;
 use std::panic::Location;
@@ -22,7 +21,6 @@ pub(crate) use loops::{LoopDependency, LoopId, LoopOp};
 pub(crate) use notes::Notes;
 pub(crate) use print::{DEEPEST_INDENT, list};
 pub(crate) use query::{CachedRows, Query, SharedSet};
-pub(crate) use side_names::without_side;
 
 use crate::data::Field;
 use crate::expr::{Aggregate, Expr, SortExpr, WindowCall};

@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::side_names::side_names;
 use super::{AsOf, Body, ClosureOp, Grouping, JoinHint, JoinOp, LoopOp, Op, Plan, Query, Scheme};
-use crate::data::Field;
+use crate::data::{Field, side_names};
 use crate::expr::{Expr, Inequality};
 use crate::kernels::join::Direction;
 use crate::operators::join::Side;
@@ -102,7 +101,7 @@ impl Plan {
 
     fn write_join(&self, join: &JoinOp, f: &mut Formatter<'_>) -> fmt::Result {
         let equals = if join.nulls_equal { "is" } else { "==" };
-        let names = side_names([&self.inputs[0], &self.inputs[1]]);
+        let names = side_names([&self.inputs[0].fields, &self.inputs[1].fields]);
         let first_of = |side: Side| side as usize * self.inputs[0].width();
         let key = |side: Side, key: &Expr| key.renamed(&|column, _| names[first_of(side) + column].to_string());
         let keys = join.keys[0].iter().zip(&join.keys[1]);

@@ -150,15 +150,17 @@ impl Job {
     /// Pushes every morsel of `stream` into `sink`. Returns the state of each worker.
     pub fn run<S: Sink>(&self, stream: &Stream, sink: &S) -> Result<Vec<S::Local>> {
         let (tasks, stage) = (Tasks::new(stream.morsels()), meter::begin_stage(stream.morsels()));
-        self.on_workers(&tasks, || {
+        let locals = Mutex::new(Vec::new());
+        self.on_workers(&tasks, &|| {
             let mut local = sink.start();
             tasks.work(&|| sink.is_satisfied(), &mut |morsel| {
                 self.run_task(stream, sink, &tasks, morsel, &mut local)?;
                 self.resources.admission.note_progress();
                 stage.iter().try_for_each(Stage::end_morsel)
             });
-            local
-        })
+            locals.lock().push(local);
+        })?;
+        Ok(locals.into_inner())
     }
 
     fn run_task<S: Sink>(
@@ -188,17 +190,23 @@ impl Job {
 
     /// Applies `task` to the items in parallel. The results keep the items' order.
     pub fn map<I: Send, T: Send>(&self, items: Vec<I>, task: impl Fn(I) -> Result<T> + Sync) -> Result<Vec<T>> {
+        self.map_dyn(items, &task)
+    }
+
+    /// It is compiled once for each pair of types, not once for each closure.
+    fn map_dyn<I: Send, T: Send>(&self, items: Vec<I>, task: &(dyn Fn(I) -> Result<T> + Sync)) -> Result<Vec<T>> {
         let slots: Vec<_> = items.into_iter().map(|item| Mutex::new((Some(item), None))).collect();
-        let tasks = Tasks::new(slots.len());
-        self.on_workers(&tasks, || {
-            tasks.work(&|| false, &mut |index| {
-                self.check_stop()?;
-                let (item, result) = &mut *slots[index].lock();
-                *result = item.take().map(&task).transpose()?;
-                Ok(())
-            });
+        self.for_each_index(slots.len(), &|index| {
+            let (item, result) = &mut *slots[index].lock();
+            *result = item.take().map(task).transpose()?;
+            Ok(())
         })?;
         Ok(slots.into_iter().filter_map(|slot| slot.into_inner().1).collect())
+    }
+
+    fn for_each_index(&self, count: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
+        let tasks = Tasks::new(count);
+        self.on_workers(&tasks, &|| tasks.work(&|| false, &mut |index| self.check_stop().and_then(|()| task(index))))
     }
 
     /// Notes how many rows of a morsel have been skipped so far. One that is read again counts once.
@@ -224,20 +232,19 @@ impl Job {
         Ok(())
     }
 
-    fn on_workers<T: Send>(&self, tasks: &Tasks, worker: impl Fn() -> T + Sync) -> Result<Vec<T>> {
+    fn on_workers(&self, tasks: &Tasks, worker: &(dyn Fn() + Sync)) -> Result<()> {
         let _tasks = tracing::trace_span!("tasks", count = tasks.count).entered();
-        let (results, assignment, span) = (Mutex::new(Vec::new()), Assignment::current(), tracing::Span::current());
+        let (assignment, span) = (Assignment::current(), tracing::Span::current());
         let work = |index| {
             let _helping = (index > 0).then(|| (self.memory().enter(index), self.stop.enter(), span.enter()));
             let _metered = assignment.enter(index, true);
-            let result = worker();
-            results.lock().push(result);
+            worker();
         };
         // Waiting for the last helper is no operator's work.
         meter::charge_to(None, || {
             self.resources.helpers.spread(tasks.count.min(self.threads()), &self.shared.board, &work)
         });
-        tasks.failure.lock().take().map_or(Ok(results.into_inner()), Err)
+        tasks.failure.lock().take().map_or(Ok(()), Err)
     }
 }
 

@@ -119,7 +119,7 @@ fn a_tuple_of_thirteen() {
     let thirteen = |item: &str| format!("({})", [item; 13].join(", "));
     for body in [
         format!("orders.select(|o| {}).collect()", thirteen("o.total")),
-        format!("orders.map(|o| {})", thirteen("o.total")),
+        format!("orders.map(|o| {}).filter(|_| true).collect()", thirteen("o.total")),
         format!("Environment::new().read_csv::<{}>(\"a.csv\")", thirteen("i8")),
         format!("{{ #[derive(Record)] struct Wide {{ all: {} }} }}", thirteen("i8")),
     ] {

@@ -14,6 +14,7 @@ mod loops;
 mod protocol;
 mod replay;
 mod shuffle;
+#[cfg(feature = "testing")]
 mod simulated;
 #[cfg(feature = "cluster")]
 pub mod spark;
@@ -24,6 +25,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(super) use protocol::RemoteOutput;
+#[cfg(feature = "testing")]
 pub use simulated::TaskRunner;
 
 use super::sinks::ResultSink;
@@ -89,8 +91,7 @@ struct Stage {
 #[derive(Clone)]
 pub struct Membership {
     role: Role,
-    /// The tasks that could run at once when the cluster started, unless it is simulated.
-    pub slots: Option<usize>,
+    slots: Option<usize>,
     /// The memory limit of each worker.
     pub worker_memory: usize,
 }
@@ -123,6 +124,11 @@ impl Membership {
             Role::Driver(driver) => driver.share(key, compute),
             Role::Worker(replay) => replay.value(&key),
         }
+    }
+
+    /// The tasks that could run at once when the cluster started, unless it is simulated.
+    pub fn slots(&self) -> Option<usize> {
+        self.slots
     }
 }
 

@@ -17,6 +17,8 @@ use crate::io::layout::names::{all_at_once, no_columns};
 
 /// Where one schema has each of [`Layout::columns`].
 pub struct Binding {
+    /// Those of the schema.
+    pub fields: Fields,
     /// `None` where a default stands in.
     pub columns: Vec<Option<BoundColumn>>,
     /// The columns of a `Row` that cannot be read, and why.
@@ -76,7 +78,7 @@ impl Binding {
                 bound.presences.push((group.len() - 1, record.leaves.start));
             }
         }
-        Ok(Self { columns, refused })
+        Ok(Self { fields: fields.clone(), columns, refused })
     }
 
     /// Those of `columns` that the input has.

@@ -24,7 +24,7 @@ pub(crate) use binding::Binding;
 pub(super) use binding::{BoundColumn, missing_value};
 pub(super) use calendar::Calendar;
 pub(super) use conversion::{Conversion, Dictionaries};
-pub(crate) use decoder::BatchDecoder;
+pub(crate) use decoder::{BatchDecoder, ResultDecoder};
 pub(crate) use encoder::BatchEncoder;
 pub(super) use infer::columns_of;
 pub(super) use lists::item_of;

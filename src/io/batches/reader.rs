@@ -28,7 +28,6 @@ pub struct ReaderTable {
 
 struct OpenReader {
     reader: Arc<Mutex<Option<Reader>>>,
-    schema: SchemaRef,
     layout: Arc<Layout>,
     binding: Arc<Binding>,
 }
@@ -74,8 +73,7 @@ impl Table for ReaderTable {
 
     fn open(&self, _job: &Job) -> Result<Arc<dyn OpenTable>> {
         let binding = Binding::for_scan(&self.layout, self.schema.fields()).map_err(|error| error.at(NAME))?;
-        let (reader, schema, layout) = (self.reader.clone(), self.schema.clone(), self.layout.clone());
-        Ok(Arc::new(OpenReader { reader, schema, layout, binding: Arc::new(binding) }))
+        Ok(Arc::new(OpenReader { reader: self.reader.clone(), layout: self.layout.clone(), binding: binding.into() }))
     }
 
     fn can_repeat(&self) -> bool {
@@ -97,7 +95,7 @@ impl OpenTable for OpenReader {
     }
 
     fn scan_first(self: Arc<Self>, leaves: &[usize], limit: usize, job: &Job) -> Result<Arc<dyn Source>> {
-        let decoder = BatchDecoder::new(&self.layout, &self.binding, self.schema.fields(), leaves)?;
+        let decoder = BatchDecoder::new(&self.layout, &self.binding, leaves)?;
         let reader = self.reader.lock().take().ok_or_else(|| {
             Error::plan("an earlier job has read the batches, and a reader cannot start again")
                 .with_help("add `.cache()` to the set before its first job, or make a new reader")

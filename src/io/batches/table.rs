@@ -23,7 +23,7 @@ struct OpenBatches {
     batches: Arc<[RecordBatch]>,
     layout: Arc<Layout>,
     /// One per distinct schema.
-    bindings: Vec<(Arc<Binding>, Fields)>,
+    bindings: Vec<Arc<Binding>>,
     /// One per batch.
     places: Vec<BatchRange>,
     rows: usize,
@@ -88,7 +88,7 @@ impl Table for BatchTable {
             if binding == bindings.len() {
                 let new =
                     Binding::for_scan(&self.layout, fields).map_err(|error| error.at(format!("batch {index}")))?;
-                bindings.push((Arc::new(new), fields.clone()));
+                bindings.push(Arc::new(new));
             }
             previous = Some((fields, binding));
             places.push(BatchRange { rows: rows..rows + batch.num_rows(), binding });
@@ -108,7 +108,7 @@ impl OpenTable for OpenBatches {
     }
 
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
-        let decoder = |(binding, fields): &(_, _)| BatchDecoder::new(&self.layout, binding, fields, leaves);
+        let decoder = |binding| BatchDecoder::new(&self.layout, binding, leaves);
         let (decoders, dictionaries) =
             (self.bindings.iter().map(decoder).collect::<Result<_>>()?, Dictionaries::default());
         let batch_rows = job.sizes().batch_rows;

@@ -1,7 +1,7 @@
 //! The table of some IPC files. A morsel is a run of one file's batches, or a whole stream.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::file::{IpcFile, columns_in};
 use crate::data::Shape;
@@ -25,7 +25,7 @@ pub struct IpcTable {
 struct OpenIpc {
     layout: Arc<Layout>,
     files: Vec<(IpcFile, Arc<Binding>)>,
-    estimated_rows: u64,
+    estimated_rows: OnceLock<u64>,
 }
 
 pub fn infer_ipc(paths: &Paths, job: &Job) -> Result<Shape> {
@@ -59,8 +59,7 @@ fn open_files(files: Vec<StoredFile>, layout: Layout, job: &Job) -> Result<Arc<d
         let binding = binding.map_err(|error| error.at(Place::file(&file.stored.path)))?;
         Ok((file, Arc::new(binding)))
     })?;
-    let estimated_rows = estimate_rows(&Vec::from_iter(files.iter().map(|(file, _)| file)));
-    Ok(Arc::new(OpenIpc { layout: Arc::new(layout), files, estimated_rows }))
+    Ok(Arc::new(OpenIpc { layout: Arc::new(layout), files, estimated_rows: OnceLock::new() }))
 }
 
 /// No footer counts the rows, so the first batch of the largest file stands for all. A fault is left for the scan.
@@ -80,7 +79,7 @@ fn estimate_rows(files: &[&IpcFile]) -> u64 {
 
 impl OpenTable for OpenIpc {
     fn estimated_rows(&self) -> u64 {
-        self.estimated_rows
+        *self.estimated_rows.get_or_init(|| estimate_rows(&Vec::from_iter(self.files.iter().map(|(file, _)| file))))
     }
 
     fn can_be_sampled(&self) -> bool {
@@ -94,7 +93,7 @@ impl OpenTable for OpenIpc {
     fn scan(self: Arc<Self>, leaves: &[usize], job: &Job) -> Result<Arc<dyn Source>> {
         let (mut decoders, mut morsels) = (Vec::new(), Vec::new());
         for (index, (file, binding)) in self.files.iter().enumerate() {
-            let decoder = BatchDecoder::new(&self.layout, binding, file.schema.fields(), leaves);
+            let decoder = BatchDecoder::new(&self.layout, binding, leaves);
             decoders.push(decoder.map_err(|error| error.at(Place::file(&file.stored.path)))?);
             morsels.extend(runs_of(file, job.sizes().morsel_bytes).into_iter().map(|batches| (index, batches)));
         }

@@ -3,7 +3,7 @@
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use arrow::array::RecordBatch;
+use arrow::array::{RecordBatch, RecordBatchWriter};
 use arrow::error::ArrowError;
 use arrow::ipc::writer::{FileWriter, StreamWriter};
 
@@ -22,28 +22,29 @@ pub struct IpcFormat {
 
 impl FileFormat for IpcFormat {
     fn write(&self, job: &Job, stream: &Stream, file: &mut (dyn Write + Send), path: &Path) -> Result<()> {
-        let failed = |cause| match cause {
-            ArrowError::IoError(_, cause) => io_error("write", path, cause),
-            other => Error::internal(other),
-        };
         let (encoder, file) = (BatchEncoder::for_ipc(&self.layout)?, BufWriter::new(file));
-        let write_all = |write: &mut (dyn FnMut(&RecordBatch) -> Result<(), ArrowError> + Send)| {
-            let batches = InOrder::new(job, |batch| write(&batch).map_err(failed));
-            job.run(stream, &BatchSink { encoder: &encoder, batch_rows: job.sizes().batch_rows, batches }).map(drop)
-        };
         match self.form {
-            IpcForm::File => {
-                let mut writer = FileWriter::try_new(file, &encoder.schema()).map_err(failed)?;
-                write_all(&mut |batch| writer.write(batch))?;
-                writer.finish().map_err(failed)
-            }
-            IpcForm::Stream => {
-                let mut writer = StreamWriter::try_new(file, &encoder.schema()).map_err(failed)?;
-                write_all(&mut |batch| writer.write(batch))?;
-                writer.finish().map_err(failed)
-            }
+            IpcForm::File => write_with(FileWriter::try_new(file, &encoder.schema()), &encoder, job, stream, path),
+            IpcForm::Stream => write_with(StreamWriter::try_new(file, &encoder.schema()), &encoder, job, stream, path),
         }
     }
+}
+
+fn write_with(
+    writer: Result<impl RecordBatchWriter + Send, ArrowError>,
+    encoder: &BatchEncoder,
+    job: &Job,
+    stream: &Stream,
+    path: &Path,
+) -> Result<()> {
+    let failed = |cause| match cause {
+        ArrowError::IoError(_, cause) => io_error("write", path, cause),
+        other => Error::internal(other),
+    };
+    let mut writer = writer.map_err(failed)?;
+    let write: &mut (dyn FnMut(RecordBatch) -> Result<()> + Send) = &mut |batch| writer.write(&batch).map_err(failed);
+    job.run(stream, &BatchSink { encoder, batch_rows: job.sizes().batch_rows, batches: InOrder::new(job, write) })?;
+    writer.close().map_err(failed)
 }
 
 struct BatchSink<'a, C> {

@@ -105,7 +105,6 @@ pub struct BatchInputTable<F> {
 struct Splits<F: BatchInputFormat> {
     format: Arc<F>,
     layout: Arc<Layout>,
-    schema: SchemaRef,
     binding: Arc<Binding>,
     /// Those of each morsel.
     splits: Vec<Vec<F::Split>>,
@@ -124,7 +123,7 @@ impl<F: BatchInputFormat> Table for BatchInputTable<F> {
         })?;
         let binding = Arc::new(Binding::for_scan(&layout, schema.fields()).map_err(|error| error.at(NAME))?);
         let splits = morsels_of(job, (NAME, &self.describe()), splits, |split| format.split_name(split))?;
-        Ok(Arc::new(Splits { format, layout, schema, binding, splits, estimated_rows }))
+        Ok(Arc::new(Splits { format, layout, binding, splits, estimated_rows }))
     }
 
     fn can_repeat(&self) -> bool {
@@ -134,7 +133,7 @@ impl<F: BatchInputFormat> Table for BatchInputTable<F> {
 
 impl<F: BatchInputFormat> Splits<F> {
     fn source(self: Arc<Self>, leaves: &[usize], limit: Option<usize>, job: &Job) -> Result<Arc<dyn Source>> {
-        let decoder = BatchDecoder::new(&self.layout, &self.binding, self.schema.fields(), leaves)?;
+        let decoder = BatchDecoder::new(&self.layout, &self.binding, leaves)?;
         let (request, job) = (ScanRequest { columns: decoder.projection().to_vec(), limit }, job.clone());
         Ok(FromFn::source(self.splits.len(), move |morsel, output| {
             for split in &self.splits[morsel] {

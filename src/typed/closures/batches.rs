@@ -8,7 +8,7 @@ use super::closure;
 use crate::data::{Chunk, Field, Member, Shape};
 use crate::error::{BoxError, Error, ErrorKind, Result};
 use crate::expr::{Expr, RowFunction};
-use crate::io::{BatchDecoder, BatchEncoder, Layout};
+use crate::io::{BatchEncoder, Layout, ResultDecoder};
 use crate::kernels::gather::flatten;
 use crate::operators::closure::Closure;
 use crate::typed::guard::guard_closure;
@@ -19,24 +19,25 @@ type OnArrays = dyn Fn(&[ArrayRef]) -> Result<ArrayRef, BoxError> + Send + Sync;
 const APPLY: &str = "`apply_arrays`";
 
 pub fn map_batches(given: &Shape, made: &Shape, function: Box<OnBatch>) -> Result<Arc<dyn Closure<Chunk>>> {
-    let (encoder, layout) = (BatchEncoder::new(&Layout::of(given))?, Arc::new(Layout::of(made)));
+    let (encoder, decoder) = (BatchEncoder::new(&Layout::of(given))?, ResultDecoder::new(Layout::of(made)));
     Ok(closure((), move |chunk: Chunk, name, _, output| {
         let batch = encoder.encode(&chunk)?;
         let result = guard_closure(name, || function(batch))?;
-        output(BatchDecoder::decode_whole(&layout, &result).map_err(|error| error.at(name))?)
+        output(decoder.decode(&result).map_err(|error| error.at(name))?)
     }))
 }
 
 /// The leaves of `made`, given those of `given`.
 pub fn apply_arrays((given, leaves): (Shape, Vec<Expr>), made: Shape, function: Box<OnArrays>) -> Result<Vec<Expr>> {
     let (encoder, outputs) = (BatchEncoder::new(&Layout::of(&given))?, made.leaves());
-    let layout = Arc::new(Layout::of(&Shape::Struct { name: "result", members: vec![Member::new("result", made)] }));
-    Ok(Expr::call(Arc::new(Kernel { encoder, layout, outputs, function }), &leaves))
+    let record = Shape::Struct { name: "result", members: vec![Member::new("result", made)] };
+    let decoder = ResultDecoder::new(Layout::of(&record));
+    Ok(Expr::call(Arc::new(Kernel { encoder, decoder, outputs, function }), &leaves))
 }
 
 struct Kernel {
     encoder: BatchEncoder,
-    layout: Arc<Layout>,
+    decoder: ResultDecoder,
     outputs: Vec<Field>,
     function: Box<OnArrays>,
 }
@@ -60,7 +61,7 @@ impl RowFunction for Kernel {
                 .at(APPLY));
         }
         let result = RecordBatch::try_from_iter([("result", result)]).map_err(Error::internal)?;
-        let chunk = BatchDecoder::decode_whole(&self.layout, &result).map_err(|error| error.at(APPLY))?;
+        let chunk = self.decoder.decode(&result).map_err(|error| error.at(APPLY))?;
         Ok(chunk.columns().map(|column| flatten(&column)).collect())
     }
 }

@@ -38,6 +38,22 @@ pub trait Primitive: Pod + Send + Sync {
 /// `Primitive`, and then two impls of `IntoRecord` would overlap. No other crate can implement this.
 pub trait NoReference {}
 
+/// Implemented for no type.
+pub trait Never {}
+
+/// The compiler takes a lone impl without checking its bounds, and would go on to blame each later call on a set of a type
+/// that is no record. This second one makes it check, so that there is one error.
+#[doc(hidden)]
+#[diagnostic::do_not_recommend]
+impl<T: Never> IntoRecord for T
+where
+    [T; 0]: Never,
+{
+    type Record = bool;
+
+    fn write_leaves(_: &Self, _: &mut BoolWriter) {}
+}
+
 macro_rules! primitives {
     ($Key:ty: $($primitive:ty => $variant:ident $Stored:ty),*) => {$(
         impl Primitive for $primitive {

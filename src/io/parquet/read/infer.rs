@@ -1,7 +1,7 @@
 //! The columns of Parquet files that no struct describes.
 
 use arrow::array::{ArrayRef, AsArray, make_array};
-use arrow::datatypes::{DataType, Field, Fields, TimeUnit};
+use arrow::datatypes::{DataType, Fields, TimeUnit};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::metadata::RowGroupMetaData;
@@ -33,22 +33,25 @@ pub fn columns_in(file: &StoredFile) -> Result<FileColumns> {
         let nulls = |group: &RowGroupMetaData| group.columns().get(leaf)?.statistics()?.null_count_opt();
         !groups.is_empty() && groups.iter().all(|group| nulls(group) == Some(0))
     };
-    let mut first_leaf = 0;
-    for (field, (_, member)) in fields.iter().zip(&mut columns) {
-        member.iter_mut().for_each(|member| mark_complete(member, field, first_leaf, &has_no_null));
-        first_leaf += leaves_in(field.data_type()).len();
-    }
+    mark_complete(&mut columns.iter_mut().map(|(_, member)| member.as_mut()), &fields, 0, &has_no_null);
     Ok(columns)
 }
 
 /// A leaf's count of nulls includes those of the groups and lists around it.
-fn mark_complete(member: &mut Member, field: &Field, mut first_leaf: usize, has_no_null: &dyn Fn(usize) -> bool) {
-    member.storage.is_complete = (first_leaf..).take(leaves_in(field.data_type()).len()).any(has_no_null);
-    let shape = if let Shape::Optional(inner) = &mut member.shape { inner } else { &mut member.shape };
-    if let (DataType::Struct(fields), Shape::Struct { members, .. }) = (field.data_type(), shape) {
-        for (field, member) in fields.iter().zip(members) {
-            mark_complete(member, field, first_leaf, has_no_null);
-            first_leaf += leaves_in(field.data_type()).len();
+fn mark_complete(
+    members: &mut dyn Iterator<Item = Option<&mut Member>>,
+    fields: &Fields,
+    mut next_leaf: usize,
+    has_no_null: &dyn Fn(usize) -> bool,
+) {
+    for (field, member) in fields.iter().zip(members) {
+        let first_leaf = next_leaf;
+        next_leaf += leaves_in(field.data_type()).len();
+        let Some(member) = member else { continue };
+        member.storage.is_complete = (first_leaf..next_leaf).any(has_no_null);
+        let shape = if let Shape::Optional(inner) = &mut member.shape { inner } else { &mut member.shape };
+        if let (DataType::Struct(fields), Shape::Struct { members, .. }) = (field.data_type(), shape) {
+            mark_complete(&mut members.iter_mut().map(Some), fields, first_leaf, has_no_null);
         }
     }
 }

@@ -2,20 +2,21 @@
 //!
 //! They only ever save work, so those that cannot be read, or whose order or writer is in doubt, count as missing.
 
-use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, BooleanArray, UInt64Array};
+use arrow::array::{Array, BooleanArray};
 use arrow::compute::kernels::cmp::gt;
+use arrow::datatypes::Field;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::basic::{ColumnOrder, SortOrder, Type};
-use parquet::file::metadata::RowGroupMetaData;
-use parquet::file::metadata::page_index::PageIndexProvider;
+use parquet::data_type::{ByteArray, FixedLenByteArray};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::file::page_index::index_reader::{decode_column_index, decode_offset_index};
-use parquet::file::page_index::offset_index::OffsetIndexMetaData;
 use parquet::file::statistics::Statistics;
+use parquet::schema::types::{self, SchemaDescriptor};
 
 use super::footer::Footer;
 use super::input::Input;
@@ -27,7 +28,7 @@ use crate::io::batches::Conversion;
 
 /// The statistics of one column that lies in no group.
 pub struct ColumnStatistics<'a> {
-    converter: StatisticsConverter<'a>,
+    field: &'a Field,
     conversion: &'a Conversion,
     row_groups: &'a [RowGroupMetaData],
     /// Among the file's leaf columns.
@@ -59,10 +60,7 @@ impl<'a> ColumnStatistics<'a> {
             _ => false,
         };
         let field = is_trusted.then(|| footer.metadata.schema().field(bound.path[0]))?;
-        let converter =
-            StatisticsConverter::from_column_index(position, field, footer.metadata.parquet_schema()).ok()?;
-        let converter = converter.with_missing_null_counts_as_zero(false);
-        Some(Self { converter, conversion: &bound.conversion, row_groups: file.row_groups(), position })
+        Some(Self { field, conversion: &bound.conversion, row_groups: file.row_groups(), position })
     }
 
     /// Whether every row has a value and each bound is one of them. Strings may be cut short, and floats leave NaN out.
@@ -75,12 +73,7 @@ impl<'a> ColumnStatistics<'a> {
     }
 
     pub fn of_row_groups(&self) -> Option<Bounds> {
-        let Self { converter, row_groups, .. } = self;
-        let ends = guarded(|| converter.row_group_mins(*row_groups))
-            .ok()
-            .zip(guarded(|| converter.row_group_maxes(*row_groups)).ok())?;
-        let nulls = guarded(|| converter.row_group_null_counts(*row_groups)).ok()?;
-        self.bounds(ends, &nulls, row_groups.iter().map(|group| group.num_rows() as usize))
+        self.bounds(self.row_groups, self.position)
     }
 
     /// The rows of each page in a row group, and their bounds, if the file has a page index.
@@ -98,28 +91,28 @@ impl<'a> ColumnStatistics<'a> {
         }
         let pages: Vec<_> = starts.windows(2).map(|ends| ends[0]..ends[1]).collect();
         let values = read(chunk.column_index_offset(), chunk.column_index_length())?;
-        let index = OneChunk { values: guarded(|| decode_column_index(&values, chunk.column_type())).ok()?, places };
-        let (converter, only) = (&self.converter, [&row_group]);
-        let ends = guarded(|| converter.data_page_mins(&index, only))
-            .ok()
-            .zip(guarded(|| converter.data_page_maxes(&index, only)).ok())?;
-        let nulls = guarded(|| converter.data_page_null_counts(&index, only)).ok()?;
-        let bounds = self.bounds(ends, &nulls, pages.iter().map(Range::len))?;
+        let index = guarded(|| decode_column_index(&values, chunk.column_type())).ok()?;
+        if index.num_pages() != pages.len() as u64 {
+            return None;
+        }
+        let bounds = self.bounds(&guarded(|| as_row_groups(chunk, &index, &pages)).ok()?, 0)?;
         Some((pages, bounds))
     }
 
-    fn bounds(
-        &self,
-        (least, greatest): (ArrayRef, ArrayRef),
-        nulls: &UInt64Array,
-        rows: impl ExactSizeIterator<Item = usize>,
-    ) -> Option<Bounds> {
-        if [least.len(), greatest.len(), nulls.len()] != [rows.len(); 3] || gt(&least, &greatest).ok()?.has_true() {
+    /// Those of the leaf column at `position` in each of `groups`.
+    fn bounds(&self, groups: &[RowGroupMetaData], position: usize) -> Option<Bounds> {
+        let schema = groups.first()?.schema_descr();
+        let converter = StatisticsConverter::from_column_index(position, self.field, schema).ok()?;
+        let converter = converter.with_missing_null_counts_as_zero(false);
+        let least = guarded(|| converter.row_group_mins(groups)).ok()?;
+        let greatest = guarded(|| converter.row_group_maxes(groups)).ok()?;
+        let nulls = guarded(|| converter.row_group_null_counts(groups)).ok()?;
+        if [least.len(), greatest.len()] != [groups.len(); 2] || gt(&least, &greatest).ok()?.has_true() {
             return None;
         }
         let has_no_nulls: BooleanArray = nulls.iter().map(|nulls| Some(nulls? == 0)).collect();
         let has_only_nulls: BooleanArray =
-            nulls.iter().zip(rows).map(|(nulls, rows)| Some(nulls? == rows as u64)).collect();
+            nulls.iter().zip(groups).map(|(nulls, group)| Some(nulls? == group.num_rows() as u64)).collect();
         Some(Bounds {
             least: self.conversion.array(&least).ok()?,
             greatest: self.conversion.array(&greatest).ok()?,
@@ -129,9 +122,46 @@ impl<'a> ColumnStatistics<'a> {
     }
 }
 
+/// Each page as a row group of one column. The converter's own code for pages is slow to compile, and gives the same.
+fn as_row_groups(
+    chunk: &ColumnChunkMetaData,
+    index: &ColumnIndexMetaData,
+    pages: &[Range<usize>],
+) -> Result<Vec<RowGroupMetaData>, ParquetError> {
+    let root = types::Type::group_type_builder("").with_fields(vec![chunk.column_descr().self_type_ptr()]).build()?;
+    let schema = Arc::new(SchemaDescriptor::new(root.into()));
+    let as_row_group = |(page, rows): (usize, &Range<usize>)| {
+        let column = ColumnChunkMetaData::builder(schema.column(0)).set_statistics(of_page(index, page)).build()?;
+        RowGroupMetaData::builder(schema.clone()).set_num_rows(rows.len() as i64).add_column_metadata(column).build()
+    };
+    pages.iter().enumerate().map(as_row_group).collect()
+}
+
+fn of_page(index: &ColumnIndexMetaData, page: usize) -> Statistics {
+    let nulls = index.null_count(page).and_then(|nulls| nulls.try_into().ok());
+    macro_rules! statistics {
+        ($own:ident, $value:expr) => {
+            Statistics::new($own.min_value(page).map($value), $own.max_value(page).map($value), None, nulls, false)
+        };
+    }
+    let bytes = |value: &[u8]| ByteArray::from(value.to_vec());
+    match index {
+        ColumnIndexMetaData::BOOLEAN(own) => statistics!(own, Clone::clone),
+        ColumnIndexMetaData::INT32(own) => statistics!(own, Clone::clone),
+        ColumnIndexMetaData::INT64(own) => statistics!(own, Clone::clone),
+        ColumnIndexMetaData::INT96(own) => statistics!(own, Clone::clone),
+        ColumnIndexMetaData::FLOAT(own) => statistics!(own, Clone::clone),
+        ColumnIndexMetaData::DOUBLE(own) => statistics!(own, Clone::clone),
+        ColumnIndexMetaData::BYTE_ARRAY(own) => statistics!(own, bytes),
+        ColumnIndexMetaData::FIXED_LEN_BYTE_ARRAY(own) => {
+            statistics!(own, |value| FixedLenByteArray::from(bytes(value)))
+        }
+    }
+}
+
 /// A column's name, its least and greatest values in each row group, and its nulls.
 #[cfg(feature = "delta")]
-type ColumnBounds = (String, [ArrayRef; 2], i64);
+type ColumnBounds = (String, [arrow::array::ArrayRef; 2], i64);
 
 /// For a log's statistics: the rows of a file that we wrote, and the bounds of each column outside any group.
 #[cfg(feature = "delta")]
@@ -148,33 +178,4 @@ pub fn column_bounds(file: &crate::io::stored_file::StoredFile) -> crate::error:
         ))
     });
     Ok((stock.metadata().file_metadata().num_rows(), bounds.collect()))
-}
-
-/// The page index of one column in one row group, so that the rest of a file's need not be read.
-#[derive(Debug)]
-struct OneChunk {
-    values: ColumnIndexMetaData,
-    places: OffsetIndexMetaData,
-}
-
-impl PageIndexProvider for OneChunk {
-    fn has_offset_indexes(&self) -> bool {
-        true
-    }
-
-    fn has_column_indexes(&self) -> bool {
-        true
-    }
-
-    fn column_index(&self, _: usize, _: usize) -> Option<&ColumnIndexMetaData> {
-        Some(&self.values)
-    }
-
-    fn offset_index(&self, _: usize, _: usize) -> Option<&OffsetIndexMetaData> {
-        Some(&self.places)
-    }
-
-    fn as_any(&self) -> &dyn Any {
-        self
-    }
 }
