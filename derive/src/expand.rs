@@ -9,7 +9,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Generics, Ident, Member, parse_quote};
 
-use crate::input::{Field, Record};
+use crate::input::{Alias, Field, Record};
 use crate::rows::{self, Form};
 use crate::variants;
 
@@ -44,10 +44,7 @@ pub fn expand(record: &Record) -> TokenStream {
     } else {
         enum_items(record, [&cols, &nullable, &view])
     };
-    let aliases = record.aliases.iter().map(|(alias, ty)| {
-        let check = quote_spanned!(ty.span()=> ::arrowset::__private::is_record::<#ty>());
-        quote!(type #alias = <::arrowset::__private::Checked<{ #check }> as ::arrowset::__private::Then<#ty>>::Type;)
-    });
+    let aliases = record.aliases.iter().map(alias);
     let copies = [&cols, &nullable, &view, &reader].map(Mirror::copy_impl);
     let impls = [
         record_impl(record, &whole, [&cols, &view, &reader, &writer]),
@@ -68,6 +65,12 @@ pub fn expand(record: &Record) -> TokenStream {
             #(#impls)*
         };
     }
+}
+
+fn alias(Alias { name, parameters, ty }: &Alias) -> TokenStream {
+    let check = quote_spanned!(ty.span()=> ::arrowset::__private::is_record::<#ty>());
+    let checked = quote!(::arrowset::__private::Checked<{ #(type #parameters = ::core::primitive::i32;)* #check }>);
+    quote!(type #name<#(#parameters),*> = <#checked as ::arrowset::__private::Then<#ty>>::Type;)
 }
 
 impl Mirror {

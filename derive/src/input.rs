@@ -5,7 +5,8 @@ use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Data, DeriveInput, Error, Expr, Fields, Generics, Ident, Member, Result, Type, Visibility, parse_quote,
+    Attribute, Data, DeriveInput, Error, Expr, Fields, Generics, Ident, Member, Result, Type, TypeParam,
+    TypeParamBound, Visibility, parse_quote,
 };
 
 use crate::case::stem;
@@ -23,9 +24,15 @@ pub struct Record {
     pub is_tuple: bool,
     /// Repeated on the types that mirror it, or else a new field would break the crates that use those.
     pub non_exhaustive: Option<Attribute>,
-    /// Each type that a field was declared with, and the alias that stands for it. The alias checks it, once.
-    pub aliases: Vec<(Ident, Type)>,
+    pub aliases: Vec<Alias>,
     source: String,
+}
+
+/// Stands for the type that a field was declared with, and checks it once.
+pub struct Alias {
+    pub name: Ident,
+    pub parameters: Vec<Ident>,
+    pub ty: Type,
 }
 
 pub struct Field {
@@ -105,17 +112,26 @@ impl Record {
         format_ident!("{name}")
     }
 
-    /// The check is a constant, which cannot name the record's parameters.
+    /// The check is a constant, which cannot name the record's parameters. Any record can stand in for one that has no other bound.
     fn checked(&mut self, ty: &Type) -> Type {
-        let types = self.generics.type_params().map(|parameter| &parameter.ident);
-        let parameters = Vec::from_iter(types.chain(self.generics.const_params().map(|parameter| &parameter.ident)));
-        if mentions(ty.to_token_stream(), &parameters) {
+        let tokens = ty.to_token_stream();
+        let is_mentioned = |parameter: &Ident| mentions(tokens.clone(), parameter);
+        let is_any_record = |parameter: &TypeParam| {
+            let is_projected = tokens.to_string().contains(&format!("{} ::", parameter.ident));
+            parameter.bounds.iter().all(is_record) && self.generics.where_clause.is_none() && !is_projected
+        };
+        let parameters = Vec::from_iter(self.generics.type_params().filter(|parameter| is_mentioned(&parameter.ident)));
+        if !parameters.iter().copied().all(is_any_record)
+            || self.generics.const_params().any(|parameter| is_mentioned(&parameter.ident))
+        {
             return ty.clone();
         }
-        let mut alias = self.companion(&format!("Field{}", self.aliases.len()));
-        alias.set_span(alias.span().located_at(ty.span()));
-        self.aliases.push((alias.clone(), ty.clone()));
-        parse_quote!(#alias)
+        let parameters = Vec::from_iter(parameters.into_iter().map(|parameter| parameter.ident.clone()));
+        let mut name = self.companion(&format!("Field{}", self.aliases.len()));
+        name.set_span(name.span().located_at(ty.span()));
+        let used = parse_quote!(#name<#(#parameters),*>);
+        self.aliases.push(Alias { name, parameters, ty: ty.clone() });
+        used
     }
 
     fn add_fields(&mut self, fields: &Fields, around: &Options) -> Result<()> {
@@ -204,12 +220,16 @@ fn non_exhaustive(attributes: &[Attribute]) -> Option<Attribute> {
     attributes.iter().find(|attribute| attribute.path().is_ident("non_exhaustive")).cloned()
 }
 
-fn mentions(tokens: TokenStream, names: &[&Ident]) -> bool {
+fn mentions(tokens: TokenStream, name: &Ident) -> bool {
     tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => names.contains(&&ident),
-        TokenTree::Group(group) => mentions(group.stream(), names),
+        TokenTree::Ident(ident) => ident == *name,
+        TokenTree::Group(group) => mentions(group.stream(), name),
         _ => false,
     })
+}
+
+fn is_record(bound: &TypeParamBound) -> bool {
+    matches!(bound, TypeParamBound::Trait(bound) if bound.path.segments.last().is_some_and(|last| last.ident == "Record"))
 }
 
 fn is_option(ty: &Type) -> bool {

@@ -96,6 +96,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(areas.collect()?, [("small".to_owned(), 6), ("large".to_owned(), 200)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[doc(alias("with_columns"))]
     #[track_caller]
     pub fn select<C: Columns>(&self, columns: impl FnOnce(Cols<T>) -> C) -> DataSet<C::Record> {
         self.project(|plan| Ok((plan.clone(), typed::trace_record::<T, C>(&self.shape(), columns)?)))
@@ -125,6 +126,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(env.from_elements([1, 2]).union(&env.from_elements([2])).collect()?, [1, 2, 2]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[doc(alias("concat", "union_all"))]
     #[track_caller]
     pub fn union(&self, other: &Self) -> Self {
         Self::shaped(&self.env, self.aligned_with(other).map(|([first, second], shape)| (first.union(&second), shape)))
@@ -138,6 +140,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(env.from_elements([5, 9, 1]).sort_by(|n| n.desc()).first(2).collect()?, [9, 5]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[doc(alias("limit", "head", "take"))]
     #[track_caller]
     pub fn first(&self, n: usize) -> Self {
         self.derive(|plan| Ok(plan.then_in(Op::First(n), 1)))
@@ -151,6 +154,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(env.from_elements([2, 1, 2]).distinct().sort_by(|n| n).collect()?, [1, 2]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[doc(alias("unique"))]
     #[track_caller]
     pub fn distinct(&self) -> Self {
         self.derive(|plan| Ok(plan.aggregate(plan.columns().collect(), Vec::new(), self.env.parallelism())))
@@ -164,6 +168,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(scores.sort_by(|s| (s.0.desc(), s.1)).collect()?, [(9, 2), (7, 0), (7, 1)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[doc(alias("sort", "order_by"))]
     #[track_caller]
     pub fn sort_by<S: SortKey>(&self, keys: impl FnOnce(Cols<T>) -> S) -> Self {
         self.derive(|plan| {

@@ -62,6 +62,7 @@ impl<T: Record, K: Columns> GroupedDataSet<T, K> {
     /// assert_eq!(totals.sort_by(|t| t.0).collect()?, [(1, 40, 2), (2, 5, 1)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[doc(alias("agg"))]
     #[track_caller]
     pub fn select<C: Columns>(&self, columns: impl FnOnce(Group<T, K>) -> C) -> DataSet<C::Record> {
         let selected = self.project(|plan, groups| {

@@ -7,7 +7,7 @@ use crate::plan::{Op, Plan};
 use crate::typed::{Record, shape_of};
 
 impl<T: Record> DataSet<T> {
-    /// Each row with the path or URL of its file. It must directly follow the call that reads CSV, JSON, text or Parquet.
+    /// Each row with the path or URL of its file. It must directly follow the call that reads CSV, JSON, text, Parquet or IPC.
     ///
     /// A path starts as the one that was given. A `filter_by` on it passes over the files that it rules out.
     ///
@@ -24,8 +24,9 @@ impl<T: Record> DataSet<T> {
         let with_file = |plan: &Plan| {
             let table = if let Op::Scan { table, .. } = &plan.op { table.with_source_file() } else { None };
             let table = table.ok_or_else(|| {
-                Error::plan("`with_source_file` is used on a set that does not come straight from files")
-                    .with_help("call it directly after `read_csv`, `read_json`, `read_text` or `read_parquet`")
+                Error::plan("`with_source_file` is used on a set that does not come straight from files").with_help(
+                    "call it directly after `read_csv`, `read_json`, `read_text`, `read_parquet` or `read_ipc`",
+                )
             })?;
             Ok(scan(table, &self.rows.fill(shape_of::<(T, String)>()), plan.partitions))
         };

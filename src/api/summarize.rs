@@ -20,6 +20,7 @@ impl<T: Record> DataSet<T> {
     /// assert_eq!(dear.summarize(|all| (all.sum(|p| p), all.min(|p| p))).collect()?, [(0, None)]);
     /// # Ok::<(), arrowset::Error>(())
     /// ```
+    #[doc(alias("agg"))]
     #[track_caller]
     pub fn summarize<C: Columns>(&self, columns: impl FnOnce(Subgroup<T, ()>) -> C) -> DataSet<C::Record> {
         self.grouped().project(|plan, mut groups| {

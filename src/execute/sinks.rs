@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::data::Chunk;
 use crate::error::{Error, ErrorKind, Result, cannot_print};
-use crate::io::{DraftLocation, FileTarget, InOrder, PendingOutput, RowPrinter, Stores, TaskFile};
+use crate::io::{DraftLocation, FileTarget, InOrder, PendingOutput, RowPrinter, Stores, TaskFile, without_commands};
 use crate::kernels::size::bytes_of;
 use crate::physical::SinkSpec;
 use crate::plan::Origin;
@@ -191,7 +191,10 @@ impl ResultSink for Print {
             };
             lines.clear();
             self.printer.print(&block.rows.load()?, &prefix, &mut lines);
-            let written = if self.to_err { stderr().write_all(&lines) } else { stdout().write_all(&lines) };
+            let written = match self.to_err {
+                true => stderr().write_all(&lines),
+                false => stdout().write_all(without_commands(&String::from_utf8_lossy(&lines)).as_bytes()),
+            };
             written.map_err(cannot_print)?;
         }
         Ok(())

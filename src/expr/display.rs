@@ -75,7 +75,7 @@ impl Expr {
             Op::Not => write!(f, "not {}", operand(0)),
             Op::IsNull => write!(f, "{}.is_none()", operand(0)),
             Op::UnwrapOr => write!(f, "{}.unwrap_or({})", operand(0), bare(1)),
-            Op::Expect(message) => write!(f, "{}.expect({message:?})", operand(0)),
+            Op::Expect(_) => write!(f, "{}.expect(..)", operand(0)),
             Op::Unwrap => write!(f, "{}.unwrap()", operand(0)),
             Op::Lenient => write!(f, "({} or it fails)", bare(0)),
             Op::OrOnFailure => write!(f, "{}", operand(0)),

@@ -263,7 +263,7 @@ impl FileTarget {
             }
             None if cuts => {
                 Err(Error::plan("`partitioned_by` or `target_file_size` is used on a format without columns")
-                    .with_help("write CSV, JSON or Parquet"))
+                    .with_help("write CSV, JSON, Parquet or IPC"))
             }
             None => Ok(None),
         }

@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Place, Result};
 /// The files to read. Any path converts to this, so it is needed only for a list or to enter subdirectories.
 ///
 /// Each path is a file, a pipe, a directory or a glob pattern, and must stand for at least one file. In a directory, names
-/// that start with `_` or `.` are left out, and `key=value` subdirectories are entered. A CSV, JSON or Parquet table has all
+/// that start with `_` or `.` are left out, and `key=value` subdirectories are entered. A CSV, JSON, Parquet or IPC table has all
 /// the files below those, and one in any other subdirectory is an error unless [`recursive`](Self::recursive) is set.
 ///
 /// ```no_run

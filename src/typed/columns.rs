@@ -23,6 +23,7 @@ use crate::kernels::elementwise::OnFailure;
     message = "a column closure must return columns, but `{Self}` is not a column",
     label = "expected a column, a tuple of columns or `Cols::<Struct> {{ .. }}`",
     note = "wrap a constant in `lit(..)`; to run ordinary Rust on each row, use `apply` or `map`",
+    note = "after `in_zone`, ask for a part, such as `date()` or `naive_local()`",
     note = "a tuple holds at most 12 columns: for more, nest tuples or select a struct"
 )]
 pub trait Columns: Copy + SortKey {

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use arrowset::arrow::array::{
-    ArrayRef, AsArray, Int64Array, IntervalYearMonthArray, RecordBatch, RecordBatchIterator, RecordBatchReader,
-    StringArray, StructArray,
+    ArrayRef, AsArray, DictionaryArray, Int8Array, Int64Array, IntervalYearMonthArray, RecordBatch,
+    RecordBatchIterator, RecordBatchReader, StringArray, StructArray,
 };
 use arrowset::arrow::datatypes::{Int64Type, SchemaRef};
 use arrowset::arrow::error::ArrowError;
@@ -270,12 +270,43 @@ fn a_kernel_takes_and_gives_any_columns() {
         ErrorKind::Data,
         &["Option<String>"],
     );
+    let as_utf8 = |arrays: &[ArrayRef]| Ok(Arc::new(arrays[0].as_string::<i32>().clone()) as ArrayRef);
+    assert_fails(
+        |env| set(env).select(|v| v.page.apply_arrays::<Option<String>>(as_utf8)),
+        ErrorKind::Closure,
+        &["Arrow types [Utf8View]"],
+    );
     let none = |arrays: &[ArrayRef]| Ok(arrays[0].slice(0, 0));
     assert_fails(
         |env| set(env).select(|v| v.id.apply_arrays::<i64>(none)),
         ErrorKind::Closure,
         &["found 0", "`map_batches`"],
     );
+}
+
+#[test]
+fn a_dictionary_of_groups_is_read_as_those_groups() {
+    let bins =
+        DictionaryArray::new(Int8Array::from(vec![Some(1), None, Some(0)]), Arc::new(StructArray::from(named(4..6))));
+    let batch = RecordBatch::try_from_iter([("bin", Arc::new(bins) as ArrayRef)]).unwrap();
+    let bin = |id| Some(Named { id, name: format!("n{id}") });
+    assert_ordered(
+        |env| env.from_batches::<Row>([batch.clone()]).select(|r| r.field::<Option<Named>>("bin")),
+        [bin(5), None, bin(4)],
+    );
+}
+
+#[test]
+fn a_file_with_wide_integers_is_not_called_damaged() {
+    let (directory, env) = (tempfile::tempdir().unwrap(), Environment::new());
+    let path = directory.path().join("wide.arrows");
+    env.from_elements([1_i16]).write_ipc_stream(&path).run().unwrap();
+    let mut bytes = std::fs::read(&path).unwrap();
+    // The schema has the type's width, and then its sign.
+    let width = bytes.windows(8).position(|both| both == [16, 0, 0, 0, 0, 0, 0, 1]).unwrap();
+    bytes[width] = 128;
+    std::fs::write(&path, bytes).unwrap();
+    assert_error(&env.read_ipc::<Row>(&path).count().unwrap_err(), ErrorKind::Schema, &["128 bits", "`Decimal`"]);
 }
 
 #[test]

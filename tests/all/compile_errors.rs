@@ -115,6 +115,17 @@ fn a_field_that_is_no_record() {
 }
 
 #[test]
+fn a_generic_field_that_is_no_record() {
+    for declared in ["struct Log<T> { last: Box<T> }", "enum Log<K: Record, T> { Empty(K), Full { last: Box<T> } }"] {
+        let said = one_error(&format!("{{ #[derive(Record)] {declared} }}"));
+        assert!(said[0].starts_with("`Box<") && said[0].contains("is not a record"), "{said:?}");
+    }
+    let bounded =
+        "struct Log<K: Ord, T: Record, const N: usize> { all: std::collections::BTreeMap<K, [T; N]>, own: T::Record }";
+    assert_eq!(diagnostics(&format!("{{ #[derive(Record)] {bounded} }}")), "");
+}
+
+#[test]
 fn a_tuple_of_thirteen() {
     let thirteen = |item: &str| format!("({})", [item; 13].join(", "));
     for body in [

@@ -195,7 +195,7 @@ fn keys_that_cannot_work_are_refused() {
         (csv().target_file_size(9).per_partition(), "two ways"),
         (csv().append().overwrite(), "two ways"),
         (csv().overwrite_partitions(), "without partitions"),
-        (sales.write_as_text(root.path().join("out")).partitioned_by(["id"]), "CSV, JSON or Parquet"),
+        (sales.write_as_text(root.path().join("out")).partitioned_by(["id"]), "CSV, JSON, Parquet or IPC"),
     ];
     for (sink, part) in cases {
         assert_error(&sink.run().unwrap_err(), ErrorKind::Plan, &[part]);

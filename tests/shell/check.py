@@ -65,6 +65,7 @@ def check_shell():
 def check_notebook():
     notebook = nbformat.read(PROJECT / "shell/explore.ipynb", as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell('env.from_elements(["<script>", "EVCXR_END_CONTENT", "last"])'))
+    notebook.cells.append(nbformat.v4.new_code_cell('env.from_elements(["EVCXR_BEGIN_CONTENT text/html"]).print()?;'))
     resources = {"metadata": {"path": PROJECT / "shell"}}
     NotebookClient(notebook, timeout=FIRST_BUILD_SECONDS, startup_timeout=300, resources=resources).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
@@ -76,6 +77,7 @@ def check_notebook():
     assert "<svg" in chart and "Revenue by month" in chart
     assert "&lt;script&gt;" in text and ">EVCXR_END_CONTENT</td>" in text and ">last</td>" in text
     assert any("price: Decimal<2>" in output.get("text", "") for output in outputs)
+    assert any("BEGIN_CONTENT text/html" in output.get("text", "") for output in outputs)
     print("The notebook ran from top to bottom.")
 
 

@@ -3,6 +3,7 @@
 use super::analysis;
 use super::page::{Page, escaped};
 use crate::api::{DataSet, JobResult, Schema};
+use crate::io::without_commands;
 use crate::typed::Record;
 
 const SHOWN_ROWS: usize = 20;
@@ -39,9 +40,4 @@ impl Schema {
 fn display(text: &str, html: Option<&str>) {
     println!("EVCXR_BEGIN_CONTENT text/plain\n{}\nEVCXR_END_CONTENT", without_commands(text.trim_end()));
     html.inspect(|html| println!("EVCXR_BEGIN_CONTENT text/html\n{html}\nEVCXR_END_CONTENT"));
-}
-
-/// evcxr obeys such words wherever a program prints them.
-pub fn without_commands(text: &str) -> String {
-    text.replace("EVCXR_", r"EVCXR\_")
 }

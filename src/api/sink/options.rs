@@ -73,7 +73,7 @@ impl Sink {
         self.edit_file("overwrite_table", |file| file.set_mode(WriteMode::OverwriteTable))
     }
 
-    /// Writes a directory of CSV, JSON or Parquet files of about this many bytes. In a partitioned table the default is 256 MiB.
+    /// Writes a directory of CSV, JSON, Parquet or IPC files of about this many bytes. In a partitioned table the default is 256 MiB.
     ///
     /// ```
     /// # use arrowset::prelude::*;
@@ -112,7 +112,7 @@ impl Sink {
         self.edit_file("per_partition", |file| file.split(Split::PerPartition))
     }
 
-    /// Writes CSV, JSON or Parquet into `key=value` directories, one level for each of these columns, as Hive and Spark do.
+    /// Writes CSV, JSON, Parquet or IPC into `key=value` directories, one level for each of these columns, as Hive and Spark do.
     ///
     /// The files hold the other columns, and reading the directory gives whole rows again.
     /// A table that exists needs [`append`](Self::append), [`overwrite_partitions`](Self::overwrite_partitions) or
@@ -139,7 +139,7 @@ impl Sink {
         self.edit_file("partitioned_by", |file| file.split(Split::PerKey(columns)))
     }
 
-    /// Names the columns of a CSV, JSON or Parquet file, in order, in place of the record's own field names.
+    /// Names the columns of a CSV, JSON, Parquet or IPC file, in order, in place of the record's own field names.
     ///
     /// The CSV file of a tuple then has a header too, unless its options turn that off.
     ///

@@ -46,7 +46,11 @@ impl Expr {
         if let ColumnType::List(_) = ty {
             return Err(Error::plan(format!("a string cannot be parsed as {ty}")).with_help("`split` makes a list"));
         }
-        let help = "`try_parse` gives `None` for such text, and `parse_with` takes the format of a date or time";
+        let help = if ty.is_number() {
+            "`replace` turns a decimal comma into a point or drops a mark; `try_parse` gives `None` for what is no number"
+        } else {
+            "`try_parse` gives `None` for such text, and `parse_with` takes the format of a date or time"
+        };
         let target = ty.clone();
         let kernel = move |args: &[&_]| text::parse(args[0], &target, on_failure);
         Ok(parser("parse", ty, on_failure, help, kernel).on(&[self], ty.clone()))
@@ -74,6 +78,10 @@ impl Expr {
     }
 
     pub fn format(&self, format: &str, zone: Option<&TimeZone>) -> Result<Self> {
+        if !format.contains('%') {
+            return Err(Error::plan(format!("the format {format:?} shows no part of the time"))
+                .with_help("write chrono's specifiers, as in \"%Y-%m-%d %H:%M:%S\""));
+        }
         let (ty, mut parsed) = (self.ty(), time_format(format, self.ty())?);
         parsed.zone = zone.map(|zone| zone.rules.clone());
         if !parsed.can_print() {

@@ -101,7 +101,7 @@ impl BoundColumn {
         let mut field = &fields[path[0]];
         let mut name = field.name().clone();
         for &position in &path[1..] {
-            let DataType::Struct(inner) = field.data_type() else { break };
+            let Some(inner) = group_of(field.data_type()) else { break };
             field = &inner[position];
             name = format!("{name}.{}", field.name());
         }
@@ -121,19 +121,22 @@ impl BoundColumn {
 
     /// Fills this column's slots for [`Layout::assemble`], given the array at the start of its path.
     pub fn read(&self, top: &ArrayRef, dictionaries: &Dictionaries, slots: &mut [Option<Column>]) -> Result<()> {
-        let (mut array, mut nulls) = (top, None);
+        let (mut array, mut nulls) = (top.clone(), None);
         for (depth, &position) in self.path[1..].iter().enumerate() {
+            if let Some(groups) = array.as_any_dictionary_opt() {
+                array = arrow::compute::take(groups.values(), groups.keys(), None).map_err(Error::internal)?;
+            }
             nulls = NullBuffer::union(nulls.as_ref(), array.nulls());
             for &(_, leaf) in self.presences.iter().filter(|presence| presence.0 == depth) {
                 slots[leaf] = Some(bool_array(BooleanBuffer::new_set(array.len()), nulls.clone()).into());
             }
-            array = array.as_struct().column(position);
+            array = array.as_struct().column(position).clone();
         }
         // Under a null group lies any value, which must not reach the conversion.
         let absent = nulls.filter(|nulls| nulls.null_count() > 0).map(|nulls| BooleanArray::new(!nulls.inner(), None));
         let masked =
-            absent.map(|absent| arrow::compute::nullif(array, &absent).map_err(Error::internal)).transpose()?;
-        slots[self.leaf] = Some(self.conversion.column(masked.as_ref().unwrap_or(array), dictionaries)?);
+            absent.map(|absent| arrow::compute::nullif(&array, &absent).map_err(Error::internal)).transpose()?;
+        slots[self.leaf] = Some(self.conversion.column(masked.as_ref().unwrap_or(&array), dictionaries)?);
         Ok(())
     }
 }
@@ -189,14 +192,13 @@ fn search<'a>(layout: &Layout, columns: &[FileColumn], above: &[usize], fields: 
         let (names, path) = (&run[0].path, |position| [above, &[position]].concat());
         let outcome = match found {
             Ok(Some(position)) if !is_in_group(&run[0]) => Search::Found(path(position)),
-            Ok(Some(position)) => match fields[position].data_type() {
-                DataType::Struct(inner) => return search(layout, run, &path(position), inner),
-                other => {
-                    let error = Error::new(
-                        ErrorKind::Schema,
-                        format!("expected a group of columns, found {}", type_name(other)),
-                    )
-                    .with_help("declare a single value here, or mark the field `#[record(flatten)]`");
+            Ok(Some(position)) => match group_of(fields[position].data_type()) {
+                Some(inner) => return search(layout, run, &path(position), inner),
+                None => {
+                    let message =
+                        format!("expected a group of columns, found {}", type_name(fields[position].data_type()));
+                    let error = Error::new(ErrorKind::Schema, message)
+                        .with_help("declare a single value here, or mark the field `#[record(flatten)]`");
                     Search::Failed(error.at(Place::column(&names[..=depth].join("."))))
                 }
             },
@@ -206,6 +208,15 @@ fn search<'a>(layout: &Layout, columns: &[FileColumn], above: &[usize], fields: 
         vec![outcome; run.len()]
     };
     runs().zip(found).flat_map(search_run).collect()
+}
+
+/// pandas stores the bins of a `cut` as a dictionary of groups.
+fn group_of(ty: &DataType) -> Option<&Fields> {
+    match ty {
+        DataType::Struct(fields) => Some(fields),
+        DataType::Dictionary(_, values) if let DataType::Struct(fields) = &**values => Some(fields),
+        _ => None,
+    }
 }
 
 fn names_of(fields: &Fields) -> Vec<&String> {
@@ -221,9 +232,9 @@ fn paths_by_position(count: usize, fields: &Fields) -> Result<Vec<Vec<usize>>> {
     fn push_paths(fields: &Fields, above: &[usize], paths: &mut Vec<Vec<usize>>) {
         for (position, field) in fields.iter().enumerate() {
             let path = [above, &[position]].concat();
-            match field.data_type() {
-                DataType::Struct(inner) => push_paths(inner, &path, paths),
-                _ => paths.push(path),
+            match group_of(field.data_type()) {
+                Some(inner) => push_paths(inner, &path, paths),
+                None => paths.push(path),
             }
         }
     }

@@ -13,6 +13,9 @@ use crate::io::text::input::{excerpt, not_utf8};
 use crate::io::text::invalid::OR_SKIP;
 use crate::io::text::values;
 
+/// For the error that people meet first, before they know of options.
+const TO_OPTIONS: &str = "to the options of `read_csv_with`";
+
 pub fn bad_value(text: &[u8], column: &FileColumn, is_first_row: bool, reading: &Reading) -> Error {
     let (ty, name, found) = (&column.ty, column.name(), excerpt(text));
     if *ty == ColumnType::String {
@@ -49,8 +52,12 @@ pub fn bad_value(text: &[u8], column: &FileColumn, is_first_row: bool, reading: 
         }
         _ if let Some(spelling) = spelling_of(ty).filter(|_| !is_missing_value(text)) => spelling,
         _ if !has_digit || is_missing_value(text) => match column.optional || is_row {
-            true => format!("if {found} means missing, add `.null_value({found})`; to keep it as text, {as_text}"),
-            false => format!("if {found} means missing, {declare} and add `.null_value({found})`, {OR_SKIP}"),
+            true => format!(
+                "if {found} means missing, add `.null_value({found})` {TO_OPTIONS}; to keep it as text, {as_text}"
+            ),
+            false => {
+                format!("if {found} means missing, {declare} and add `.null_value({found})` {TO_OPTIONS}, {OR_SKIP}")
+            }
         },
         _ => for_number(text, ty)
             .unwrap_or_else(|| format!("for a number with a unit or other marks, {as_text} and convert it, {OR_SKIP}")),

@@ -54,14 +54,14 @@ pub fn wrong_width(row: &[u8], found: usize, file: &CsvFile, reading: &Reading) 
         (all, _) => format!("{all} fields as in {model}"),
     };
     let help = match other_dialect(row, found, syntax) {
-        _ if !reading.has_header() && !reading.layout.is_row && found >= file.fields.len() => format!(
+        None if !reading.has_header() && !reading.layout.is_row && found >= file.fields.len() => format!(
             "put quotes around a value that contains the delimiter; if only the first fields matter, \
              add `.include_fields({:?})`",
             Vec::from_iter(0..file.fields.len())
         ),
+        Some(help) if !reading.has_header() || found <= *widths.end() => help,
         _ if found > *widths.end() => format!("put quotes around a value that contains the delimiter, {OR_SKIP}"),
-        Some(help) => help,
-        None => {
+        _ => {
             format!("complete the row, set `comment_prefix` for a comment or `skip_footer` for a footer, {OR_SKIP}")
         }
     };

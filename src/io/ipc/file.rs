@@ -86,6 +86,11 @@ fn guarded<T>(file: &StoredFile, call: impl FnOnce() -> Result<T, ArrowError>) -
         {
             return Err(io_error("read", &file.path, cause));
         }
+        Ok(Err(ArrowError::ParseError(cause))) if cause.contains("bit width of 128") => {
+            return Err(Error::new(ErrorKind::Schema, "a column has integers of 128 bits, which Arrow's format lacks")
+                .with_help("in Polars, cast its `Int128` to a `Decimal` before writing, or leave it out")
+                .at(Place::file(&file.path)));
+        }
         Ok(Err(cause)) => cause.to_string(),
         Err(panic) => panic_text(&*panic).to_owned(),
     };

@@ -6,6 +6,7 @@ pub(super) mod digits;
 pub(super) mod input;
 pub(super) mod invalid;
 pub(super) mod lines;
+mod notebook;
 mod options;
 pub(super) mod output;
 mod printer;
@@ -18,5 +19,6 @@ pub(super) mod window;
 
 pub(crate) use cells::Cells;
 pub(crate) use lines::TextTable;
+pub(crate) use notebook::without_commands;
 pub use options::TextReadOptions;
 pub(crate) use printer::{RowPrinter, TextFormat};

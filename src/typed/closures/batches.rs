@@ -22,7 +22,7 @@ pub fn map_batches(given: &Shape, made: &Shape, function: Box<OnBatch>) -> Resul
     let (encoder, decoder) = (BatchEncoder::new(&Layout::of(given))?, ResultDecoder::new(Layout::of(made)));
     Ok(closure((), move |chunk: Chunk, name, _, output| {
         let batch = encoder.encode(&chunk)?;
-        let result = guard_closure(name, || function(batch))?;
+        let result = guard_closure(name, || function(batch)).map_err(|error| with_types(error, &encoder))?;
         output(decoder.decode(&result).map_err(|error| error.at(name))?)
     }))
 }
@@ -33,6 +33,12 @@ pub fn apply_arrays((given, leaves): (Shape, Vec<Expr>), made: Shape, function: 
     let record = Shape::Struct { name: "result", members: vec![Member::new("result", made)] };
     let decoder = ResultDecoder::new(Layout::of(&record));
     Ok(Expr::call(Arc::new(Kernel { encoder, decoder, outputs, function }), &leaves))
+}
+
+/// A kernel most often fails because it takes an array for another type.
+fn with_types(error: Error, encoder: &BatchEncoder) -> Error {
+    let types = Vec::from_iter(encoder.schema().fields().iter().map(|field| field.data_type().to_string()));
+    error.with_help(format!("its arrays have the Arrow types [{}]", types.join(", ")))
 }
 
 struct Kernel {
@@ -53,7 +59,8 @@ impl RowFunction for Kernel {
 
     fn call(&self, arguments: &[ArrayRef], len: usize) -> Result<Vec<ArrayRef>> {
         let batch = self.encoder.encode(&Chunk::from_arrays(arguments.iter().cloned(), len))?;
-        let result = guard_closure(APPLY, || (self.function)(batch.columns()))?;
+        let result = guard_closure(APPLY, || (self.function)(batch.columns()))
+            .map_err(|error| with_types(error, &self.encoder))?;
         if result.len() != len {
             let message = format!("expected a value for each of {len} rows, found {}", result.len());
             return Err(Error::new(ErrorKind::Closure, message)

@@ -118,6 +118,7 @@ impl<T: Value> Col<T> {
     }
 
     /// `low <= self` and `self <= high`. Both ends count, as in SQL.
+    #[doc(alias("is_between"))]
     pub fn between<L, H>(self, low: L, high: H) -> Col<EitherNullable<L::Output, H::Output, bool>>
     where
         L: Comparand<T>,
@@ -167,16 +168,19 @@ impl<T: Value> Col<T> {
 
 impl<T: Plain> Col<Option<T>> {
     /// Whether there is a value.
+    #[doc(alias("is_not_null"))]
     pub fn is_some(self) -> Col<bool> {
         !self.is_none()
     }
 
     /// Whether the value is `None`.
+    #[doc(alias("is_null"))]
     pub fn is_none(self) -> Col<bool> {
         self.derive(&|column| Ok(column.is_null()))
     }
 
     /// The value, or else `fallback`, which is a plain value or a `Col<T>`.
+    #[doc(alias("fill_null", "coalesce"))]
     pub fn unwrap_or(self, fallback: impl Fallback<T>) -> Col<T> {
         Col::new(term::in_one_type(self.handle, fallback.into_term(), &Expr::unwrap_or))
     }

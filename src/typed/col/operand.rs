@@ -131,7 +131,8 @@ impl<T: Value, Op: Operator, L: Primitive + Literal + Adapts<T::Plain, Op>> Oper
 #[diagnostic::on_unimplemented(
     message = "a column of `{T}` cannot be compared or combined with `{Self}`",
     label = "wrong operand",
-    note = "a number goes with any number, and every other type only with itself; test for `None` with `is_none()`"
+    note = "a number goes with any number, and every other type only with itself; test for `None` with `is_none()`",
+    note = "write a time as `date!(..)` or `datetime!(..)`; a timestamp's `date()` goes with a date"
 )]
 pub trait Comparand<T> {
     type Output: Value<Plain = bool>;

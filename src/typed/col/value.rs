@@ -149,14 +149,14 @@ impl<T> Same<T> for T {}
 /// Any [`Col`], as opposed to several columns.
 #[diagnostic::on_unimplemented(
     message = "expected a single column, found `{Self}`",
-    note = "return one field or expression, such as `|row| row.price`"
+    note = "return one field or expression, such as `|row| row.price`; to pivot on several, `concat` them"
 )]
 pub trait SingleColumn: Columns<Record: Value> + Sealed {}
 
 /// A [`Col`] of numbers, optional or not.
 #[diagnostic::on_unimplemented(
     message = "expected a column of numbers, found `{Self}`",
-    note = "only integers, floats and decimals can be summed or averaged; `cast::<i64>()` turns a `bool` into 0 or 1"
+    note = "only integers, floats and decimals can be summed or averaged; `cast::<i64>()` turns a `bool` into 0 or 1, and `num_milliseconds()` a `TimeDelta` into a number"
 )]
 pub trait SummableColumn: SingleColumn {
     /// `i64`, `u64`, `f64` or the same decimal, and optional if the column is.

@@ -113,7 +113,8 @@ impl<T: Plain> Kind for PlainValue<T> {
 
 #[diagnostic::on_unimplemented(
     message = "the values to choose from differ in type: `{Self}` and `{Other}`",
-    note = "all values need one type, though `Option` may differ; `cast` converts a number"
+    note = "all values need one type, though `Option` may differ; `cast` converts a number",
+    note = "in place of `otherwise(None)`, write `or_none()`"
 )]
 pub trait Merges<Other> {
     type Merged: Kind;

@@ -99,6 +99,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
     }
 
     /// The number of different values of a column or a tuple of columns. `None` does not count.
+    #[doc(alias("n_unique"))]
     pub fn count_distinct<C: Columns>(&self, columns: impl FnOnce(Cols<T>) -> C) -> Col<i64> {
         let value = self.trace(columns).map(|value| as_one_value(value.exprs, &value.shape));
         Col::new(self.over(CountDistinct.into(), value))
@@ -120,6 +121,7 @@ impl<T: Record, K: Copy, N: Nullness> Group<T, K, N> {
     }
 
     /// The arithmetic mean, as an `f64`.
+    #[doc(alias("avg"))]
     pub fn mean<C: SummableColumn>(
         &self,
         column: impl FnOnce(Cols<T>) -> C,

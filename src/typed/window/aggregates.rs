@@ -106,6 +106,7 @@ impl<N: Nullness> Window<N> {
 /// Aggregates of the rows up to and including the current one. An optional column gives `None` until its first value.
 impl Window {
     /// The sum so far.
+    #[doc(alias("cum_sum"))]
     pub fn running_sum<C: SummableColumn>(&self, column: C) -> Col<C::Sum> {
         let widened = single(column).map(|terms| vec![terms.cast(&terms.ty().of_sum())]);
         self.one(WindowFunction::RunningSum, widened)

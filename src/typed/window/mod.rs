@@ -74,6 +74,7 @@ impl Window {
     }
 
     /// The value so many rows earlier, or `None` if the group has no such row.
+    #[doc(alias("shift"))]
     pub fn lag<C: Columns>(&self, value: C, rows: usize) -> Neighbour<C> {
         self.each(value, |leaf| self.register(WindowFunction::Lag(rows), vec![leaf]))
     }

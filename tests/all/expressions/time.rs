@@ -82,4 +82,5 @@ fn a_format_must_suit_its_type() {
     check([Some(at("2024-02-09T07:05:00")), None], |t| t.format("%e %b %Y, %H:%M"), [Some(" 9 Feb 2024, 07:05"), None]);
     check_fails([date("2024-02-09")], |d| d.format("%H"), ErrorKind::Plan, &["does not have"]);
     check_fails([date("2024-02-09")], |d| d.format("%Q"), ErrorKind::Plan, &["starts no specifier"]);
+    check_fails([date("2024-02-09")], |d| d.format("yyyy-MM-dd"), ErrorKind::Plan, &["%Y-%m-%d"]);
 }

@@ -40,9 +40,16 @@ fn on_the_top_and_the_end_of_a_file() {
     follow!(as_rows, "a,b;c\nx,y;z\n", plain() => .field_delimiter(','), "a|b;c (x,y;z)");
     follow!(as_rows, "land,2020\nNO,5\n", plain() => .header(true), "land|2020 (NO,5)");
     follow!(as_rows, "SE,10\nNO,5\n", plain() => .header(false), "_0|_1 (SE,10) (NO,5)");
+    let ragged = "1;a, b;1,5\n2;c, d;2,5\n3;e;3,5\n";
+    assert_refused(&as_records::<(String, String)>(ragged, plain()), &["`.field_delimiter(';')`"]);
     let units = "name,x\n,kg\na,1\nb,2\n";
     follow!(as_rows, units, plain() => .skip_rows_after_header(1), "name|x (a,1) (b,2)");
     follow!(as_rows, units, plain() => .skip_rows_after_header(0), "name|x (None,kg) (a,1) (b,2)");
+    let in_any_words = "name;x;y\n;Tsd. EUR;Prozent\na;1;2,5\nb;2;3,5\n";
+    follow!(as_rows, in_any_words, plain() => .skip_rows_after_header(1), "name|x|y (a,1,2.5) (b,2,3.5)");
+    follow!(as_rows, "name,x\n,Stk\na,1\nb,2\n", plain() => .skip_rows_after_header(1), "name|x (a,1) (b,2)");
+    let without_a_key = "t,u\nSekunden,Volt\n1,2\n2,2\n3,2\n4,2\n5,2\n6,2\n";
+    follow!(as_rows, without_a_key, plain() => .skip_rows_after_header(1), "t|u (1,2) (2,2) (3,2) (4,2) (5,2) (6,2)");
     follow!(items::<i64>, units, plain() => .skip_rows_after_header(1), "[(a,1), (b,2)]");
     follow!(items::<i64>, "year,2024\nname,x\na,1\n", plain() => .skip_rows(1), "[(a,1)]");
     let total = "name,x\na,1\nb,2\nTotal,3\n";

@@ -261,18 +261,30 @@ impl<'a> Glance<'a> {
         cells.iter().enumerate().filter_map(over_values).reduce(|a, b| a && b) == Some(true)
     }
 
+    /// Whether it has no value, and words over columns of values. Words that are no known units need more to show for it.
     fn has_units(&self, row: usize) -> bool {
-        let is_unit = |(field, cell): (usize, &Cell)| {
-            let is_like = |below: &Vec<Cell>| below.get(field).is_none_or(|below| cell.is_quoted || !below.is_quoted);
-            cell.is_unit && self.holds_values(row + 1, field) == Some(true) && self.cells[row + 1..].iter().all(is_like)
+        let Some((cells, below @ [_, _, ..])) = self.cells.get(row..).and_then(<[_]>::split_first) else {
+            return false;
         };
-        self.cells.len() > row + 2
-            && !self.cells[row].iter().any(|cell| cell.kind.is_value())
-            && match self.cells[row].iter().enumerate().filter(|&cell| is_unit(cell)).count() {
-                0 => false,
-                1 => self.cells[row].iter().all(|cell| cell.is_unit || cell.kind != Kind::Text),
-                _ => true,
-            }
+        let all_below =
+            |field: usize, holds: &dyn Fn(&Cell) -> bool| below.iter().all(|row| row.get(field).is_none_or(holds));
+        let is_word = |&field: &usize| {
+            let Cell { kind, is_quoted, is_unit } = cells[field];
+            // Our writer quotes strings that look like values.
+            let are_strings = !(is_unit && is_quoted || all_below(field, &|cell| !cell.is_quoted));
+            kind == Kind::Text && self.holds_values(row + 1, field) == Some(true) && !are_strings
+        };
+        let words = Vec::from_iter((0..cells.len()).filter(is_word));
+        let units = words.iter().filter(|&&field| cells[field].is_unit).count();
+        let other_words = cells.iter().filter(|cell| cell.kind == Kind::Text && !cell.is_unit).count();
+        let is_blank = |cell: &Cell| cell.kind == Kind::Empty && !cell.is_quoted;
+        let lacks_key =
+            (0..cells.len()).any(|field| is_blank(&cells[field]) && all_below(field, &|cell| !is_blank(cell)));
+        !cells.iter().any(|cell| cell.kind.is_value())
+            && (units > 1
+                || units == 1 && other_words == 0
+                || !words.is_empty() && other_words == words.len() - units && lacks_key
+                || words.len() > 1 && below.len() >= DATA_ROWS / 2)
     }
 
     /// `rival` is the other possible header, which comes after `lines`.
