@@ -8,7 +8,9 @@ use parking_lot::Mutex;
 
 use crate::data::Chunk;
 use crate::error::{Error, ErrorKind, Result, cannot_print};
-use crate::io::{DraftLocation, FileTarget, InOrder, PendingOutput, RowPrinter, Stores, TaskFile, without_commands};
+use crate::io::{
+    DraftLocation, FileTarget, InOrder, PendingOutput, RowPrinter, Stores, TaskFile, is_under_evcxr, without_commands,
+};
 use crate::kernels::size::bytes_of;
 use crate::physical::SinkSpec;
 use crate::plan::Origin;
@@ -191,10 +193,10 @@ impl ResultSink for Print {
             };
             lines.clear();
             self.printer.print(&block.rows.load()?, &prefix, &mut lines);
-            let written = match self.to_err {
-                true => stderr().write_all(&lines),
-                false => stdout().write_all(without_commands(&String::from_utf8_lossy(&lines)).as_bytes()),
-            };
+            if is_under_evcxr() {
+                lines = without_commands(&String::from_utf8_lossy(&lines)).into();
+            }
+            let written = if self.to_err { stderr().write_all(&lines) } else { stdout().write_all(&lines) };
             written.map_err(cannot_print)?;
         }
         Ok(())

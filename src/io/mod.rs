@@ -64,7 +64,7 @@ pub(crate) use table_columns::fitted_to_table;
 pub use text::TextReadOptions;
 pub(crate) use text::decode::Compression;
 pub(crate) use text::output::write_bytes_in_order;
-pub(crate) use text::{Cells, RowPrinter, TextFormat, TextTable, without_commands};
+pub(crate) use text::{Cells, RowPrinter, TextFormat, TextTable, is_under_evcxr, without_commands};
 
 use crate::error::Result;
 use crate::expr::Expr;

@@ -68,7 +68,7 @@ impl Column {
 
     /// The name, a rule and the values, all of one width.
     fn lines(&self) -> Vec<String> {
-        let mut lines = Vec::from_iter(self.cells.iter().map(|cell| without_commands(cell).into_owned()));
+        let mut lines = Vec::from_iter(self.cells.iter().map(|cell| without_commands(cell)));
         let width = lines.iter().map(|line| line.width()).max().unwrap_or(0);
         lines.insert(1, "-".repeat(width));
         let padded = |line: String| match " ".repeat(width - line.width()) {

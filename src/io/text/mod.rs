@@ -19,6 +19,6 @@ pub(super) mod window;
 
 pub(crate) use cells::Cells;
 pub(crate) use lines::TextTable;
-pub(crate) use notebook::without_commands;
+pub(crate) use notebook::{is_under_evcxr, without_commands};
 pub use options::TextReadOptions;
 pub(crate) use printer::{RowPrinter, TextFormat};

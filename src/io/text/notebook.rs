@@ -1,8 +1,10 @@
 //! Keeps printed values from being taken for commands in a shell or a notebook.
 
-use std::borrow::Cow;
+/// evcxr obeys such words wherever a program prints them.
+pub fn without_commands(text: &str) -> String {
+    text.replace("EVCXR_", r"EVCXR\_")
+}
 
-/// evcxr obeys such words wherever a program prints them. Elsewhere the text stays as it is.
-pub fn without_commands(text: &str) -> Cow<'_, str> {
-    if std::env::var_os("EVCXR_IS_RUNTIME").is_some() { text.replace("EVCXR_", r"EVCXR\_").into() } else { text.into() }
+pub fn is_under_evcxr() -> bool {
+    std::env::var_os("EVCXR_IS_RUNTIME").is_some()
 }
