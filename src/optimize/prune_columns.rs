@@ -4,8 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::data::Field;
-use crate::data::without_side;
+use crate::data::{Field, without_side};
 use crate::expr::{Expr, SortExpr, WindowCall};
 use crate::operators::join::Side;
 use crate::plan::{Grouping, JoinOp, Op, Plan, Query, SharedSet};

@@ -123,14 +123,11 @@ impl BoundColumn {
     pub fn read(&self, top: &ArrayRef, dictionaries: &Dictionaries, slots: &mut [Option<Column>]) -> Result<()> {
         let (mut array, mut nulls) = (top.clone(), None);
         for (depth, &position) in self.path[1..].iter().enumerate() {
-            if let Some(groups) = array.as_any_dictionary_opt() {
-                array = arrow::compute::take(groups.values(), groups.keys(), None).map_err(Error::internal)?;
-            }
-            nulls = NullBuffer::union(nulls.as_ref(), array.nulls());
+            nulls = NullBuffer::union(nulls.as_ref(), array.logical_nulls().as_ref());
             for &(_, leaf) in self.presences.iter().filter(|presence| presence.0 == depth) {
                 slots[leaf] = Some(bool_array(BooleanBuffer::new_set(array.len()), nulls.clone()).into());
             }
-            array = array.as_struct().column(position).clone();
+            array = member_of(&array, position)?;
         }
         // Under a null group lies any value, which must not reach the conversion.
         let absent = nulls.filter(|nulls| nulls.null_count() > 0).map(|nulls| BooleanArray::new(!nulls.inner(), None));
@@ -217,6 +214,11 @@ fn group_of(ty: &DataType) -> Option<&Fields> {
         DataType::Dictionary(_, values) if let DataType::Struct(fields) = &**values => Some(fields),
         _ => None,
     }
+}
+
+fn member_of(groups: &ArrayRef, position: usize) -> Result<ArrayRef> {
+    let Some(coded) = groups.as_any_dictionary_opt() else { return Ok(groups.as_struct().column(position).clone()) };
+    arrow::compute::take(coded.values().as_struct().column(position), coded.keys(), None).map_err(Error::internal)
 }
 
 fn names_of(fields: &Fields) -> Vec<&String> {
